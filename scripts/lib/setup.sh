@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# Installs packages and builds. Sourced, with the top of the repository as the working directory.
+
+# shellcheck disable=SC2034 # For the scripts that source this one.
+BUILD_PACKAGES=(
+	gcc libc6-dev meson ninja-build pkg-config scdoc libtraceevent-dev libzstd-dev zlib1g-dev
+	libarchive-dev libjson-c-dev libelf-dev libdw-dev libxxhash-dev libcmocka-dev
+)
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+	if ! command -v dpkg-query >/dev/null; then
+		echo "This is not Debian; assuming that the equivalents of these are installed: $*" >&2
+		return
+	fi
+	local package missing=() as_root=()
+	for package; do
+		[[ $(dpkg-query -W -f '${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] ||
+			missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	((EUID == 0)) || as_root=(sudo)
+	echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
+	# One unreachable source need not stop the installation.
+	"${as_root[@]}" apt-get update -qq >&2 || true
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# build FOLDER [MESON OPTION...]
+build() {
+	[[ -f $1/build.ninja ]] || meson setup "$@" || return
+	ninja -C "$1" -j "$(nproc)"
+}
