@@ -1,0 +1,54 @@
+project(
+  'kblame',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  # Decoders fill records through byte offsets.
+  '-fno-strict-aliasing',
+  cc.get_supported_arguments(
+    '-Wconversion',
+    '-Wno-sign-conversion',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wundef',
+    '-Wvla',
+    # Callbacks share a signature, and tables leave out what is zero.
+    '-Wno-unused-parameter',
+    '-Wno-missing-field-initializers',
+  ),
+  language: 'c',
+)
+
+dependencies = [
+  dependency('threads'),
+  dependency('libxxhash'),
+  cc.find_library('m', required: false),
+]
+
+config = configuration_data()
+config.set_quoted('KBLAME_VERSION', meson.project_version())
+
+includes = include_directories('.', 'src')
+sources = []
+subdir('src/base')
+subdir('src/read')
+
+configure_file(output: 'config.h', configuration: config)
+
+core = static_library('kblame', sources, include_directories: includes, dependencies: dependencies)
+core_dependency = declare_dependency(
+  link_with: core,
+  include_directories: includes,
+  dependencies: dependencies,
+)

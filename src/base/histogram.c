@@ -1,0 +1,177 @@
+#include "base/histogram.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#define PRECISION_BITS 6
+#define BUCKETS_PER_OCTAVE (1u << PRECISION_BITS)
+#define COUNT_SHIFT 16
+
+static unsigned bucket_of(uint64_t value)
+{
+	unsigned shift =
+		(unsigned)(63 - PRECISION_BITS - __builtin_clzll(value | BUCKETS_PER_OCTAVE));
+
+	return shift * BUCKETS_PER_OCTAVE + (unsigned)(value >> shift);
+}
+
+static uint64_t bucket_middle(unsigned bucket)
+{
+	if (bucket < 2 * BUCKETS_PER_OCTAVE)
+		return bucket;
+
+	unsigned shift = bucket / BUCKETS_PER_OCTAVE - 1;
+	uint64_t low = (uint64_t)(bucket - shift * BUCKETS_PER_OCTAVE) << shift;
+	return low + (UINT64_C(1) << (shift - 1));
+}
+
+static uint64_t *probe(uint64_t *slots, uint32_t mask, unsigned bucket)
+{
+	/* An odd multiplier scatters neighbouring buckets, which would otherwise form long runs. */
+	for (unsigned at = bucket * 37;; at++) {
+		uint64_t *slot = &slots[at & mask];
+
+		if ((uint16_t)*slot == bucket || !*slot)
+			return slot;
+	}
+}
+
+static COLD void grow(struct histogram *histogram)
+{
+	uint32_t mask = histogram->mask * 2 + 1;
+	uint64_t *slots = memory_new((size_t)mask + 1, sizeof(*slots));
+
+	for (uint32_t i = 0; i <= histogram->mask; i++)
+		if (histogram->slots[i])
+			*probe(slots, mask, (uint16_t)histogram->slots[i]) = histogram->slots[i];
+	free(histogram->slots);
+	histogram->slots = slots;
+	histogram->mask = mask;
+}
+
+ALWAYS_INLINE void count_bucket(struct histogram *histogram, unsigned bucket, uint64_t count)
+{
+	uint64_t *slot = probe(histogram->slots, histogram->mask, bucket);
+
+	if (LIKELY(*slot)) {
+		*slot += count << COUNT_SHIFT;
+		return;
+	}
+	*slot = count << COUNT_SHIFT | bucket;
+	if (++histogram->used * 2 > histogram->mask + 1)
+		grow(histogram);
+}
+
+static COLD void start_slots(struct histogram *histogram)
+{
+	histogram->mask = 7;
+	histogram->slots = memory_new(histogram->mask + 1, sizeof(*histogram->slots));
+	if (histogram->count)
+		count_bucket(histogram, bucket_of(histogram->min), 1);
+}
+
+static void add_to_squares(struct histogram *histogram, uint64_t low, uint64_t high)
+{
+	histogram->squares_low += low;
+	histogram->squares_high += high + (histogram->squares_low < low);
+}
+
+void histogram_add(struct histogram *histogram, uint64_t value)
+{
+	uint64_t low = (uint32_t)value, high = value >> 32;
+
+	if (UNLIKELY(!histogram->count)) {
+		histogram->min = value;
+	} else {
+		if (UNLIKELY(!histogram->slots))
+			start_slots(histogram);
+		count_bucket(histogram, bucket_of(value), 1);
+	}
+	histogram->count++;
+	histogram->sum += value;
+	histogram->min = MIN(histogram->min, value);
+	histogram->max = MAX(histogram->max, value);
+	add_to_squares(histogram, low * low, high * high);
+	add_to_squares(histogram, high * low << 33, high * low >> 31);
+}
+
+void histogram_merge(struct histogram *into, const struct histogram *from)
+{
+	if (!from->slots) {
+		if (from->count)
+			histogram_add(into, from->min);
+		return;
+	}
+	if (!into->slots)
+		start_slots(into);
+	for (uint32_t i = 0; i <= from->mask; i++)
+		if (from->slots[i])
+			count_bucket(into, (uint16_t)from->slots[i], from->slots[i] >> COUNT_SHIFT);
+	into->min = into->count ? MIN(into->min, from->min) : from->min;
+	into->max = MAX(into->max, from->max);
+	into->count += from->count;
+	into->sum += from->sum;
+	add_to_squares(into, from->squares_low, from->squares_high);
+}
+
+void histogram_deinit(struct histogram *histogram)
+{
+	free(histogram->slots);
+	*histogram = (struct histogram){ 0 };
+}
+
+static unsigned bit_length(uint64_t value)
+{
+	return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+}
+
+void histogram_octaves(const struct histogram *histogram, uint64_t ret[HISTOGRAM_OCTAVES])
+{
+	memset(ret, 0, HISTOGRAM_OCTAVES * sizeof(*ret));
+	if (!histogram->slots)
+		ret[bit_length(histogram->min)] = histogram->count;
+	for (uint32_t i = 0; histogram->slots && i <= histogram->mask; i++) {
+		uint64_t slot = histogram->slots[i];
+
+		ret[bit_length(bucket_middle((uint16_t)slot))] += slot >> COUNT_SHIFT;
+	}
+}
+
+uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent)
+{
+	uint64_t rank = (histogram->count * percent + 99) / 100;
+	uint64_t octaves[HISTOGRAM_OCTAVES];
+	unsigned octave = 0;
+
+	if (rank >= histogram->count)
+		return histogram->max;
+	if (rank <= 1)
+		return histogram->min;
+
+	histogram_octaves(histogram, octaves);
+	while (rank > octaves[octave])
+		rank -= octaves[octave++];
+
+	unsigned bucket = bucket_of(octave ? UINT64_C(1) << (octave - 1) : 0);
+	for (;; bucket++) {
+		uint64_t count = *probe(histogram->slots, histogram->mask, bucket) >> COUNT_SHIFT;
+
+		if (rank <= count)
+			break;
+		rank -= count;
+	}
+
+	uint64_t middle = bucket_middle(bucket);
+	return MIN(MAX(middle, histogram->min), histogram->max);
+}
+
+double histogram_stdev(const struct histogram *histogram)
+{
+	long double count = histogram->count, sum = histogram->sum;
+	long double squares = ldexpl(histogram->squares_high, 64) + histogram->squares_low;
+	long double spread = squares - sum * sum / count;
+
+	return spread > 0 ? (double)sqrtl(spread / (count - 1)) : 0;
+}

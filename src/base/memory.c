@@ -1,0 +1,77 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE_BYTES (2 * MIB)
+
+static void (*exhausted_handler)(void);
+
+void memory_set_exhausted_handler(void (*handler)(void))
+{
+	exhausted_handler = handler;
+}
+
+static void *checked(void *memory)
+{
+	if (LIKELY(memory))
+		return memory;
+	if (exhausted_handler)
+		exhausted_handler();
+	abort();
+}
+
+void *memory_new(size_t count, size_t size_bytes)
+{
+	return checked(calloc(MAX(count, 1), MAX(size_bytes, 1)));
+}
+
+void *memory_resize(void *old, size_t count, size_t size_bytes)
+{
+	return checked(reallocarray(old, MAX(count, 1), MAX(size_bytes, 1)));
+}
+
+char *memory_copy_text(const char *text)
+{
+	return checked(strdup(text));
+}
+
+char *memory_format(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+	va_end(arguments);
+	return checked(text);
+}
+
+void *memory_map(size_t size_bytes)
+{
+	if (size_bytes < HUGE_PAGE_BYTES)
+		return memory_new(1, size_bytes);
+
+	/* Huge pages need an aligned range: map more, and give back both ends. */
+	size_t wanted = (size_t)align_up(size_bytes, HUGE_PAGE_BYTES);
+	char *mapped = mmap(NULL, wanted + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	mapped = checked(mapped == MAP_FAILED ? NULL : mapped);
+	size_t lead = (size_t)(align_up((uintptr_t)mapped, HUGE_PAGE_BYTES) - (uintptr_t)mapped);
+	if (lead)
+		munmap(mapped, lead);
+	munmap(mapped + lead + wanted, HUGE_PAGE_BYTES - lead);
+	madvise(mapped + lead, wanted, MADV_HUGEPAGE);
+	return mapped + lead;
+}
+
+void memory_unmap(void *memory, size_t size_bytes)
+{
+	if (size_bytes < HUGE_PAGE_BYTES)
+		free(memory);
+	else if (memory)
+		munmap(memory, (size_t)align_up(size_bytes, HUGE_PAGE_BYTES));
+}

@@ -1,0 +1,29 @@
+/*
+ * Heap allocation that does not return on failure. Containers grow on the hot path, where no
+ * caller could do better than stop, so the program decides once what stopping means.
+ */
+#pragma once
+
+#include <stdlib.h>
+
+#include "base/macros.h"
+
+/* The handler must not return. Without one, running out of memory aborts. */
+void memory_set_exhausted_handler(void (*handler)(void));
+
+/* Zeroed. */
+void *memory_new(size_t count, size_t size_bytes) __attribute__((returns_nonnull));
+void *memory_resize(void *old, size_t count, size_t size_bytes) __attribute__((returns_nonnull));
+char *memory_copy_text(const char *text) __attribute__((returns_nonnull));
+char *memory_format(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
+
+/* Zeroed, and backed by huge pages where the system allows: for tables probed at random. */
+void *memory_map(size_t size_bytes) __attribute__((returns_nonnull));
+void memory_unmap(void *memory, size_t size_bytes);
+
+#define NEW(type) ((type *)memory_new(1, sizeof(type)))
+
+static inline void freep(void *pointer_variable)
+{
+	free(*(void **)pointer_variable);
+}

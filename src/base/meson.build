@@ -1,0 +1,17 @@
+sources += files(
+  'arena.c',
+  'buffer.c',
+  'cursor.c',
+  'error.c',
+  'file.c',
+  'histogram.c',
+  'intern.c',
+  'map.c',
+  'memory.c',
+  'table.c',
+  'table_derive.c',
+  'table_merge.c',
+  'table_sort.c',
+  'text.c',
+  'warnings.c',
+)

@@ -1,0 +1,124 @@
+#include "base/table.h"
+
+#include <assert.h>
+
+#include "base/text.h"
+
+static const char *own_text(struct table *table, const char *text)
+{
+	return interned_text(&table->texts, intern_text(&table->texts, text));
+}
+
+struct table *table_new(const struct table_spec *spec)
+{
+	struct table *table = NEW(struct table);
+
+	table->spec = spec;
+	for (size_t i = 0; i < spec->column_count; i++)
+		VEC_PUSH(&table->columns, spec->columns[i]);
+	return table;
+}
+
+struct table *table_new_like(const struct table *model)
+{
+	struct table *table = NEW(struct table);
+
+	table->spec = model->spec;
+	VEC_FOR_EACH (column, &model->columns)
+		table_add_column(table, *column);
+	return table;
+}
+
+void table_free(struct table *table)
+{
+	if (!table)
+		return;
+	VEC_FOR_EACH (histogram, &table->histograms)
+		histogram_deinit(*histogram);
+	VEC_FREE(&table->histograms);
+	VEC_FREE(&table->columns);
+	VEC_FREE(&table->cells);
+	intern_pool_deinit(&table->texts);
+	free(table);
+}
+
+void table_add_column(struct table *table, struct column column)
+{
+	assert(!table->row_count);
+	column.name = own_text(table, column.name);
+	column.heading = own_text(table, column.heading);
+	VEC_PUSH(&table->columns, column);
+}
+
+int table_find_column(const struct table *table, const char *name)
+{
+	for (size_t i = 0; name && i < table->columns.count; i++)
+		if (text_equal(table->columns.items[i].name, name))
+			return (int)i;
+	return -1;
+}
+
+struct cell table_own(struct table *table, struct cell cell)
+{
+	if (cell.type == CELL_TEXT) {
+		cell.text = own_text(table, cell.text);
+	} else if (cell.type == CELL_HISTOGRAM) {
+		struct histogram *copy = ARENA_NEW(&table->texts.storage, struct histogram);
+
+		histogram_merge(copy, cell.histogram);
+		VEC_PUSH(&table->histograms, copy);
+		cell.histogram = copy;
+	} else if (cell.type == CELL_VALUE) {
+		ptrdiff_t size = (const char *)value_skip(cell.value) - (const char *)cell.value;
+
+		cell.value = arena_copy(&table->texts.storage, cell.value, (size_t)size);
+	}
+	return cell;
+}
+
+void table_add_row(struct table *table, const struct cell *cells, size_t count)
+{
+	size_t used = 0;
+
+	VEC_FOR_EACH (column, &table->columns) {
+		bool stored = !column_is_derived(column);
+
+		assert(!stored || used < count);
+		VEC_PUSH(&table->cells, stored ? table_own(table, cells[used++]) : cell_unknown());
+	}
+	assert(used == count);
+	table->row_count++;
+}
+
+void table_blank(struct table *table, const char *names)
+{
+	for (size_t i = 0; i < table->columns.count; i++) {
+		if (!text_in_words(table->columns.items[i].name, names))
+			continue;
+		for (size_t row = 0; row < table->row_count; row++)
+			table_row(table, row)[i] = cell_unknown();
+	}
+}
+
+void table_truncate(struct table *table, size_t row_count)
+{
+	if (row_count >= table->row_count)
+		return;
+	table->rows_left_out += table->row_count - row_count;
+	table->row_count = row_count;
+	table->cells.count = row_count * table->columns.count;
+}
+
+double cell_to_double(struct cell cell)
+{
+	switch (cell.type) {
+	case CELL_UNSIGNED:
+		return (double)cell.integer;
+	case CELL_SIGNED:
+		return (double)(int64_t)cell.integer;
+	case CELL_REAL:
+		return cell.real;
+	default:
+		return 0;
+	}
+}

@@ -1,0 +1,232 @@
+/*
+ * Typed result tables. Each column says what it measures and how two rows combine, so sorting,
+ * grouping, merging and every output format are written once.
+ *
+ * A derived column is computed from others in its row, and again after rows are merged: a mean,
+ * a share, a percentile of a histogram cell. Whoever adds a row leaves derived columns out.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/histogram.h"
+#include "base/intern.h"
+#include "base/value.h"
+
+enum unit {
+	UNIT_TEXT,
+	UNIT_ID, /* a number that names something: a tid, a CPU */
+	UNIT_ADDRESS,
+	UNIT_TIMESTAMP,
+	UNIT_COUNT,
+	UNIT_NS,
+	UNIT_BYTES,
+	UNIT_PAGES,
+	UNIT_RATIO, /* 1 is 100% */
+	UNIT_REAL,
+	UNIT_SERIES, /* a list of numbers at equal steps of time */
+	UNIT_FIELDS, /* a nested value */
+};
+
+enum column_rule {
+	RULE_KEY, /* rows merge when all their keys are equal */
+	RULE_SUM, /* also merges histograms */
+	RULE_MIN,
+	RULE_MAX,
+	RULE_SAME, /* kept if equal, otherwise unknown */
+	RULE_PEAK, /* peaks do not add up: unknown once two that are not zero meet */
+	RULE_SET,  /* union of comma-separated integers */
+
+	/* Derived from the columns `from` and `by`. */
+	RULE_DIFFERENCE,
+	RULE_QUOTIENT,
+	/* Derived from the histogram column `from`. */
+	RULE_COUNT_OF,
+	RULE_SUM_OF,
+	RULE_MIN_OF,
+	RULE_MEAN_OF,
+	RULE_P50_OF,
+	RULE_P90_OF,
+	RULE_P99_OF,
+	RULE_MAX_OF,
+	RULE_STDEV_OF,
+};
+
+/* Where a column appears. Each level is also in all those after it. */
+enum column_level {
+	LEVEL_SUMMARY,
+	LEVEL_TEXT,
+	LEVEL_WIDE, /* in wide text, JSON and CSV */
+	LEVEL_HIDDEN,
+};
+
+struct column {
+	const char *name;
+	const char *heading; /* for text */
+	enum unit unit;
+	enum column_rule rule;
+	enum column_level level;
+	const char *from, *by;
+	bool has_bar;
+	bool shown_unless_zero; /* in text, if any row has a value other than 0 */
+};
+
+enum cell_type {
+	CELL_UNKNOWN,
+	CELL_UNSIGNED,
+	CELL_SIGNED,
+	CELL_REAL,
+	CELL_TEXT,
+	CELL_HISTOGRAM,
+	CELL_VALUE,
+};
+
+struct cell {
+	enum cell_type type;
+	union {
+		uint64_t integer; /* two's complement when signed */
+		double real;
+		const char *text;
+		const struct histogram *histogram;
+		const struct value *value;
+	};
+};
+
+static inline struct cell cell_unknown(void)
+{
+	return (struct cell){ .type = CELL_UNKNOWN };
+}
+
+static inline struct cell cell_unsigned(uint64_t value)
+{
+	return (struct cell){ .type = CELL_UNSIGNED, .integer = value };
+}
+
+static inline struct cell cell_signed(int64_t value)
+{
+	return (struct cell){ .type = CELL_SIGNED, .integer = (uint64_t)value };
+}
+
+/* Negative is unknown. */
+static inline struct cell cell_id(int64_t value)
+{
+	return value < 0 ? cell_unknown() : cell_signed(value);
+}
+
+static inline struct cell cell_real(double value)
+{
+	return (struct cell){ .type = CELL_REAL, .real = value };
+}
+
+/* NULL is unknown. */
+static inline struct cell cell_text(const char *text)
+{
+	return text ? (struct cell){ .type = CELL_TEXT, .text = text } : cell_unknown();
+}
+
+static inline struct cell cell_histogram(const struct histogram *histogram)
+{
+	return (struct cell){ .type = CELL_HISTOGRAM, .histogram = histogram };
+}
+
+static inline struct cell cell_value(const struct value *value)
+{
+	return value ? (struct cell){ .type = CELL_VALUE, .value = value } : cell_unknown();
+}
+
+static inline struct cell cell_if(bool known, struct cell cell)
+{
+	return known ? cell : cell_unknown();
+}
+
+double cell_to_double(struct cell cell);
+
+enum table_shape {
+	SHAPE_ROWS,
+	SHAPE_TOTALS, /* one row */
+	SHAPE_FIXED,  /* a few rows that belong together: no default limit cuts it */
+	SHAPE_LOG,    /* streamed in time order */
+};
+
+struct table_spec {
+	const char *name;
+	const char *title;
+	const struct column *columns;
+	size_t column_count;
+	const char *order; /* the default for table_sort() */
+	enum table_shape shape;
+};
+
+#define COLUMNS(...)                                                                               \
+	.columns = (const struct column[]){ __VA_ARGS__ },                                         \
+	.column_count = ARRAY_SIZE(((const struct column[]){ __VA_ARGS__ }))
+
+/* A table owns copies of its texts, histograms and values. */
+struct table {
+	const struct table_spec *spec;
+	VEC(struct column) columns;
+	VEC(struct cell) cells;
+	size_t row_count;
+	size_t rows_left_out; /* by table_truncate() */
+	struct intern_pool texts;
+	VEC(struct histogram *) histograms;
+};
+
+struct table *table_new(const struct table_spec *spec);
+/* An empty table with the same columns. */
+struct table *table_new_like(const struct table *model);
+void table_free(struct table *table);
+DEFINE_FREEP(struct table *, table_free)
+
+/* Only while the table has no rows. The strings are copied. */
+void table_add_column(struct table *table, struct column column);
+/* -1 if there is none. */
+int table_find_column(const struct table *table, const char *name);
+
+static inline bool column_is_derived(const struct column *column)
+{
+	return column->rule >= RULE_DIFFERENCE;
+}
+
+static inline struct cell *table_row(const struct table *table, size_t row)
+{
+	return table->cells.items + row * table->columns.count;
+}
+
+/* One cell for each column that is not derived. */
+void table_add_row(struct table *table, const struct cell *cells, size_t count);
+#define TABLE_ADD(table, ...)                                                                      \
+	do {                                                                                       \
+		const struct cell cells_[] = { __VA_ARGS__ };                                      \
+		table_add_row(table, cells_, ARRAY_SIZE(cells_));                                  \
+	} while (0)
+
+/* The table's own copy of a cell. */
+struct cell table_own(struct table *table, struct cell cell);
+
+/* Makes the space-separated columns unknown in every row: their events were not recorded. */
+void table_blank(struct table *table, const char *names);
+void table_truncate(struct table *table, size_t row_count);
+
+/* Fills the derived columns. */
+void table_derive(struct table *table);
+
+/*
+ * A stable sort by comma-separated columns. Measures go largest first, names and times smallest
+ * first; a leading + or - asks for rising or falling order. Unknown cells go last. Columns that
+ * the table lacks are skipped.
+ */
+void table_sort(struct table *table, const char *order);
+
+/* Merges rows into one table by key, following each column's rule. */
+struct table_merger {
+	struct table *table;
+	struct intern_pool keys; /* a key's id is its row's number plus one */
+	struct buffer key;
+};
+
+/* `row` has a cell for every column of merger->table. */
+void table_merger_add(struct table_merger *merger, const struct cell *row);
+/* Gives up the table. */
+struct table *table_merger_finish(struct table_merger *merger);
+/* Merges the rows of one table that have equal keys. */
+void table_merge_equal_rows(struct table **table);

@@ -1,0 +1,104 @@
+#include "base/text.h"
+
+#include <ctype.h>
+
+size_t text_length_before(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), suffix_length = strlen(suffix);
+
+	if (length < suffix_length || !text_equal(text + length - suffix_length, suffix))
+		return 0;
+	return length - suffix_length;
+}
+
+bool text_in_words(const char *word, const char *words)
+{
+	size_t length = strlen(word);
+
+	while (*words) {
+		const char *end = strchrnul(words, ' ');
+
+		if ((size_t)(end - words) == length && memcmp(words, word, length) == 0)
+			return true;
+		words = *end ? end + 1 : end;
+	}
+	return false;
+}
+
+void text_split(const char *text, char separator, text_list *into)
+{
+	for (;;) {
+		const char *end = strchrnul(text, separator);
+
+		VEC_PUSH(into, memory_format("%.*s", (int)(end - text), text));
+		if (!*end)
+			return;
+		text = end + 1;
+	}
+}
+
+static bool scan_digits(const char **text, uint64_t *ret)
+{
+	const char *at = *text;
+	uint64_t value = 0;
+
+	for (; isdigit((unsigned char)*at); at++)
+		if (__builtin_mul_overflow(value, 10, &value) ||
+		    __builtin_add_overflow(value, *at - '0', &value))
+			return false;
+	if (at == *text)
+		return false;
+	*text = at;
+	*ret = value;
+	return true;
+}
+
+bool text_to_unsigned(const char *text, uint64_t *ret)
+{
+	return scan_digits(&text, ret) && !*text;
+}
+
+bool text_scan_decimal(const char **text, uint64_t scale, uint64_t *ret)
+{
+	const char *at = *text;
+	uint64_t whole = 0, fraction = 0;
+
+	if ((*at != '.' || !isdigit((unsigned char)at[1])) && !scan_digits(&at, &whole))
+		return false;
+	if (*at == '.') {
+		const char *first = ++at;
+
+		while (isdigit((unsigned char)*at))
+			at++;
+		for (const char *digit = at; digit > first; digit--)
+			fraction = (fraction + (uint64_t)(digit[-1] - '0') * scale) / 10;
+	}
+	if (__builtin_mul_overflow(whole, scale, &whole) ||
+	    __builtin_add_overflow(whole, fraction, ret))
+		return false;
+	*text = at;
+	return true;
+}
+
+bool text_parse_ranges(const char *text, uint32_t limit, void (*add)(void *context, uint32_t number),
+		       void *context)
+{
+	for (;; text++) {
+		uint64_t first, last;
+
+		if (!scan_digits(&text, &first))
+			return false;
+		last = first;
+		if (*text == '-') {
+			text++;
+			if (!scan_digits(&text, &last))
+				return false;
+		}
+		if (last < first || last >= limit)
+			return false;
+		while (first <= last)
+			add(context, (uint32_t)first++);
+		if (*text != ',')
+			return !*text;
+	}
+}

@@ -1,0 +1,41 @@
+/* Tests and conversions on strings. */
+#pragma once
+
+#include <string.h>
+
+#include "base/vec.h"
+
+static inline bool text_equal(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+/* What follows the prefix, or NULL if the text does not start with it. */
+static inline const char *text_after(const char *text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+/* What comes before the suffix is that long; 0 if the text does not end with it. */
+size_t text_length_before(const char *text, const char *suffix);
+
+/* Whether `word` is one of the space-separated `words`. */
+bool text_in_words(const char *word, const char *words);
+
+/* Appends the parts between separators, empty ones too. */
+void text_split(const char *text, char separator, text_list *into);
+
+/* The whole text must be decimal digits. */
+bool text_to_unsigned(const char *text, uint64_t *ret);
+
+/*
+ * Reads "12" or "1.5" at *text, exactly, multiplied by `scale`, and moves *text past it.
+ * False if there is no number or it overflows.
+ */
+bool text_scan_decimal(const char **text, uint64_t scale, uint64_t *ret);
+
+/* Calls `add` for each number of a list such as "0-3,8". False if malformed or past `limit`. */
+bool text_parse_ranges(const char *text, uint32_t limit, void (*add)(void *context, uint32_t number),
+		       void *context);

@@ -1,0 +1,221 @@
+#include "read/binding.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "read/vocabulary.h"
+
+#define MOST_STEM_BYTES 128
+
+struct class_view {
+	const struct field_view *fields;
+	size_t count;
+};
+
+static const struct field_rule context_rules[] = {
+	FIELD("common_pid tid vtid", event.tid, SLOT_32),
+	FIELD("pid perf_pid vpid", event.pid, SLOT_32),
+	FIELD("procname", comm, SLOT_TEXT),
+	FIELD("cpu_id perf_cpu", cpu, SLOT_32),
+	FIELD("common_flags", common_flags, SLOT_32),
+	{ 0 },
+};
+
+static const struct field_rule stack_rules[] = {
+	FIELD("callstack_kernel perf_callchain", stack, SLOT_ARRAY),
+	{ 0 },
+};
+
+static enum field_shape shape_for(const struct field_rule *rule)
+{
+	if (rule->type == SLOT_TEXT)
+		return FIELD_TEXT;
+	return rule->type == SLOT_ARRAY || rule->element ? FIELD_ARRAY : FIELD_INTEGER;
+}
+
+static int find_field(struct class_view class, const struct field_rule *rule, bool in_context)
+{
+	for (const char *name = rule->names; *name;) {
+		const char *end = strchrnul(name, ' ');
+		size_t length = (size_t)(end - name);
+
+		for (size_t i = 0; i < class.count; i++) {
+			const struct field_view *field = &class.fields[i];
+
+			if (field->is_context == in_context && field->shape == shape_for(rule) &&
+			    strncmp(field->name, name, length) == 0 && !field->name[length])
+				return (int)i;
+		}
+		name = *end ? end + 1 : end;
+	}
+	return -1;
+}
+
+static bool name_matches(const char *patterns, const char *name, char stem[MOST_STEM_BYTES])
+{
+	size_t length = strlen(name);
+
+	while (*patterns) {
+		const char *end = strchrnul(patterns, ' ');
+		const char *star = memchr(patterns, '*', (size_t)(end - patterns));
+		size_t before = (size_t)((star ? star : end) - patterns);
+		size_t after = star ? (size_t)(end - star - 1) : 0;
+
+		if ((star ? length > before + after : length == before) &&
+		    memcmp(name, patterns, before) == 0 &&
+		    memcmp(name + length - after, end - after, after) == 0) {
+			size_t stem_length = MIN(length - before - after, MOST_STEM_BYTES - 1);
+
+			*(char *)mempcpy(stem, name + before, stem_length) = '\0';
+			return true;
+		}
+		patterns = *end ? end + 1 : end;
+	}
+	return false;
+}
+
+static bool has_required_fields(const struct class_rule *rule, struct class_view class)
+{
+	for (const struct field_rule *field = rule->fields; field && field->names; field++)
+		if (field->required && find_field(class, field, false) < 0)
+			return false;
+	return true;
+}
+
+static const struct class_rule *find_rule(const char *name, struct class_view class,
+					  char stem[MOST_STEM_BYTES])
+{
+	static const struct class_rule *const tables[] = { syscall_class_rules, kernel_class_rules };
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		for (const struct class_rule *rule = tables[i]; rule->names; rule++)
+			if (name_matches(rule->names, name, stem) && has_required_fields(rule, class))
+				return rule;
+	return NULL;
+}
+
+event_mask binding_kind_bit(const char *name, const struct field_view *fields, size_t field_count)
+{
+	char stem[MOST_STEM_BYTES];
+	const struct class_rule *rule =
+		find_rule(name, (struct class_view){ fields, field_count }, stem);
+
+	return rule ? EVENT_BIT(rule->blank.kind) : 0;
+}
+
+bool binding_is_counter(const char *name)
+{
+	/* The exceptions are sample fields that `perf data convert` writes. */
+	return text_after(name, "perf_") &&
+	       !text_in_words(name, "perf_ip perf_tid perf_pid perf_id perf_stream_id perf_cpu "
+				    "perf_period perf_weight perf_data_src perf_transaction "
+				    "perf_callchain_size perf_callchain");
+}
+
+static void add_slots(struct binding *binding, const struct field_rule *rules,
+		      struct class_view class, bool in_context)
+{
+	for (const struct field_rule *rule = rules; rule && rule->names; rule++) {
+		int field = find_field(class, rule, in_context);
+
+		if (field < 0)
+			continue;
+		binding->slots[binding->slot_count++] =
+			(struct slot){ (uint32_t)field, rule->offset, rule->type,
+				       (uint8_t)(rule->element ? rule->element - 1 : 0) };
+		if (text_equal(class.fields[field].name, "pfn"))
+			binding->failed_frame = low_bits_mask(class.fields[field].size_bits);
+		binding->has_cpu_field |= rule->offset == offsetof(struct draft, cpu);
+		binding->has_flags_field |= rule->offset == offsetof(struct draft, common_flags);
+		binding->has_extra |= rule->offset == offsetof(struct draft, comm) ||
+				      rule->offset == offsetof(struct draft, stack);
+	}
+}
+
+/* Only a class that has all the trace's counters gets them. */
+static void add_counter_slots(struct binding *binding, struct class_view class)
+{
+	const text_list *names = &binding->info->counter_names;
+	size_t slots_before = binding->slot_count;
+
+	for (size_t i = 0; i < names->count; i++) {
+		uint16_t offset = (uint16_t)(offsetof(struct draft, counters) + i * sizeof(uint64_t));
+		struct field_rule rule = { .names = names->items[i], .type = SLOT_64 };
+		int field = find_field(class, &rule, true);
+
+		if (field < 0) {
+			binding->slot_count = slots_before;
+			return;
+		}
+		binding->slots[binding->slot_count++] =
+			(struct slot){ .field = (uint32_t)field, .offset = offset, .type = SLOT_64 };
+	}
+	binding->has_counters = names->count > 0;
+}
+
+static bool wants_fields(const struct read_request *request, const char *name)
+{
+	if (!request->fields || !request->names || !request->names->count)
+		return request->fields;
+	VEC_FOR_EACH (glob, request->names)
+		if (fnmatch(*glob, name, 0) == 0)
+			return true;
+	return false;
+}
+
+void binding_init(struct binding *binding, const struct trace_info *info,
+		  const struct read_request *request, const char *name,
+		  const struct field_view *fields, size_t field_count)
+{
+	struct class_view class = { fields, field_count };
+	char stem[MOST_STEM_BYTES];
+	const struct class_rule *rule = find_rule(name, class, stem);
+
+	*binding = (struct binding){ .name = name, .info = info };
+	add_slots(binding, context_rules, class, true);
+	if (rule && request->kinds & EVENT_BIT(rule->blank.kind)) {
+		enum event_kind kind = rule->blank.kind;
+
+		binding->blank = rule->blank;
+		binding->finish = rule->finish;
+		binding->wanted = true;
+		add_slots(binding, rule->fields, class, false);
+		if (kind == EV_SWITCH)
+			add_counter_slots(binding, class);
+		if (request->stacks && (kind == EV_SLAB_ALLOC || kind == EV_PAGE_ALLOC))
+			add_slots(binding, stack_rules, class, true);
+		if (rule->prepare)
+			rule->prepare(binding, stem);
+	}
+	binding->blank.tid = binding->blank.pid = NO_TID;
+	binding->blank.cpu = NO_CPU;
+	binding->wanted |= request->every_event;
+	binding->wants_name = request->every_event;
+	binding->wants_fields = wants_fields(request, name);
+	binding->has_extra |= binding->has_counters || binding->wants_name;
+	binding->has_epilogue =
+		binding->has_extra || binding->has_cpu_field || binding->has_flags_field;
+}
+
+void binding_epilogue(const struct binding *binding, struct draft *draft, struct chunk *chunk,
+		      const struct buffer *fields)
+{
+	if (binding->has_cpu_field)
+		draft->event.cpu = (uint16_t)MIN(draft->cpu, NO_CPU);
+	if (binding->has_flags_field)
+		draft->event.flags |= event_flags_from_kernel(draft->common_flags);
+	if (!binding->has_extra)
+		return;
+
+	struct event_extra extra = { binding->name, draft->comm, draft->stack, 0, 0 };
+	if (binding->has_counters) {
+		size_t count = binding->info->counter_names.count;
+
+		memcpy(chunk_add_array(chunk, count, &extra.counters), draft->counters,
+		       count * sizeof(uint64_t));
+	}
+	if (binding->wants_fields)
+		memcpy(chunk_alloc(chunk, fields->size, &extra.fields), fields->data, fields->size);
+	*(struct event_extra *)chunk_alloc(chunk, sizeof(extra), &draft->event.extra) = extra;
+}

@@ -1,0 +1,539 @@
+#include "read/ctf/compiler.h"
+
+#include "base/text.h"
+
+/* Type names let a few lines of metadata describe an enormous event. */
+#define MOST_SYMBOLS 65536
+#define MOST_INLINE_LENGTH 65536
+
+struct open_step {
+	struct ctf_step step;
+	uint32_t first_load;
+};
+
+struct compiler {
+	const struct ctf_compile_job *job;
+	struct ctf_symbols *symbols;
+	VEC(struct open_step) steps;
+	VEC(struct ctf_load) loads;
+	bool block_is_open; /* the last step is a block that may still grow */
+	enum ctf_scope scope;
+	bool lists_values;
+	bool uses_event_header;
+};
+
+/* A field to compile, and who wants it. */
+struct field {
+	const struct ctf_member *member;
+	const struct ctf_type *type;
+	int32_t parent;
+	int64_t view; /* its number for the binding's slots, or -1 */
+};
+
+static struct error *compile_field(struct compiler *compiler, struct field field);
+
+void ctf_symbols_deinit(struct ctf_symbols *symbols)
+{
+	VEC_FREE(&symbols->list);
+}
+
+static struct ctf_step *add_step(struct compiler *compiler, enum ctf_step_kind kind,
+				 uint32_t align_bits)
+{
+	struct open_step *open = VEC_ADD(&compiler->steps);
+
+	open->step.kind = kind;
+	open->step.align_bits = align_bits;
+	open->step.from_register = CTF_NO_REGISTER;
+	open->first_load = (uint32_t)compiler->loads.count;
+	compiler->block_is_open = kind == CTF_STEP_BLOCK;
+	return &open->step;
+}
+
+/* Padding is known in advance only up to the alignment at which the block starts. */
+static struct ctf_step *block_aligned_to(struct compiler *compiler, uint32_t align_bits)
+{
+	struct ctf_step *block = compiler->block_is_open ? &VEC_LAST(&compiler->steps).step : NULL;
+
+	if (!block || (block->size_bits && align_bits > block->align_bits) ||
+	    block->size_bits > UINT32_MAX)
+		return add_step(compiler, CTF_STEP_BLOCK, align_bits);
+	block->align_bits = MAX(block->align_bits, align_bits);
+	block->size_bits = align_up(block->size_bits, align_bits);
+	return block;
+}
+
+static struct ctf_load *add_load(struct compiler *compiler, const struct ctf_type *type,
+				 uint64_t offset_bits, enum ctf_action action, uint32_t target)
+{
+	bool big_endian = type->byte_order == CTF_TRACE_ORDER ? compiler->job->metadata->big_endian :
+								type->byte_order == CTF_BIG_ENDIAN;
+	struct ctf_load *load = VEC_ADD(&compiler->loads);
+
+	*load = (struct ctf_load){
+		.integer = integer_load_plan(offset_bits, type->size_bits, big_endian, type->is_signed),
+		.action = (uint8_t)action,
+		.target = (uint16_t)target,
+		.big_endian = big_endian,
+		.size_bits = type->size_bits,
+		.offset_bits = offset_bits,
+	};
+	return load;
+}
+
+static void add_value_load(struct compiler *compiler, const char *name, enum value_type as,
+			   const struct ctf_type *type, uint64_t offset_bits)
+{
+	if (!compiler->lists_values)
+		return;
+
+	struct ctf_load *load = add_load(compiler, type, offset_bits, CTF_TO_VALUE, 0);
+	load->value_type = (uint8_t)as;
+	load->name = name;
+}
+
+/* Opens or closes a level in the list of values. It reads nothing. */
+static void add_marker(struct compiler *compiler, const char *name, enum value_type marker)
+{
+	if (!compiler->lists_values)
+		return;
+	block_aligned_to(compiler, 1);
+	VEC_PUSH(&compiler->loads, (struct ctf_load){ .action = CTF_TO_VALUE,
+						      .value_type = (uint8_t)marker,
+						      .name = name });
+}
+
+static const char *shown_name(struct field field)
+{
+	return field.member ? field.member->shown_name : NULL;
+}
+
+static enum value_type value_type_of(const struct ctf_type *type)
+{
+	if (type->kind == CTF_REAL)
+		return VALUE_REAL;
+	if (type->is_hex)
+		return VALUE_HEX;
+	return type->is_signed ? VALUE_SIGNED : VALUE_UNSIGNED;
+}
+
+/* Adds a load for each slot bound to the field. `number` is the field's type or its element's. */
+static void add_slot_loads(struct compiler *compiler, struct field field,
+			   const struct ctf_type *number, uint64_t offset_bits)
+{
+	static const enum ctf_action actions[] = {
+		[SLOT_32] = CTF_TO_SLOT_32,	    [SLOT_64] = CTF_TO_SLOT_64,
+		[SLOT_SIGNED_64] = CTF_TO_SLOT_64, [SLOT_TEXT] = CTF_TO_TEXT_SLOT,
+		[SLOT_ARRAY] = CTF_TO_ARRAY_SLOT,
+	};
+	const struct binding *binding = compiler->job->binding;
+
+	for (size_t i = 0; field.view >= 0 && i < binding->slot_count; i++) {
+		const struct slot *slot = &binding->slots[i];
+
+		if (slot->field != field.view)
+			continue;
+
+		struct ctf_load *load =
+			add_load(compiler, number, offset_bits, actions[slot->type], slot->offset);
+		load->element = slot->element;
+		load->integer.is_signed |= slot->type == SLOT_SIGNED_64;
+	}
+}
+
+static struct error *add_symbol(struct compiler *compiler, struct field field, int32_t *ret)
+{
+	struct ctf_symbols *symbols = compiler->symbols;
+	struct ctf_symbol symbol = { field.member, field.type, field.parent, -1, -1, 0,
+				     CTF_NO_REGISTER };
+
+	if (symbols->list.count >= MOST_SYMBOLS)
+		return error_new("more fields than the limit of %d", MOST_SYMBOLS);
+	*ret = (int32_t)symbols->list.count;
+	if (field.parent >= 0) {
+		symbol.older_sibling = symbols->list.items[field.parent].last_child;
+		symbols->list.items[field.parent].last_child = *ret;
+	}
+	VEC_PUSH(&symbols->list, symbol);
+	return NULL;
+}
+
+static struct error *give_register(struct compiler *compiler, struct ctf_symbol *symbol)
+{
+	if (symbol->in_register != CTF_NO_REGISTER)
+		return NULL;
+	if (compiler->symbols->register_count == CTF_MOST_REGISTERS)
+		return error_new("more lengths, tags and header fields than the limit of %d",
+				 CTF_MOST_REGISTERS);
+	symbol->in_register = compiler->symbols->register_count++;
+	compiler->loads.items[symbol->load].action = CTF_TO_REGISTER;
+	compiler->loads.items[symbol->load].target = (uint16_t)symbol->in_register;
+	return NULL;
+}
+
+static const char *without_underscore(const char *name)
+{
+	return name + (name[0] == '_');
+}
+
+/* Writers differ on whether a reference repeats a name's leading underscore. */
+static int32_t find_child(const struct ctf_symbols *symbols, int32_t parent, const char *name)
+{
+	int32_t close_match = -1;
+
+	for (int32_t at = symbols->list.items[parent].last_child; at >= 0;
+	     at = symbols->list.items[at].older_sibling) {
+		const struct ctf_member *member = symbols->list.items[at].member;
+
+		if (member && text_equal(member->name, name))
+			return at;
+		if (member && text_equal(member->shown_name, without_underscore(name)))
+			close_match = at;
+	}
+	return close_match;
+}
+
+static int32_t follow_path(const struct ctf_symbols *symbols, int32_t from,
+			   const struct ctf_reference *reference)
+{
+	for (size_t i = 0; from >= 0 && i < reference->length; i++)
+		from = find_child(symbols, from, reference->path[i]);
+	return from >= 0 && symbols->list.items[from].type->kind == CTF_INTEGER ? from : -1;
+}
+
+/* A relative path is tried from each enclosing field outwards, then from each earlier scope. */
+static struct error *resolve(struct compiler *compiler, struct field field,
+			     const struct ctf_symbol **ret)
+{
+	const struct ctf_reference *reference = field.type->reference;
+	struct ctf_symbols *symbols = compiler->symbols;
+	int32_t found = -1;
+
+	if (!reference)
+		return error_new("the variant '%s' has no tag", shown_name(field) ?: "");
+	for (int32_t from = field.parent; reference->origin == CTF_RELATIVE && found < 0 && from >= 0;
+	     from = symbols->list.items[from].parent)
+		found = follow_path(symbols, from, reference);
+	for (int scope = (int)compiler->scope; found < 0 && scope >= 0; scope--) {
+		if (reference->origin != CTF_RELATIVE && (int)reference->origin != scope)
+			continue;
+		found = follow_path(symbols, symbols->scopes[scope] - 1, reference);
+		compiler->uses_event_header |= found >= 0 && scope == CTF_EVENT_HEADER;
+	}
+	if (found < 0)
+		return error_new("'%s' refers to '%s', which is no earlier integer field",
+				 shown_name(field) ?: "", reference->path[reference->length - 1]);
+	*ret = &symbols->list.items[found];
+	return give_register(compiler, &symbols->list.items[found]);
+}
+
+static enum ctf_role role_of(const struct compiler *compiler, struct field field)
+{
+	static const struct {
+		enum ctf_scope scope;
+		const char *name;
+	} named[CTF_ROLE_COUNT] = {
+		[CTF_MAGIC] = { CTF_PACKET_HEADER, "magic" },
+		[CTF_STREAM_CLASS] = { CTF_PACKET_HEADER, "stream_id" },
+		[CTF_STREAM_INSTANCE] = { CTF_PACKET_HEADER, "stream_instance_id" },
+		[CTF_PACKET_BITS] = { CTF_PACKET_CONTEXT, "packet_size" },
+		[CTF_CONTENT_BITS] = { CTF_PACKET_CONTEXT, "content_size" },
+		[CTF_PACKET_BEGIN] = { CTF_PACKET_CONTEXT, "timestamp_begin" },
+		[CTF_PACKET_END] = { CTF_PACKET_CONTEXT, "timestamp_end" },
+		[CTF_PACKET_NUMBER] = { CTF_PACKET_CONTEXT, "packet_seq_num" },
+		[CTF_DISCARDED] = { CTF_PACKET_CONTEXT, "events_discarded" },
+		[CTF_CPU] = { CTF_PACKET_CONTEXT, "cpu_id" },
+		[CTF_EVENT_CLASS] = { CTF_EVENT_HEADER, "id" },
+		[CTF_TIMESTAMP] = { CTF_EVENT_HEADER, "timestamp" },
+	};
+	bool stated = compiler->job->metadata->states_roles;
+
+	if (!field.member || field.member->role)
+		return field.member ? field.member->role : CTF_NO_ROLE;
+	if (!stated && field.type->clock && compiler->scope == CTF_EVENT_HEADER)
+		return CTF_TIMESTAMP;
+	/* No version of CTF has a role for the CPU: that name is LTTng's. */
+	for (enum ctf_role role = CTF_MAGIC; role < CTF_ROLE_COUNT; role++)
+		if ((!stated || role == CTF_CPU) && named[role].scope == compiler->scope &&
+		    text_equal(named[role].name, field.member->shown_name))
+			return role;
+	return CTF_NO_ROLE;
+}
+
+static struct error *compile_number(struct compiler *compiler, struct field field, int32_t symbol)
+{
+	struct ctf_step *block = block_aligned_to(compiler, field.type->align_bits);
+	uint64_t offset_bits = block->size_bits;
+
+	block->size_bits += field.type->size_bits;
+	add_value_load(compiler, shown_name(field), value_type_of(field.type), field.type, offset_bits);
+	if (field.type->kind == CTF_REAL)
+		return NULL;
+
+	add_slot_loads(compiler, field, field.type, offset_bits);
+	compiler->symbols->list.items[symbol].load = (uint32_t)compiler->loads.count;
+	add_load(compiler, field.type, offset_bits, CTF_UNUSED, 0);
+	if (compiler->scope > CTF_EVENT_HEADER)
+		return NULL;
+
+	enum ctf_role role = role_of(compiler, field);
+	if (role)
+		add_load(compiler, field.type, offset_bits, CTF_TO_ROLE, role);
+	if (!compiler->symbols->clock)
+		compiler->symbols->clock = field.type->clock;
+	return give_register(compiler, &compiler->symbols->list.items[symbol]);
+}
+
+/* Takes the loads of a fixed array into the block, where its elements have known places. */
+static void inline_array(struct compiler *compiler, struct field field, size_t first_load)
+{
+	const struct ctf_type *element = field.type->element;
+	struct ctf_step *block = &VEC_LAST(&compiler->steps).step;
+	uint64_t stride_bits = align_up(element->size_bits, element->align_bits);
+	uint64_t length = field.type->length;
+
+	for (size_t i = first_load; i < compiler->loads.count; i++) {
+		struct ctf_load *load = &compiler->loads.items[i];
+
+		load->offset_bits = block->size_bits + load->element * stride_bits;
+		load->integer = integer_load_plan(load->offset_bits, element->size_bits,
+						  load->big_endian, load->integer.is_signed);
+		if (ctf_type_is_text(field.type))
+			load->size_bits = (uint32_t)length * 8;
+	}
+	block->size_bits += (length - 1) * stride_bits + element->size_bits;
+}
+
+static bool can_inline_array(const struct compiler *compiler, struct field field)
+{
+	const struct binding *binding = compiler->job->binding;
+
+	if (field.type->reference || !field.type->length || field.type->length > MOST_INLINE_LENGTH)
+		return false;
+	for (size_t i = 0; field.view >= 0 && i < binding->slot_count; i++)
+		if (binding->slots[i].field == field.view &&
+		    (binding->slots[i].type == SLOT_ARRAY || binding->slots[i].element >= field.type->length))
+			return false;
+	return !compiler->lists_values || ctf_type_is_text(field.type);
+}
+
+static struct error *add_counted_step(struct compiler *compiler, struct field field,
+				      enum ctf_step_kind kind)
+{
+	const struct ctf_symbol *length = NULL;
+
+	if (field.type->reference)
+		TRY(resolve(compiler, field, &length));
+
+	struct ctf_step *step = add_step(compiler, kind, field.type->align_bits);
+	step->from_register = length ? length->in_register : CTF_NO_REGISTER;
+	step->length = field.type->length;
+	step->size_bits = field.type->element->size_bits;
+	return NULL;
+}
+
+static struct error *compile_numbers(struct compiler *compiler, struct field field)
+{
+	const struct ctf_type *element = field.type->element;
+	enum value_type as = ctf_type_is_text(field.type) ? VALUE_TEXT : value_type_of(element);
+	bool inlined = can_inline_array(compiler, field);
+
+	if (inlined)
+		block_aligned_to(compiler, element->align_bits);
+	else
+		TRY(add_counted_step(compiler, field, CTF_STEP_INTEGERS));
+
+	size_t first_load = compiler->loads.count;
+	add_value_load(compiler, shown_name(field), as, element, 0);
+	add_slot_loads(compiler, field, element, 0);
+	if (inlined)
+		inline_array(compiler, field, first_load);
+	return NULL;
+}
+
+static struct error *compile_array(struct compiler *compiler, struct field field, int32_t symbol)
+{
+	const struct ctf_type *element = field.type->element;
+
+	if (element->kind == CTF_INTEGER || element->kind == CTF_REAL)
+		return compile_numbers(compiler, field);
+
+	add_marker(compiler, shown_name(field), VALUE_LIST);
+	TRY(add_counted_step(compiler, field, CTF_STEP_REPEAT));
+	size_t repeat = compiler->steps.count - 1;
+	TRY(compile_field(compiler, (struct field){ NULL, element, symbol, -1 }));
+	compiler->steps.items[repeat].step.end = (uint32_t)compiler->steps.count;
+	compiler->block_is_open = false;
+	add_marker(compiler, NULL, VALUE_END);
+	return NULL;
+}
+
+typedef VEC(struct ctf_choice) choice_list;
+
+static void choice_list_deinit(choice_list *choices)
+{
+	VEC_FREE(choices);
+}
+
+static void add_choices(choice_list *choices, const struct ctf_member *option,
+			const struct ctf_type *tag, uint32_t step)
+{
+	size_t count_before = choices->count;
+
+	for (size_t i = 0; i < option->range_count; i++)
+		VEC_PUSH(choices, (struct ctf_choice){ option->ranges[i].low, option->ranges[i].high, step });
+	/* The exact spelling first; failing that, without leading underscores. */
+	for (int loose = 0; loose <= 1 && choices->count == count_before; loose++) {
+		for (size_t i = 0; i < tag->label_count; i++) {
+			const struct ctf_range *range = &tag->labels[i];
+
+			if (loose ? text_equal(without_underscore(range->label), option->shown_name) :
+				    text_equal(range->label, option->name))
+				VEC_PUSH(choices, (struct ctf_choice){ range->low, range->high, step });
+		}
+	}
+}
+
+static struct error *compile_variant(struct compiler *compiler, struct field field, int32_t symbol)
+{
+	CLEANUP(choice_list_deinit) choice_list choices = { 0 };
+	const struct ctf_symbol *found;
+
+	TRY(resolve(compiler, field, &found));
+
+	struct ctf_symbol tag = *found;
+	add_marker(compiler, shown_name(field), VALUE_STRUCT);
+	add_step(compiler, CTF_STEP_SELECT, 1)->from_register = tag.in_register;
+
+	size_t select = compiler->steps.count - 1;
+	for (size_t i = 0; i < field.type->member_count; i++) {
+		const struct ctf_member *option = &field.type->members[i];
+
+		add_choices(&choices, option, tag.type, (uint32_t)compiler->steps.count);
+		TRY(compile_field(compiler, (struct field){ option, option->type, symbol, -1 }));
+		add_step(compiler, CTF_STEP_JUMP, 1);
+	}
+	for (size_t i = select; i < compiler->steps.count; i++) {
+		struct ctf_step *step = &compiler->steps.items[i].step;
+
+		if (step->kind == CTF_STEP_JUMP && !step->end)
+			step->end = (uint32_t)compiler->steps.count;
+	}
+	compiler->steps.items[select].step.choices = ARENA_COPY_VEC(compiler->job->arena, &choices);
+	compiler->steps.items[select].step.choice_count = choices.count;
+	add_marker(compiler, NULL, VALUE_END);
+	return NULL;
+}
+
+/* A scope's members are numbered for the binding from first_view on. */
+static struct error *compile_members(struct compiler *compiler, const struct ctf_type *type,
+				     int32_t symbol, int64_t first_view)
+{
+	if (type->align_bits > 1)
+		block_aligned_to(compiler, type->align_bits);
+	for (size_t i = 0; i < type->member_count; i++) {
+		const struct ctf_member *member = &type->members[i];
+		int64_t view = first_view < 0 ? -1 : first_view + (int64_t)i;
+
+		TRY(compile_field(compiler, (struct field){ member, member->type, symbol, view }));
+	}
+	return NULL;
+}
+
+static struct error *compile_field(struct compiler *compiler, struct field field)
+{
+	static const struct ctf_type character = { .size_bits = 8 };
+	int32_t symbol = -1;
+
+	TRY(add_symbol(compiler, field, &symbol));
+	switch (field.type->kind) {
+	case CTF_INTEGER:
+	case CTF_REAL:
+		return compile_number(compiler, field, symbol);
+	case CTF_STRING:
+		add_step(compiler, CTF_STEP_STRING, 8);
+		add_value_load(compiler, shown_name(field), VALUE_TEXT, &character, 0);
+		add_slot_loads(compiler, field, &character, 0);
+		return NULL;
+	case CTF_ARRAY:
+		return compile_array(compiler, field, symbol);
+	case CTF_VARIANT:
+		return compile_variant(compiler, field, symbol);
+	default:
+		add_marker(compiler, shown_name(field), VALUE_STRUCT);
+		TRY(compile_members(compiler, field.type, symbol, -1));
+		add_marker(compiler, NULL, VALUE_END);
+		return NULL;
+	}
+}
+
+static struct error *compile_scopes(struct compiler *compiler)
+{
+	int64_t view = compiler->job->binding ? 0 : -1;
+
+	for (enum ctf_scope scope = 0; scope < CTF_SCOPE_COUNT; scope++) {
+		const struct ctf_type *type = compiler->job->scopes[scope];
+		int32_t symbol = -1;
+
+		if (scope == CTF_PAYLOAD)
+			add_marker(compiler, NULL, VALUE_END);
+		if (scope == CTF_STREAM_CONTEXT || scope == CTF_PAYLOAD)
+			add_marker(compiler, NULL, VALUE_STRUCT);
+		if (!type)
+			continue;
+		compiler->scope = scope;
+		TRY(add_symbol(compiler, (struct field){ NULL, type, -1, -1 }, &symbol));
+		compiler->symbols->scopes[scope] = symbol + 1;
+		TRY(compile_members(compiler, type, symbol, view));
+		view += view < 0 ? 0 : (int64_t)type->member_count;
+	}
+	add_marker(compiler, NULL, VALUE_END);
+	return NULL;
+}
+
+/* Drops the loads that nobody came to need, and notes which blocks can take the fast path. */
+static struct ctf_program finish_program(struct compiler *compiler)
+{
+	size_t count = compiler->steps.count;
+	struct ctf_step *steps = arena_alloc(compiler->job->arena, (count + 1) * sizeof(*steps));
+
+	for (size_t i = 0; i < count; i++) {
+		const struct open_step *open = &compiler->steps.items[i];
+		size_t end = i + 1 < count ? open[1].first_load : compiler->loads.count;
+		struct ctf_load *loads =
+			arena_alloc(compiler->job->arena, (end - open->first_load) * sizeof(*loads));
+		struct ctf_step step = open->step;
+
+		step.loads = loads;
+		step.only_integer_slots = step.kind == CTF_STEP_BLOCK && step.align_bits >= 8;
+		for (size_t at = open->first_load; at < end; at++) {
+			const struct ctf_load *load = &compiler->loads.items[at];
+
+			if (load->action == CTF_UNUSED)
+				continue;
+			loads[step.load_count++] = *load;
+			step.has_wide_load |=
+				load->offset_bits % 8 && load->offset_bits % 8 + load->size_bits > 64;
+			step.only_integer_slots &= load->action <= CTF_TO_SLOT_64 && !step.has_wide_load;
+		}
+		steps[i] = step;
+	}
+	return (struct ctf_program){ steps, (uint32_t)count };
+}
+
+struct error *ctf_compile(const struct ctf_compile_job *job, struct ctf_symbols *symbols,
+			  struct ctf_program *ret, bool *ret_uses_event_header)
+{
+	struct compiler compiler = { .job = job,
+				     .symbols = symbols,
+				     .lists_values = job->binding && job->binding->wants_fields };
+	struct error *error = compile_scopes(&compiler);
+
+	if (!error)
+		*ret = finish_program(&compiler);
+	if (ret_uses_event_header)
+		*ret_uses_event_header = compiler.uses_event_header;
+	VEC_FREE(&compiler.steps);
+	VEC_FREE(&compiler.loads);
+	return error;
+}

@@ -1,0 +1,84 @@
+/* One CTF trace's metadata, compiled: how its packets, event headers and events are laid out. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/map.h"
+#include "read/ctf/compiler.h"
+
+/* LTTng's event headers, when packed and in the host's little-endian order, are read directly. */
+enum ctf_header_form {
+	CTF_HEADER_OTHER,
+	CTF_HEADER_COMPACT, /* 5 bits of id, 27 of time */
+	CTF_HEADER_LARGE,   /* 16 bits of id, 32 of time */
+};
+
+struct ctf_stream_layout {
+	const struct ctf_stream_class *class;
+	struct ctf_symbols symbols;
+	struct ctf_program packet_context, event_header;
+	enum ctf_header_form header_form;
+	bool packet_has_cpu;
+
+	uint64_t frequency_hz;
+	int64_t offset_ns;
+};
+
+struct ctf_layout {
+	char *directory;
+	struct ctf_metadata metadata;
+	bool is_user_space;
+	struct ctf_program packet_header;
+	VEC(struct ctf_stream_layout) streams;
+	struct map streams_by_id;
+	struct map events_by_id; /* by stream and event id */
+};
+
+struct error *ctf_layout_load(const char *directory, struct ctf_layout **ret);
+void ctf_layout_free(struct ctf_layout *layout);
+DEFINE_FREEP(struct ctf_layout *, ctf_layout_free)
+
+uint64_t ctf_cycles_to_ns(uint64_t cycles, uint64_t frequency_hz);
+
+ALWAYS_INLINE uint64_t ctf_time_ns(const struct ctf_stream_layout *stream, uint64_t cycles)
+{
+	uint64_t ns = LIKELY(stream->frequency_hz == NS_PER_SECOND) ?
+			      cycles :
+			      ctf_cycles_to_ns(cycles, stream->frequency_hz);
+
+	if (UNLIKELY(stream->offset_ns < 0) && ns < -(uint64_t)stream->offset_ns)
+		return 0;
+	return ns + (uint64_t)stream->offset_ns;
+}
+
+/* An event class as read/binding.h wants to see it. */
+struct ctf_class_view {
+	const char *name;
+	VEC(struct field_view) fields;
+};
+
+void ctf_view_class(const struct ctf_layout *layout, const struct ctf_event_class *class,
+		    struct ctf_class_view *ret);
+void ctf_class_view_deinit(struct ctf_class_view *view);
+
+/* How to decode one event class for one request: everything after the event's header. */
+struct ctf_plan {
+	struct ctf_program program;
+	bool uses_event_header;
+	struct binding binding;
+};
+
+/* The plans of one pass, compiled when first needed. Thread-safe. */
+struct ctf_plans {
+	pthread_mutex_t lock;
+	const struct trace_info *info;
+	const struct read_request *request;
+	struct arena arena;
+	VEC(struct ctf_plan *) list;
+	struct map by_class;
+};
+
+struct ctf_plans *ctf_plans_new(const struct trace_info *info, const struct read_request *request);
+void ctf_plans_free(void *plans);
+struct error *ctf_plans_get(struct ctf_plans *plans, const struct ctf_layout *layout,
+			    const struct ctf_event_class *class, const struct ctf_plan **ret);

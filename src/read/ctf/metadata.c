@@ -1,0 +1,83 @@
+#include "read/ctf/metadata.h"
+
+#include "base/bytes.h"
+#include "base/cursor.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "read/ctf/tsdl.h"
+
+#define METADATA_MAGIC 0x75d11d57u
+#define METADATA_HEADER_BYTES 37
+
+static bool is_packetised(const struct buffer *file, bool swap)
+{
+	return file->size >= 4 && load_u32(file->data, swap) == METADATA_MAGIC;
+}
+
+static struct error *unpack(const struct buffer *file, bool swap, struct buffer *text)
+{
+	struct cursor in = cursor_over(file->data, file->size, 0, swap);
+
+	/* Less than a header is a packet that is still being written, or stray padding. */
+	while (in.left_bytes >= METADATA_HEADER_BYTES) {
+		size_t offset = (size_t)in.file_offset;
+		uint32_t magic = cursor_u32(&in);
+
+		cursor_bytes(&in, 20); /* UUID and checksum */
+		uint32_t content_bytes = cursor_u32(&in) / 8, packet_bytes = cursor_u32(&in) / 8;
+		uint8_t compression = cursor_u8(&in), encryption = cursor_u8(&in);
+		cursor_bytes(&in, 3); /* checksum scheme and version */
+
+		if (magic != METADATA_MAGIC || content_bytes < METADATA_HEADER_BYTES ||
+		    content_bytes > packet_bytes)
+			return error_new("byte %zu: damaged metadata packet", offset);
+		if (compression || encryption)
+			return error_new("byte %zu: compressed or encrypted metadata is not supported",
+					 offset);
+
+		const uint8_t *content = cursor_bytes(&in, content_bytes - METADATA_HEADER_BYTES);
+		TRY(cursor_check(&in, "a metadata packet"));
+		buffer_add(text, content, content_bytes - METADATA_HEADER_BYTES);
+		cursor_bytes(&in, MIN(packet_bytes - content_bytes, in.left_bytes));
+	}
+	return NULL;
+}
+
+static struct error *parse(struct buffer *file, struct ctf_metadata *into)
+{
+	CLEANUP(buffer_deinit) struct buffer unpacked = { 0 };
+	struct buffer *text = file;
+
+	if (is_packetised(file, false) || is_packetised(file, true)) {
+		TRY(unpack(file, is_packetised(file, true), &unpacked));
+		text = &unpacked;
+	}
+	if (!text->size)
+		return error_new("the metadata is empty");
+	return tsdl_parse(buffer_text(text), into);
+}
+
+struct error *ctf_metadata_load(const char *path, struct ctf_metadata *into)
+{
+	CLEANUP(buffer_deinit) struct buffer file = { 0 };
+
+	TRY(file_read_whole(path, CTF_MOST_METADATA_BYTES, &file));
+	return error_wrap(parse(&file, into), "%s", path);
+}
+
+void ctf_metadata_deinit(struct ctf_metadata *metadata)
+{
+	VEC_FREE(&metadata->env);
+	VEC_FREE(&metadata->clocks);
+	VEC_FREE(&metadata->streams);
+	VEC_FREE(&metadata->events);
+	arena_deinit(&metadata->arena);
+}
+
+const char *ctf_env(const struct ctf_metadata *metadata, const char *name)
+{
+	VEC_FOR_EACH (entry, &metadata->env)
+		if (text_equal(entry->name, name))
+			return entry->value;
+	return "";
+}

@@ -1,0 +1,229 @@
+#include "read/ctf/trace.h"
+
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "read/ctf/describe.h"
+#include "read/ctf/stream.h"
+
+#define MOST_DIRECTORY_DEPTH 16
+#define MOST_DIRECTORIES 100000
+#define MOST_STREAM_FILES 65536
+#define PEEK_BYTES (4 * KIB)
+
+/* A stream file, and what its first packet says about the stream it belongs to. */
+struct found_file {
+	struct ctf_file file;
+	size_t order;
+	bool has_identity;
+	uint64_t class_id, instance;
+	uint32_t cpu;
+	uint64_t begin_ns, packet_number;
+};
+
+struct ctf_reader {
+	struct reader reader;
+	struct trace_info *info;
+	VEC(struct ctf_layout *) layouts;
+	VEC(struct found_file) files;
+	VEC(struct ctf_stream_files) streams;
+	struct map visited_directories;
+};
+
+static struct error *peek_first_packet(struct found_file *found, struct ctf_packet *ret)
+{
+	CLEANUP(window_deinit) struct window window = { 0 };
+	uint64_t registers[CTF_MOST_REGISTERS] = { 0 }, offset = 0;
+	struct ctf_machine machine = { .registers = registers };
+
+	window_point_at(&window, found->file.path, PEEK_BYTES);
+	TRY(ctf_packet_read(&found->file, &window, offset, &machine, ret));
+	if (ret->state != CTF_PACKET_DAMAGED)
+		return NULL;
+	window.usual_bytes = read_window_bytes(1);
+	TRY(ctf_packet_find_next(&found->file, &window, offset, &machine, &offset));
+	if (offset == found->file.size_bytes)
+		return NULL;
+	return ctf_packet_read(&found->file, &window, offset, &machine, ret);
+}
+
+static struct error *add_stream_file(struct ctf_reader *ctf, const struct ctf_layout *layout,
+				     const char *path, uint64_t size_bytes)
+{
+	struct ctf_packet packet;
+
+	if (ctf->files.count == MOST_STREAM_FILES)
+		return error_new("%s: more stream files than the limit of %d", ctf->info->path,
+				 MOST_STREAM_FILES);
+
+	struct found_file *found = VEC_ADD(&ctf->files);
+	found->file = (struct ctf_file){ memory_copy_text(path), size_bytes, layout };
+	found->order = ctf->files.count;
+	found->cpu = NO_CPU;
+	TRY(peek_first_packet(found, &packet));
+	if (packet.state == CTF_PACKET_DAMAGED) {
+		warn_of_damage(&ctf->info->warnings, "damaged_trace",
+			       "%s: ignored, as it holds no readable packet (%s)", path, packet.fault);
+		free(ctf->files.items[--ctf->files.count].file.path);
+		return NULL;
+	}
+	ctf->info->size_bytes += size_bytes;
+	if (packet.state == CTF_PACKET_CUT)
+		return NULL;
+
+	enum ctf_role identity = packet.role_bits[CTF_STREAM_INSTANCE] ? CTF_STREAM_INSTANCE : CTF_CPU;
+	found->has_identity = packet.role_bits[identity];
+	found->instance = packet.roles[identity];
+	found->class_id = packet.stream->class->id;
+	found->begin_ns = ctf_time_ns(packet.stream, packet.roles[CTF_PACKET_BEGIN]);
+	found->packet_number = packet.roles[CTF_PACKET_NUMBER];
+	if (packet.role_bits[CTF_CPU])
+		found->cpu = (uint32_t)MIN(packet.roles[CTF_CPU], NO_CPU);
+	return NULL;
+}
+
+static struct error *add_trace(struct ctf_reader *ctf, const char *directory,
+			       const text_list *entries)
+{
+	struct ctf_layout *layout = NULL;
+
+	TRY(ctf_layout_load(directory, &layout));
+	VEC_PUSH(&ctf->layouts, layout);
+	VEC_FOR_EACH (entry, entries) {
+		struct stat status;
+
+		if (stat(*entry, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
+		    !text_in_words(strrchr(*entry, '/') + 1, "metadata kallsyms"))
+			TRY(add_stream_file(ctf, layout, *entry, (uint64_t)status.st_size));
+	}
+	return NULL;
+}
+
+static bool is_first_visit(struct ctf_reader *ctf, const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode) ||
+	    map_get(&ctf->visited_directories, status.st_dev, status.st_ino) != MAP_MISSING)
+		return false;
+	map_set(&ctf->visited_directories, status.st_dev, status.st_ino, 0);
+	return true;
+}
+
+static struct error *search(struct ctf_reader *ctf, const char *directory, unsigned depth)
+{
+	CLEANUP(text_list_deinit) text_list entries = { 0 };
+	CLEANUP(freep) char *metadata = memory_format("%s/metadata", directory);
+
+	if (depth > MOST_DIRECTORY_DEPTH || !is_first_visit(ctf, directory))
+		return NULL;
+	if (ctf->visited_directories.count > MOST_DIRECTORIES)
+		return error_new("%s: more than %d directories to search; name the trace's own",
+				 ctf->info->path, MOST_DIRECTORIES);
+	TRY(directory_list(directory, &entries));
+	if (path_is_file(metadata))
+		TRY(add_trace(ctf, directory, &entries));
+	VEC_FOR_EACH (entry, &entries)
+		TRY(search(ctf, *entry, depth + 1));
+	return NULL;
+}
+
+/* The chunks of a rotated trace are separate directories with one UUID. */
+static int compare_streams(const struct found_file *a, const struct found_file *b)
+{
+	const struct ctf_layout *left = a->file.layout, *right = b->file.layout;
+	int order = COMPARE(left->is_user_space, right->is_user_space);
+
+	order = order ?: strverscmp(left->metadata.uuid ?: left->directory,
+				    right->metadata.uuid ?: right->directory);
+	order = order ?: COMPARE(a->has_identity, b->has_identity);
+	if (!order && !a->has_identity)
+		return COMPARE(a->order, b->order);
+	order = order ?: COMPARE(a->class_id, b->class_id);
+	order = order ?: COMPARE(a->instance, b->instance);
+	return order ?: COMPARE(a->cpu, b->cpu);
+}
+
+static int compare_files(const void *left, const void *right)
+{
+	const struct found_file *a = left, *b = right;
+	int order = compare_streams(a, b) ?: COMPARE(a->begin_ns, b->begin_ns);
+
+	order = order ?: COMPARE(a->packet_number, b->packet_number);
+	return order ?: COMPARE(a->order, b->order);
+}
+
+static void begin_stream(struct ctf_reader *ctf, const struct found_file *first)
+{
+	struct trace_info *info = ctf->info;
+
+	VEC_ADD(&ctf->streams)->cpu = first->cpu;
+	if (first->cpu != NO_CPU)
+		info->cpu_count = MAX(info->cpu_count, first->cpu + 1);
+
+	/* Packets are numbered from LTTng 2.8 on; before, only its directory marks a snapshot. */
+	bool lost_its_start = first->packet_number ||
+			      (info->lttng_version < VERSION(2, 8, 0) && strstr(first->file.path, "snapshot-"));
+	if (lost_its_start && !first->file.layout->is_user_space)
+		info->covered_from_ns = MAX(info->covered_from_ns, first->begin_ns);
+}
+
+static void join_files_into_streams(struct ctf_reader *ctf)
+{
+	VEC_SORT(&ctf->files, compare_files);
+	VEC_FOR_EACH (found, &ctf->files) {
+		if (found == ctf->files.items || compare_streams(found - 1, found))
+			begin_stream(ctf, found);
+		VEC_PUSH(&VEC_LAST(&ctf->streams).files, &found->file);
+	}
+}
+
+static struct error *start(struct reader *reader, const struct read_request *request,
+			   struct producer_set *ret)
+{
+	struct ctf_reader *ctf = (struct ctf_reader *)reader;
+	size_t window_bytes = read_window_bytes(ctf->streams.count);
+
+	ret->shared = ctf_plans_new(ctf->info, request);
+	ret->free_shared = ctf_plans_free;
+	VEC_FOR_EACH (files, &ctf->streams)
+		VEC_PUSH(&ret->producers, ctf_stream_new(files, ret->shared, window_bytes));
+	return NULL;
+}
+
+static void free_reader(struct reader *reader)
+{
+	struct ctf_reader *ctf = (struct ctf_reader *)reader;
+
+	VEC_FOR_EACH (stream, &ctf->streams)
+		VEC_FREE(&stream->files);
+	VEC_FOR_EACH (found, &ctf->files)
+		free(found->file.path);
+	VEC_FOR_EACH (layout, &ctf->layouts)
+		ctf_layout_free(*layout);
+	VEC_FREE(&ctf->streams);
+	VEC_FREE(&ctf->files);
+	VEC_FREE(&ctf->layouts);
+	map_deinit(&ctf->visited_directories);
+	free(ctf);
+}
+
+struct error *ctf_open(const char *path, struct trace_info *info, struct reader **ret)
+{
+	struct ctf_reader *ctf = NEW(struct ctf_reader);
+
+	ctf->reader = (struct reader){ start, free_reader };
+	ctf->info = info;
+
+	struct error *error = search(ctf, path, 0);
+	if (!error && ctf->layouts.count)
+		error = ctf_describe(ctf->layouts.items, ctf->layouts.count, info);
+	if (error || !ctf->layouts.count) {
+		free_reader(&ctf->reader);
+		return error;
+	}
+	join_files_into_streams(ctf);
+	*ret = &ctf->reader;
+	return NULL;
+}

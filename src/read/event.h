@@ -1,0 +1,304 @@
+/*
+ * The one vocabulary of events. Every reader turns its tracer's names, units and encodings into
+ * these records, and no later layer asks which tracer wrote them.
+ *
+ * A record is one cache line. Strings, stacks and other parts of varying size lie in the arena
+ * of the record's chunk, and are borrowed for as long as the record is.
+ */
+#pragma once
+
+#include "base/value.h"
+
+enum event_kind {
+	EV_OTHER, /* only its time, CPU and task mean anything */
+	EV_LOSS,
+
+	EV_SWITCH,
+	EV_WAKING,
+	EV_WAKEUP,
+	EV_WAKEUP_NEW,
+	EV_MIGRATE,
+
+	EV_FORK,
+	EV_EXEC,
+	EV_RENAME,
+	EV_EXIT,
+	EV_KNOWN_TASK, /* these describe what existed before the trace began */
+	EV_KNOWN_FD,
+	EV_KNOWN_DISK,
+
+	EV_IRQ_ENTRY,
+	EV_IRQ_EXIT,
+	EV_VECTOR_ENTRY,
+	EV_VECTOR_EXIT,
+	EV_SOFTIRQ_RAISE,
+	EV_SOFTIRQ_ENTRY,
+	EV_SOFTIRQ_EXIT,
+
+	EV_SYSCALL_ENTRY,
+	EV_SYSCALL_EXIT,
+
+	EV_BIO_QUEUE,
+	EV_BIO_REMAP,
+	EV_BIO_SPLIT,
+	EV_BIO_BACKMERGE,
+	EV_BIO_FRONTMERGE,
+	EV_BIO_COMPLETE,
+	EV_REQUEST_INSERT,
+	EV_REQUEST_MERGE,
+	EV_REQUEST_REMAP,
+	EV_REQUEST_ISSUE,
+	EV_REQUEST_REQUEUE,
+	EV_REQUEST_COMPLETE,
+
+	EV_NET_SEND,
+	EV_NET_RECEIVE,
+
+	EV_SLAB_ALLOC,
+	EV_SLAB_FREE,
+	EV_PAGE_ALLOC,
+	EV_PAGE_FREE,
+
+	EV_STALL_BEGIN,
+	EV_STALL_END,
+	EV_KSWAPD_REQUEST,
+	EV_KSWAPD_WAKE,
+	EV_KSWAPD_SLEEP,
+	EV_OOM_KILL,
+	EV_WRITEBACK,
+
+	EV_KIND_COUNT
+};
+
+typedef uint64_t event_mask;
+#define EVENT_BIT(kind) ((event_mask)1 << (kind))
+#define EVENT_RANGE(first, last) (EVENT_BIT((last) + 1) - EVENT_BIT(first))
+
+enum event_flag {
+	EVENT_KNOWS_CONTEXT = 0x01, /* the three interrupt flags are valid */
+	EVENT_SIDEBAND = 0x02,	    /* the tracer's note, which does not count as an event */
+	EVENT_RAW_CALL = 0x04,	    /* a system call that came as a number */
+	EVENT_IN_HARDIRQ = 0x08,    /* as in the kernel's common_flags */
+	EVENT_IN_SOFTIRQ = 0x10,
+	EVENT_COMPAT_CALL = 0x20,
+	EVENT_IN_NMI = 0x40,
+	EVENT_IN_USER_SPACE = 0x80, /* its tid and pid may be those of another namespace */
+};
+
+static inline uint8_t event_flags_from_kernel(uint32_t common_flags)
+{
+	return EVENT_KNOWS_CONTEXT |
+	       (common_flags & (EVENT_IN_HARDIRQ | EVENT_IN_SOFTIRQ | EVENT_IN_NMI));
+}
+
+#define MOST_CPUS 8192
+#define NO_CPU MOST_CPUS
+#define NO_TID (-1)
+#define MOST_COUNTERS 16
+
+/* An offset into the chunk's arena; 0 is "absent". */
+typedef uint32_t arena_ref;
+
+struct integer_array {
+	uint64_t count;
+	uint64_t items[];
+};
+
+/* How a task left its CPU. */
+enum leaving {
+	LEAVES_RUNNABLE,
+	LEAVES_SLEEPING, /* also stopped, parked, or an idle kernel thread */
+	LEAVES_BLOCKED,	 /* uninterruptible */
+	LEAVES_DEAD,
+	LEAVES_RUNNABLE_OR_SLEEPING, /* it slept if a wake-up follows */
+};
+
+/* One fork can be announced in all three ways. */
+enum fork_source {
+	FORK_FROM_SCHEDULER = 1,
+	FORK_FROM_NEWTASK = 2,
+	FORK_FROM_SIDEBAND = 4,
+};
+
+enum loss_cause {
+	LOSS_DISCARDED, /* the tracer's buffer was full */
+	LOSS_MISSING,	/* whole packets or pages are gone, with an unknown number of events */
+	LOSS_DAMAGED,	/* unreadable bytes were skipped */
+	LOSS_CUT,	/* the file ends too early */
+};
+
+enum block_operation {
+	BLOCK_READ,
+	BLOCK_WRITE,
+	BLOCK_DISCARD,
+	BLOCK_FLUSH,
+	BLOCK_OTHER,
+	BLOCK_OPERATION_COUNT
+};
+
+enum stall_kind {
+	STALL_RECLAIM,
+	STALL_CGROUP_RECLAIM,
+	STALL_COMPACTION,
+	STALL_KIND_COUNT
+};
+
+/* Nothing is known about the event's CPU, or all of them for NO_CPU, from its time to end_ns. */
+struct loss_fields {
+	uint64_t end_ns;
+	uint64_t events; /* 0 if unknown */
+	uint32_t cause;
+	uint32_t in_user_space; /* the kernel's events are whole */
+};
+
+/* Priorities are on the kernel's scale: 120 is nice 0. */
+struct switch_fields {
+	int32_t prev_tid, next_tid;
+	int32_t prev_prio, next_prio;
+	arena_ref prev_comm, next_comm;
+	uint32_t raw_state;
+	uint32_t leaving;
+};
+
+/* For wake-ups, migrations, renames, exits and OOM kills. */
+struct subject_fields {
+	int32_t tid;
+	int32_t pid;
+	arena_ref comm;
+	uint32_t succeeded;
+	int32_t from_cpu, to_cpu;
+};
+
+struct fork_fields {
+	int32_t parent_tid, parent_pid;
+	int32_t child_tid, child_pid;
+	arena_ref parent_comm, child_comm;
+	uint32_t source;
+	uint32_t clone_flags; /* with FORK_FROM_NEWTASK */
+};
+
+struct exec_fields {
+	int32_t tid, old_tid;
+	arena_ref path;
+};
+
+struct known_task_fields {
+	int32_t tid, pid, ppid;
+	arena_ref comm;
+	uint64_t fd_table; /* the kernel's address of it, or 0 */
+};
+
+/* Belongs to the table at fd_table, or else to process pid. */
+struct known_fd_fields {
+	uint64_t fd_table;
+	int32_t pid;
+	int32_t fd;
+	uint32_t flags;
+	arena_ref path;
+};
+
+struct irq_fields {
+	uint32_t number;
+	arena_ref name;
+};
+
+#define NO_RESULT INT64_MIN
+
+/*
+ * Arguments by the part they play, whatever their position. On exit, fd and second_fd are the
+ * descriptors that pipe or socketpair made.
+ */
+struct syscall_fields {
+	uint32_t call; /* see read/syscall/calls.h */
+	int32_t fd, second_fd;
+	uint32_t flags;	  /* also a socket's type */
+	uint32_t command; /* of fcntl, ioctl or futex; an address family */
+	uint32_t argument;
+	arena_ref text; /* a path, or a peer's address */
+	int64_t result;
+};
+
+/* Devices are packed as in the kernel: major << 20 | minor. */
+struct block_fields {
+	uint64_t sector;
+	uint64_t other_sector; /* before a remap; of the second part of a split */
+	uint32_t device, old_device;
+	uint32_t sectors;
+	uint32_t operation;
+	int32_t error;
+	arena_ref name; /* of a known disk */
+};
+
+struct net_fields {
+	uint32_t size_bytes;
+	int32_t error;
+	arena_ref interface;
+};
+
+struct slab_fields {
+	uint64_t address;
+	uint64_t call_site;
+	uint32_t requested_bytes, allocated_bytes;
+	int32_t node; /* -1 is any */
+	arena_ref cache;
+};
+
+#define PAGE_FAILED UINT64_MAX
+
+struct page_fields {
+	uint64_t frame;
+	uint64_t gfp_flags;
+	uint32_t order;
+	int32_t migrate_type; /* 0 unmovable, 1 movable, 2 reclaimable; -1 unknown */
+	uint32_t frame_is_pointer; /* old kernels: the frames of a block's other pages are unknown */
+};
+
+struct pressure_fields {
+	uint32_t stall;
+	int32_t node;
+	uint64_t pages;
+};
+
+/* What only some traces or requests have. */
+struct event_extra {
+	const char *name;   /* lives until the pass ends */
+	arena_ref comm;	    /* of the current task */
+	arena_ref stack;    /* an integer_array of kernel addresses, innermost first */
+	arena_ref counters; /* an integer_array in the order of trace_info.counter_names */
+	arena_ref fields;   /* two VALUE_STRUCTs: the context, then the payload */
+};
+
+struct event {
+	uint64_t time_ns;
+	int32_t tid, pid; /* of the current task; NO_TID if the event does not say */
+	uint16_t cpu;
+	uint8_t kind;
+	uint8_t flags;
+	arena_ref extra;
+	union {
+		struct loss_fields loss;
+		struct switch_fields sched_switch;
+		struct subject_fields subject;
+		struct fork_fields fork;
+		struct exec_fields exec;
+		struct known_task_fields known_task;
+		struct known_fd_fields known_fd;
+		struct irq_fields irq;
+		struct syscall_fields syscall;
+		struct block_fields block;
+		struct net_fields net;
+		struct slab_fields slab;
+		struct page_fields page;
+		struct pressure_fields pressure;
+		uint8_t payload[40];
+	};
+};
+
+_Static_assert(sizeof(struct event) == 64, "an event is one cache line");
+_Static_assert(EV_KIND_COUNT < 64, "every kind needs a bit in event_mask");
+
+/* NULL for an absent part. */
+static inline const void *arena_at(const char *arena, arena_ref ref)
+{
+	return ref ? arena + ref : NULL;
+}

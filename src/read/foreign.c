@@ -1,0 +1,44 @@
+#include "read/foreign.h"
+
+#include <string.h>
+
+#define MAGIC(bytes, what)                                                                         \
+	{                                                                                          \
+		bytes, sizeof(bytes) - 1, what                                                     \
+	}
+#define CTF_PART ", which cannot be read alone (give its directory)"
+
+static const struct {
+	const char *bytes;
+	size_t size_bytes;
+	const char *what;
+} magics[] = {
+	MAGIC("\xc1\x1f\xfc\xc1", "a CTF stream file" CTF_PART),
+	MAGIC("\xc1\xfc\x1f\xc1", "a CTF stream file" CTF_PART),
+	MAGIC("\x57\x1d\xd1\x75", "a CTF metadata file" CTF_PART),
+	MAGIC("\x75\xd1\x1d\x57", "a CTF metadata file" CTF_PART),
+	MAGIC("/* CTF", "a CTF metadata file" CTF_PART),
+	MAGIC("PERFFILE", "a perf.data file in the layout from before 2012"),
+	MAGIC("\x17\x08\x44tracing", "a trace-cmd trace.dat file"),
+	MAGIC("\177ELF", "an ELF program or library"),
+	MAGIC("\x1f\x8b", "gzip data"),
+	MAGIC("\xfd\x37zXZ", "xz data"),
+	MAGIC("\x28\xb5\x2f\xfd", "zstd data"),
+	MAGIC("PK\x03\x04", "a zip archive"),
+	MAGIC("\x89PNG", "a PNG image"),
+	MAGIC("%PDF", "a PDF document"),
+	MAGIC("SQLite format", "an SQLite database"),
+	MAGIC("\xd4\xc3\xb2\xa1", "a network packet capture"),
+	MAGIC("\x0a\x0d\x0d\x0a", "a network packet capture"),
+};
+
+const char *describe_foreign_file(const uint8_t *head, size_t size_bytes)
+{
+	if (!size_bytes)
+		return "an empty file";
+	for (size_t i = 0; i < ARRAY_SIZE(magics); i++)
+		if (size_bytes >= magics[i].size_bytes &&
+		    memcmp(head, magics[i].bytes, magics[i].size_bytes) == 0)
+			return magics[i].what;
+	return memchr(head, '\0', size_bytes) ? "binary data of an unknown kind" : "a text file";
+}

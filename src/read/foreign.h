@@ -1,0 +1,7 @@
+/* Names what a file is when it is no trace, for the error message. */
+#pragma once
+
+#include "base/macros.h"
+
+/* A phrase such as "an empty file". */
+const char *describe_foreign_file(const uint8_t *head, size_t size_bytes);

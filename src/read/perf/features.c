@@ -1,0 +1,92 @@
+/* The feature sections of perf.data: what perf noted about the machine and the recording. */
+#include "base/text.h"
+#include "read/perf/file.h"
+
+#define MOST_NODES 1024
+
+enum feature {
+	FEATURE_TRACING_DATA = 1,
+	FEATURE_HOSTNAME = 3,
+	FEATURE_RELEASE = 4,
+	FEATURE_VERSION = 5,
+	FEATURE_ARCH = 6,
+	FEATURE_CPU_COUNT = 7,
+	FEATURE_NUMA = 14,
+	FEATURE_CLOCK_DATA = 29,
+};
+
+static const char *read_string(struct cursor *in)
+{
+	struct cursor padded = cursor_take(in, cursor_u32(in));
+
+	return cursor_text(&padded);
+}
+
+struct node_cpus {
+	struct trace_info *info;
+	uint32_t node;
+};
+
+static void add_cpu_to_node(void *context, uint32_t cpu)
+{
+	const struct node_cpus *cpus = context;
+
+	*VEC_REACH(&cpus->info->node_of_cpu, cpu) = (int32_t)cpus->node + 1;
+}
+
+static void read_numa(struct cursor *in, struct trace_info *info)
+{
+	for (uint32_t left = cursor_u32(in) % (MOST_NODES + 1); left && !in->overrun; left--) {
+		struct node_cpus cpus = { info, cursor_u32(in) % MOST_NODES };
+
+		cursor_bytes(in, 16); /* total and free memory */
+		text_parse_ranges(read_string(in), MOST_CPUS, add_cpu_to_node, &cpus);
+	}
+}
+
+static void read_clock_data(struct cursor *in, struct trace_info *info)
+{
+	cursor_bytes(in, 8); /* version and clock id */
+	uint64_t wall_ns = cursor_u64(in), trace_ns = cursor_u64(in);
+
+	info->has_wall_clock = !in->overrun;
+	info->wall_offset_ns = (int64_t)(wall_ns - trace_ns);
+}
+
+struct error *perf_file_add_feature(struct perf_file *perf, unsigned feature, struct cursor body,
+				    struct trace_info *info)
+{
+	uint32_t online;
+
+	switch (feature) {
+	case FEATURE_TRACING_DATA:
+		return tracing_data_read(&perf->formats, &body);
+	case FEATURE_HOSTNAME:
+		trace_info_set_text(&info->hostname, read_string(&body));
+		break;
+	case FEATURE_RELEASE:
+		trace_info_set_release(info, read_string(&body));
+		break;
+	case FEATURE_VERSION:
+		free(info->tracer);
+		info->tracer = memory_format("perf %s", read_string(&body));
+		break;
+	case FEATURE_ARCH:
+		info->arch = arch_from_name(read_string(&body));
+		break;
+	case FEATURE_CPU_COUNT:
+		cursor_u32(&body); /* those that could be plugged in */
+		online = cursor_u32(&body);
+		info->cpu_count = MIN(online, MOST_CPUS);
+		break;
+	case FEATURE_NUMA:
+		read_numa(&body, info);
+		break;
+	case FEATURE_CLOCK_DATA:
+		read_clock_data(&body, info);
+		break;
+	default:
+		break;
+	}
+	return NULL;
+}

@@ -1,0 +1,7 @@
+sources += files(
+  'decoder.c',
+  'features.c',
+  'file.c',
+  'records.c',
+  'trace.c',
+)

@@ -1,0 +1,259 @@
+#include "read/pump.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+#include "read/binding.h"
+
+#define SLAB_BYTES (2 * MIB)
+#define LARGEST_CHUNK_BYTES (256 * KIB)
+#define SMALLEST_CHUNK_BYTES (8 * KIB)
+#define READY_BUDGET_BYTES (16 * MIB)
+#define DEEP_BUDGET_BYTES (48 * MIB)
+#define READY_PER_LANE 8
+/* A last record may be followed by a loss record, and a draft overlays the slots after it. */
+#define SPARE_EVENTS (sizeof(struct draft) / sizeof(struct event) + 2)
+
+struct lane {
+	struct producer *producer;
+	struct filled_chunk *oldest, *newest;
+	size_t ready;
+	uint64_t horizon_ns;
+	bool busy, finished;
+};
+
+struct pump {
+	pthread_mutex_t lock;
+	pthread_cond_t room_made, chunk_filled;
+	VEC(struct lane) lanes;
+	VEC(pthread_t) workers;
+	size_t sleeping_workers;
+	bool taker_waits, stopping;
+
+	size_t chunk_bytes, ready_limit;
+	size_t chunks_in_use;
+	struct filled_chunk *unused;
+	VEC(struct filled_chunk *) all_chunks;
+	VEC(char *) slabs;
+};
+
+static struct filled_chunk *get_unused_chunk(struct pump *pump)
+{
+	struct filled_chunk *filled = pump->unused;
+	size_t place = pump->all_chunks.count % (SLAB_BYTES / pump->chunk_bytes);
+
+	pump->chunks_in_use++;
+	if (filled) {
+		pump->unused = filled->next;
+		return filled;
+	}
+	if (!place)
+		VEC_PUSH(&pump->slabs, memory_map(SLAB_BYTES));
+	filled = NEW(struct filled_chunk);
+	filled->chunk.events = (void *)(VEC_LAST(&pump->slabs) + place * pump->chunk_bytes);
+	filled->chunk.capacity = pump->chunk_bytes / sizeof(struct event) - SPARE_EVENTS;
+	VEC_PUSH(&pump->all_chunks, filled);
+	return filled;
+}
+
+static void reset_chunk(struct chunk *chunk, uint64_t horizon_ns)
+{
+	warning_list_deinit(&chunk->warnings);
+	*chunk = (struct chunk){ .events = chunk->events,
+				 .capacity = chunk->capacity,
+				 .arena = chunk->arena,
+				 .horizon_ns = horizon_ns,
+				 .first_ns = UINT64_MAX };
+	/* Offset 0 means "absent". */
+	chunk->arena.size = 0;
+	buffer_add_char(&chunk->arena, '\0');
+}
+
+static void survey_chunk(struct filled_chunk *filled)
+{
+	const struct chunk *chunk = &filled->chunk;
+	uint64_t previous_ns = 0;
+	uint32_t cpu_count = 0;
+	event_mask seen = 0;
+
+	filled->run_ends.count = 0;
+	for (uint32_t i = 0; i < chunk->count; i++) {
+		const struct event *event = &chunk->events[i];
+
+		if (UNLIKELY(event->time_ns < previous_ns))
+			VEC_PUSH(&filled->run_ends, i);
+		previous_ns = event->time_ns;
+		seen |= (event_mask)!(event->flags & EVENT_SIDEBAND) << event->kind;
+		cpu_count = MAX(cpu_count, (event->cpu + 1u) % (NO_CPU + 1));
+	}
+	if (chunk->count)
+		VEC_PUSH(&filled->run_ends, (uint32_t)chunk->count);
+	filled->seen = seen;
+	filled->cpu_count = cpu_count;
+}
+
+/* Called with the lock held, which it drops while it decodes. */
+static void fill_one_chunk(struct pump *pump, struct lane *lane)
+{
+	struct filled_chunk *filled = get_unused_chunk(pump);
+
+	lane->busy = true;
+	pthread_mutex_unlock(&pump->lock);
+	reset_chunk(&filled->chunk, lane->horizon_ns);
+	filled->error = lane->producer->fill(lane->producer, &filled->chunk);
+	survey_chunk(filled);
+	pthread_mutex_lock(&pump->lock);
+
+	filled->next = NULL;
+	*(lane->ready++ ? &lane->newest->next : &lane->oldest) = filled;
+	lane->newest = filled;
+	lane->horizon_ns = filled->chunk.horizon_ns;
+	lane->finished = filled->chunk.is_last || filled->error;
+	lane->busy = false;
+}
+
+static bool can_fill(const struct pump *pump, const struct lane *lane)
+{
+	if (lane->busy || lane->finished)
+		return false;
+	return lane->ready < pump->ready_limit ||
+	       (lane->producer->has_deep_rounds &&
+		pump->chunks_in_use * pump->chunk_bytes < DEEP_BUDGET_BYTES);
+}
+
+/* The merge will ask first for the lane that is furthest behind. */
+static struct lane *most_urgent_lane(const struct pump *pump)
+{
+	struct lane *urgent = NULL;
+
+	VEC_FOR_EACH (lane, &pump->lanes)
+		if (can_fill(pump, lane) && (!urgent || lane->horizon_ns < urgent->horizon_ns))
+			urgent = lane;
+	return urgent;
+}
+
+static void *work(void *argument)
+{
+	struct pump *pump = argument;
+
+	pthread_mutex_lock(&pump->lock);
+	while (!pump->stopping) {
+		struct lane *lane = most_urgent_lane(pump);
+
+		if (lane) {
+			fill_one_chunk(pump, lane);
+			if (pump->taker_waits)
+				pthread_cond_signal(&pump->chunk_filled);
+		} else {
+			pump->sleeping_workers++;
+			pthread_cond_wait(&pump->room_made, &pump->lock);
+			pump->sleeping_workers--;
+		}
+	}
+	pthread_mutex_unlock(&pump->lock);
+	return NULL;
+}
+
+/* Signals stay with the main thread. A worker that cannot start only costs speed. */
+static void start_workers(struct pump *pump, size_t count)
+{
+	sigset_t all, before;
+	pthread_t worker;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	while (pump->workers.count < count && pthread_create(&worker, NULL, work, pump) == 0)
+		VEC_PUSH(&pump->workers, worker);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+struct pump *pump_new(const struct producer_set *set, unsigned jobs)
+{
+	struct pump *pump = NEW(struct pump);
+	size_t lanes = MAX(set->producers.count, 1);
+
+	pthread_mutex_init(&pump->lock, NULL);
+	pthread_cond_init(&pump->room_made, NULL);
+	pthread_cond_init(&pump->chunk_filled, NULL);
+	VEC_FOR_EACH (producer, &set->producers)
+		VEC_ADD(&pump->lanes)->producer = *producer;
+
+	/* The size of a chunk must not depend on the number of jobs: results could. */
+	pump->chunk_bytes = LARGEST_CHUNK_BYTES;
+	while (pump->chunk_bytes > SMALLEST_CHUNK_BYTES &&
+	       pump->chunk_bytes * lanes * 2 > READY_BUDGET_BYTES)
+		pump->chunk_bytes /= 2;
+	pump->ready_limit = MIN(READY_BUDGET_BYTES / pump->chunk_bytes / lanes + 1, READY_PER_LANE);
+	start_workers(pump, MIN(MAX(jobs, 1) - 1, lanes));
+	return pump;
+}
+
+void pump_free(struct pump *pump)
+{
+	if (!pump)
+		return;
+	pthread_mutex_lock(&pump->lock);
+	pump->stopping = true;
+	pthread_cond_broadcast(&pump->room_made);
+	pthread_mutex_unlock(&pump->lock);
+	VEC_FOR_EACH (worker, &pump->workers)
+		pthread_join(*worker, NULL);
+
+	VEC_FOR_EACH (filled, &pump->all_chunks) {
+		buffer_deinit(&(*filled)->chunk.arena);
+		warning_list_deinit(&(*filled)->chunk.warnings);
+		error_free((*filled)->error);
+		VEC_FREE(&(*filled)->run_ends);
+		free(*filled);
+	}
+	VEC_FOR_EACH (slab, &pump->slabs)
+		memory_unmap(*slab, SLAB_BYTES);
+	VEC_FREE(&pump->slabs);
+	VEC_FREE(&pump->all_chunks);
+	VEC_FREE(&pump->workers);
+	VEC_FREE(&pump->lanes);
+	pthread_cond_destroy(&pump->chunk_filled);
+	pthread_cond_destroy(&pump->room_made);
+	pthread_mutex_destroy(&pump->lock);
+	free(pump);
+}
+
+struct filled_chunk *pump_take(struct pump *pump, size_t producer)
+{
+	struct lane *lane = &pump->lanes.items[producer];
+
+	pthread_mutex_lock(&pump->lock);
+	while (!lane->ready) {
+		struct lane *to_fill = lane->busy ? most_urgent_lane(pump) : lane;
+
+		if (to_fill) {
+			fill_one_chunk(pump, to_fill);
+		} else {
+			pump->taker_waits = true;
+			pthread_cond_wait(&pump->chunk_filled, &pump->lock);
+			pump->taker_waits = false;
+		}
+	}
+
+	struct filled_chunk *filled = lane->oldest;
+	lane->oldest = filled->next;
+	lane->ready--;
+
+	/* Waking a thread costs as much as many events, so let some room build up first. */
+	if (pump->sleeping_workers && lane->ready <= pump->ready_limit / 2)
+		pthread_cond_signal(&pump->room_made);
+	pthread_mutex_unlock(&pump->lock);
+	return filled;
+}
+
+void pump_give_back(struct pump *pump, struct filled_chunk *filled)
+{
+	pthread_mutex_lock(&pump->lock);
+	filled->next = pump->unused;
+	pump->unused = filled;
+	pump->chunks_in_use--;
+	if (pump->sleeping_workers && pump->chunks_in_use * pump->chunk_bytes ==
+					      DEEP_BUDGET_BYTES - READY_PER_LANE * pump->chunk_bytes)
+		pthread_cond_signal(&pump->room_made);
+	pthread_mutex_unlock(&pump->lock);
+}

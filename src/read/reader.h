@@ -1,0 +1,137 @@
+/*
+ * What a trace format must provide.
+ *
+ * A reader is an open trace. For each pass over it, it makes producers: parts of the trace that
+ * can be decoded independently, such as the streams of a CTF trace. A producer fills chunks of
+ * events on any thread, but on one at a time. Its events need not be in time order; with each
+ * chunk it promises a horizon, and the merge puts everything before the horizons in order.
+ *
+ * What goes into a chunk must depend on the trace alone, so that results do not depend on timing.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "read/trace_info.h"
+
+/* What a pass wants. Events that it does not want are counted and stepped over. */
+struct read_request {
+	event_mask kinds;
+	bool stacks;
+	bool every_event;	/* whatever its kind, and with its name */
+	bool fields;		/* with all their fields too... */
+	const text_list *names; /* ...if the name matches one of these globs, or there are none */
+};
+
+struct chunk {
+	struct event *events; /* with room for a struct draft after the last */
+	size_t count, capacity;
+	struct buffer arena;
+
+	uint64_t horizon_ns; /* later chunks hold nothing older; it starts as the last chunk's */
+	bool is_last;
+
+	/* Of every event read, wanted or not. */
+	uint64_t events_read;
+	uint64_t first_ns, last_ns;
+	uint64_t bytes_read;
+	warning_list warnings;
+};
+
+/* Bounding the events read, and not only those kept, lets the horizon advance when few are. */
+static inline bool chunk_is_full(const struct chunk *chunk)
+{
+	return chunk->count + 2 >= chunk->capacity || chunk->events_read >= 8 * chunk->capacity ||
+	       chunk->arena.size >= 256 * chunk->capacity;
+}
+
+ALWAYS_INLINE void chunk_count_event(struct chunk *chunk, uint64_t time_ns)
+{
+	chunk->events_read++;
+	chunk->first_ns = MIN(chunk->first_ns, time_ns);
+	chunk->last_ns = MAX(chunk->last_ns, time_ns);
+}
+
+/* A chunk that is not full has room for three records. The payload starts zeroed. */
+static inline struct event *chunk_add_sideband(struct chunk *chunk, enum event_kind kind,
+					       uint64_t time_ns, uint32_t cpu)
+{
+	struct event *event = &chunk->events[chunk->count++];
+
+	*event = (struct event){ .time_ns = time_ns,
+				 .tid = NO_TID,
+				 .pid = NO_TID,
+				 .cpu = (uint16_t)MIN(cpu, NO_CPU),
+				 .kind = (uint8_t)kind,
+				 .flags = EVENT_SIDEBAND,
+				 .payload = { 0 } };
+	return event;
+}
+
+/* Its time is where the gap starts, so that the model hears of it before anything spans it. */
+static inline void chunk_add_loss(struct chunk *chunk, uint32_t cpu, uint64_t begin_ns,
+				  struct loss_fields loss)
+{
+	loss.end_ns = MAX(loss.end_ns, begin_ns);
+	chunk_add_sideband(chunk, EV_LOSS, begin_ns, cpu)->loss = loss;
+}
+
+/* The text may hold a NUL earlier, and need not end with one. */
+ALWAYS_INLINE arena_ref chunk_add_text(struct chunk *chunk, const void *text, size_t size_bytes)
+{
+	arena_ref ref = (arena_ref)chunk->arena.size;
+	char *copy = buffer_reserve(&chunk->arena, size_bytes + 1);
+
+	memcpy(copy, text, size_bytes);
+	copy[size_bytes] = '\0';
+	chunk->arena.size += size_bytes + 1;
+	return ref;
+}
+
+/* Aligned to 8 and not initialised. The pointer holds until the arena grows again. */
+ALWAYS_INLINE void *chunk_alloc(struct chunk *chunk, size_t size_bytes, arena_ref *ret)
+{
+	buffer_reserve(&chunk->arena, size_bytes + 8);
+	*ret = (arena_ref)align_up(chunk->arena.size, 8);
+	chunk->arena.size = *ret + size_bytes;
+	return chunk->arena.data + *ret;
+}
+
+static inline uint64_t *chunk_add_array(struct chunk *chunk, size_t count, arena_ref *ret)
+{
+	struct integer_array *array = chunk_alloc(chunk, (count + 1) * sizeof(uint64_t), ret);
+
+	array->count = count;
+	return array->items;
+}
+
+struct producer {
+	/*
+	 * Adds events until the chunk is full, or sets is_last. Damage gives a warning and a loss
+	 * record; an error ends the pass. The first event of each CPU is kept even if it is not
+	 * wanted, as it may say which task ran there.
+	 */
+	struct error *(*fill)(struct producer *producer, struct chunk *chunk);
+	void (*free)(struct producer *producer);
+
+	bool has_one_cpu;
+	bool has_deep_rounds; /* its horizon can lag by many chunks, so it may read further ahead */
+};
+
+/* The producers of one pass. `shared` is the reader's, and is freed after them. */
+struct producer_set {
+	VEC(struct producer *) producers;
+	void *shared;
+	void (*free_shared)(void *shared);
+};
+
+void producer_set_deinit(struct producer_set *set);
+
+/* All producers' read buffers share one budget. */
+size_t read_window_bytes(size_t producer_count);
+
+struct reader {
+	/* The request outlives the producers. */
+	struct error *(*start)(struct reader *reader, const struct read_request *request,
+			       struct producer_set *ret);
+	void (*free)(struct reader *reader);
+};

@@ -1,0 +1,4 @@
+sources += files(
+  'calls.c',
+  'vocabulary.c',
+)

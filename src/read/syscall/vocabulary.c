@@ -1,0 +1,202 @@
+/* System-call events: named ones, raw ones with a number, and LTTng's compat variants of both. */
+#include "read/vocabulary.h"
+
+#include <arpa/inet.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+#define LINUX_AF_INET 2
+#define LINUX_AF_INET6 10
+
+/* Where a raw call has each argument, counting from 1. Without a row, the first is the fd. */
+struct argument_places {
+	uint8_t fd, second_fd, flags, command, argument;
+};
+
+static const struct argument_places argument_places[CALL_COUNT] = {
+	[CALL_accept4] = { .fd = 1, .flags = 4 },
+	[CALL_clone] = { .flags = 1 },
+	[CALL_close_range] = { .fd = 1, .second_fd = 2, .flags = 3 },
+	[CALL_copy_file_range] = { .fd = 1, .second_fd = 3 },
+	[CALL_dup2] = { .fd = 1, .second_fd = 2 },
+	[CALL_dup3] = { .fd = 1, .second_fd = 2, .flags = 3 },
+	[CALL_epoll_create1] = { .flags = 1 },
+	[CALL_eventfd2] = { .flags = 2 },
+	[CALL_fanotify_init] = { .flags = 1 },
+	[CALL_fcntl] = { .fd = 1, .command = 2, .argument = 3 },
+	[CALL_fcntl64] = { .fd = 1, .command = 2, .argument = 3 },
+	[CALL_inotify_init1] = { .flags = 1 },
+	[CALL_ioctl] = { .fd = 1, .command = 2 },
+	[CALL_memfd_create] = { .flags = 2 },
+	[CALL_mmap] = { .fd = 5, .flags = 4, .command = 3 },
+	[CALL_mmap2] = { .fd = 5, .flags = 4, .command = 3 },
+	[CALL_open] = { .flags = 2 },
+	[CALL_open_by_handle_at] = { .flags = 3 },
+	[CALL_openat] = { .fd = 1, .flags = 3 },
+	[CALL_perf_event_open] = { .flags = 5 },
+	[CALL_pipe2] = { .flags = 2 },
+	[CALL_sendfile] = { .fd = 2, .second_fd = 1 },
+	[CALL_sendfile64] = { .fd = 2, .second_fd = 1 },
+	[CALL_signalfd4] = { .fd = 1, .flags = 4 },
+	[CALL_socket] = { .command = 1, .flags = 2, .argument = 3 },
+	[CALL_socketpair] = { .command = 1, .flags = 2, .argument = 3 },
+	[CALL_splice] = { .fd = 1, .second_fd = 3 },
+	[CALL_tee] = { .fd = 1, .second_fd = 2 },
+	[CALL_timerfd_create] = { .flags = 2 },
+	[CALL_unshare] = { .flags = 1 },
+	[CALL_userfaultfd] = { .flags = 1 },
+};
+
+static void finish_raw_exit(const struct binding *binding, struct draft *draft, struct chunk *chunk)
+{
+	struct syscall_fields *call = &draft->event.syscall;
+	bool compat = draft->event.flags & EVENT_COMPAT_CALL;
+
+	/* A return from a signal handler has forgotten its number. */
+	if ((int32_t)call->call == -1)
+		call->call = CALL_ANY;
+	else
+		call->call = call_from_number(binding->info->arch, compat, call->call);
+}
+
+static void finish_raw_entry(const struct binding *binding, struct draft *draft, struct chunk *chunk)
+{
+	struct syscall_fields *call = &draft->event.syscall;
+	const uint64_t *arguments = draft->arguments;
+
+	call->call = call_from_number(binding->info->arch, draft->event.flags & EVENT_COMPAT_CALL,
+				      call->call);
+
+	struct argument_places places = argument_places[call->call < CALL_COUNT ? call->call : 0];
+	if (call->call == CALL_clone && binding->info->arch == ARCH_S390X)
+		places.flags = 2;
+	if (!places.fd && !places.flags)
+		places.fd = 1;
+	call->fd = places.fd ? (int32_t)arguments[places.fd - 1] : -1;
+	call->second_fd = places.second_fd ? (int32_t)arguments[places.second_fd - 1] : -1;
+	call->flags = places.flags ? (uint32_t)arguments[places.flags - 1] : 0;
+	call->command = places.command ? (uint32_t)arguments[places.command - 1] : 0;
+	call->argument = places.argument ? (uint32_t)arguments[places.argument - 1] : 0;
+}
+
+static void finish_unlisted(const struct binding *binding, struct draft *draft, struct chunk *chunk)
+{
+	static const char *const prefixes[] = { "compat_",    "syscall_entry_", "syscall_exit_",
+						"sys_enter_", "sys_exit_",	"sys_" };
+	const char *name = binding->name;
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		name = text_after(name, prefixes[i]) ?: name;
+	draft->event.syscall.text = chunk_add_text(chunk, name, strlen(name));
+}
+
+/* LTTng gives the peer of connect and accept in pieces. */
+static void finish_peer(const struct binding *binding, struct draft *draft, struct chunk *chunk)
+{
+	struct syscall_fields *call = &draft->event.syscall;
+	const struct integer_array *v4 = arena_at(chunk->arena.data, draft->scratch[0]);
+	const struct integer_array *v6 = arena_at(chunk->arena.data, draft->scratch[1]);
+	char host[INET6_ADDRSTRLEN], peer[INET6_ADDRSTRLEN + 16];
+	uint8_t bytes[16];
+	int length;
+
+	if (call->command == LINUX_AF_INET && (v4 ? v4->count == 4 : call->flags != 0)) {
+		/* Before LTTng 2.6 the address is one integer. */
+		for (size_t i = 0; i < 4; i++)
+			bytes[i] = (uint8_t)(v4 ? v4->items[i] : call->flags >> (24 - 8 * i));
+		length = snprintf(peer, sizeof(peer), "%s:%u",
+				  inet_ntop(AF_INET, bytes, host, sizeof(host)), call->argument);
+	} else if (call->command == LINUX_AF_INET6 && v6 && v6->count == 8) {
+		for (size_t i = 0; i < 16; i++)
+			bytes[i] = (uint8_t)(v6->items[i / 2] >> (i % 2 ? 0 : 8));
+		length = snprintf(peer, sizeof(peer), "[%s]:%u",
+				  inet_ntop(AF_INET6, bytes, host, sizeof(host)), call->argument);
+	} else {
+		return;
+	}
+	call->text = chunk_add_text(chunk, peer, (size_t)length);
+}
+
+/* The kernel's own copy of a path is cut short with "...", and then names no file. */
+static void finish_copied_path(const struct binding *binding, struct draft *draft,
+			       struct chunk *chunk)
+{
+	const char *path = arena_at(chunk->arena.data, draft->scratch[0]);
+
+	if (path && *path && !text_length_before(path, "..."))
+		draft->event.syscall.text = draft->scratch[0];
+}
+
+static void prepare_raw(struct binding *binding, const char *stem)
+{
+	if (text_after(binding->name, "compat_"))
+		binding->blank.flags |= EVENT_COMPAT_CALL;
+}
+
+static void prepare_named(struct binding *binding, const char *stem)
+{
+	uint32_t call = call_from_name(stem);
+
+	prepare_raw(binding, stem);
+	binding->blank.syscall.call = call;
+	if (call == CALL_BY_NAME)
+		binding->finish = finish_unlisted;
+	else if (!binding->info->lttng_version)
+		binding->finish = binding->blank.kind == EV_SYSCALL_ENTRY ? finish_copied_path : NULL;
+	else if (call == CALL_connect || call == CALL_accept || call == CALL_accept4)
+		binding->finish = finish_peer;
+}
+
+#define ARGUMENT(n) FIELD("args", arguments[(n)-1], SLOT_64, .element = (n), .required = true)
+#define PEER(port) \
+	FIELD(port, event.syscall.argument, SLOT_32), FIELD("v4addr", scratch[0], SLOT_ARRAY), \
+		FIELD("v6addr", scratch[1], SLOT_ARRAY)
+#define BLANK(kind_, flags_)                                                                       \
+	{                                                                                          \
+		.kind = (kind_), .flags = (flags_), .syscall = {.fd = -1, .second_fd = -1, .result = NO_RESULT } \
+	}
+
+/* clang-format off */
+static const struct field_rule named_entry_rules[] = {
+	FIELD("fd dfd fildes oldfd in_fd fd_in fdin olddfd ufd", event.syscall.fd, SLOT_32),
+	FIELD("newfd out_fd fd_out fdout max_fd", event.syscall.second_fd, SLOT_32),
+	FIELD("flags clone_flags unshare_flags type v4addr", event.syscall.flags, SLOT_32),
+	FIELD("cmd family prot", event.syscall.command, SLOT_32),
+	FIELD("filename pathname path oldname uname", event.syscall.text, SLOT_TEXT),
+	FIELD("__filename_val __pathname_val __path_val __oldname_val", scratch[0], SLOT_TEXT),
+	PEER("arg protocol dport"),
+	{ 0 },
+};
+
+static const struct field_rule named_exit_rules[] = {
+	FIELD("ret", event.syscall.result, SLOT_SIGNED_64),
+	FIELD("fildes socket usockvec", event.syscall.fd, SLOT_32, .element = 1),
+	FIELD("fildes socket usockvec", event.syscall.second_fd, SLOT_32, .element = 2),
+	FIELD("family", event.syscall.command, SLOT_32),
+	PEER("sport"),
+	{ 0 },
+};
+
+const struct class_rule syscall_class_rules[] = {
+	{ "sys_enter syscall_entry_unknown compat_syscall_entry_unknown sys_unknown compat_sys_unknown",
+	  BLANK(EV_SYSCALL_ENTRY, EVENT_RAW_CALL),
+	  FIELDS(NEEDED("id", event.syscall.call, SLOT_32),
+		 ARGUMENT(1), ARGUMENT(2), ARGUMENT(3), ARGUMENT(4), ARGUMENT(5)),
+	  finish_raw_entry, prepare_raw },
+	{ "sys_exit syscall_exit_unknown compat_syscall_exit_unknown",
+	  BLANK(EV_SYSCALL_EXIT, EVENT_RAW_CALL),
+	  FIELDS(NEEDED("id", event.syscall.call, SLOT_32),
+		 NEEDED("ret", event.syscall.result, SLOT_SIGNED_64)),
+	  finish_raw_exit, prepare_raw },
+	{ "exit_syscall", BLANK(EV_SYSCALL_EXIT, 0), named_exit_rules },
+	/* Old LTTng's entry of exit_group, which the rule for sys_exit_* must not take. */
+	{ "sys_enter_* sys_* compat_sys_*", BLANK(EV_SYSCALL_ENTRY, 0),
+	  FIELDS(NEEDED("error_code", event.syscall.argument, SLOT_32)), NULL, prepare_named },
+	{ "syscall_exit_* compat_syscall_exit_* sys_exit_*", BLANK(EV_SYSCALL_EXIT, 0),
+	  named_exit_rules, NULL, prepare_named },
+	{ "syscall_entry_* compat_syscall_entry_* sys_enter_* sys_* compat_sys_*",
+	  BLANK(EV_SYSCALL_ENTRY, 0), named_entry_rules, NULL, prepare_named },
+	{ 0 },
+};
+/* clang-format on */

@@ -1,0 +1,69 @@
+/* What a trace says about itself and the traced machine, known once it is open. */
+#pragma once
+
+#include "base/warnings.h"
+#include "read/event.h"
+#include "read/syscall/calls.h"
+
+#define VERSION(major, minor, patch) ((uint32_t)(major) << 20 | (minor) << 12 | (patch))
+
+/* How sched_switch encodes prev_state. */
+enum state_encoding {
+	STATES_AS_BITS,		/* today's: one bit for each state */
+	STATES_AS_SHIFTED_BITS, /* the same, one bit too high */
+	STATES_AS_INDEX,
+	STATES_AS_RAW, /* the task's own state word */
+};
+
+struct flag_name {
+	uint64_t mask;
+	char *name;
+};
+
+typedef VEC(struct flag_name) flag_names;
+
+struct trace_info {
+	const char *format; /* a literal, such as "ctf" */
+	char *path;
+	uint64_t size_bytes;
+
+	/* NULL or 0 when the trace does not say. */
+	char *tracer;
+	char *hostname;
+	char *kernel_release;
+	char *boot_id;
+	uint32_t kernel_version;
+	uint32_t lttng_version; /* not 0 for any LTTng: its priorities and states are its own */
+	enum arch arch;
+	uint32_t cpu_count;
+	uint32_t page_size_bytes;
+	VEC(int32_t) node_of_cpu; /* a node's number plus one */
+
+	enum state_encoding state_encoding;
+	event_mask declared;   /* recorded for certain, even if none occurred */
+	bool events_name_task; /* every kernel event has its tid */
+	bool has_wall_clock;
+	int64_t wall_offset_ns;	  /* wall-clock time minus event time */
+	uint64_t covered_from_ns; /* older events of some CPUs were overwritten */
+
+	text_list counter_names;
+	flag_names gfp_names; /* in the order in which they are to be matched */
+
+	struct buffer kallsyms;
+	char *anchor_symbol; /* with its address at run time, it gives the KASLR shift */
+	uint64_t anchor_address;
+
+	warning_list warnings;
+};
+
+void trace_info_deinit(struct trace_info *info);
+
+/* Also sets kernel_version. */
+void trace_info_set_release(struct trace_info *info, const char *release);
+void trace_info_set_text(char **member, const char *text);
+
+/* -1 if unknown. */
+static inline int32_t trace_info_node_of(const struct trace_info *info, uint32_t cpu)
+{
+	return cpu < info->node_of_cpu.count ? info->node_of_cpu.items[cpu] - 1 : -1;
+}

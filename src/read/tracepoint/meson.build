@@ -1,0 +1,5 @@
+sources += files(
+  'decoder.c',
+  'flag_names.c',
+  'formats.c',
+)
