@@ -16,5 +16,5 @@ void *arena_copy(struct arena *arena, const void *bytes, size_t size_bytes);
 char *arena_copy_text(struct arena *arena, const char *text);
 
 #define ARENA_NEW(arena, type) ((type *)arena_alloc(arena, sizeof(type)))
-#define ARENA_COPY_VEC(arena, vec)                                                                 \
+#define ARENA_COPY_VEC(arena, vec) \
 	arena_copy(arena, (vec)->items, (vec)->count * sizeof(*(vec)->items))

@@ -49,12 +49,12 @@ void buffer_format_list(struct buffer *buffer, const char *format, va_list argum
 	PRINTF_LIKE(2, 0);
 
 /* Formats the calling function's own variable arguments. */
-#define BUFFER_ADD_VARIADIC(buffer, format)                                                        \
-	do {                                                                                       \
-		va_list arguments_;                                                                \
-		va_start(arguments_, format);                                                      \
-		buffer_format_list(buffer, format, arguments_);                                    \
-		va_end(arguments_);                                                                \
+#define BUFFER_ADD_VARIADIC(buffer, format)                     \
+	do {                                                    \
+		va_list arguments_;                             \
+		va_start(arguments_, format);                   \
+		buffer_format_list(buffer, format, arguments_); \
+		va_end(arguments_);                             \
 	} while (0)
 
 /* The content with a NUL after it; valid until the buffer changes. */

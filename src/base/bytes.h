@@ -65,6 +65,6 @@ ALWAYS_INLINE uint64_t integer_load(const struct integer_load *load, const uint8
 {
 	uint64_t top = load_u64(base + load->offset_bytes, load->swap) << load->shift_up;
 
-	return load->is_signed ? (uint64_t)((int64_t)top >> load->shift_down) :
-				 top >> load->shift_down;
+	return load->is_signed ? (uint64_t)((int64_t)top >> load->shift_down)
+			       : top >> load->shift_down;
 }

@@ -25,26 +25,26 @@
 #define MIB ((size_t)1 << 20)
 
 /* Moves a pointer out of a CLEANUP variable. */
-#define TAKE(pointer)                                                                              \
-	({                                                                                         \
-		__typeof__(pointer) taken_ = (pointer);                                            \
-		(pointer) = NULL;                                                                  \
-		taken_;                                                                            \
+#define TAKE(pointer)                                   \
+	({                                              \
+		__typeof__(pointer) taken_ = (pointer); \
+		(pointer) = NULL;                       \
+		taken_;                                 \
 	})
 
 /* Defines x_freep() for CLEANUP from a NULL-safe x_free(). */
-#define DEFINE_FREEP(type, destructor)                                                             \
-	static inline void destructor##p(__typeof__(type) *pointer)                                \
-	{                                                                                          \
-		destructor(*pointer);                                                              \
+#define DEFINE_FREEP(type, destructor)                              \
+	static inline void destructor##p(__typeof__(type) *pointer) \
+	{                                                           \
+		destructor(*pointer);                               \
 	}
 
 /* Returns from the caller if the call gives an error. */
-#define TRY(call)                                                                                  \
-	do {                                                                                       \
-		struct error *tried_ = (call);                                                     \
-		if (UNLIKELY(tried_))                                                              \
-			return tried_;                                                             \
+#define TRY(call)                              \
+	do {                                   \
+		struct error *tried_ = (call); \
+		if (UNLIKELY(tried_))          \
+			return tried_;         \
 	} while (0)
 
 /* alignment is a power of two. */

@@ -22,8 +22,8 @@ struct map {
 
 ALWAYS_INLINE size_t map_hash(uint64_t major, uint64_t minor)
 {
-	uint64_t mixed = (major ^ minor * UINT64_C(0xd6e8feb86659fd93)) *
-			 UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t mixed =
+		(major ^ minor * UINT64_C(0xd6e8feb86659fd93)) * UINT64_C(0x9e3779b97f4a7c15);
 
 	return (size_t)(((mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93)) >> 32);
 }

@@ -24,7 +24,7 @@ struct table *table_new_like(const struct table *model)
 	struct table *table = NEW(struct table);
 
 	table->spec = model->spec;
-	VEC_FOR_EACH (column, &model->columns)
+	VEC_FOR_EACH(column, &model->columns)
 		table_add_column(table, *column);
 	return table;
 }
@@ -33,7 +33,7 @@ void table_free(struct table *table)
 {
 	if (!table)
 		return;
-	VEC_FOR_EACH (histogram, &table->histograms)
+	VEC_FOR_EACH(histogram, &table->histograms)
 		histogram_deinit(*histogram);
 	VEC_FREE(&table->histograms);
 	VEC_FREE(&table->columns);
@@ -80,7 +80,7 @@ void table_add_row(struct table *table, const struct cell *cells, size_t count)
 {
 	size_t used = 0;
 
-	VEC_FOR_EACH (column, &table->columns) {
+	VEC_FOR_EACH(column, &table->columns) {
 		bool stored = !column_is_derived(column);
 
 		assert(!stored || used < count);

@@ -156,8 +156,8 @@ struct table_spec {
 	enum table_shape shape;
 };
 
-#define COLUMNS(...)                                                                               \
-	.columns = (const struct column[]){ __VA_ARGS__ },                                         \
+#define COLUMNS(...)                                       \
+	.columns = (const struct column[]){ __VA_ARGS__ }, \
 	.column_count = ARRAY_SIZE(((const struct column[]){ __VA_ARGS__ }))
 
 /* A table owns copies of its texts, histograms and values. */
@@ -194,10 +194,10 @@ static inline struct cell *table_row(const struct table *table, size_t row)
 
 /* One cell for each column that is not derived. */
 void table_add_row(struct table *table, const struct cell *cells, size_t count);
-#define TABLE_ADD(table, ...)                                                                      \
-	do {                                                                                       \
-		const struct cell cells_[] = { __VA_ARGS__ };                                      \
-		table_add_row(table, cells_, ARRAY_SIZE(cells_));                                  \
+#define TABLE_ADD(table, ...)                                     \
+	do {                                                      \
+		const struct cell cells_[] = { __VA_ARGS__ };     \
+		table_add_row(table, cells_, ARRAY_SIZE(cells_)); \
 	} while (0)
 
 /* The table's own copy of a cell. */

@@ -63,9 +63,11 @@ static struct cell merge_cells(struct table *table, enum column_rule rule, struc
 	case RULE_SUM:
 		return add_cells(into, from);
 	case RULE_MIN:
-		return !unknown && (into.type == CELL_UNKNOWN || cell_less(from, into)) ? from : into;
+		return !unknown && (into.type == CELL_UNKNOWN || cell_less(from, into)) ? from
+											: into;
 	case RULE_MAX:
-		return !unknown && (into.type == CELL_UNKNOWN || cell_less(into, from)) ? from : into;
+		return !unknown && (into.type == CELL_UNKNOWN || cell_less(into, from)) ? from
+											: into;
 	case RULE_SAME:
 		return cell_if(cells_equal(into, from), into);
 	case RULE_PEAK:

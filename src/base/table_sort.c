@@ -25,7 +25,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 	const struct sorting *sorting = context;
 	size_t left_row = *(const size_t *)left, right_row = *(const size_t *)right;
 
-	VEC_FOR_EACH (key, &sorting->keys) {
+	VEC_FOR_EACH(key, &sorting->keys) {
 		struct cell a = table_row(sorting->table, left_row)[key->column];
 		struct cell b = table_row(sorting->table, right_row)[key->column];
 		int order = COMPARE(a.type == CELL_UNKNOWN, b.type == CELL_UNKNOWN);
@@ -43,14 +43,15 @@ static void parse_order(struct sorting *sorting, const char *order)
 	CLEANUP(text_list_deinit) text_list names = { 0 };
 
 	text_split(order, ',', &names);
-	VEC_FOR_EACH (name, &names) {
+	VEC_FOR_EACH(name, &names) {
 		int direction = (**name == '+') - (**name == '-');
 		int column = table_find_column(sorting->table, *name + (direction != 0));
 
 		if (column < 0)
 			continue;
 		if (!direction)
-			direction = sorting->table->columns.items[column].unit < UNIT_COUNT ? 1 : -1;
+			direction =
+				sorting->table->columns.items[column].unit < UNIT_COUNT ? 1 : -1;
 		VEC_PUSH(&sorting->keys, (struct sort_key){ (size_t)column, direction });
 	}
 }

@@ -80,8 +80,8 @@ bool text_scan_decimal(const char **text, uint64_t scale, uint64_t *ret)
 	return true;
 }
 
-bool text_parse_ranges(const char *text, uint32_t limit, void (*add)(void *context, uint32_t number),
-		       void *context)
+bool text_parse_ranges(const char *text, uint32_t limit,
+		       void (*add)(void *context, uint32_t number), void *context)
 {
 	for (;; text++) {
 		uint64_t first, last;

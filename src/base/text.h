@@ -37,5 +37,5 @@ bool text_to_unsigned(const char *text, uint64_t *ret);
 bool text_scan_decimal(const char **text, uint64_t scale, uint64_t *ret);
 
 /* Calls `add` for each number of a list such as "0-3,8". False if malformed or past `limit`. */
-bool text_parse_ranges(const char *text, uint32_t limit, void (*add)(void *context, uint32_t number),
-		       void *context);
+bool text_parse_ranges(const char *text, uint32_t limit,
+		       void (*add)(void *context, uint32_t number), void *context);

@@ -10,7 +10,7 @@ static void add(warning_list *list, const char *code, const char *message, bool 
 {
 	size_t same_code = 0;
 
-	VEC_FOR_EACH (warning, list) {
+	VEC_FOR_EACH(warning, list) {
 		if (text_equal(warning->message, message))
 			return;
 		same_code += text_equal(warning->code, code);
@@ -40,13 +40,13 @@ void warn_of_damage(warning_list *list, const char *code, const char *format, ..
 
 void warning_list_append(warning_list *list, const warning_list *from)
 {
-	VEC_FOR_EACH (warning, from)
+	VEC_FOR_EACH(warning, from)
 		add(list, warning->code, warning->message, warning->is_damage);
 }
 
 bool warning_list_has_damage(const warning_list *list)
 {
-	VEC_FOR_EACH (warning, list)
+	VEC_FOR_EACH(warning, list)
 		if (warning->is_damage)
 			return true;
 	return false;
@@ -54,7 +54,7 @@ bool warning_list_has_damage(const warning_list *list)
 
 void warning_list_deinit(warning_list *list)
 {
-	VEC_FOR_EACH (warning, list)
+	VEC_FOR_EACH(warning, list)
 		free(warning->message);
 	VEC_FREE(list);
 }

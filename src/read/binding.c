@@ -86,11 +86,13 @@ static bool has_required_fields(const struct class_rule *rule, struct class_view
 static const struct class_rule *find_rule(const char *name, struct class_view class,
 					  char stem[MOST_STEM_BYTES])
 {
-	static const struct class_rule *const tables[] = { syscall_class_rules, kernel_class_rules };
+	static const struct class_rule *const tables[] = { syscall_class_rules,
+							   kernel_class_rules };
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		for (const struct class_rule *rule = tables[i]; rule->names; rule++)
-			if (name_matches(rule->names, name, stem) && has_required_fields(rule, class))
+			if (name_matches(rule->names, name, stem) &&
+			    has_required_fields(rule, class))
 				return rule;
 	return NULL;
 }
@@ -140,7 +142,8 @@ static void add_counter_slots(struct binding *binding, struct class_view class)
 	size_t slots_before = binding->slot_count;
 
 	for (size_t i = 0; i < names->count; i++) {
-		uint16_t offset = (uint16_t)(offsetof(struct draft, counters) + i * sizeof(uint64_t));
+		uint16_t offset =
+			(uint16_t)(offsetof(struct draft, counters) + i * sizeof(uint64_t));
 		struct field_rule rule = { .names = names->items[i], .type = SLOT_64 };
 		int field = find_field(class, &rule, true);
 
@@ -148,8 +151,9 @@ static void add_counter_slots(struct binding *binding, struct class_view class)
 			binding->slot_count = slots_before;
 			return;
 		}
-		binding->slots[binding->slot_count++] =
-			(struct slot){ .field = (uint32_t)field, .offset = offset, .type = SLOT_64 };
+		binding->slots[binding->slot_count++] = (struct slot){ .field = (uint32_t)field,
+								       .offset = offset,
+								       .type = SLOT_64 };
 	}
 	binding->has_counters = names->count > 0;
 }
@@ -158,7 +162,7 @@ static bool wants_fields(const struct read_request *request, const char *name)
 {
 	if (!request->fields || !request->names || !request->names->count)
 		return request->fields;
-	VEC_FOR_EACH (glob, request->names)
+	VEC_FOR_EACH(glob, request->names)
 		if (fnmatch(*glob, name, 0) == 0)
 			return true;
 	return false;

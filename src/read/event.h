@@ -250,7 +250,8 @@ struct page_fields {
 	uint64_t gfp_flags;
 	uint32_t order;
 	int32_t migrate_type; /* 0 unmovable, 1 movable, 2 reclaimable; -1 unknown */
-	uint32_t frame_is_pointer; /* old kernels: the frames of a block's other pages are unknown */
+	uint32_t
+		frame_is_pointer; /* old kernels: the frames of a block's other pages are unknown */
 };
 
 struct pressure_fields {

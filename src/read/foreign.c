@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#define MAGIC(bytes, what)                                                                         \
-	{                                                                                          \
-		bytes, sizeof(bytes) - 1, what                                                     \
+#define MAGIC(bytes, what)                     \
+	{                                      \
+		bytes, sizeof(bytes) - 1, what \
 	}
 #define CTF_PART ", which cannot be read alone (give its directory)"
 

@@ -107,7 +107,7 @@ static struct error *advance_horizon(struct pass *pass, uint64_t *first_ns)
 	feed->finished = filled->chunk.is_last;
 
 	filled->open_runs = filled->run_ends.count;
-	VEC_FOR_EACH (run_end, &filled->run_ends) {
+	VEC_FOR_EACH(run_end, &filled->run_ends) {
 		struct event *end = filled->chunk.events + *run_end;
 		uint64_t rank = (uint64_t)producer << PRODUCER_SHIFT | feed->runs_taken++;
 
@@ -180,7 +180,8 @@ struct error *pass_next(struct pass *pass, struct event_run *ret)
 {
 	if (UNLIKELY(pass->lent))
 		pump_give_back(pass->pump, TAKE(pass->lent));
-	while (UNLIKELY(!pass->heap.count || !comes_before(pass->heap.items[0].next, pass->horizon))) {
+	while (UNLIKELY(!pass->heap.count ||
+			!comes_before(pass->heap.items[0].next, pass->horizon))) {
 		uint64_t unused_ns = 0;
 
 		if (!pass->lagging) {

@@ -21,8 +21,8 @@ static struct error *visit_producer(struct producer *producer, struct chunk *chu
 		chunk->count = chunk->events_read = chunk->arena.size = 0;
 		buffer_add_char(&chunk->arena, '\0');
 		TRY(producer->fill(producer, chunk));
-		for (const struct event *event = chunk->events; event < chunk->events + chunk->count;
-		     event++)
+		for (const struct event *event = chunk->events;
+		     event < chunk->events + chunk->count; event++)
 			if ((event->kind == EV_SWITCH || event->kind == EV_LOSS) &&
 			    visit(context, producer, event, chunk->arena.data) == NEXT_PRODUCER)
 				return NULL;
@@ -36,7 +36,8 @@ static struct error *visit_switches(struct reader *reader, uint64_t most_events,
 {
 	const struct read_request request = { .kinds = EVENT_BIT(EV_SWITCH) };
 	CLEANUP(producer_set_deinit) struct producer_set set = { 0 };
-	CLEANUP(freep) struct event *events =
+	CLEANUP(freep)
+	struct event *events =
 		memory_new(1, (PROBE_CHUNK_EVENTS + 2) * sizeof(*events) + sizeof(struct draft));
 	struct chunk chunk = { .events = events, .capacity = PROBE_CHUNK_EVENTS };
 	struct error *error = reader->start(reader, &request, &set);

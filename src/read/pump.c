@@ -83,7 +83,7 @@ static void survey_chunk(struct filled_chunk *filled)
 		if (UNLIKELY(event->time_ns < previous_ns))
 			VEC_PUSH(&filled->run_ends, i);
 		previous_ns = event->time_ns;
-		seen |= (event_mask)!(event->flags & EVENT_SIDEBAND) << event->kind;
+		seen |= (event_mask) !(event->flags & EVENT_SIDEBAND) << event->kind;
 		cpu_count = MAX(cpu_count, (event->cpu + 1u) % (NO_CPU + 1));
 	}
 	if (chunk->count)
@@ -126,7 +126,7 @@ static struct lane *most_urgent_lane(const struct pump *pump)
 {
 	struct lane *urgent = NULL;
 
-	VEC_FOR_EACH (lane, &pump->lanes)
+	VEC_FOR_EACH(lane, &pump->lanes)
 		if (can_fill(pump, lane) && (!urgent || lane->horizon_ns < urgent->horizon_ns))
 			urgent = lane;
 	return urgent;
@@ -175,7 +175,7 @@ struct pump *pump_new(const struct producer_set *set, unsigned jobs)
 	pthread_mutex_init(&pump->lock, NULL);
 	pthread_cond_init(&pump->room_made, NULL);
 	pthread_cond_init(&pump->chunk_filled, NULL);
-	VEC_FOR_EACH (producer, &set->producers)
+	VEC_FOR_EACH(producer, &set->producers)
 		VEC_ADD(&pump->lanes)->producer = *producer;
 
 	/* The size of a chunk must not depend on the number of jobs: results could. */
@@ -196,17 +196,17 @@ void pump_free(struct pump *pump)
 	pump->stopping = true;
 	pthread_cond_broadcast(&pump->room_made);
 	pthread_mutex_unlock(&pump->lock);
-	VEC_FOR_EACH (worker, &pump->workers)
+	VEC_FOR_EACH(worker, &pump->workers)
 		pthread_join(*worker, NULL);
 
-	VEC_FOR_EACH (filled, &pump->all_chunks) {
+	VEC_FOR_EACH(filled, &pump->all_chunks) {
 		buffer_deinit(&(*filled)->chunk.arena);
 		warning_list_deinit(&(*filled)->chunk.warnings);
 		error_free((*filled)->error);
 		VEC_FREE(&(*filled)->run_ends);
 		free(*filled);
 	}
-	VEC_FOR_EACH (slab, &pump->slabs)
+	VEC_FOR_EACH(slab, &pump->slabs)
 		memory_unmap(*slab, SLAB_BYTES);
 	VEC_FREE(&pump->slabs);
 	VEC_FREE(&pump->all_chunks);
@@ -252,8 +252,9 @@ void pump_give_back(struct pump *pump, struct filled_chunk *filled)
 	filled->next = pump->unused;
 	pump->unused = filled;
 	pump->chunks_in_use--;
-	if (pump->sleeping_workers && pump->chunks_in_use * pump->chunk_bytes ==
-					      DEEP_BUDGET_BYTES - READY_PER_LANE * pump->chunk_bytes)
+	if (pump->sleeping_workers &&
+	    pump->chunks_in_use * pump->chunk_bytes ==
+		    DEEP_BUDGET_BYTES - READY_PER_LANE * pump->chunk_bytes)
 		pthread_cond_signal(&pump->room_made);
 	pthread_mutex_unlock(&pump->lock);
 }

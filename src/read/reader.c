@@ -4,7 +4,7 @@
 
 void producer_set_deinit(struct producer_set *set)
 {
-	VEC_FOR_EACH (producer, &set->producers)
+	VEC_FOR_EACH(producer, &set->producers)
 		(*producer)->free(*producer);
 	VEC_FREE(&set->producers);
 	if (set->free_shared)

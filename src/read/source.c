@@ -31,7 +31,8 @@ static struct error *open_file(struct source *source, const char *path)
 	for (size_t i = 0; i < ARRAY_SIZE(file_formats); i++)
 		if (file_formats[i].recognise(bytes, head.size))
 			return file_formats[i].open(path, &source->info, &source->reader);
-	return error_new("%s: this is %s; " EXPECTED, path, describe_foreign_file(bytes, head.size));
+	return error_new("%s: this is %s; " EXPECTED, path,
+			 describe_foreign_file(bytes, head.size));
 }
 
 static struct error *open_directory(struct source *source, const char *path)

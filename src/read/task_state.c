@@ -30,7 +30,8 @@ enum state_encoding task_state_encoding_for(const struct trace_info *info)
 
 bool task_state_may_be_shifted(const struct trace_info *info)
 {
-	/* Distributions backported both the fault and its fix, so the patch level proves nothing. */
+	/* Distributions backported both the fault and its fix, so the patch level proves nothing.
+	 */
 	return !info->lttng_version && info->state_encoding != STATES_AS_RAW &&
 	       info->kernel_version < VERSION(4, 20, 0);
 }

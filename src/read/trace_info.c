@@ -12,7 +12,7 @@ void trace_info_deinit(struct trace_info *info)
 	free(info->anchor_symbol);
 	VEC_FREE(&info->node_of_cpu);
 	text_list_deinit(&info->counter_names);
-	VEC_FOR_EACH (flag, &info->gfp_names)
+	VEC_FOR_EACH(flag, &info->gfp_names)
 		free(flag->name);
 	VEC_FREE(&info->gfp_names);
 	buffer_deinit(&info->kallsyms);

@@ -95,24 +95,27 @@ static void finish_page(const struct binding *binding, struct draft *draft, stru
 	} else if (page->frame == binding->failed_frame) {
 		page->frame = PAGE_FAILED;
 	}
-	if (kernel && kernel < VERSION(4, 4, 0) && (page->migrate_type == 1 || page->migrate_type == 2))
+	if (kernel && kernel < VERSION(4, 4, 0) &&
+	    (page->migrate_type == 1 || page->migrate_type == 2))
 		page->migrate_type = 3 - page->migrate_type;
 }
 
 #define SUBJECT_BLANK .subject = { .tid = NO_TID, .pid = NO_TID, .succeeded = 1 }
-#define SUBJECT NEEDED("tid pid", event.subject.tid, SLOT_32), FIELD("comm", event.subject.comm, SLOT_TEXT)
-#define WAKE(names, kind_)                                                                         \
-	{                                                                                          \
-		names, { .kind = (kind_), SUBJECT_BLANK },                                         \
-			FIELDS(SUBJECT, FIELD("success", event.subject.succeeded, SLOT_32))        \
+#define SUBJECT \
+	NEEDED("tid pid", event.subject.tid, SLOT_32), FIELD("comm", event.subject.comm, SLOT_TEXT)
+#define WAKE(names, kind_)                                                                  \
+	{                                                                                   \
+		names, { .kind = (kind_), SUBJECT_BLANK },                                  \
+			FIELDS(SUBJECT, FIELD("success", event.subject.succeeded, SLOT_32)) \
 	}
 
-#define FORK_BLANK(source_)                                                                        \
+#define FORK_BLANK(source_) \
 	.kind = EV_FORK, .fork = { NO_TID, NO_TID, NO_TID, NO_TID, .source = (source_) }
 
-#define INTERRUPT(names, kind_, number_field)                                                      \
-	{                                                                                          \
-		names, { .kind = (kind_) }, FIELDS(NEEDED(number_field, event.irq.number, SLOT_32)) \
+#define INTERRUPT(names, kind_, number_field)                                   \
+	{                                                                       \
+		names, { .kind = (kind_) },                                     \
+			FIELDS(NEEDED(number_field, event.irq.number, SLOT_32)) \
 	}
 
 static const struct field_rule block_rules[] = {
@@ -127,9 +130,9 @@ static const struct field_rule block_rules[] = {
 	{ 0 },
 };
 
-#define BLOCK(names, kind_)                                                                        \
-	{                                                                                          \
-		names, { .kind = (kind_) }, block_rules, finish_block                              \
+#define BLOCK(names, kind_)                                           \
+	{                                                             \
+		names, { .kind = (kind_) }, block_rules, finish_block \
 	}
 
 static const struct field_rule net_rules[] = {
@@ -147,11 +150,11 @@ static const struct field_rule page_rules[] = {
 	{ 0 },
 };
 
-#define PRESSURE(names, kind_, stall_)                                                             \
-	{                                                                                          \
-		names, { .kind = (kind_), .pressure = { .stall = (stall_), .node = -1 } },         \
-			FIELDS(FIELD("nid", event.pressure.node, SLOT_32),                         \
-			       FIELD("nr_reclaimed pages", event.pressure.pages, SLOT_64))         \
+#define PRESSURE(names, kind_, stall_)                                                     \
+	{                                                                                  \
+		names, { .kind = (kind_), .pressure = { .stall = (stall_), .node = -1 } }, \
+			FIELDS(FIELD("nid", event.pressure.node, SLOT_32),                 \
+			       FIELD("nr_reclaimed pages", event.pressure.pages, SLOT_64)) \
 	}
 
 /* clang-format off */

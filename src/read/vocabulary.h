@@ -21,10 +21,10 @@ struct class_rule {
 	void (*prepare)(struct binding *binding, const char *stem);
 };
 
-#define FIELD(names_, member, type_, ...)                                                          \
-	{                                                                                          \
-		.names = (names_), .offset = offsetof(struct draft, member), .type = (type_),      \
-		__VA_ARGS__                                                                        \
+#define FIELD(names_, member, type_, ...)                                                     \
+	{                                                                                     \
+		.names = (names_), .offset = offsetof(struct draft, member), .type = (type_), \
+		__VA_ARGS__                                                                   \
 	}
 #define NEEDED(names, member, type) FIELD(names, member, type, .required = true)
 #define FIELDS(...) .fields = ((const struct field_rule[]){ __VA_ARGS__, { 0 } })

@@ -66,12 +66,13 @@ static struct ctf_step *block_aligned_to(struct compiler *compiler, uint32_t ali
 static struct ctf_load *add_load(struct compiler *compiler, const struct ctf_type *type,
 				 uint64_t offset_bits, enum ctf_action action, uint32_t target)
 {
-	bool big_endian = type->byte_order == CTF_TRACE_ORDER ? compiler->job->metadata->big_endian :
-								type->byte_order == CTF_BIG_ENDIAN;
+	bool big_endian = type->byte_order == CTF_TRACE_ORDER ? compiler->job->metadata->big_endian
+							      : type->byte_order == CTF_BIG_ENDIAN;
 	struct ctf_load *load = VEC_ADD(&compiler->loads);
 
 	*load = (struct ctf_load){
-		.integer = integer_load_plan(offset_bits, type->size_bits, big_endian, type->is_signed),
+		.integer = integer_load_plan(offset_bits, type->size_bits, big_endian,
+					     type->is_signed),
 		.action = (uint8_t)action,
 		.target = (uint16_t)target,
 		.big_endian = big_endian,
@@ -122,7 +123,7 @@ static void add_slot_loads(struct compiler *compiler, struct field field,
 			   const struct ctf_type *number, uint64_t offset_bits)
 {
 	static const enum ctf_action actions[] = {
-		[SLOT_32] = CTF_TO_SLOT_32,	    [SLOT_64] = CTF_TO_SLOT_64,
+		[SLOT_32] = CTF_TO_SLOT_32,	   [SLOT_64] = CTF_TO_SLOT_64,
 		[SLOT_SIGNED_64] = CTF_TO_SLOT_64, [SLOT_TEXT] = CTF_TO_TEXT_SLOT,
 		[SLOT_ARRAY] = CTF_TO_ARRAY_SLOT,
 	};
@@ -144,8 +145,8 @@ static void add_slot_loads(struct compiler *compiler, struct field field,
 static struct error *add_symbol(struct compiler *compiler, struct field field, int32_t *ret)
 {
 	struct ctf_symbols *symbols = compiler->symbols;
-	struct ctf_symbol symbol = { field.member, field.type, field.parent, -1, -1, 0,
-				     CTF_NO_REGISTER };
+	struct ctf_symbol symbol = { field.member, field.type, field.parent,   -1,
+				     -1,	   0,	       CTF_NO_REGISTER };
 
 	if (symbols->list.count >= MOST_SYMBOLS)
 		return error_new("more fields than the limit of %d", MOST_SYMBOLS);
@@ -211,7 +212,8 @@ static struct error *resolve(struct compiler *compiler, struct field field,
 
 	if (!reference)
 		return error_new("the variant '%s' has no tag", shown_name(field) ?: "");
-	for (int32_t from = field.parent; reference->origin == CTF_RELATIVE && found < 0 && from >= 0;
+	for (int32_t from = field.parent;
+	     reference->origin == CTF_RELATIVE && found < 0 && from >= 0;
 	     from = symbols->list.items[from].parent)
 		found = follow_path(symbols, from, reference);
 	for (int scope = (int)compiler->scope; found < 0 && scope >= 0; scope--) {
@@ -266,7 +268,8 @@ static struct error *compile_number(struct compiler *compiler, struct field fiel
 	uint64_t offset_bits = block->size_bits;
 
 	block->size_bits += field.type->size_bits;
-	add_value_load(compiler, shown_name(field), value_type_of(field.type), field.type, offset_bits);
+	add_value_load(compiler, shown_name(field), value_type_of(field.type), field.type,
+		       offset_bits);
 	if (field.type->kind == CTF_REAL)
 		return NULL;
 
@@ -312,7 +315,8 @@ static bool can_inline_array(const struct compiler *compiler, struct field field
 		return false;
 	for (size_t i = 0; field.view >= 0 && i < binding->slot_count; i++)
 		if (binding->slots[i].field == field.view &&
-		    (binding->slots[i].type == SLOT_ARRAY || binding->slots[i].element >= field.type->length))
+		    (binding->slots[i].type == SLOT_ARRAY ||
+		     binding->slots[i].element >= field.type->length))
 			return false;
 	return !compiler->lists_values || ctf_type_is_text(field.type);
 }
@@ -381,15 +385,17 @@ static void add_choices(choice_list *choices, const struct ctf_member *option,
 	size_t count_before = choices->count;
 
 	for (size_t i = 0; i < option->range_count; i++)
-		VEC_PUSH(choices, (struct ctf_choice){ option->ranges[i].low, option->ranges[i].high, step });
+		VEC_PUSH(choices, (struct ctf_choice){ option->ranges[i].low,
+						       option->ranges[i].high, step });
 	/* The exact spelling first; failing that, without leading underscores. */
 	for (int loose = 0; loose <= 1 && choices->count == count_before; loose++) {
 		for (size_t i = 0; i < tag->label_count; i++) {
 			const struct ctf_range *range = &tag->labels[i];
 
-			if (loose ? text_equal(without_underscore(range->label), option->shown_name) :
-				    text_equal(range->label, option->name))
-				VEC_PUSH(choices, (struct ctf_choice){ range->low, range->high, step });
+			if (loose ? text_equal(without_underscore(range->label), option->shown_name)
+				  : text_equal(range->label, option->name))
+				VEC_PUSH(choices,
+					 (struct ctf_choice){ range->low, range->high, step });
 		}
 	}
 }
@@ -500,8 +506,8 @@ static struct ctf_program finish_program(struct compiler *compiler)
 	for (size_t i = 0; i < count; i++) {
 		const struct open_step *open = &compiler->steps.items[i];
 		size_t end = i + 1 < count ? open[1].first_load : compiler->loads.count;
-		struct ctf_load *loads =
-			arena_alloc(compiler->job->arena, (end - open->first_load) * sizeof(*loads));
+		struct ctf_load *loads = arena_alloc(compiler->job->arena,
+						     (end - open->first_load) * sizeof(*loads));
 		struct ctf_step step = open->step;
 
 		step.loads = loads;
@@ -512,9 +518,10 @@ static struct ctf_program finish_program(struct compiler *compiler)
 			if (load->action == CTF_UNUSED)
 				continue;
 			loads[step.load_count++] = *load;
-			step.has_wide_load |=
-				load->offset_bits % 8 && load->offset_bits % 8 + load->size_bits > 64;
-			step.only_integer_slots &= load->action <= CTF_TO_SLOT_64 && !step.has_wide_load;
+			step.has_wide_load |= load->offset_bits % 8 &&
+					      load->offset_bits % 8 + load->size_bits > 64;
+			step.only_integer_slots &=
+				load->action <= CTF_TO_SLOT_64 && !step.has_wide_load;
 		}
 		steps[i] = step;
 	}

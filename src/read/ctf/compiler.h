@@ -24,7 +24,7 @@ void ctf_symbols_deinit(struct ctf_symbols *symbols);
 
 struct ctf_compile_job {
 	const struct ctf_metadata *metadata;
-	struct arena *arena; /* holds the program */
+	struct arena *arena;				/* holds the program */
 	const struct ctf_type *scopes[CTF_SCOPE_COUNT]; /* those to compile; the rest are NULL */
 
 	/* For an event's scopes. Slots number the members of all three, in order. */

@@ -44,13 +44,13 @@ static void describe_tracer(const struct ctf_layout *layout, struct trace_info *
 	info->arch = arch_from_name(ctf_env(metadata, "machine"));
 	if (metadata->clocks.count && info->lttng_version)
 		trace_info_set_text(&info->boot_id, metadata->clocks.items[0].uuid);
-	VEC_FOR_EACH (stream, &layout->streams)
+	VEC_FOR_EACH(stream, &layout->streams)
 		info->has_wall_clock |= stream->offset_ns > EARLIEST_WALL_CLOCK_NS;
 }
 
 static void add_counter(struct trace_info *info, const char *name)
 {
-	VEC_FOR_EACH (known, &info->counter_names)
+	VEC_FOR_EACH(known, &info->counter_names)
 		if (text_equal(*known, name))
 			return;
 	if (info->counter_names.count < MOST_COUNTERS)
@@ -61,13 +61,14 @@ static void describe_class(const struct ctf_class_view *view, struct trace_info 
 			   struct arch_clues *clues)
 {
 	event_mask kind = binding_kind_bit(view->name, view->fields.items, view->fields.count);
-	const char *call = text_after(view->name, "syscall_entry_") ?: text_after(view->name, "sys_");
+	const char *call =
+		text_after(view->name, "syscall_entry_") ?: text_after(view->name, "sys_");
 	bool names_task = false;
 
 	info->declared |= kind;
 	if (call && call_from_name(call) < CALL_COUNT)
 		clues->declares[call_from_name(call)] = true;
-	VEC_FOR_EACH (field, &view->fields) {
+	VEC_FOR_EACH(field, &view->fields) {
 		if (field->shape != FIELD_INTEGER)
 			continue;
 		if (kind == EVENT_BIT(EV_SYSCALL_EXIT) && text_equal(field->name, "ret"))
@@ -113,7 +114,8 @@ static const char *boot_of(const struct ctf_layout *layout)
 {
 	const struct ctf_metadata *metadata = &layout->metadata;
 
-	if (!text_equal(ctf_env(metadata, "tracer_name"), "lttng-modules") || !metadata->clocks.count)
+	if (!text_equal(ctf_env(metadata, "tracer_name"), "lttng-modules") ||
+	    !metadata->clocks.count)
 		return NULL;
 	return metadata->clocks.items[0].uuid;
 }
@@ -132,9 +134,10 @@ struct error *ctf_describe(struct ctf_layout *const *layouts, size_t count, stru
 		kernel = kernel ?: layouts[i];
 		if (boot_of(kernel) && boot_of(layouts[i]) &&
 		    !text_equal(boot_of(kernel), boot_of(layouts[i])))
-			return error_new("%s and %s are traces of different machines or boots; name one",
-					 kernel->directory, layouts[i]->directory);
-		VEC_FOR_EACH (class, &layouts[i]->metadata.events) {
+			return error_new(
+				"%s and %s are traces of different machines or boots; name one",
+				kernel->directory, layouts[i]->directory);
+		VEC_FOR_EACH(class, &layouts[i]->metadata.events) {
 			ctf_view_class(layouts[i], class, &view);
 			describe_class(&view, info, &clues);
 		}

@@ -4,4 +4,5 @@
 #include "read/ctf/layout.h"
 
 /* Fails if the traces are of different kernels, whose tasks and CPUs must not be mixed. */
-struct error *ctf_describe(struct ctf_layout *const *layouts, size_t count, struct trace_info *info);
+struct error *ctf_describe(struct ctf_layout *const *layouts, size_t count,
+			   struct trace_info *info);

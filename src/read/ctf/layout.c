@@ -20,13 +20,14 @@ static void set_clock(const struct ctf_metadata *metadata, struct ctf_stream_lay
 	const char *name = stream->class->clock ?: stream->symbols.clock;
 	struct ctf_clock clock = { .frequency_hz = NS_PER_SECOND };
 
-	VEC_FOR_EACH (declared, &metadata->clocks)
+	VEC_FOR_EACH(declared, &metadata->clocks)
 		if (name ? text_equal(declared->name, name) : metadata->clocks.count == 1)
 			clock = *declared;
 
 	uint64_t cycles = (uint64_t)clock.offset_cycles;
-	uint64_t cycles_ns = clock.offset_cycles < 0 ? -ctf_cycles_to_ns(-cycles, clock.frequency_hz) :
-						       ctf_cycles_to_ns(cycles, clock.frequency_hz);
+	uint64_t cycles_ns = clock.offset_cycles < 0
+				     ? -ctf_cycles_to_ns(-cycles, clock.frequency_hz)
+				     : ctf_cycles_to_ns(cycles, clock.frequency_hz);
 	stream->frequency_hz = clock.frequency_hz;
 	stream->offset_ns = (int64_t)((uint64_t)clock.offset_seconds * NS_PER_SECOND + cycles_ns);
 }
@@ -59,8 +60,9 @@ static bool has_short_form(const struct ctf_program *header, uint32_t id_bits, u
 	const struct ctf_choice *usual = &steps[1].choices[0];
 	const struct ctf_step *option = &steps[usual->step];
 	return usual->low == 0 && usual->high == low_bits_mask(id_bits) - 1 &&
-	       block_reads_role(option, CTF_TIMESTAMP, time_bits) && id_bits % option->align_bits == 0 &&
-	       option[1].kind == CTF_STEP_JUMP && option[1].end == header->step_count;
+	       block_reads_role(option, CTF_TIMESTAMP, time_bits) &&
+	       id_bits % option->align_bits == 0 && option[1].kind == CTF_STEP_JUMP &&
+	       option[1].end == header->step_count;
 }
 
 static enum ctf_header_form header_form(const struct ctf_program *header)
@@ -76,7 +78,7 @@ static void copy_symbols(struct ctf_symbols *into, const struct ctf_symbols *fro
 {
 	*into = *from;
 	memset(&into->list, 0, sizeof(into->list));
-	VEC_FOR_EACH (symbol, &from->list)
+	VEC_FOR_EACH(symbol, &from->list)
 		VEC_PUSH(&into->list, *symbol);
 }
 
@@ -102,7 +104,7 @@ static struct error *compile_stream(struct ctf_layout *layout, const struct ctf_
 	copy_symbols(&stream->symbols, header);
 	TRY(compile_scope(layout, CTF_PACKET_CONTEXT, class->packet_context, &stream->symbols,
 			  &stream->packet_context));
-	VEC_FOR_EACH (symbol, &stream->symbols.list)
+	VEC_FOR_EACH(symbol, &stream->symbols.list)
 		stream->packet_has_cpu |=
 			symbol->member && text_equal(symbol->member->shown_name, "cpu_id");
 	TRY(compile_scope(layout, CTF_EVENT_HEADER, class->event_header, &stream->symbols,
@@ -120,11 +122,13 @@ static struct error *compile_layout(struct ctf_layout *layout)
 	TRY(error_wrap(compile_scope(layout, CTF_PACKET_HEADER, metadata->packet_header, &header,
 				     &layout->packet_header),
 		       "packet header"));
-	VEC_FOR_EACH (class, &metadata->streams)
-		TRY(error_wrap(compile_stream(layout, &header, class), "stream %" PRIu64, class->id));
-	VEC_FOR_EACH (class, &metadata->events) {
+	VEC_FOR_EACH(class, &metadata->streams)
+		TRY(error_wrap(compile_stream(layout, &header, class), "stream %" PRIu64,
+			       class->id));
+	VEC_FOR_EACH(class, &metadata->events) {
 		if (map_get(&layout->streams_by_id, class->stream_id, 0) == MAP_MISSING)
-			return error_new("the event '%s' is in stream %" PRIu64 ", which is not declared",
+			return error_new("the event '%s' is in stream %" PRIu64
+					 ", which is not declared",
 					 class->name, class->stream_id);
 		map_set(&layout->events_by_id, class->stream_id, class->id,
 			(uint32_t)(class - metadata->events.items));
@@ -149,7 +153,7 @@ void ctf_layout_free(struct ctf_layout *layout)
 {
 	if (!layout)
 		return;
-	VEC_FOR_EACH (stream, &layout->streams)
+	VEC_FOR_EACH(stream, &layout->streams)
 		ctf_symbols_deinit(&stream->symbols);
 	VEC_FREE(&layout->streams);
 	map_deinit(&layout->streams_by_id);
@@ -171,8 +175,8 @@ static enum field_shape shape_of(const struct ctf_type *type)
 		return FIELD_INTEGER;
 	if (ctf_type_is_text(type))
 		return FIELD_TEXT;
-	return type->kind == CTF_ARRAY && type->element->kind == CTF_INTEGER ? FIELD_ARRAY :
-									       FIELD_OTHER;
+	return type->kind == CTF_ARRAY && type->element->kind == CTF_INTEGER ? FIELD_ARRAY
+									     : FIELD_OTHER;
 }
 
 void ctf_view_class(const struct ctf_layout *layout, const struct ctf_event_class *class,
@@ -194,11 +198,12 @@ void ctf_view_class(const struct ctf_layout *layout, const struct ctf_event_clas
 						   member->type->size_bits, scope < 2 };
 
 			/* Some writers put into the payload what LTTng keeps outside it. */
-			if (from_perf ? text_after(name, "perf_") || text_after(name, "common_") :
-					!stream->packet_has_cpu && text_equal(name, "cpu_id"))
+			if (from_perf ? text_after(name, "perf_") || text_after(name, "common_")
+				      : !stream->packet_has_cpu && text_equal(name, "cpu_id"))
 				view.is_context = true;
 			/* The kernel's events use the ids of the initial namespace. */
-			if (!layout->is_user_space && name[0] == 'v' && text_in_words(name, "vtid vpid"))
+			if (!layout->is_user_space && name[0] == 'v' &&
+			    text_in_words(name, "vtid vpid"))
 				view.shape = FIELD_OTHER;
 			VEC_PUSH(&ret->fields, view);
 		}

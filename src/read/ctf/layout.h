@@ -42,9 +42,9 @@ uint64_t ctf_cycles_to_ns(uint64_t cycles, uint64_t frequency_hz);
 
 ALWAYS_INLINE uint64_t ctf_time_ns(const struct ctf_stream_layout *stream, uint64_t cycles)
 {
-	uint64_t ns = LIKELY(stream->frequency_hz == NS_PER_SECOND) ?
-			      cycles :
-			      ctf_cycles_to_ns(cycles, stream->frequency_hz);
+	uint64_t ns = LIKELY(stream->frequency_hz == NS_PER_SECOND)
+			      ? cycles
+			      : ctf_cycles_to_ns(cycles, stream->frequency_hz);
 
 	if (UNLIKELY(stream->offset_ns < 0) && ns < -(uint64_t)stream->offset_ns)
 		return 0;

@@ -32,8 +32,9 @@ static struct error *unpack(const struct buffer *file, bool swap, struct buffer 
 		    content_bytes > packet_bytes)
 			return error_new("byte %zu: damaged metadata packet", offset);
 		if (compression || encryption)
-			return error_new("byte %zu: compressed or encrypted metadata is not supported",
-					 offset);
+			return error_new(
+				"byte %zu: compressed or encrypted metadata is not supported",
+				offset);
 
 		const uint8_t *content = cursor_bytes(&in, content_bytes - METADATA_HEADER_BYTES);
 		TRY(cursor_check(&in, "a metadata packet"));
@@ -76,7 +77,7 @@ void ctf_metadata_deinit(struct ctf_metadata *metadata)
 
 const char *ctf_env(const struct ctf_metadata *metadata, const char *name)
 {
-	VEC_FOR_EACH (entry, &metadata->env)
+	VEC_FOR_EACH(entry, &metadata->env)
 		if (text_equal(entry->name, name))
 			return entry->value;
 	return "";

@@ -17,9 +17,10 @@ static enum ctf_outcome run_header(const struct ctf_layout *layout, struct ctf_m
 		return CTF_DONE;
 	}
 
-	uint32_t stream = machine->role_bits[CTF_STREAM_CLASS] ?
-				  map_get(&layout->streams_by_id, machine->roles[CTF_STREAM_CLASS], 0) :
-				  0;
+	uint32_t stream =
+		machine->role_bits[CTF_STREAM_CLASS]
+			? map_get(&layout->streams_by_id, machine->roles[CTF_STREAM_CLASS], 0)
+			: 0;
 	if (stream >= layout->streams.count) {
 		packet->fault = "a packet's stream is not declared in the metadata";
 		return CTF_DONE;
@@ -79,7 +80,8 @@ struct error *ctf_packet_find_next(const struct ctf_file *file, struct window *w
 				   uint64_t damaged_offset, struct ctf_machine *machine,
 				   uint64_t *ret)
 {
-	static const uint8_t little[] = { 0xc1, 0x1f, 0xfc, 0xc1 }, big[] = { 0xc1, 0xfc, 0x1f, 0xc1 };
+	static const uint8_t little[] = { 0xc1, 0x1f, 0xfc, 0xc1 },
+			     big[] = { 0xc1, 0xfc, 0x1f, 0xc1 };
 	const uint8_t *magic = file->layout->metadata.big_endian ? big : little;
 
 	for (uint64_t offset = damaged_offset + 1; offset < file->size_bytes;) {

@@ -45,6 +45,7 @@ static inline void ctf_machine_attach(struct ctf_machine *machine, const struct 
 {
 	uint64_t visible_bits = (window->offset + window->bytes.size - packet_offset) * 8;
 
-	machine->packet = (uintptr_t)window->bytes.data + (uintptr_t)(packet_offset - window->offset);
+	machine->packet =
+		(uintptr_t)window->bytes.data + (uintptr_t)(packet_offset - window->offset);
 	machine->limit_bits = MIN(visible_bits, content_bits);
 }

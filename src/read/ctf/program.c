@@ -51,7 +51,8 @@ ALWAYS_INLINE void take_text(struct ctf_machine *machine, const struct ctf_load 
 	if (load->action == CTF_TO_VALUE)
 		value_add_text(&machine->values, load->name, text, size_bytes);
 	else if (size_bytes == 16) /* a task's name: the constant makes it one move */
-		draft_store(machine->draft, load->target, false, chunk_add_text(machine->chunk, text, 16));
+		draft_store(machine->draft, load->target, false,
+			    chunk_add_text(machine->chunk, text, 16));
 	else
 		draft_store(machine->draft, load->target, false,
 			    chunk_add_text(machine->chunk, text, size_bytes));
@@ -66,15 +67,19 @@ ALWAYS_INLINE void run_block(struct ctf_machine *machine, const struct ctf_step 
 		const struct ctf_load *load = &step->loads[i];
 
 		if (takes_text(load)) {
-			take_text(machine, load, bytes + load->integer.offset_bytes, load->size_bits / 8);
+			take_text(machine, load, bytes + load->integer.offset_bytes,
+				  load->size_bits / 8);
 			continue;
 		}
 
-		uint64_t value = LIKELY(direct) ?
-					 integer_load(&load->integer, bytes) :
-					 load_bit_by_bit(machine, machine->at_bits + load->offset_bits, load);
+		uint64_t value =
+			LIKELY(direct)
+				? integer_load(&load->integer, bytes)
+				: load_bit_by_bit(machine, machine->at_bits + load->offset_bits,
+						  load);
 		if (load->action <= CTF_TO_SLOT_64) {
-			draft_store(machine->draft, load->target, load->action == CTF_TO_SLOT_64, value);
+			draft_store(machine->draft, load->target, load->action == CTF_TO_SLOT_64,
+				    value);
 		} else if (load->action == CTF_TO_REGISTER) {
 			machine->registers[load->target] = value;
 		} else if (load->action == CTF_TO_ROLE) {
@@ -129,8 +134,8 @@ static void take_integers(struct ctf_machine *machine, const struct ctf_step *st
 		value_add(&machine->values, NULL, VALUE_END, 0);
 	} else {
 		draft_store(machine->draft, load->target, load->action == CTF_TO_SLOT_64,
-			    load->element < count ? load_element(machine, step, load, load->element) :
-						    UINT64_MAX);
+			    load->element < count ? load_element(machine, step, load, load->element)
+						  : UINT64_MAX);
 	}
 }
 
@@ -143,7 +148,8 @@ static uint64_t length_of(const struct ctf_machine *machine, const struct ctf_st
 
 static enum ctf_outcome run_integers(struct ctf_machine *machine, const struct ctf_step *step)
 {
-	uint64_t count = length_of(machine, step), left_bits = machine->limit_bits - machine->at_bits;
+	uint64_t count = length_of(machine, step),
+		 left_bits = machine->limit_bits - machine->at_bits;
 	uint64_t stride_bits = align_up(step->size_bits, step->align_bits);
 	uint64_t size_bits = count ? (count - 1) * stride_bits + step->size_bits : 0;
 
@@ -173,7 +179,8 @@ static enum ctf_outcome run_repeat(struct ctf_machine *machine, const struct ctf
 	return CTF_DONE;
 }
 
-static const struct ctf_choice *choose(const struct ctf_machine *machine, const struct ctf_step *step)
+static const struct ctf_choice *choose(const struct ctf_machine *machine,
+				       const struct ctf_step *step)
 {
 	uint64_t tag = machine->registers[step->from_register];
 

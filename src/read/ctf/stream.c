@@ -204,8 +204,9 @@ static enum stop decode_some(struct ctf_stream *stream, struct chunk *chunk)
 static void add_loss(struct ctf_stream *stream, struct chunk *chunk, enum loss_cause cause,
 		     uint64_t events, uint64_t end_ns)
 {
-	chunk_add_loss(chunk, stream->files->cpu, stream->now_ns,
-		       (struct loss_fields){ end_ns, events, cause, stream->file->layout->is_user_space });
+	chunk_add_loss(
+		chunk, stream->files->cpu, stream->now_ns,
+		(struct loss_fields){ end_ns, events, cause, stream->file->layout->is_user_space });
 }
 
 static void begin_gap(struct ctf_stream *stream, struct chunk *chunk, enum loss_cause cause,
@@ -230,7 +231,8 @@ static uint64_t packet_time_ns(const struct ctf_stream *stream, enum ctf_role ro
 	const struct ctf_packet *packet = &stream->packet;
 	uint64_t mask = low_bits_mask(packet->role_bits[role]);
 
-	return ctf_time_ns(packet->stream, advance_clock(stream->cycles, packet->roles[role], mask));
+	return ctf_time_ns(packet->stream,
+			   advance_clock(stream->cycles, packet->roles[role], mask));
 }
 
 /*
@@ -270,14 +272,15 @@ static void enter_packet(struct ctf_stream *stream, struct chunk *chunk)
 		add_loss(stream, chunk, stream->gap_cause, 0, begin_ns);
 	else if (numbered && step > 1 && step <= number_mask / 2)
 		add_loss(stream, chunk, LOSS_MISSING, 0, begin_ns);
-	else if (stream->discarded_in_packet) /* they fell before its first event or after its last */
+	else if (stream->discarded_in_packet) /* they fell before its first event or after its last
+					       */
 		add_loss(stream, chunk, LOSS_DISCARDED, 0, begin_ns);
 
 	stream->cycles = advance_clock(stream->cycles, packet->roles[CTF_PACKET_BEGIN],
 				       low_bits_mask(packet->role_bits[CTF_PACKET_BEGIN]));
-	stream->latest_plausible_ns = packet->role_bits[CTF_PACKET_END] == 64 && end_ns > begin_ns ?
-					      add_saturating(end_ns, PACKET_END_SLACK_NS) :
-					      UINT64_MAX;
+	stream->latest_plausible_ns = packet->role_bits[CTF_PACKET_END] == 64 && end_ns > begin_ns
+					      ? add_saturating(end_ns, PACKET_END_SLACK_NS)
+					      : UINT64_MAX;
 	if (stream->planned_for != packet->stream) {
 		stream->planned_for = packet->stream;
 		stream->header_form = packet->stream->header_form;
@@ -303,7 +306,8 @@ static struct error *read_next_packet(struct ctf_stream *stream, struct chunk *c
 	const struct ctf_packet *packet = &stream->packet;
 	uint64_t offset = stream->next_packet_offset;
 
-	TRY(ctf_packet_read(stream->file, &stream->window, offset, &stream->machine, &stream->packet));
+	TRY(ctf_packet_read(stream->file, &stream->window, offset, &stream->machine,
+			    &stream->packet));
 	if (packet->state == CTF_PACKET_GOOD) {
 		stream->next_packet_offset = add_saturating(offset, packet->size_bytes);
 		enter_packet(stream, chunk);
@@ -319,7 +323,8 @@ static struct error *read_next_packet(struct ctf_stream *stream, struct chunk *c
 }
 
 /* The packet's size may be what is damaged, so look for the next one instead of trusting it. */
-static struct error *abandon_packet(struct ctf_stream *stream, struct chunk *chunk, const char *fault)
+static struct error *abandon_packet(struct ctf_stream *stream, struct chunk *chunk,
+				    const char *fault)
 {
 	uint64_t offset = stream->packet.offset + stream->machine.at_bits / 8;
 
@@ -345,7 +350,8 @@ static struct error *bring_event_into_view(struct ctf_stream *stream, struct chu
 			return NULL;
 		}
 		if (packet->role_bits[CTF_PACKET_BITS] || packet->role_bits[CTF_CONTENT_BITS])
-			return abandon_packet(stream, chunk, "an event runs past the end of its packet");
+			return abandon_packet(stream, chunk,
+					      "an event runs past the end of its packet");
 	}
 	if (had_bytes >= CTF_MOST_EVENT_BYTES)
 		return abandon_packet(stream, chunk, "an event is larger than the limit of 64 MiB");
@@ -368,7 +374,8 @@ static struct error *plan_event(struct ctf_stream *stream, struct chunk *chunk)
 	const struct ctf_plan *plan = NULL;
 
 	if (class == MAP_MISSING)
-		return abandon_packet(stream, chunk, "an event's id is not declared in the metadata");
+		return abandon_packet(stream, chunk,
+				      "an event's id is not declared in the metadata");
 	TRY(ctf_plans_get(stream->plans, layout, &layout->metadata.events.items[class], &plan));
 	*VEC_REACH(&stream->plan_by_id, (size_t)MIN(id, MOST_INDEXED_ID)) = plan;
 	if (plan->uses_event_header)
@@ -411,8 +418,8 @@ static struct error *fill(struct producer *producer, struct chunk *chunk)
 		    (stream->in_packet || stream->next_packet_offset < stream->file->size_bytes)) {
 			uint64_t before = file_position(stream);
 
-			TRY(stream->in_packet ? read_events(stream, chunk) :
-						read_next_packet(stream, chunk));
+			TRY(stream->in_packet ? read_events(stream, chunk)
+					      : read_next_packet(stream, chunk));
 			chunk->bytes_read += file_position(stream) - before;
 		} else if (stream->files_begun < stream->files->files.count) {
 			stream->file = stream->files->files.items[stream->files_begun++];
@@ -443,7 +450,8 @@ struct producer *ctf_stream_new(const struct ctf_stream_files *files, struct ctf
 {
 	struct ctf_stream *stream = NEW(struct ctf_stream);
 
-	stream->producer = (struct producer){ fill, free_stream, .has_one_cpu = files->cpu != NO_CPU };
+	stream->producer =
+		(struct producer){ fill, free_stream, .has_one_cpu = files->cpu != NO_CPU };
 	stream->files = files;
 	stream->plans = plans;
 	stream->window_bytes = window_bytes;

@@ -64,7 +64,8 @@ static struct error *add_stream_file(struct ctf_reader *ctf, const struct ctf_la
 	TRY(peek_first_packet(found, &packet));
 	if (packet.state == CTF_PACKET_DAMAGED) {
 		warn_of_damage(&ctf->info->warnings, "damaged_trace",
-			       "%s: ignored, as it holds no readable packet (%s)", path, packet.fault);
+			       "%s: ignored, as it holds no readable packet (%s)", path,
+			       packet.fault);
 		free(ctf->files.items[--ctf->files.count].file.path);
 		return NULL;
 	}
@@ -72,7 +73,8 @@ static struct error *add_stream_file(struct ctf_reader *ctf, const struct ctf_la
 	if (packet.state == CTF_PACKET_CUT)
 		return NULL;
 
-	enum ctf_role identity = packet.role_bits[CTF_STREAM_INSTANCE] ? CTF_STREAM_INSTANCE : CTF_CPU;
+	enum ctf_role identity =
+		packet.role_bits[CTF_STREAM_INSTANCE] ? CTF_STREAM_INSTANCE : CTF_CPU;
 	found->has_identity = packet.role_bits[identity];
 	found->instance = packet.roles[identity];
 	found->class_id = packet.stream->class->id;
@@ -90,7 +92,7 @@ static struct error *add_trace(struct ctf_reader *ctf, const char *directory,
 
 	TRY(ctf_layout_load(directory, &layout));
 	VEC_PUSH(&ctf->layouts, layout);
-	VEC_FOR_EACH (entry, entries) {
+	VEC_FOR_EACH(entry, entries) {
 		struct stat status;
 
 		if (stat(*entry, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
@@ -124,7 +126,7 @@ static struct error *search(struct ctf_reader *ctf, const char *directory, unsig
 	TRY(directory_list(directory, &entries));
 	if (path_is_file(metadata))
 		TRY(add_trace(ctf, directory, &entries));
-	VEC_FOR_EACH (entry, &entries)
+	VEC_FOR_EACH(entry, &entries)
 		TRY(search(ctf, *entry, depth + 1));
 	return NULL;
 }
@@ -135,8 +137,9 @@ static int compare_streams(const struct found_file *a, const struct found_file *
 	const struct ctf_layout *left = a->file.layout, *right = b->file.layout;
 	int order = COMPARE(left->is_user_space, right->is_user_space);
 
-	order = order ?: strverscmp(left->metadata.uuid ?: left->directory,
-				    right->metadata.uuid ?: right->directory);
+	order = order
+			?: strverscmp(left->metadata.uuid ?: left->directory,
+				      right->metadata.uuid ?: right->directory);
 	order = order ?: COMPARE(a->has_identity, b->has_identity);
 	if (!order && !a->has_identity)
 		return COMPARE(a->order, b->order);
@@ -163,8 +166,8 @@ static void begin_stream(struct ctf_reader *ctf, const struct found_file *first)
 		info->cpu_count = MAX(info->cpu_count, first->cpu + 1);
 
 	/* Packets are numbered from LTTng 2.8 on; before, only its directory marks a snapshot. */
-	bool lost_its_start = first->packet_number ||
-			      (info->lttng_version < VERSION(2, 8, 0) && strstr(first->file.path, "snapshot-"));
+	bool lost_its_start = first->packet_number || (info->lttng_version < VERSION(2, 8, 0) &&
+						       strstr(first->file.path, "snapshot-"));
 	if (lost_its_start && !first->file.layout->is_user_space)
 		info->covered_from_ns = MAX(info->covered_from_ns, first->begin_ns);
 }
@@ -172,7 +175,7 @@ static void begin_stream(struct ctf_reader *ctf, const struct found_file *first)
 static void join_files_into_streams(struct ctf_reader *ctf)
 {
 	VEC_SORT(&ctf->files, compare_files);
-	VEC_FOR_EACH (found, &ctf->files) {
+	VEC_FOR_EACH(found, &ctf->files) {
 		if (found == ctf->files.items || compare_streams(found - 1, found))
 			begin_stream(ctf, found);
 		VEC_PUSH(&VEC_LAST(&ctf->streams).files, &found->file);
@@ -187,7 +190,7 @@ static struct error *start(struct reader *reader, const struct read_request *req
 
 	ret->shared = ctf_plans_new(ctf->info, request);
 	ret->free_shared = ctf_plans_free;
-	VEC_FOR_EACH (files, &ctf->streams)
+	VEC_FOR_EACH(files, &ctf->streams)
 		VEC_PUSH(&ret->producers, ctf_stream_new(files, ret->shared, window_bytes));
 	return NULL;
 }
@@ -196,11 +199,11 @@ static void free_reader(struct reader *reader)
 {
 	struct ctf_reader *ctf = (struct ctf_reader *)reader;
 
-	VEC_FOR_EACH (stream, &ctf->streams)
+	VEC_FOR_EACH(stream, &ctf->streams)
 		VEC_FREE(&stream->files);
-	VEC_FOR_EACH (found, &ctf->files)
+	VEC_FOR_EACH(found, &ctf->files)
 		free(found->file.path);
-	VEC_FOR_EACH (layout, &ctf->layouts)
+	VEC_FOR_EACH(layout, &ctf->layouts)
 		ctf_layout_free(*layout);
 	VEC_FREE(&ctf->streams);
 	VEC_FREE(&ctf->files);

@@ -41,7 +41,7 @@ struct tsdl_parser {
 /* The right side of `name = value;`. */
 struct tsdl_value {
 	bool is_number, is_negative;
-	uint64_t number; /* two's complement */
+	uint64_t number;  /* two's complement */
 	const char *text; /* a string, or words with dots; valid until the next value is read */
 };
 

@@ -73,7 +73,8 @@ struct error *tsdl_expected(const struct tsdl_parser *parser, const char *what)
 	const char *quote = is_word_character(*what) ? "" : "'";
 
 	if (parser->token.kind == TOKEN_END)
-		return tsdl_error(parser, "expected %s%s%s, but the metadata ends", quote, what, quote);
+		return tsdl_error(parser, "expected %s%s%s, but the metadata ends", quote, what,
+				  quote);
 	return tsdl_error(parser, "expected %s%s%s, found '%.*s'", quote, what, quote,
 			  (int)MIN(parser->token.length, 40), parser->token.text);
 }

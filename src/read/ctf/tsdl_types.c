@@ -84,8 +84,8 @@ static struct error *set_attribute(struct tsdl_parser *parser, struct tsdl_token
 	} else if (tsdl_token_is(name, "encoding")) {
 		type->is_character = strcasecmp(value.text, "none") != 0;
 	} else if (tsdl_token_is(name, "base")) {
-		type->is_hex = value.is_number ? value.number == 16 :
-						 text_in_words(value.text, "hexadecimal hex x X p");
+		type->is_hex = value.is_number ? value.number == 16
+					       : text_in_words(value.text, "hexadecimal hex x X p");
 	} else if (tsdl_token_is(name, "byte_order")) {
 		TRY(tsdl_byte_order(parser, value, &type->byte_order));
 	} else if (tsdl_token_is(name, "map")) {
@@ -121,7 +121,8 @@ static struct error *parse_number_type(struct tsdl_parser *parser, enum ctf_type
 
 	TRY(parse_attributes(parser, &type));
 	if (kind == CTF_REAL && type.size_bits != 32 && type.size_bits != 64)
-		return tsdl_error(parser, "only floating-point numbers of 32 or 64 bits are supported");
+		return tsdl_error(parser,
+				  "only floating-point numbers of 32 or 64 bits are supported");
 	if (!type.size_bits || type.size_bits > 64)
 		return tsdl_error(parser, "an integer's size must be from 1 to 64 bits");
 	if (!type.align_bits)
@@ -238,7 +239,7 @@ static struct error *parse_members(struct tsdl_parser *parser, struct ctf_type *
 	}
 	tsdl_forget_aliases(parser, aliases_before);
 
-	VEC_FOR_EACH (member, &members) {
+	VEC_FOR_EACH(member, &members) {
 		compound->depth = MAX(compound->depth, member->type->depth + 1);
 		if (compound->kind == CTF_STRUCT)
 			compound->align_bits = MAX(compound->align_bits, member->type->align_bits);
@@ -368,7 +369,8 @@ static struct error *parse_enum(struct tsdl_parser *parser, const struct ctf_typ
 }
 
 /* A type's name can be several words. If a field's name follows, the last word is that. */
-static struct error *parse_type_name(struct tsdl_parser *parser, bool name_follows, const char **ret)
+static struct error *parse_type_name(struct tsdl_parser *parser, bool name_follows,
+				     const char **ret)
 {
 	parser->scratch.size = 0;
 	while (parser->token.kind == TOKEN_WORD || tsdl_token_is(parser->token, "*")) {
@@ -443,7 +445,7 @@ static struct error *parse_typedef(struct tsdl_parser *parser)
 
 	TRY(parse_type(parser, true, &type));
 	TRY(parse_declarators(parser, type, &names));
-	VEC_FOR_EACH (named, &names)
+	VEC_FOR_EACH(named, &names)
 		name_type(parser, named->name, named->type);
 	return tsdl_expect(parser, ";");
 }

@@ -178,20 +178,24 @@ ALWAYS_INLINE bool decode_sample(struct perf_decoder *decoder, const uint8_t *bo
 	uint32_t id_at = class->attribute.id_at;
 
 	if (LIKELY(id_at != PERF_ABSENT))
-		class = id_at + 8 <= size_bytes ? class_of_id(decoder, load_u64(body + id_at, swap)) : NULL;
+		class = id_at + 8 <= size_bytes ? class_of_id(decoder, load_u64(body + id_at, swap))
+						: NULL;
 	if (UNLIKELY(!class || class->attribute.fixed_bytes > size_bytes))
 		return false;
 
 	const struct perf_attribute *attribute = &class->attribute;
-	uint64_t time_ns = attribute->time_at == PERF_ABSENT ? decoder->newest_ns :
-							       load_u64(body + attribute->time_at, swap);
-	uint32_t cpu = attribute->cpu_at == PERF_ABSENT ? NO_CPU : load_u32(body + attribute->cpu_at, swap);
+	uint64_t time_ns = attribute->time_at == PERF_ABSENT
+				   ? decoder->newest_ns
+				   : load_u64(body + attribute->time_at, swap);
+	uint32_t cpu = attribute->cpu_at == PERF_ABSENT ? NO_CPU
+							: load_u32(body + attribute->cpu_at, swap);
 	struct perf_cpu *state = &decoder->cpus[MIN(cpu, NO_CPU)];
 
 	if (class->binding->wanted || UNLIKELY(!state->has_given_event)) {
-		struct draft *draft = LIKELY(class->tracepoint) ?
-					      begin_tracepoint(decoder, class, body, size_bytes, swap, chunk) :
-					      begin_plain_sample(decoder, class->binding, chunk);
+		struct draft *draft =
+			LIKELY(class->tracepoint)
+				? begin_tracepoint(decoder, class, body, size_bytes, swap, chunk)
+				: begin_plain_sample(decoder, class->binding, chunk);
 
 		if (UNLIKELY(!draft))
 			return false;
@@ -246,7 +250,8 @@ static void decode_task_record(struct perf_decoder *decoder, uint32_t type, stru
 		int32_t tid = (int32_t)cursor_u32(&in);
 
 		chunk_add_sideband(chunk, EV_RENAME, trailer.time_ns, trailer.cpu)->subject =
-			(struct subject_fields){ tid, pid, chunk_add_text(chunk, in.at, in.left_bytes) };
+			(struct subject_fields){ tid, pid,
+						 chunk_add_text(chunk, in.at, in.left_bytes) };
 		return;
 	}
 
@@ -283,7 +288,8 @@ static void decode_lost(struct perf_decoder *decoder, uint32_t type, struct curs
 		return;
 	}
 
-	/* perf's closing totals repeat those drops, and add any that no LOST record came to tell. */
+	/* perf's closing totals repeat those drops, and add any that no LOST record came to tell.
+	 */
 	uint64_t repeated = MIN(count, decoder->lost_in_gaps);
 	decoder->lost_in_gaps -= repeated;
 	if (count > repeated)
@@ -312,7 +318,8 @@ static bool decode_other(struct perf_decoder *decoder, const uint8_t *record, si
 			decode_lost(decoder, type, in, chunk);
 		return true;
 	case PERF_USER_FINISHED_ROUND:
-		/* A buffer drained early in one round can hold, in the next, what is older than this. */
+		/* A buffer drained early in one round can hold, in the next, what is older than
+		 * this. */
 		chunk->horizon_ns = decoder->newest_at_last_round_ns;
 		decoder->newest_at_last_round_ns = decoder->newest_ns;
 		return true;
@@ -335,12 +342,13 @@ ALWAYS_INLINE size_t decode_records(struct perf_decoder *decoder, const uint8_t 
 		const uint8_t *record = bytes + used;
 		size_t record_bytes = load_u16(record + 6, swap);
 
-		if (UNLIKELY(record_bytes < PERF_RECORD_HEADER_BYTES || record_bytes > size_bytes - used))
+		if (UNLIKELY(record_bytes < PERF_RECORD_HEADER_BYTES ||
+			     record_bytes > size_bytes - used))
 			break;
-		if (LIKELY(load_u32(record, swap) == PERF_RECORD_SAMPLE) ?
-			    !decode_sample(decoder, record + PERF_RECORD_HEADER_BYTES,
-					   record_bytes - PERF_RECORD_HEADER_BYTES, swap, chunk) :
-			    !decode_other(decoder, record, record_bytes, chunk))
+		if (LIKELY(load_u32(record, swap) == PERF_RECORD_SAMPLE)
+			    ? !decode_sample(decoder, record + PERF_RECORD_HEADER_BYTES,
+					     record_bytes - PERF_RECORD_HEADER_BYTES, swap, chunk)
+			    : !decode_other(decoder, record, record_bytes, chunk))
 			break;
 		used += record_bytes;
 	}

@@ -97,7 +97,8 @@ struct error *perf_file_add_attribute(struct perf_file *perf, struct cursor in, 
 	attribute.has_id_trailer = has_flag(flags, SAMPLE_ID_ALL_FLAG, in.swap);
 	lay_out_samples(&attribute);
 	while (ids.left_bytes >= 8)
-		map_set(&perf->attributes_by_id, cursor_u64(&ids), 0, (uint32_t)perf->attributes.count);
+		map_set(&perf->attributes_by_id, cursor_u64(&ids), 0,
+			(uint32_t)perf->attributes.count);
 	VEC_PUSH(&perf->attributes, attribute);
 	return NULL;
 }
@@ -116,10 +117,12 @@ static struct error *load_attributes(const struct file *file, struct section sec
 	while (in.left_bytes >= entry_bytes) {
 		struct cursor attribute = cursor_take(&in, entry_bytes - SECTION_BYTES);
 
-		TRY(load_section(file, read_section(&in), perf->swap, "an event's ids", &id_storage, &ids));
+		TRY(load_section(file, read_section(&in), perf->swap, "an event's ids", &id_storage,
+				 &ids));
 		id_bytes += ids.left_bytes;
 		if (id_bytes > file->size_bytes)
-			return error_new("byte %" PRIu64 ": the events' lists of ids overlap", in.file_offset);
+			return error_new("byte %" PRIu64 ": the events' lists of ids overlap",
+					 in.file_offset);
 		TRY(perf_file_add_attribute(perf, attribute, ids));
 	}
 	return NULL;
@@ -131,11 +134,12 @@ static uint64_t first_features(const uint8_t *map, bool swap)
 	uint64_t as_64 = load_u64(map, swap);
 	uint64_t as_32 = load_u32(map, swap) | (uint64_t)load_u32(map + 4, swap) << 32;
 
-	return !(as_64 >> FEATURE_HOSTNAME_BIT & 1) && as_32 >> FEATURE_HOSTNAME_BIT & 1 ? as_32 : as_64;
+	return !(as_64 >> FEATURE_HOSTNAME_BIT & 1) && as_32 >> FEATURE_HOSTNAME_BIT & 1 ? as_32
+											 : as_64;
 }
 
-static struct error *load_features(const struct file *file, uint64_t features, struct perf_file *perf,
-				   struct trace_info *info)
+static struct error *load_features(const struct file *file, uint64_t features,
+				   struct perf_file *perf, struct trace_info *info)
 {
 	CLEANUP(buffer_deinit) struct buffer table_storage = { 0 };
 	CLEANUP(buffer_deinit) struct buffer body_storage = { 0 };
@@ -143,12 +147,13 @@ static struct error *load_features(const struct file *file, uint64_t features, s
 				 (uint64_t)__builtin_popcountll(features) * SECTION_BYTES };
 	struct cursor sections, body;
 
-	TRY(load_section(file, table, perf->swap, "the list of features", &table_storage, &sections));
+	TRY(load_section(file, table, perf->swap, "the list of features", &table_storage,
+			 &sections));
 	for (unsigned feature = 0; feature < 64; feature++) {
 		if (!(features >> feature & 1))
 			continue;
-		TRY(load_section(file, read_section(&sections), perf->swap, "a feature", &body_storage,
-				 &body));
+		TRY(load_section(file, read_section(&sections), perf->swap, "a feature",
+				 &body_storage, &body));
 		TRY(perf_file_add_feature(perf, feature, body, info));
 	}
 	return NULL;
@@ -159,7 +164,8 @@ static struct error *load(const struct file *file, struct perf_file *perf, struc
 	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
 	struct cursor in;
 
-	TRY(load_section(file, (struct section){ 0, HEADER_BYTES }, false, "the header", &storage, &in));
+	TRY(load_section(file, (struct section){ 0, HEADER_BYTES }, false, "the header", &storage,
+			 &in));
 	in.swap = perf->swap = (*cursor_bytes(&in, 8) == '2') != HOST_IS_BIG_ENDIAN;
 	if (cursor_u64(&in) == 16)
 		return error_new("perf.data in pipe form is not supported");
@@ -176,8 +182,8 @@ static struct error *load(const struct file *file, struct perf_file *perf, struc
 
 	struct error *error = load_features(file, first_features(in.at, in.swap), perf, info);
 	if (error && perf->formats.list.count) {
-		warn_of_damage(&info->warnings, "cut_trace", "%s: %s; all events are there", file->path,
-			       error->message);
+		warn_of_damage(&info->warnings, "cut_trace", "%s: %s; all events are there",
+			       file->path, error->message);
 		error_free(TAKE(error));
 	}
 	return error;

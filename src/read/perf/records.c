@@ -17,9 +17,10 @@ struct perf_records {
 
 static void stop_early(struct perf_records *records, struct chunk *chunk, enum loss_cause cause)
 {
-	warn_of_damage(&chunk->warnings, cause == LOSS_CUT ? "cut_trace" : "damaged_trace",
-		       "%s: byte %" PRIu64 ": a record is %s; the results hold the events before it",
-		       records->file->path, records->offset, cause == LOSS_CUT ? "cut short" : "damaged");
+	warn_of_damage(
+		&chunk->warnings, cause == LOSS_CUT ? "cut_trace" : "damaged_trace",
+		"%s: byte %" PRIu64 ": a record is %s; the results hold the events before it",
+		records->file->path, records->offset, cause == LOSS_CUT ? "cut short" : "damaged");
 	chunk_add_loss(chunk, NO_CPU, records->decoder.newest_ns,
 		       (struct loss_fields){ UINT64_MAX, 0, cause });
 	records->offset = records->file->data_end;
@@ -54,14 +55,16 @@ static struct error *fill(struct producer *producer, struct chunk *chunk)
 	while (!chunk_is_full(chunk) && records->offset < file->data_end) {
 		size_t available = (size_t)MIN(window_available(&records->window, records->offset),
 					       file->data_end - records->offset);
-		const uint8_t *bytes = available ? window_at(&records->window, records->offset) : NULL;
+		const uint8_t *bytes =
+			available ? window_at(&records->window, records->offset) : NULL;
 		size_t used = perf_decode_records(&records->decoder, bytes, available, chunk);
 
 		records->offset += used;
 		if (used) {
 			window_is_fresh = false;
 		} else if (window_is_fresh) {
-			TRY(step_over_record(records, cursor_over(bytes, available, 0, file->swap), chunk));
+			TRY(step_over_record(records, cursor_over(bytes, available, 0, file->swap),
+					     chunk));
 			window_is_fresh = false;
 		} else {
 			TRY(window_refill(&records->window, records->offset, LARGEST_RECORD_BYTES));

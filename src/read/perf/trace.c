@@ -13,14 +13,15 @@ struct perf_reader {
 
 bool perf_recognise(const uint8_t *head, size_t size_bytes)
 {
-	return size_bytes >= 8 && (memcmp(head, "PERFILE2", 8) == 0 || memcmp(head, "2ELIFREP", 8) == 0);
+	return size_bytes >= 8 &&
+	       (memcmp(head, "PERFILE2", 8) == 0 || memcmp(head, "2ELIFREP", 8) == 0);
 }
 
 static struct error *describe(const struct perf_file *file, struct trace_info *info)
 {
 	size_t tracepoints = 0;
 
-	VEC_FOR_EACH (attribute, &file->attributes) {
+	VEC_FOR_EACH(attribute, &file->attributes) {
 		const struct tracepoint_format *format =
 			tracepoint_formats_find(&file->formats, (uint32_t)attribute->config);
 
@@ -30,10 +31,11 @@ static struct error *describe(const struct perf_file *file, struct trace_info *i
 		tracepoints++;
 		info->declared |= tracepoint_kind_bit(&file->formats, format);
 		if (attribute->is_sampled)
-			warn_of_damage(&info->warnings, "sampled_events",
-				       "only a sample of the %s events was recorded, so counts and times "
-				       "are wrong; record with -c 1",
-				       format->name);
+			warn_of_damage(
+				&info->warnings, "sampled_events",
+				"only a sample of the %s events was recorded, so counts and times "
+				"are wrong; record with -c 1",
+				format->name);
 	}
 	if (!tracepoints)
 		return error_new("%s: this perf.data holds no tracepoint events; record them with "
@@ -71,7 +73,8 @@ struct error *perf_open(const char *path, struct trace_info *info, struct reader
 	perf->reader = (struct reader){ start, free_reader };
 	perf->info = info;
 
-	struct error *error = perf_file_load(path, &perf->file, info) ?: describe(&perf->file, info);
+	struct error *error =
+		perf_file_load(path, &perf->file, info) ?: describe(&perf->file, info);
 	if (error)
 		free_reader(&perf->reader);
 	else

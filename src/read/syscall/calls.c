@@ -57,7 +57,8 @@ static const struct {
 enum arch arch_from_name(const char *name)
 {
 	for (enum arch arch = ARCH_UNKNOWN + 1; arch < ARCH_COUNT; arch++)
-		if (text_equal(name, arches[arch].name) || text_in_words(name, arches[arch].other_names))
+		if (text_equal(name, arches[arch].name) ||
+		    text_in_words(name, arches[arch].other_names))
 			return arch;
 	return ARCH_UNKNOWN;
 }
@@ -150,12 +151,8 @@ const char *errno_name(uint32_t number)
 #define ERRNO(value, name) [value] = #name,
 #include "read/syscall/errno.inc"
 #undef ERRNO
-		[512] = "ERESTARTSYS",
-		[513] = "ERESTARTNOINTR",
-		[514] = "ERESTARTNOHAND",
-		[515] = "ENOIOCTLCMD",
-		[516] = "ERESTART_RESTARTBLOCK",
-		[517] = "EPROBE_DEFER",
+		[512] = "ERESTARTSYS", [513] = "ERESTARTNOINTR",	[514] = "ERESTARTNOHAND",
+		[515] = "ENOIOCTLCMD", [516] = "ERESTART_RESTARTBLOCK", [517] = "EPROBE_DEFER",
 		[524] = "ENOTSUPP",
 	};
 

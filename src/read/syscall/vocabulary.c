@@ -60,7 +60,8 @@ static void finish_raw_exit(const struct binding *binding, struct draft *draft, 
 		call->call = call_from_number(binding->info->arch, compat, call->call);
 }
 
-static void finish_raw_entry(const struct binding *binding, struct draft *draft, struct chunk *chunk)
+static void finish_raw_entry(const struct binding *binding, struct draft *draft,
+			     struct chunk *chunk)
 {
 	struct syscall_fields *call = &draft->event.syscall;
 	const uint64_t *arguments = draft->arguments;
@@ -143,18 +144,23 @@ static void prepare_named(struct binding *binding, const char *stem)
 	if (call == CALL_BY_NAME)
 		binding->finish = finish_unlisted;
 	else if (!binding->info->lttng_version)
-		binding->finish = binding->blank.kind == EV_SYSCALL_ENTRY ? finish_copied_path : NULL;
+		binding->finish =
+			binding->blank.kind == EV_SYSCALL_ENTRY ? finish_copied_path : NULL;
 	else if (call == CALL_connect || call == CALL_accept || call == CALL_accept4)
 		binding->finish = finish_peer;
 }
 
 #define ARGUMENT(n) FIELD("args", arguments[(n)-1], SLOT_64, .element = (n), .required = true)
-#define PEER(port) \
+#define PEER(port)                                                                             \
 	FIELD(port, event.syscall.argument, SLOT_32), FIELD("v4addr", scratch[0], SLOT_ARRAY), \
 		FIELD("v6addr", scratch[1], SLOT_ARRAY)
-#define BLANK(kind_, flags_)                                                                       \
-	{                                                                                          \
-		.kind = (kind_), .flags = (flags_), .syscall = {.fd = -1, .second_fd = -1, .result = NO_RESULT } \
+#define BLANK(kind_, flags_)                                     \
+	{                                                        \
+		.kind = (kind_), .flags = (flags_), .syscall = { \
+			.fd = -1,                                \
+			.second_fd = -1,                         \
+			.result = NO_RESULT                      \
+		}                                                \
 	}
 
 /* clang-format off */

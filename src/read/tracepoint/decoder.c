@@ -61,10 +61,12 @@ static void add_slot(struct tracepoint_decoder *decoder, const struct slot *slot
 		   offset_bytes + field->element_bytes <= field->offset_bytes + field->size_bytes) {
 		struct tracepoint_load *load = &decoder->loads[decoder->load_count++];
 
-		*load = (struct tracepoint_load){ plan_load(field, offset_bytes, decoder->big_endian),
+		*load = (struct tracepoint_load){ plan_load(field, offset_bytes,
+							    decoder->big_endian),
 						  slot->offset, slot_is_wide(slot) };
 		load->integer.is_signed |= slot->type == SLOT_SIGNED_64;
-		decoder->least_bytes = MAX(decoder->least_bytes, offset_bytes + field->element_bytes);
+		decoder->least_bytes =
+			MAX(decoder->least_bytes, offset_bytes + field->element_bytes);
 	}
 }
 
@@ -78,10 +80,11 @@ struct tracepoint_decoder *tracepoint_decoder_new(const struct tracepoint_format
 	bool big_endian = formats->big_endian;
 
 	decoder->big_endian = big_endian;
-	decoder->fields =
-		tracepoint_parse_fields(format->text, formats->long_bytes, arena, &decoder->field_count);
+	decoder->fields = tracepoint_parse_fields(format->text, formats->long_bytes, arena,
+						  &decoder->field_count);
 	binding_init(&decoder->binding, info, request, format->name,
-		     view_fields(decoder->fields, decoder->field_count, arena), decoder->field_count);
+		     view_fields(decoder->fields, decoder->field_count, arena),
+		     decoder->field_count);
 
 	/* Every kernel since 2.6.31 starts a record with a type, flags, a count and the tid. */
 	decoder->least_bytes = COMMON_HEADER_BYTES;
@@ -105,7 +108,8 @@ ALWAYS_INLINE struct span locate(const struct tracepoint_decoder *decoder,
 		if (offset + 4 > record_bytes)
 			return (struct span){ record, 0 };
 
-		uint32_t word = load_u32(record + offset, decoder->big_endian != HOST_IS_BIG_ENDIAN);
+		uint32_t word =
+			load_u32(record + offset, decoder->big_endian != HOST_IS_BIG_ENDIAN);
 		offset = (word & 0xffff) + (field->place == PLACE_REL_LOC ? offset + 4 : 0);
 		size_bytes = word >> 16;
 	}
@@ -130,14 +134,15 @@ void tracepoint_copy_parts(const struct tracepoint_decoder *decoder, const uint8
 			uint64_t *items = chunk_add_array(chunk, count, &ref);
 
 			for (size_t at = 0; at < count; at++)
-				items[at] = integer_load(&load, span.bytes + at * field->element_bytes);
+				items[at] =
+					integer_load(&load, span.bytes + at * field->element_bytes);
 		}
 		draft_store(draft, slot->offset, false, ref);
 	}
 }
 
-static void list_field(const struct tracepoint_decoder *decoder, const struct tracepoint_field *field,
-		       struct span span, struct buffer *into)
+static void list_field(const struct tracepoint_decoder *decoder,
+		       const struct tracepoint_field *field, struct span span, struct buffer *into)
 {
 	struct integer_load load = plan_load(field, 0, decoder->big_endian);
 	enum value_type type = field->is_signed ? VALUE_SIGNED : VALUE_UNSIGNED;
@@ -152,7 +157,8 @@ static void list_field(const struct tracepoint_decoder *decoder, const struct tr
 	}
 	if (field->is_array)
 		value_add(into, field->name, VALUE_LIST, 0);
-	for (size_t at = 0; at + field->element_bytes <= span.size_bytes; at += field->element_bytes)
+	for (size_t at = 0; at + field->element_bytes <= span.size_bytes;
+	     at += field->element_bytes)
 		value_add(into, field->is_array ? NULL : field->name, type,
 			  integer_load(&load, span.bytes + at));
 	if (field->is_array)
@@ -169,7 +175,8 @@ void tracepoint_list_fields(const struct tracepoint_decoder *decoder, const uint
 			const struct tracepoint_field *field = &decoder->fields[i];
 
 			if (is_common(field) == common)
-				list_field(decoder, field, locate(decoder, field, record, size_bytes), into);
+				list_field(decoder, field,
+					   locate(decoder, field, record, size_bytes), into);
 		}
 		value_add(into, NULL, VALUE_END, 0);
 	}

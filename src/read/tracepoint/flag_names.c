@@ -75,8 +75,9 @@ static uint64_t evaluate(struct expression *in, unsigned level)
 	uint64_t value = evaluate(in, level + 1);
 	while (!in->failed && accept(in, operators[level])) {
 		uint64_t right = evaluate(in, level + 1);
-		const uint64_t results[] = { value | right, value & right, right < 64 ? value << right : 0,
-					     value - right, value + right };
+		const uint64_t results[] = { value | right, value & right,
+					     right < 64 ? value << right : 0, value - right,
+					     value + right };
 
 		value = results[level];
 	}
@@ -93,7 +94,8 @@ void flag_names_parse(const char *format_text, flag_names *into)
 		uint64_t mask = evaluate(&in, 0);
 		if (in.failed || !mask || !accept(&in, ",") || !accept(&in, "\""))
 			continue;
-		VEC_PUSH(into, (struct flag_name){
-				       mask, memory_format("%.*s", (int)strcspn(in.at, "\""), in.at) });
+		VEC_PUSH(into,
+			 (struct flag_name){
+				 mask, memory_format("%.*s", (int)strcspn(in.at, "\""), in.at) });
 	}
 }

@@ -38,12 +38,13 @@ const struct tracepoint_format *tracepoint_formats_find(const struct tracepoint_
 
 void tracepoint_formats_describe(const struct tracepoint_formats *formats, struct trace_info *info)
 {
-	VEC_FOR_EACH (format, &formats->list) {
+	VEC_FOR_EACH(format, &formats->list) {
 		if (text_equal(format->name, "mm_page_alloc") && !info->gfp_names.count)
 			flag_names_parse(format->text, &info->gfp_names);
 		/* Only raw states have a wake-kill bit. */
 		if (text_equal(format->name, "sched_switch") &&
-		    (strstr(format->text, "{ 128, \"K\" }") || strstr(format->text, "{ 128, \"W\" }")))
+		    (strstr(format->text, "{ 128, \"K\" }") ||
+		     strstr(format->text, "{ 128, \"W\" }")))
 			info->state_encoding = STATES_AS_RAW;
 	}
 }
@@ -85,13 +86,15 @@ static void classify_field(struct tracepoint_field *field, const char *type, con
 	else if (!field->size_bytes)
 		field->place = PLACE_TO_END;
 
-	field->is_array = bounds || field->place != PLACE_FIXED || !is_integer_size(field->size_bytes);
+	field->is_array =
+		bounds || field->place != PLACE_FIXED || !is_integer_size(field->size_bytes);
 	field->is_pointer = strchr(type, '*');
 	field->is_text = field->is_array && strstr(type, "char") && !field->is_pointer &&
 			 !strstr(type, "unsigned char");
 	if (!field->is_array)
 		field->element_bytes = field->size_bytes;
-	else if (count && field->size_bytes % count == 0 && is_integer_size(field->size_bytes / count))
+	else if (count && field->size_bytes % count == 0 &&
+		 is_integer_size(field->size_bytes / count))
 		field->element_bytes = (uint32_t)(field->size_bytes / count);
 	else
 		field->element_bytes = type_size_bytes(type, long_bytes);
@@ -127,8 +130,8 @@ static bool parse_field(char *line, uint32_t long_bytes, struct tracepoint_field
 	classify_field(ret, type, bounds, long_bytes);
 	/* The oldest kernels do not say. */
 	ret->is_signed = is_signed == 2 ? text_after(type, "int ") || text_after(type, "long ") ||
-						  text_after(type, "pid_t ") :
-					  is_signed;
+						  text_after(type, "pid_t ")
+					: is_signed;
 	return true;
 }
 
@@ -164,7 +167,8 @@ struct error *tracing_data_preamble(struct tracepoint_formats *formats, struct c
 	const uint8_t *found = cursor_bytes(in, sizeof(magic) - 1);
 
 	if (!found || memcmp(found, magic, sizeof(magic) - 1) != 0)
-		return error_new("byte %" PRIu64 ": the event formats lack their magic number", offset);
+		return error_new("byte %" PRIu64 ": the event formats lack their magic number",
+				 offset);
 	*ret_version = cursor_text(in);
 	formats->big_endian = cursor_u8(in);
 	in->swap = formats->big_endian != HOST_IS_BIG_ENDIAN;
