@@ -44,8 +44,8 @@ void tsdl_advance(struct tsdl_parser *parser)
 		kind = is_digit(*begin) ? TOKEN_NUMBER : TOKEN_WORD;
 		while (is_word_character(*end))
 			end++;
-	} else if (*begin == '"') {
-		for (end++; *end && *end != '"'; end++)
+	} else if (*begin == '"' || *begin == '\'') {
+		for (end++; *end && *end != *begin; end++)
 			end += end[0] == '\\' && end[1];
 		kind = *end ? TOKEN_STRING : TOKEN_INVALID;
 		end += *end != '\0';
