@@ -61,6 +61,14 @@ static struct error *complete_info(struct source *source)
 
 struct error *source_open(const char *path, struct source **ret)
 {
+	static const sig_atomic_t never = 0;
+
+	return source_open_cancellable(path, &never, ret);
+}
+
+struct error *source_open_cancellable(const char *path, const volatile sig_atomic_t *cancelled,
+				      struct source **ret)
+{
 	CLEANUP(source_freep) struct source *source = NEW(struct source);
 
 	source->info.path = memory_copy_text(path);

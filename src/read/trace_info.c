@@ -9,7 +9,13 @@ void trace_info_deinit(struct trace_info *info)
 	free(info->hostname);
 	free(info->kernel_release);
 	free(info->boot_id);
+	free(info->kallsyms_path);
 	free(info->anchor_symbol);
+	VEC_FOR_EACH(module, &info->modules) {
+		free(module->name);
+		free(module->path);
+	}
+	VEC_FREE(&info->modules);
 	VEC_FREE(&info->node_of_cpu);
 	text_list_deinit(&info->counter_names);
 	VEC_FOR_EACH(flag, &info->gfp_names)

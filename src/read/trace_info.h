@@ -22,6 +22,12 @@ struct flag_name {
 
 typedef VEC(struct flag_name) flag_names;
 
+struct module_range {
+	uint64_t address, size_bytes;
+	char *name; /* as in kallsyms: "ext4", "dm_mod" */
+	char *path; /* of its file on the traced machine, or NULL */
+};
+
 struct trace_info {
 	const char *format; /* a literal, such as "ctf" */
 	char *path;
@@ -50,8 +56,10 @@ struct trace_info {
 	flag_names gfp_names; /* in the order in which they are to be matched */
 
 	struct buffer kallsyms;
+	char *kallsyms_path; /* a file of that name beside the trace; gone after source_free() */
 	char *anchor_symbol; /* with its address at run time, it gives the KASLR shift */
 	uint64_t anchor_address;
+	VEC(struct module_range) modules; /* those loaded when the recording began */
 
 	warning_list warnings;
 };
