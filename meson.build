@@ -32,7 +32,10 @@ add_project_arguments(
 
 dependencies = [
   dependency('threads'),
+  dependency('json-c', version: '>= 0.14'),
   dependency('libxxhash'),
+  dependency('libzstd'),
+  dependency('zlib'),
   cc.find_library('m', required: false),
 ]
 

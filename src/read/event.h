@@ -94,6 +94,7 @@ static inline uint8_t event_flags_from_kernel(uint32_t common_flags)
 #define MOST_CPUS 8192
 #define NO_CPU MOST_CPUS
 #define NO_TID (-1)
+#define NO_PRIORITY INT32_MIN
 #define MOST_COUNTERS 16
 
 /* An offset into the chunk's arena; 0 is "absent". */

@@ -1,82 +1,99 @@
 #include "read/perf/decoder.h"
 
-#include <linux/perf_event.h>
+#include "read/perf/input.h"
 
-#define MOST_INDEXED_IDS 65536
 #define LOST_SAMPLES_BY_BPF_FILTER (1 << 15)
+#define SWITCHED_OUT_BY_PREEMPTION (1 << 14)
 #define FORMAT_LOST (1 << 4)
 /* An exec by a thread changes its tid, so a few samples disagree with their record anywhere. */
 #define MOST_FOREIGN_TIDS 16
+/* Times further than this from those that the file states, or else from the last, are damage. */
+#define STATED_TIME_SLACK_NS (60 * NS_PER_SECOND)
+#define LONGEST_SILENCE_NS (NS_PER_SECOND * 3600 * 24 * 30)
 
-static void init_class(struct perf_decoder *decoder, struct perf_class *class,
-		       const struct trace_info *info, const struct read_request *request)
+void perf_decoder_init(struct perf_decoder *decoder, const struct perf_classes *classes,
+		       const struct perf_part *part)
 {
-	const struct tracepoint_formats *formats = &decoder->file->formats;
-	const struct perf_attribute *attribute = &class->attribute;
-	const struct tracepoint_format *format = NULL;
+	const struct perf_file *file = classes->file;
 
-	if (attribute->type == PERF_TYPE_TRACEPOINT && attribute->sample_type & PERF_SAMPLE_RAW)
-		format = tracepoint_formats_find(formats, (uint32_t)attribute->config);
-	if (!format) {
-		struct binding *binding = ARENA_NEW(&decoder->arena, struct binding);
-
-		binding_init(binding, info, request, "sample", NULL, 0);
-		class->binding = binding;
-		return;
-	}
-
-	struct tracepoint_decoder *tracepoint =
-		tracepoint_decoder_new(formats, format, info, request, &decoder->arena);
-	enum event_kind kind = tracepoint->binding.blank.kind;
-	class->tracepoint = tracepoint;
-	class->binding = &tracepoint->binding;
-	class->keeps_stack = request->stacks && attribute->sample_type & PERF_SAMPLE_CALLCHAIN &&
-			     (kind == EV_SLAB_ALLOC || kind == EV_PAGE_ALLOC);
-	if (class->keeps_stack)
-		binding_expect_extra(&tracepoint->binding);
-}
-
-void perf_decoder_init(struct perf_decoder *decoder, const struct perf_file *file,
-		       const struct trace_info *info, const struct read_request *request)
-{
-	*decoder = (struct perf_decoder){ .file = file };
-	decoder->cpus = arena_alloc(&decoder->arena, (NO_CPU + 1) * sizeof(*decoder->cpus));
-	decoder->classes =
-		arena_alloc(&decoder->arena, file->attributes.count * sizeof(*decoder->classes));
-	for (size_t i = 0; i < file->attributes.count; i++) {
-		decoder->classes[i].attribute = file->attributes.items[i];
-		init_class(decoder, &decoder->classes[i], info, request);
+	*decoder = (struct perf_decoder){
+		.file = file,
+		.classes = classes,
+		.cpus = memory_new(NO_CPU + 1, sizeof(*decoder->cpus)),
+		.trusts_rounds = !part->milestones.count,
+		.lost_in_gaps = part == file->parts.items ? file->lost_in_other_parts : 0,
+	};
+	if (file->first_sample_ns && file->last_sample_ns >= file->first_sample_ns) {
+		decoder->least_plausible_ns =
+			file->first_sample_ns - MIN(file->first_sample_ns, STATED_TIME_SLACK_NS);
+		decoder->plausible_span_ns = add_saturating(
+			file->last_sample_ns - decoder->least_plausible_ns, STATED_TIME_SLACK_NS);
+		decoder->has_stated_times = true;
 	}
 }
 
 void perf_decoder_deinit(struct perf_decoder *decoder)
 {
-	arena_deinit(&decoder->arena);
-	VEC_FREE(&decoder->class_by_id);
+	free(decoder->cpus);
+	map_deinit(&decoder->late_ids);
 	buffer_deinit(&decoder->values);
 }
 
-static COLD const struct perf_class *look_up_class(struct perf_decoder *decoder, uint64_t id)
+static COLD const struct perf_class *look_up_class(const struct perf_decoder *decoder, uint64_t id)
 {
 	uint32_t found = map_get(&decoder->file->attributes_by_id, id, 0);
 
 	if (found == MAP_MISSING)
-		return decoder->file->attributes.count == 1 ? decoder->classes : NULL;
-	if (!decoder->class_by_id.count)
-		decoder->first_id = id - MIN(id, MOST_INDEXED_IDS / 2);
-	if (id - decoder->first_id < MOST_INDEXED_IDS)
-		*VEC_REACH(&decoder->class_by_id, (size_t)(id - decoder->first_id)) =
-			&decoder->classes[found];
-	return &decoder->classes[found];
+		found = map_get(&decoder->late_ids, id, 0);
+	if (found == MAP_MISSING)
+		return decoder->file->attributes.count == 1 ? decoder->classes->list : NULL;
+	return &decoder->classes->list[found];
 }
 
-ALWAYS_INLINE const struct perf_class *class_of_id(struct perf_decoder *decoder, uint64_t id)
+ALWAYS_INLINE const struct perf_class *class_of_id(const struct perf_decoder *decoder, uint64_t id)
 {
-	uint64_t index = id - decoder->first_id;
+	const struct perf_classes *classes = decoder->classes;
+	uint64_t index = id - decoder->file->lowest_id;
 
-	if (LIKELY(index < decoder->class_by_id.count && decoder->class_by_id.items[index]))
-		return decoder->class_by_id.items[index];
+	if (LIKELY(index < classes->indexed_ids && classes->by_id[index]))
+		return classes->by_id[index];
 	return look_up_class(decoder, id);
+}
+
+static COLD bool admit_distant_time(struct perf_decoder *decoder, uint64_t time_ns)
+{
+	if (decoder->has_stated_times || time_ns > INT64_MAX ||
+	    (decoder->newest_ns && time_ns > decoder->newest_ns + LONGEST_SILENCE_NS))
+		return false;
+	decoder->plausible_span_ns = time_ns + LONGEST_SILENCE_NS;
+	return true;
+}
+
+ALWAYS_INLINE bool admit_time(struct perf_decoder *decoder, uint64_t time_ns)
+{
+	return LIKELY(time_ns - decoder->least_plausible_ns <= decoder->plausible_span_ns) ||
+	       admit_distant_time(decoder, time_ns);
+}
+
+void perf_decoder_tell_gap(struct perf_decoder *decoder, uint32_t cpu, uint64_t end_ns,
+			   struct chunk *chunk)
+{
+	struct perf_cpu *state = &decoder->cpus[cpu];
+
+	if (state->gaps_told == decoder->gaps)
+		return;
+	state->gaps_told = decoder->gaps;
+	chunk_add_loss(chunk, cpu, state->last_ns,
+		       (struct loss_fields){ end_ns, 0, decoder->gap_cause });
+}
+
+ALWAYS_INLINE void count_event(struct perf_decoder *decoder, struct perf_cpu *state,
+			       uint64_t time_ns, struct chunk *chunk)
+{
+	state->samples++;
+	state->last_ns = time_ns;
+	decoder->newest_ns = MAX(decoder->newest_ns, time_ns);
+	chunk_count_event(chunk, time_ns);
 }
 
 static void skip_counter_values(struct cursor *in, uint64_t format)
@@ -174,7 +191,7 @@ ALWAYS_INLINE void take_task(struct perf_decoder *decoder, const struct perf_cla
 ALWAYS_INLINE bool decode_sample(struct perf_decoder *decoder, const uint8_t *body,
 				 size_t size_bytes, bool swap, struct chunk *chunk)
 {
-	const struct perf_class *class = decoder->classes;
+	const struct perf_class *class = decoder->classes->list;
 	uint32_t id_at = class->attribute.id_at;
 
 	if (LIKELY(id_at != PERF_ABSENT))
@@ -189,9 +206,14 @@ ALWAYS_INLINE bool decode_sample(struct perf_decoder *decoder, const uint8_t *bo
 				   : load_u64(body + attribute->time_at, swap);
 	uint32_t cpu = attribute->cpu_at == PERF_ABSENT ? NO_CPU
 							: load_u32(body + attribute->cpu_at, swap);
-	struct perf_cpu *state = &decoder->cpus[MIN(cpu, NO_CPU)];
 
-	if (class->binding->wanted || UNLIKELY(!state->has_given_event)) {
+	cpu = MIN(cpu, NO_CPU);
+	struct perf_cpu *state = &decoder->cpus[cpu];
+	if (UNLIKELY(!admit_time(decoder, time_ns)))
+		return false;
+	if (UNLIKELY(state->gaps_told != decoder->gaps))
+		perf_decoder_tell_gap(decoder, cpu, time_ns, chunk);
+	if (class->binding->wanted || UNLIKELY(!state->samples)) {
 		struct draft *draft =
 			LIKELY(class->tracepoint)
 				? begin_tracepoint(decoder, class, body, size_bytes, swap, chunk)
@@ -200,29 +222,27 @@ ALWAYS_INLINE bool decode_sample(struct perf_decoder *decoder, const uint8_t *bo
 		if (UNLIKELY(!draft))
 			return false;
 		draft->event.time_ns = time_ns;
-		draft->event.cpu = (uint16_t)MIN(cpu, NO_CPU);
+		draft->event.cpu = (uint16_t)cpu;
 		if (attribute->tid_at != PERF_ABSENT)
 			take_task(decoder, class, body + attribute->tid_at, swap, &draft->event);
 		binding_commit(class->binding, draft, chunk, &decoder->values);
-		state->has_given_event = true;
 	}
-	state->last_ns = time_ns;
-	decoder->newest_ns = MAX(decoder->newest_ns, time_ns);
-	chunk_count_event(chunk, time_ns);
+	count_event(decoder, state, time_ns, chunk);
 	return true;
 }
 
 struct trailer {
 	uint64_t time_ns; /* 0 for what perf made up at the start */
 	uint32_t cpu;
+	int32_t pid, tid;
 };
 
 /* Cuts the trailer off the record. */
 static struct trailer take_trailer(struct perf_decoder *decoder, struct cursor *in)
 {
-	const struct perf_attribute *attribute = &decoder->classes->attribute;
+	const struct perf_attribute *attribute = &decoder->classes->list->attribute;
 	const uint8_t *end = in->at + in->left_bytes;
-	struct trailer trailer = { 0, NO_CPU };
+	struct trailer trailer = { 0, NO_CPU, NO_TID, NO_TID };
 
 	if (attribute->trailer_id_at <= in->left_bytes) {
 		const struct perf_class *class =
@@ -236,6 +256,10 @@ static struct trailer take_trailer(struct perf_decoder *decoder, struct cursor *
 		trailer.time_ns = load_u64(end - attribute->trailer_time_at, in->swap);
 	if (attribute->trailer_cpu_at != PERF_ABSENT && trailer.time_ns)
 		trailer.cpu = MIN(load_u32(end - attribute->trailer_cpu_at, in->swap), NO_CPU);
+	if (attribute->trailer_tid_at != PERF_ABSENT) {
+		trailer.pid = (int32_t)load_u32(end - attribute->trailer_tid_at, in->swap);
+		trailer.tid = (int32_t)load_u32(end - attribute->trailer_tid_at + 4, in->swap);
+	}
 	in->left_bytes -= attribute->trailer_bytes;
 	return trailer;
 }
@@ -288,13 +312,59 @@ static void decode_lost(struct perf_decoder *decoder, uint32_t type, struct curs
 		return;
 	}
 
-	/* perf's closing totals repeat those drops, and add any that no LOST record came to tell.
-	 */
+	/* perf's closing totals repeat those drops, and add any that no LOST record told. */
 	uint64_t repeated = MIN(count, decoder->lost_in_gaps);
 	decoder->lost_in_gaps -= repeated;
 	if (count > repeated)
 		chunk_add_loss(chunk, trailer.cpu, trailer.time_ns ?: decoder->newest_ns,
 			       (struct loss_fields){ 0, count - repeated, LOSS_DISCARDED });
+}
+
+/* One record tells of the task that leaves, and another of the one that comes: the first is used.
+ */
+static bool decode_switch(struct perf_decoder *decoder, uint16_t misc, struct cursor in,
+			  struct chunk *chunk)
+{
+	const struct binding *binding = &decoder->classes->switch_binding;
+	struct trailer trailer = take_trailer(decoder, &in);
+	struct perf_cpu *state = &decoder->cpus[trailer.cpu];
+
+	cursor_u32(&in); /* the next task's pid */
+	int32_t next_tid = (int32_t)cursor_u32(&in);
+	if (in.overrun || !admit_time(decoder, trailer.time_ns))
+		return false;
+	perf_decoder_tell_gap(decoder, trailer.cpu, trailer.time_ns, chunk);
+	if (binding->wanted || !state->samples) {
+		struct draft *draft = begin_plain_sample(decoder, binding, chunk);
+		/* A task that has been reaped has no id any more. */
+		bool is_dead = trailer.tid < 0;
+		bool is_runnable = !trailer.tid || misc & SWITCHED_OUT_BY_PREEMPTION;
+
+		draft->event.time_ns = trailer.time_ns;
+		draft->event.cpu = (uint16_t)trailer.cpu;
+		draft->event.tid = is_dead ? state->running_tid : trailer.tid;
+		draft->event.pid = is_dead ? NO_TID : trailer.pid;
+		draft->event.sched_switch = (struct switch_fields){
+			draft->event.tid,
+			next_tid,
+			NO_PRIORITY,
+			NO_PRIORITY,
+			.leaving = is_runnable ? LEAVES_RUNNABLE
+				   : is_dead   ? LEAVES_DEAD
+					       : LEAVES_SLEEPING,
+		};
+		binding_commit(binding, draft, chunk, &decoder->values);
+	}
+	state->running_tid = next_tid;
+	count_event(decoder, state, trailer.time_ns, chunk);
+	return true;
+}
+
+bool perf_decoder_leaves(uint32_t type)
+{
+	return type == PERF_USER_TRACING_DATA || type == PERF_USER_AUXTRACE ||
+	       type == PERF_USER_COMPRESSED || type == PERF_USER_COMPRESSED2 ||
+	       type >= SIMPLEPERF_FIRST;
 }
 
 static bool decode_other(struct perf_decoder *decoder, const uint8_t *record, size_t size_bytes,
@@ -305,6 +375,8 @@ static bool decode_other(struct perf_decoder *decoder, const uint8_t *record, si
 	uint16_t misc = cursor_u16(&in);
 
 	cursor_u16(&in);
+	if (!perf_header_is_plausible(type, size_bytes))
+		return false;
 	switch (type) {
 	case PERF_RECORD_COMM:
 	case PERF_RECORD_FORK:
@@ -317,19 +389,19 @@ static bool decode_other(struct perf_decoder *decoder, const uint8_t *record, si
 		if (type == PERF_RECORD_LOST || !(misc & LOST_SAMPLES_BY_BPF_FILTER))
 			decode_lost(decoder, type, in, chunk);
 		return true;
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		return !decoder->file->uses_switch_records ||
+		       !(misc & PERF_RECORD_MISC_SWITCH_OUT) ||
+		       decode_switch(decoder, misc, in, chunk);
 	case PERF_USER_FINISHED_ROUND:
-		/* A buffer drained early in one round can hold, in the next, what is older than
-		 * this. */
-		chunk->horizon_ns = decoder->newest_at_last_round_ns;
+		/* The next round can hold events older than this one's newest, but not the last's.
+		 */
+		if (decoder->trusts_rounds)
+			chunk->horizon_ns = decoder->newest_at_last_round_ns;
 		decoder->newest_at_last_round_ns = decoder->newest_ns;
 		return true;
-	case PERF_USER_TRACING_DATA:
-	case PERF_USER_AUXTRACE:
-	case PERF_USER_COMPRESSED:
-	case PERF_USER_COMPRESSED2:
-		return false;
 	default:
-		return true;
+		return !perf_decoder_leaves(type);
 	}
 }
 

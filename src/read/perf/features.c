@@ -4,17 +4,6 @@
 
 #define MOST_NODES 1024
 
-enum feature {
-	FEATURE_TRACING_DATA = 1,
-	FEATURE_HOSTNAME = 3,
-	FEATURE_RELEASE = 4,
-	FEATURE_VERSION = 5,
-	FEATURE_ARCH = 6,
-	FEATURE_CPU_COUNT = 7,
-	FEATURE_NUMA = 14,
-	FEATURE_CLOCK_DATA = 29,
-};
-
 static const char *read_string(struct cursor *in)
 {
 	struct cursor padded = cursor_take(in, cursor_u32(in));
@@ -53,36 +42,70 @@ static void read_clock_data(struct cursor *in, struct trace_info *info)
 	info->wall_offset_ns = (int64_t)(wall_ns - trace_ns);
 }
 
-struct error *perf_file_add_feature(struct perf_file *perf, unsigned feature, struct cursor body,
+static void read_command_line(struct cursor *in, struct perf_file *perf)
+{
+	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
+		const char *word = read_string(in);
+
+		if (text_equal(word, "--"))
+			return;
+		perf->has_filter |= text_equal(word, "--filter") || text_after(word, "--filter=");
+	}
+}
+
+/* They are in the order of the attributes. */
+static void read_event_names(struct cursor *in, struct perf_file *perf)
+{
+	uint32_t count = cursor_u32(in), attribute_bytes = cursor_u32(in);
+
+	for (uint32_t i = 0; i < count && !in->overrun; i++) {
+		cursor_bytes(in, attribute_bytes);
+		uint64_t id_count = cursor_u32(in);
+		perf_file_name_attribute(perf, i, read_string(in));
+		cursor_bytes(in, id_count * 8);
+	}
+}
+
+struct error *perf_file_add_feature(struct perf_file *perf, uint64_t feature, struct cursor body,
 				    struct trace_info *info)
 {
 	uint32_t online;
 
 	switch (feature) {
-	case FEATURE_TRACING_DATA:
+	case PERF_FEATURE_TRACING_DATA:
 		return tracing_data_read(&perf->formats, &body);
-	case FEATURE_HOSTNAME:
+	case PERF_FEATURE_HOSTNAME:
 		trace_info_set_text(&info->hostname, read_string(&body));
 		break;
-	case FEATURE_RELEASE:
+	case PERF_FEATURE_RELEASE:
 		trace_info_set_release(info, read_string(&body));
 		break;
-	case FEATURE_VERSION:
+	case PERF_FEATURE_VERSION:
 		free(info->tracer);
 		info->tracer = memory_format("perf %s", read_string(&body));
 		break;
-	case FEATURE_ARCH:
+	case PERF_FEATURE_ARCH:
 		info->arch = arch_from_name(read_string(&body));
 		break;
-	case FEATURE_CPU_COUNT:
+	case PERF_FEATURE_CPU_COUNT:
 		cursor_u32(&body); /* those that could be plugged in */
 		online = cursor_u32(&body);
 		info->cpu_count = MIN(online, MOST_CPUS);
 		break;
-	case FEATURE_NUMA:
+	case PERF_FEATURE_COMMAND_LINE:
+		read_command_line(&body, perf);
+		break;
+	case PERF_FEATURE_EVENT_NAMES:
+		read_event_names(&body, perf);
+		break;
+	case PERF_FEATURE_SAMPLE_TIMES:
+		perf->first_sample_ns = cursor_u64(&body);
+		perf->last_sample_ns = cursor_u64(&body);
+		break;
+	case PERF_FEATURE_NUMA:
 		read_numa(&body, info);
 		break;
-	case FEATURE_CLOCK_DATA:
+	case PERF_FEATURE_CLOCK_DATA:
 		read_clock_data(&body, info);
 		break;
 	default:

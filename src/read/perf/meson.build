@@ -1,7 +1,11 @@
 sources += files(
+  'classes.c',
   'decoder.c',
   'features.c',
   'file.c',
+  'input.c',
+  'order.c',
+  'prologue.c',
   'records.c',
   'trace.c',
 )

@@ -2,77 +2,150 @@
 
 #include <inttypes.h>
 
-#include "read/perf/decoder.h"
-#include "read/window.h"
+#include "read/perf/input.h"
 
-#define LARGEST_RECORD_BYTES 65536
+#define MOST_LATE_IDS (1u << 22)
 
 struct perf_records {
 	struct producer producer;
-	const struct perf_file *file;
-	struct window window;
-	uint64_t offset;
+	struct perf_input input;
 	struct perf_decoder decoder;
+	uint64_t samples_read;
+	size_t next_milestone;
+	bool at_end;
+	uint32_t cpus_closed;
 };
 
-static void stop_early(struct perf_records *records, struct chunk *chunk, enum loss_cause cause)
+static void begin_gap(struct perf_records *records, enum loss_cause cause)
 {
-	warn_of_damage(
-		&chunk->warnings, cause == LOSS_CUT ? "cut_trace" : "damaged_trace",
-		"%s: byte %" PRIu64 ": a record is %s; the results hold the events before it",
-		records->file->path, records->offset, cause == LOSS_CUT ? "cut short" : "damaged");
-	chunk_add_loss(chunk, NO_CPU, records->decoder.newest_ns,
-		       (struct loss_fields){ UINT64_MAX, 0, cause });
-	records->offset = records->file->data_end;
+	records->decoder.gaps++;
+	records->decoder.gap_cause = cause;
 }
 
-static struct error *step_over_record(struct perf_records *records, struct cursor in,
-				      struct chunk *chunk)
+static struct error *skip_damage(struct perf_records *records, struct chunk *chunk)
 {
-	size_t available = in.left_bytes;
-	uint32_t type = cursor_u32(&in);
+	struct perf_input *input = &records->input;
+	uint64_t offset = input->offset;
 
-	cursor_u16(&in);
-	uint16_t size_bytes = cursor_u16(&in);
-	if (in.overrun || size_bytes > available)
-		stop_early(records, chunk, LOSS_CUT);
-	else if (type == PERF_USER_AUXTRACE && size_bytes >= 16)
-		records->offset = add_saturating(records->offset + size_bytes, cursor_u64(&in));
-	else if (type == PERF_USER_COMPRESSED || type == PERF_USER_COMPRESSED2)
-		return error_new("%s: compressed perf.data is not supported", records->file->path);
-	else
-		stop_early(records, chunk, LOSS_DAMAGED);
+	TRY(perf_input_skip_damage(input));
+	warn_of_damage(&chunk->warnings, "damaged_trace",
+		       "%s: byte %" PRIu64 ": %s is damaged; skipped %" PRIu64 " bytes",
+		       input->part->path, offset, input->zstd ? "the compressed data" : "a record",
+		       input->offset - offset);
+	begin_gap(records, LOSS_DAMAGED);
 	return NULL;
+}
+
+static struct error *stop_at_cut(struct perf_records *records, struct chunk *chunk)
+{
+	struct perf_input *input = &records->input;
+	const struct perf_file *file = input->file;
+	uint64_t offset = input->offset;
+
+	/* A size that is damaged can also reach past the end. Then records follow. */
+	TRY(perf_input_skip_damage(input));
+	if (input->offset < input->part->end && !input->part->is_unfinished) {
+		input->offset = offset;
+		return skip_damage(records, chunk);
+	}
+	if (file->recorder_was_killed)
+		warn_of_damage(&chunk->warnings, "cut_trace",
+			       "%s: the recorder was killed or is still running; the results hold "
+			       "the events written so far",
+			       file->parts.items->path);
+	else
+		warn_of_damage(&chunk->warnings, "cut_trace",
+			       "%s: the file is cut short at byte %" PRIu64
+			       "; the results hold the events before the cut",
+			       input->part->path, input->part->end);
+	begin_gap(records, LOSS_CUT);
+	records->at_end = true;
+	return NULL;
+}
+
+/* simpleperf announces the ids of threads and CPUs that it begins to watch. */
+static struct error *read_late_ids(struct perf_records *records)
+{
+	struct map *ids = &records->decoder.late_ids;
+	struct cursor in;
+
+	TRY(perf_input_body(&records->input, &in));
+	for (uint64_t left = cursor_u64(&in); left && in.left_bytes >= 16; left--) {
+		uint64_t attribute = cursor_u64(&in), id = cursor_u64(&in);
+
+		if (attribute < records->input.file->attributes.count && ids->count < MOST_LATE_IDS)
+			map_set(ids, id, 0, (uint32_t)attribute);
+	}
+	return NULL;
+}
+
+static struct error *read_some(struct perf_records *records, struct chunk *chunk)
+{
+	struct perf_input *input = &records->input;
+
+	TRY(perf_input_peek(input));
+	if (input->state == PERF_INPUT_END) {
+		records->at_end = true;
+		return NULL;
+	}
+	if (input->state == PERF_INPUT_CUT)
+		return stop_at_cut(records, chunk);
+	if (input->state == PERF_INPUT_DAMAGED)
+		return skip_damage(records, chunk);
+
+	uint64_t used = input->record_bytes;
+	if (input->type == SIMPLEPERF_EVENT_IDS)
+		TRY(read_late_ids(records));
+	if (!perf_decoder_leaves(input->type))
+		used = perf_decode_records(&records->decoder, input->view.at,
+					   input->view.left_bytes, chunk);
+	perf_input_advance(input, used);
+	return used ? NULL : skip_damage(records, chunk);
+}
+
+/* A CPU that has had no event since a gap is unknown to the end. False if the chunk fills. */
+static bool close_gaps(struct perf_records *records, struct chunk *chunk)
+{
+	struct perf_decoder *decoder = &records->decoder;
+	uint32_t certain_cpus =
+		decoder->file->parts.count == 1 ? decoder->classes->info->cpu_count : 0;
+
+	for (; decoder->gaps && records->cpus_closed <= NO_CPU; records->cpus_closed++) {
+		uint32_t cpu = records->cpus_closed;
+
+		if (chunk_is_full(chunk))
+			return false;
+		if (decoder->cpus[cpu].samples || cpu < certain_cpus)
+			perf_decoder_tell_gap(decoder, cpu, UINT64_MAX, chunk);
+	}
+	return true;
+}
+
+static void pass_milestones(struct perf_records *records, struct chunk *chunk)
+{
+	const struct perf_part *part = records->input.part;
+
+	records->samples_read += chunk->events_read;
+	for (; records->next_milestone < part->milestones.count; records->next_milestone++) {
+		const struct perf_milestone *next =
+			&part->milestones.items[records->next_milestone];
+
+		if (next->samples >= records->samples_read)
+			break;
+		chunk->horizon_ns = next->horizon_ns;
+	}
 }
 
 static struct error *fill(struct producer *producer, struct chunk *chunk)
 {
 	struct perf_records *records = (struct perf_records *)producer;
-	const struct perf_file *file = records->file;
-	uint64_t first_offset = records->offset;
-	bool window_is_fresh = false;
+	uint64_t first_offset = records->input.offset;
 
-	while (!chunk_is_full(chunk) && records->offset < file->data_end) {
-		size_t available = (size_t)MIN(window_available(&records->window, records->offset),
-					       file->data_end - records->offset);
-		const uint8_t *bytes =
-			available ? window_at(&records->window, records->offset) : NULL;
-		size_t used = perf_decode_records(&records->decoder, bytes, available, chunk);
-
-		records->offset += used;
-		if (used) {
-			window_is_fresh = false;
-		} else if (window_is_fresh) {
-			TRY(step_over_record(records, cursor_over(bytes, available, 0, file->swap),
-					     chunk));
-			window_is_fresh = false;
-		} else {
-			TRY(window_refill(&records->window, records->offset, LARGEST_RECORD_BYTES));
-			window_is_fresh = true;
-		}
-	}
-	chunk->bytes_read = records->offset - first_offset;
-	chunk->is_last = records->offset >= file->data_end;
+	while (!chunk_is_full(chunk) && !records->at_end)
+		TRY(read_some(records, chunk));
+	pass_milestones(records, chunk);
+	chunk->bytes_read = records->input.offset - first_offset;
+	chunk->is_last = records->at_end && close_gaps(records, chunk);
 	return NULL;
 }
 
@@ -80,20 +153,23 @@ static void free_records(struct producer *producer)
 {
 	struct perf_records *records = (struct perf_records *)producer;
 
-	window_deinit(&records->window);
+	perf_input_deinit(&records->input);
 	perf_decoder_deinit(&records->decoder);
 	free(records);
 }
 
-struct producer *perf_records_new(const struct perf_file *file, const struct trace_info *info,
-				  const struct read_request *request)
+struct producer *perf_records_new(const struct perf_classes *classes, const struct perf_part *part)
 {
 	struct perf_records *records = NEW(struct perf_records);
 
-	records->producer = (struct producer){ fill, free_records, .has_deep_rounds = true };
-	records->file = file;
-	records->offset = file->data_offset;
-	window_point_at(&records->window, file->path, read_window_bytes(1));
-	perf_decoder_init(&records->decoder, file, info, request);
+	records->producer = (struct producer){ fill, free_records,
+					       .has_deep_rounds = classes->file->parts.count == 1 };
+	perf_input_init(&records->input, classes->file, part);
+	perf_decoder_init(&records->decoder, classes, part);
 	return &records->producer;
+}
+
+const struct perf_decoder *perf_records_decoder(const struct producer *producer)
+{
+	return &((const struct perf_records *)producer)->decoder;
 }

@@ -1,8 +1,7 @@
-/* The producer that walks the data section of a perf.data file. */
+/* The producer that walks one part of a perf.data file. */
 #pragma once
 
-#include "read/perf/file.h"
-#include "read/reader.h"
+#include "read/perf/decoder.h"
 
-struct producer *perf_records_new(const struct perf_file *file, const struct trace_info *info,
-				  const struct read_request *request);
+struct producer *perf_records_new(const struct perf_classes *classes, const struct perf_part *part);
+const struct perf_decoder *perf_records_decoder(const struct producer *producer);

@@ -1,9 +1,13 @@
 #include "read/perf/trace.h"
 
+#include <inttypes.h>
 #include <linux/perf_event.h>
 
+#include "base/text.h"
+#include "read/perf/order.h"
 #include "read/perf/records.h"
-#include "read/tracepoint/decoder.h"
+
+#define HOW_TO_RECORD "perf record -a -e sched:sched_switch -e sched:sched_waking -- COMMAND"
 
 struct perf_reader {
 	struct reader reader;
@@ -17,36 +21,139 @@ bool perf_recognise(const uint8_t *head, size_t size_bytes)
 	       (memcmp(head, "PERFILE2", 8) == 0 || memcmp(head, "2ELIFREP", 8) == 0);
 }
 
-static struct error *describe(const struct perf_file *file, struct trace_info *info)
+struct event_census {
+	size_t decoded, without_format, without_payload;
+};
+
+static void describe_tracepoint(const struct perf_file *file,
+				const struct perf_attribute *attribute, struct map *seen,
+				struct trace_info *info)
 {
-	size_t tracepoints = 0;
+	const struct tracepoint_format *format = attribute->format;
+
+	if (attribute->is_sampled)
+		warn_of_damage(&info->warnings, "sampled_events",
+			       "only a sample of the %s events was recorded, so counts and times "
+			       "are wrong; record with -c 1",
+			       format->name);
+	if (map_get(seen, format->id, 0) == MAP_MISSING)
+		info->declared |= tracepoint_kind_bit(&file->formats, format);
+	else
+		warn_about(&info->warnings, "repeated_event",
+			   "%s was enabled more than once, so its events may count twice",
+			   format->name);
+	map_set(seen, format->id, 0, 0);
+}
+
+static struct event_census bind_formats(struct perf_file *file, struct trace_info *info)
+{
+	CLEANUP(map_deinit) struct map seen = { 0 };
+	struct event_census census = { 0 };
 
 	VEC_FOR_EACH(attribute, &file->attributes) {
+		if (attribute->type != PERF_TYPE_TRACEPOINT)
+			continue;
+
+		CLEANUP(freep)
+		char *by_id = memory_format("tracepoint_%" PRIu64, attribute->config);
 		const struct tracepoint_format *format =
 			tracepoint_formats_find(&file->formats, (uint32_t)attribute->config);
-
-		if (attribute->type != PERF_TYPE_TRACEPOINT || !format ||
-		    !(attribute->sample_type & PERF_SAMPLE_RAW))
-			continue;
-		tracepoints++;
-		info->declared |= tracepoint_kind_bit(&file->formats, format);
-		if (attribute->is_sampled)
-			warn_of_damage(
-				&info->warnings, "sampled_events",
-				"only a sample of the %s events was recorded, so counts and times "
-				"are wrong; record with -c 1",
-				format->name);
+		perf_file_name_attribute(file, (size_t)(attribute - file->attributes.items),
+					 format ? format->name : by_id);
+		if (!(attribute->sample_type & PERF_SAMPLE_RAW)) {
+			census.without_payload++;
+		} else if (!format) {
+			census.without_format++;
+		} else {
+			census.decoded++;
+			attribute->format = format;
+			describe_tracepoint(file, attribute, &seen, info);
+		}
 	}
-	if (!tracepoints)
-		return error_new("%s: this perf.data holds no tracepoint events; record them with "
-				 "'perf record -a -e sched:sched_switch -e kmem:mm_page_alloc ...'",
-				 file->path);
+	return census;
+}
+
+static struct error *refuse_profile(const struct perf_file *file, struct event_census census)
+{
+	const char *name = file->attributes.items->name;
+
+	return error_new(
+		"%s: this is a sampling profile%s%s, %s; record one that has them with '%s'",
+		file->parts.items->path, name ? " of " : "", name ?: "",
+		census.without_payload ? "whose tracepoint events lack their fields"
+				       : "with no tracepoint events",
+		HOW_TO_RECORD);
+}
+
+static void warn_of_missing_formats(const struct perf_file *file, struct event_census census,
+				    struct trace_info *info)
+{
+	const struct perf_part *part = file->parts.items;
+
+	warn_of_damage(
+		&info->warnings, "missing_formats",
+		"%s: the formats of %zu of its %zu tracepoints are missing%s, so only the time, "
+		"CPU and task of their events can be read%s",
+		part->path, census.without_format, census.without_format + census.decoded,
+		part->is_unfinished ? " (perf writes them last, and this file is unfinished)" : "",
+		part->is_unfinished ? "; 'perf record -o - ... > FILE' writes them first" : "");
+}
+
+static struct error *check_ids(const struct perf_file *file)
+{
+	uint32_t id_at = file->attributes.items->id_at;
+
+	VEC_FOR_EACH(attribute, &file->attributes)
+		if (attribute->id_at != id_at ||
+		    (id_at == PERF_ABSENT && file->attributes.count > 1))
+			return error_new("%s: its samples do not say which event they belong to",
+					 file->parts.items->path);
+	return NULL;
+}
+
+static void warn_of_selection(const struct perf_file *file, struct trace_info *info)
+{
+	if (file->follows_tasks)
+		warn_about(
+			&info->warnings, "partial_recording",
+			"only the events of some tasks were recorded, so times on a CPU, waits and "
+			"live memory are not reliable; record with -a");
+	if (file->has_filter)
+		warn_about(&info->warnings, "filtered_events",
+			   "the events were recorded through a --filter, so the results leave out "
+			   "whatever it rejected");
+}
+
+static struct error *describe(struct perf_file *file, struct trace_info *info)
+{
+	const char *path = file->parts.items->path;
+
+	if (!file->attributes.count)
+		return error_new("%s: this perf.data describes no events", path);
+	if (file->is_directory && !text_equal(basename(path), "data"))
+		return error_new(
+			"%s: this is the header of a perf.data directory, without the files "
+			"that hold its events",
+			path);
+
+	struct event_census census = bind_formats(file, info);
+	file->uses_switch_records &= !(info->declared & EVENT_BIT(EV_SWITCH));
+	if (file->uses_switch_records)
+		info->declared |= EVENT_BIT(EV_SWITCH);
+	else if (!census.decoded && !census.without_format)
+		return refuse_profile(file, census);
+	TRY(check_ids(file));
+	if (census.without_format)
+		warn_of_missing_formats(file, census, info);
+	warn_of_selection(file, info);
 
 	info->format = "perf";
 	info->events_name_task = true;
 	info->page_size_bytes = file->formats.page_size_bytes;
+	if (file->is_from_simpleperf)
+		trace_info_set_text(&info->tracer, "simpleperf");
 	tracepoint_formats_describe(&file->formats, info);
-	return NULL;
+	return perf_find_order(file, info);
 }
 
 static struct error *start(struct reader *reader, const struct read_request *request,
@@ -54,7 +161,10 @@ static struct error *start(struct reader *reader, const struct read_request *req
 {
 	struct perf_reader *perf = (struct perf_reader *)reader;
 
-	VEC_PUSH(&ret->producers, perf_records_new(&perf->file, perf->info, request));
+	ret->shared = perf_classes_new(&perf->file, perf->info, request);
+	ret->free_shared = perf_classes_free;
+	VEC_FOR_EACH(part, &perf->file.parts)
+		VEC_PUSH(&ret->producers, perf_records_new(ret->shared, part));
 	return NULL;
 }
 

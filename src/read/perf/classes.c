@@ -1,0 +1,92 @@
+#include "read/perf/classes.h"
+
+#include <linux/perf_event.h>
+
+#define MOST_INDEXED_IDS 65536
+
+static void init_plain_class(struct perf_classes *classes, struct perf_class *class,
+			     const struct read_request *request)
+{
+	struct binding *binding = ARENA_NEW(&classes->arena, struct binding);
+	struct read_request without_kinds = *request;
+
+	/* It has no fields, whatever its name promises. */
+	without_kinds.kinds = 0;
+	binding_init(binding, classes->info, &without_kinds, class->attribute.name ?: "sample",
+		     NULL, 0);
+	class->binding = binding;
+}
+
+/* `twin` has the same format, or is NULL. */
+static void init_tracepoint_class(struct perf_classes *classes, struct perf_class *class,
+				  const struct perf_class *twin, const struct read_request *request)
+{
+	class->tracepoint =
+		twin ? twin->tracepoint
+		     : tracepoint_decoder_new(&classes->file->formats, class->attribute.format,
+					      classes->info, request, &classes->arena);
+	class->binding = &class->tracepoint->binding;
+
+	enum event_kind kind = class->binding->blank.kind;
+	class->keeps_stack = request->stacks &&
+			     class->attribute.sample_type & PERF_SAMPLE_CALLCHAIN &&
+			     (kind == EV_SLAB_ALLOC || kind == EV_PAGE_ALLOC);
+	if (class->keeps_stack)
+		binding_expect_extra(&class->tracepoint->binding);
+}
+
+static void index_ids(struct perf_classes *classes)
+{
+	const struct perf_file *file = classes->file;
+
+	classes->indexed_ids = MIN(file->highest_id - file->lowest_id, MOST_INDEXED_IDS) + 1;
+	classes->by_id =
+		arena_alloc(&classes->arena, (size_t)classes->indexed_ids * sizeof(void *));
+	for (uint64_t i = 0; i < classes->indexed_ids; i++) {
+		uint32_t found = map_get(&file->attributes_by_id, file->lowest_id + i, 0);
+
+		classes->by_id[i] = found == MAP_MISSING ? NULL : &classes->list[found];
+	}
+}
+
+struct perf_classes *perf_classes_new(const struct perf_file *file, const struct trace_info *info,
+				      const struct read_request *request)
+{
+	struct perf_classes *classes = NEW(struct perf_classes);
+	CLEANUP(map_deinit) struct map by_format = { 0 };
+
+	classes->file = file;
+	classes->info = info;
+	classes->list =
+		arena_alloc(&classes->arena, file->attributes.count * sizeof(*classes->list));
+	for (uint32_t i = 0; i < file->attributes.count; i++) {
+		struct perf_class *class = &classes->list[i];
+
+		class->attribute = file->attributes.items[i];
+		if (!class->attribute.format) {
+			init_plain_class(classes, class, request);
+			continue;
+		}
+
+		uint32_t twin = map_get(&by_format, class->attribute.format->id, 0);
+		init_tracepoint_class(classes, class,
+				      twin == MAP_MISSING ? NULL : &classes->list[twin], request);
+		map_set(&by_format, class->attribute.format->id, 0, i);
+	}
+	index_ids(classes);
+
+	binding_init(&classes->switch_binding, info, request, "context_switch", NULL, 0);
+	if (request->kinds & EVENT_BIT(EV_SWITCH)) {
+		classes->switch_binding.blank.kind = EV_SWITCH;
+		classes->switch_binding.wanted = true;
+	}
+	return classes;
+}
+
+void perf_classes_free(void *pointer)
+{
+	struct perf_classes *classes = pointer;
+
+	arena_deinit(&classes->arena);
+	free(classes);
+}

@@ -1,0 +1,28 @@
+/* How to decode the samples of each recorded event, for one request. Read-only once built. */
+#pragma once
+
+#include "read/perf/file.h"
+#include "read/tracepoint/decoder.h"
+
+struct perf_class {
+	struct perf_attribute attribute;
+	struct tracepoint_decoder *tracepoint; /* NULL for other samples */
+	const struct binding *binding;
+	bool keeps_stack;
+};
+
+struct perf_classes {
+	const struct perf_file *file;
+	const struct trace_info *info;
+	struct arena arena;
+	struct perf_class *list; /* one for each attribute */
+	struct binding switch_binding;
+
+	/* Ids are usually a dense range, from the file's lowest on. */
+	const struct perf_class **by_id;
+	uint64_t indexed_ids;
+};
+
+struct perf_classes *perf_classes_new(const struct perf_file *file, const struct trace_info *info,
+				      const struct read_request *request);
+void perf_classes_free(void *classes);
