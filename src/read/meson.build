@@ -11,6 +11,7 @@ sources += files(
   'vocabulary.c',
   'window.c',
 )
+subdir('container')
 subdir('ctf')
 subdir('perf')
 subdir('syscall')

@@ -1,6 +1,13 @@
 #include "read/source.h"
 
-#include "base/file.h"
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "read/container/search.h"
+#include "read/container/translated.h"
+#include "read/container/unpack.h"
 #include "read/ctf/trace.h"
 #include "read/foreign.h"
 #include "read/perf/trace.h"
@@ -8,6 +15,7 @@
 #include "read/task_state.h"
 
 #define HEAD_BYTES (64 * KIB)
+#define MOST_NESTED_ARCHIVES 4
 #define EXPECTED "expected an LTTng (CTF) trace directory or a perf.data file"
 
 struct file_format {
@@ -19,28 +27,121 @@ static const struct file_format file_formats[] = {
 	{ perf_recognise, perf_open },
 };
 
+static struct error *open_path(struct source *source, const char *path);
+
+static const struct file_format *format_of(const uint8_t *head, size_t size_bytes)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(file_formats); i++)
+		if (file_formats[i].recognise(head, size_bytes))
+			return &file_formats[i];
+	return NULL;
+}
+
+static enum find_rank rank_of(const uint8_t *head, size_t size_bytes)
+{
+	if (packing_of(head, size_bytes))
+		return FIND_ARCHIVE;
+	if (!format_of(head, size_bytes))
+		return FIND_NOTHING;
+	return memchr(head, '\0', MIN(size_bytes, 32)) ? FIND_TRACE : FIND_TEXT_TRACE;
+}
+
+static struct error *open_archive(struct source *source, const struct file *file,
+				  enum packing packing)
+{
+	const char *unpacked = NULL;
+
+	if (++source->archives_opened > MOST_NESTED_ARCHIVES)
+		return error_new("%s: archives nest deeper than the limit of %d", file->path,
+				 MOST_NESTED_ARCHIVES);
+	TRY(unpack(source->scratch, file, packing, &source->info.warnings, &unpacked));
+
+	bool is_damaged = warning_list_has_damage(&source->info.warnings);
+	struct error *error = open_path(source, unpacked);
+	return is_damaged ? error_wrap(error, "%s is damaged or cut short", file->path) : error;
+}
+
 static struct error *open_file(struct source *source, const char *path)
 {
 	CLEANUP(file_deinit) struct file file = { 0 };
 	CLEANUP(buffer_deinit) struct buffer head = { 0 };
+	struct trace_info *info = &source->info;
 
 	TRY(file_open(path, &file));
 	TRY(file_read_into(&file, 0, HEAD_BYTES, &head));
 
 	const uint8_t *bytes = (const uint8_t *)buffer_text(&head);
-	for (size_t i = 0; i < ARRAY_SIZE(file_formats); i++)
-		if (file_formats[i].recognise(bytes, head.size))
-			return file_formats[i].open(path, &source->info, &source->reader);
-	return error_new("%s: this is %s; " EXPECTED, path,
-			 describe_foreign_file(bytes, head.size));
+	enum packing packing = packing_of(bytes, head.size);
+	const struct file_format *format = packing ? NULL : format_of(bytes, head.size);
+	if (!packing && !format)
+		return error_new("%s: this is %s; " EXPECTED, path,
+				 describe_foreign_file(bytes, head.size));
+	TRY(format ? format->open(path, info, &source->reader)
+		   : open_archive(source, &file, packing));
+	info->kallsyms_path = info->kallsyms_path ?: search_kallsyms(path, path, true);
+	return NULL;
 }
 
 static struct error *open_directory(struct source *source, const char *path)
 {
-	TRY(ctf_open(path, &source->info, &source->reader));
-	if (!source->reader)
-		return error_new("%s: this directory holds no trace; " EXPECTED, path);
+	CLEANUP(finds_deinit) struct finds finds = { 0 };
+	struct trace_info *info = &source->info;
+
+	TRY(search_directory(path, rank_of, HEAD_BYTES, &finds));
+	if (!finds.rank)
+		return error_new("%s: this holds %s; " EXPECTED, path,
+				 finds.has_boot_chart ? "a boot chart, which has no kernel events"
+						      : "no trace");
+
+	bool is_ctf = finds.ctf_directories.count;
+	const char *trace = is_ctf ? finds.ctf_directories.items[0] : finds.files.items[0];
+	if (finds.files.count + is_ctf > 1)
+		return error_new("%s: this holds several traces, such as %s and %s; %sname one",
+				 path, trace, VEC_LAST(&finds.files),
+				 source->archives_opened ? "unpack it and " : "");
+	TRY(is_ctf ? ctf_open(&finds.ctf_directories, info, &source->reader)
+		   : open_file(source, trace));
+
+	/* Beside the directory is beside the trace only if the directory is the trace. */
+	bool is_trace = is_ctf || text_equal(basename(trace), "data");
+	info->kallsyms_path = info->kallsyms_path ?: search_kallsyms(trace, path, is_trace);
 	return NULL;
+}
+
+static struct error *open_path(struct source *source, const char *path)
+{
+	return path_is_directory(path) ? open_directory(source, path) : open_file(source, path);
+}
+
+/* A pass reads by position, and there may be several, so a pipe is copied first. */
+static struct error *open_stream(struct source *source, int fd, const char *name)
+{
+	const char *copy = NULL;
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) != 0)
+		return error_from_errno(name);
+	if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))
+		return error_new("%s: this is %s; expected a trace from a pipe or a file", name,
+				 isatty(fd) ? "a terminal" : "a device");
+	TRY(scratch_spool(source->scratch, fd, name, &copy));
+	return open_file(source, copy);
+}
+
+static struct error *open_input(struct source *source, const char *path)
+{
+	struct stat status;
+
+	if (text_equal(path, "-"))
+		return open_stream(source, STDIN_FILENO, "standard input");
+	if (stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
+		return open_path(source, path);
+
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct error *error = open_stream(source, fd, path);
+	if (fd >= 0)
+		close(fd);
+	return error;
 }
 
 /* Fills in what follows from the rest, unless the reader knew better. */
@@ -72,7 +173,13 @@ struct error *source_open_cancellable(const char *path, const volatile sig_atomi
 	CLEANUP(source_freep) struct source *source = NEW(struct source);
 
 	source->info.path = memory_copy_text(path);
-	TRY(path_is_directory(path) ? open_directory(source, path) : open_file(source, path));
+	source->scratch = NEW(struct scratch);
+	source->scratch->cancelled = cancelled;
+	TRY(translate_error(source->scratch, open_input(source, path)));
+	if (source->scratch->folder) {
+		translate_warnings(source->scratch, &source->info.warnings);
+		source->reader = translated_reader_new(source->reader, source->scratch);
+	}
 	TRY(complete_info(source));
 	*ret = TAKE(source);
 	return NULL;
@@ -85,5 +192,7 @@ void source_free(struct source *source)
 	if (source->reader)
 		source->reader->free(source->reader);
 	trace_info_deinit(&source->info);
+	scratch_deinit(source->scratch);
+	free(source->scratch);
 	free(source);
 }

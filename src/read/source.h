@@ -8,6 +8,8 @@
 struct source {
 	struct trace_info info;
 	struct reader *reader;
+	struct scratch *scratch;
+	unsigned archives_opened;
 };
 
 /*

@@ -32,11 +32,6 @@ struct field {
 
 static struct error *compile_field(struct compiler *compiler, struct field field);
 
-void ctf_symbols_deinit(struct ctf_symbols *symbols)
-{
-	VEC_FREE(&symbols->list);
-}
-
 static struct ctf_step *add_step(struct compiler *compiler, enum ctf_step_kind kind,
 				 uint32_t align_bits)
 {
@@ -159,6 +154,13 @@ static struct error *add_symbol(struct compiler *compiler, struct field field, i
 	return NULL;
 }
 
+static void fill_register(struct compiler *compiler, struct ctf_symbol *symbol, uint32_t number)
+{
+	symbol->in_register = number;
+	compiler->loads.items[symbol->load].action = CTF_TO_REGISTER;
+	compiler->loads.items[symbol->load].target = (uint16_t)number;
+}
+
 static struct error *give_register(struct compiler *compiler, struct ctf_symbol *symbol)
 {
 	if (symbol->in_register != CTF_NO_REGISTER)
@@ -166,70 +168,44 @@ static struct error *give_register(struct compiler *compiler, struct ctf_symbol 
 	if (compiler->symbols->register_count == CTF_MOST_REGISTERS)
 		return error_new("more lengths, tags and header fields than the limit of %d",
 				 CTF_MOST_REGISTERS);
-	symbol->in_register = compiler->symbols->register_count++;
-	compiler->loads.items[symbol->load].action = CTF_TO_REGISTER;
-	compiler->loads.items[symbol->load].target = (uint16_t)symbol->in_register;
+	fill_register(compiler, symbol, compiler->symbols->register_count++);
 	return NULL;
 }
 
-static const char *without_underscore(const char *name)
-{
-	return name + (name[0] == '_');
-}
-
-/* Writers differ on whether a reference repeats a name's leading underscore. */
-static int32_t find_child(const struct ctf_symbols *symbols, int32_t parent, const char *name)
-{
-	int32_t close_match = -1;
-
-	for (int32_t at = symbols->list.items[parent].last_child; at >= 0;
-	     at = symbols->list.items[at].older_sibling) {
-		const struct ctf_member *member = symbols->list.items[at].member;
-
-		if (member && text_equal(member->name, name))
-			return at;
-		if (member && text_equal(member->shown_name, without_underscore(name)))
-			close_match = at;
-	}
-	return close_match;
-}
-
-static int32_t follow_path(const struct ctf_symbols *symbols, int32_t from,
-			   const struct ctf_reference *reference)
-{
-	for (size_t i = 0; from >= 0 && i < reference->length; i++)
-		from = find_child(symbols, from, reference->path[i]);
-	return from >= 0 && symbols->list.items[from].type->kind == CTF_INTEGER ? from : -1;
-}
-
-/* A relative path is tried from each enclosing field outwards, then from each earlier scope. */
+/* Fields in different options of a variant share a register, as only one of them is read. */
 static struct error *resolve(struct compiler *compiler, struct field field,
 			     const struct ctf_symbol **ret)
 {
+	CLEANUP(ctf_matches_deinit) struct ctf_matches matches = { 0 };
 	const struct ctf_reference *reference = field.type->reference;
-	struct ctf_symbols *symbols = compiler->symbols;
-	int32_t found = -1;
+	const char *name = shown_name(field) ?: "";
 
 	if (!reference)
-		return error_new("the variant '%s' has no tag", shown_name(field) ?: "");
-	for (int32_t from = field.parent;
-	     reference->origin == CTF_RELATIVE && found < 0 && from >= 0;
-	     from = symbols->list.items[from].parent)
-		found = follow_path(symbols, from, reference);
-	for (int scope = (int)compiler->scope; found < 0 && scope >= 0; scope--) {
-		if (reference->origin != CTF_RELATIVE && (int)reference->origin != scope)
-			continue;
-		found = follow_path(symbols, symbols->scopes[scope] - 1, reference);
-		compiler->uses_event_header |= found >= 0 && scope == CTF_EVENT_HEADER;
+		return error_new("the variant '%s' has no tag", name);
+	ctf_symbols_find(compiler->symbols, reference, compiler->scope, field.parent, &matches);
+	if (!matches.symbols.count)
+		return error_new("'%s' refers to '%s', which is no earlier integer field", name,
+				 reference->path[reference->length - 1]);
+	compiler->uses_event_header |= matches.in_event_header;
+
+	struct ctf_symbol *oldest = &compiler->symbols->list.items[VEC_LAST(&matches.symbols)];
+	TRY(give_register(compiler, oldest));
+	VEC_FOR_EACH(match, &matches.symbols) {
+		struct ctf_symbol *symbol = &compiler->symbols->list.items[*match];
+
+		if (symbol->in_register == CTF_NO_REGISTER)
+			fill_register(compiler, symbol, oldest->in_register);
+		else if (symbol->in_register != oldest->in_register)
+			return error_new(
+				"'%s' refers into several options of a variant in a header, "
+				"which is not supported",
+				name);
 	}
-	if (found < 0)
-		return error_new("'%s' refers to '%s', which is no earlier integer field",
-				 shown_name(field) ?: "", reference->path[reference->length - 1]);
-	*ret = &symbols->list.items[found];
-	return give_register(compiler, &symbols->list.items[found]);
+	*ret = oldest;
+	return NULL;
 }
 
-static enum ctf_role role_of(const struct compiler *compiler, struct field field)
+static bool has_role(const struct compiler *compiler, struct field field, enum ctf_role role)
 {
 	static const struct {
 		enum ctf_scope scope;
@@ -248,23 +224,22 @@ static enum ctf_role role_of(const struct compiler *compiler, struct field field
 		[CTF_EVENT_CLASS] = { CTF_EVENT_HEADER, "id" },
 		[CTF_TIMESTAMP] = { CTF_EVENT_HEADER, "timestamp" },
 	};
-	bool stated = compiler->job->metadata->states_roles;
 
-	if (!field.member || field.member->role)
-		return field.member ? field.member->role : CTF_NO_ROLE;
-	if (!stated && field.type->clock && compiler->scope == CTF_EVENT_HEADER)
-		return CTF_TIMESTAMP;
+	if (named[role].scope != compiler->scope)
+		return false;
 	/* No version of CTF has a role for the CPU: that name is LTTng's. */
-	for (enum ctf_role role = CTF_MAGIC; role < CTF_ROLE_COUNT; role++)
-		if ((!stated || role == CTF_CPU) && named[role].scope == compiler->scope &&
-		    text_equal(named[role].name, field.member->shown_name))
-			return role;
-	return CTF_NO_ROLE;
+	if (compiler->job->metadata->states_roles && role != CTF_CPU)
+		return field.type->roles & 1u << role;
+	if (field.type->clock && compiler->scope == CTF_EVENT_HEADER)
+		return field.member && role == CTF_TIMESTAMP;
+	return field.member && text_equal(named[role].name, field.member->shown_name);
 }
 
 static struct error *compile_number(struct compiler *compiler, struct field field, int32_t symbol)
 {
-	struct ctf_step *block = block_aligned_to(compiler, field.type->align_bits);
+	struct ctf_step *block = field.type->has_variable_length
+					 ? add_step(compiler, CTF_STEP_LEB128, 8)
+					 : block_aligned_to(compiler, field.type->align_bits);
 	uint64_t offset_bits = block->size_bits;
 
 	block->size_bits += field.type->size_bits;
@@ -279,9 +254,9 @@ static struct error *compile_number(struct compiler *compiler, struct field fiel
 	if (compiler->scope > CTF_EVENT_HEADER)
 		return NULL;
 
-	enum ctf_role role = role_of(compiler, field);
-	if (role)
-		add_load(compiler, field.type, offset_bits, CTF_TO_ROLE, role);
+	for (enum ctf_role role = CTF_MAGIC; role < CTF_ROLE_COUNT; role++)
+		if (has_role(compiler, field, role))
+			add_load(compiler, field.type, offset_bits, CTF_TO_ROLE, role);
 	if (!compiler->symbols->clock)
 		compiler->symbols->clock = field.type->clock;
 	return give_register(compiler, &compiler->symbols->list.items[symbol]);
@@ -329,7 +304,7 @@ static struct error *add_counted_step(struct compiler *compiler, struct field fi
 	if (field.type->reference)
 		TRY(resolve(compiler, field, &length));
 
-	struct ctf_step *step = add_step(compiler, kind, field.type->align_bits);
+	struct ctf_step *step = add_step(compiler, kind, field.type->element->align_bits);
 	step->from_register = length ? length->in_register : CTF_NO_REGISTER;
 	step->length = field.type->length;
 	step->size_bits = field.type->element->size_bits;
@@ -359,7 +334,9 @@ static struct error *compile_array(struct compiler *compiler, struct field field
 {
 	const struct ctf_type *element = field.type->element;
 
-	if (element->kind == CTF_INTEGER || element->kind == CTF_REAL)
+	if (field.type->align_bits > element->align_bits)
+		block_aligned_to(compiler, field.type->align_bits);
+	if (ctf_type_is_fixed_number(element))
 		return compile_numbers(compiler, field);
 
 	add_marker(compiler, shown_name(field), VALUE_LIST);
@@ -392,7 +369,8 @@ static void add_choices(choice_list *choices, const struct ctf_member *option,
 		for (size_t i = 0; i < tag->label_count; i++) {
 			const struct ctf_range *range = &tag->labels[i];
 
-			if (loose ? text_equal(without_underscore(range->label), option->shown_name)
+			if (loose ? text_equal(ctf_without_underscore(range->label),
+					       option->shown_name)
 				  : text_equal(range->label, option->name))
 				VEC_PUSH(choices,
 					 (struct ctf_choice){ range->low, range->high, step });

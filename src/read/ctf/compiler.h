@@ -2,25 +2,7 @@
 #pragma once
 
 #include "read/ctf/program.h"
-
-/* A field that a later one may refer to. */
-struct ctf_symbol {
-	const struct ctf_member *member; /* NULL for a scope or an array's element */
-	const struct ctf_type *type;
-	int32_t parent, last_child, older_sibling; /* -1 is none */
-	uint32_t load;				   /* of an integer: would fill its register */
-	uint32_t in_register;
-};
-
-/* The fields of the scopes compiled so far. */
-struct ctf_symbols {
-	VEC(struct ctf_symbol) list;
-	int32_t scopes[CTF_SCOPE_COUNT]; /* each one's symbol plus one */
-	uint32_t register_count;
-	const char *clock; /* the first that an integer is mapped to */
-};
-
-void ctf_symbols_deinit(struct ctf_symbols *symbols);
+#include "read/ctf/symbols.h"
 
 struct ctf_compile_job {
 	const struct ctf_metadata *metadata;

@@ -136,14 +136,14 @@ static struct error *compile_layout(struct ctf_layout *layout)
 	return NULL;
 }
 
-struct error *ctf_layout_load(const char *directory, struct ctf_layout **ret)
+struct error *ctf_layout_new(const char *directory, struct buffer *metadata,
+			     struct ctf_layout **ret)
 {
 	CLEANUP(ctf_layout_freep) struct ctf_layout *layout = NEW(struct ctf_layout);
-	CLEANUP(freep) char *path = memory_format("%s/metadata", directory);
 
 	layout->directory = memory_copy_text(directory);
-	TRY(ctf_metadata_load(path, &layout->metadata));
-	TRY(error_wrap(compile_layout(layout), "%s", path));
+	TRY(ctf_metadata_parse(metadata, &layout->metadata));
+	TRY(compile_layout(layout));
 	layout->is_user_space = text_equal(ctf_env(&layout->metadata, "domain"), "ust");
 	*ret = TAKE(layout);
 	return NULL;
@@ -175,8 +175,9 @@ static enum field_shape shape_of(const struct ctf_type *type)
 		return FIELD_INTEGER;
 	if (ctf_type_is_text(type))
 		return FIELD_TEXT;
-	return type->kind == CTF_ARRAY && type->element->kind == CTF_INTEGER ? FIELD_ARRAY
-									     : FIELD_OTHER;
+	if (type->kind != CTF_ARRAY || !ctf_type_is_fixed_number(type->element))
+		return FIELD_OTHER;
+	return type->element->kind == CTF_INTEGER ? FIELD_ARRAY : FIELD_OTHER;
 }
 
 void ctf_view_class(const struct ctf_layout *layout, const struct ctf_event_class *class,

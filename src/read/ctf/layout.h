@@ -34,7 +34,9 @@ struct ctf_layout {
 	struct map events_by_id; /* by stream and event id */
 };
 
-struct error *ctf_layout_load(const char *directory, struct ctf_layout **ret);
+/* `metadata` is the content of that file. */
+struct error *ctf_layout_new(const char *directory, struct buffer *metadata,
+			     struct ctf_layout **ret);
 void ctf_layout_free(struct ctf_layout *layout);
 DEFINE_FREEP(struct ctf_layout *, ctf_layout_free)
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/vec.h"
 
@@ -62,6 +63,10 @@ struct ctf_reference {
 	enum ctf_scope origin;
 	const char *const *path;
 	size_t length;
+
+	/* CTF 2 passes through arrays and variants, and says where a relative path starts. */
+	bool names_only_structs;
+	size_t outer_levels;
 };
 
 /* Both ends are included, and are two's complement if the integer is signed. */
@@ -74,7 +79,6 @@ struct ctf_member {
 	const char *name;	/* as references spell it */
 	const char *shown_name; /* TSDL drops one leading underscore */
 	const struct ctf_type *type;
-	enum ctf_role role; /* if the metadata states it; TSDL goes by names */
 
 	/* What selects this option of a variant. Without any, the tag's label of this name does. */
 	const struct ctf_range *ranges;
@@ -89,6 +93,8 @@ struct ctf_type {
 	uint32_t size_bits; /* integers and reals: 1 to 64 */
 	enum ctf_byte_order byte_order;
 	bool is_signed, is_hex, is_character;
+	bool has_variable_length; /* LEB128 */
+	uint32_t roles;		  /* a bit for each that CTF 2 states; TSDL goes by names */
 	const char *clock;
 	const struct ctf_range *labels;
 	size_t label_count;
@@ -127,6 +133,7 @@ struct ctf_metadata {
 	struct arena arena;
 	bool big_endian;
 	bool states_roles;
+	bool is_cut; /* its last declaration was incomplete, and is left out */
 	const char *uuid;
 	const struct ctf_type *packet_header;
 	VEC(struct ctf_env_entry) env;
@@ -135,12 +142,17 @@ struct ctf_metadata {
 	VEC(struct ctf_event_class) events;
 };
 
-/* Reads a `metadata` file, plain or in packets. */
-struct error *ctf_metadata_load(const char *path, struct ctf_metadata *into);
+/* The content of a `metadata` file: TSDL or JSON, plain or in packets. */
+struct error *ctf_metadata_parse(struct buffer *file, struct ctf_metadata *into);
 void ctf_metadata_deinit(struct ctf_metadata *metadata);
 
 /* "" if there is no such entry. Numbers are in decimal. */
 const char *ctf_env(const struct ctf_metadata *metadata, const char *name);
+
+static inline bool ctf_type_is_fixed_number(const struct ctf_type *type)
+{
+	return type->kind == CTF_REAL || (type->kind == CTF_INTEGER && !type->has_variable_length);
+}
 
 static inline bool ctf_type_is_text(const struct ctf_type *type)
 {

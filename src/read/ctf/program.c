@@ -1,6 +1,8 @@
 #include "read/ctf/program.h"
 
 /* Values of empty elements take no input, so the input alone does not bound them. */
+#define FREE_VALUE_BYTES MIB
+#define VALUE_BYTES_PER_BIT 64
 #define MOST_VALUE_BYTES (256 * MIB)
 
 static uint64_t load_bit_by_bit(const struct ctf_machine *machine, uint64_t first_bit,
@@ -58,6 +60,21 @@ ALWAYS_INLINE void take_text(struct ctf_machine *machine, const struct ctf_load 
 			    chunk_add_text(machine->chunk, text, size_bytes));
 }
 
+ALWAYS_INLINE void take_integer(struct ctf_machine *machine, const struct ctf_load *load,
+				uint64_t value, unsigned size_bits)
+{
+	if (load->action <= CTF_TO_SLOT_64) {
+		draft_store(machine->draft, load->target, load->action == CTF_TO_SLOT_64, value);
+	} else if (load->action == CTF_TO_REGISTER) {
+		machine->registers[load->target] = value;
+	} else if (load->action == CTF_TO_ROLE) {
+		machine->roles[load->target] = value;
+		machine->role_bits[load->target] = (uint8_t)size_bits;
+	} else {
+		add_value(machine, load, load->name, value);
+	}
+}
+
 ALWAYS_INLINE void run_block(struct ctf_machine *machine, const struct ctf_step *step)
 {
 	const uint8_t *bytes = ctf_byte_at(machine, machine->at_bits);
@@ -77,18 +94,33 @@ ALWAYS_INLINE void run_block(struct ctf_machine *machine, const struct ctf_step 
 				? integer_load(&load->integer, bytes)
 				: load_bit_by_bit(machine, machine->at_bits + load->offset_bits,
 						  load);
-		if (load->action <= CTF_TO_SLOT_64) {
-			draft_store(machine->draft, load->target, load->action == CTF_TO_SLOT_64,
-				    value);
-		} else if (load->action == CTF_TO_REGISTER) {
-			machine->registers[load->target] = value;
-		} else if (load->action == CTF_TO_ROLE) {
-			machine->roles[load->target] = value;
-			machine->role_bits[load->target] = (uint8_t)load->size_bits;
-		} else {
-			add_value(machine, load, load->name, value);
-		}
+		take_integer(machine, load, value, load->size_bits);
 	}
+}
+
+/* Seven bits to a byte, lowest first. The top bit says that another byte follows. */
+static enum ctf_outcome run_leb128(struct ctf_machine *machine, const struct ctf_step *step)
+{
+	uint64_t value = 0;
+	unsigned size_bits = 0;
+
+	for (unsigned byte = 0x80; byte & 0x80; size_bits += 7, machine->at_bits += 8) {
+		if (machine->limit_bits - machine->at_bits < 8)
+			return CTF_PAST_LIMIT;
+		if (size_bits >= 64)
+			return CTF_NO_OPTION;
+		byte = *ctf_byte_at(machine, machine->at_bits);
+		value |= (uint64_t)(byte & 0x7f) << size_bits;
+	}
+	size_bits = MIN(size_bits, 64);
+	for (uint32_t i = 0; i < step->load_count; i++) {
+		const struct ctf_load *load = &step->loads[i];
+		bool is_negative = load->integer.is_signed && value >> (size_bits - 1);
+
+		take_integer(machine, load, is_negative ? value | ~low_bits_mask(size_bits) : value,
+			     size_bits);
+	}
+	return CTF_DONE;
 }
 
 ALWAYS_INLINE enum ctf_outcome run_string(struct ctf_machine *machine, const struct ctf_step *step)
@@ -171,7 +203,9 @@ static enum ctf_outcome run_repeat(struct ctf_machine *machine, const struct ctf
 
 		if (outcome != CTF_DONE)
 			return outcome;
-		if (machine->values.size > MOST_VALUE_BYTES)
+		if (machine->values.size >
+		    MIN(FREE_VALUE_BYTES + machine->at_bits * VALUE_BYTES_PER_BIT,
+			MOST_VALUE_BYTES))
 			return CTF_PAST_LIMIT;
 		if (machine->at_bits == before_bits && machine->values.size == values_before)
 			break;
@@ -210,6 +244,9 @@ enum ctf_outcome ctf_run_steps(struct ctf_machine *machine, const struct ctf_ste
 				return CTF_PAST_LIMIT;
 			run_block(machine, step);
 			machine->at_bits += step->size_bits;
+			break;
+		case CTF_STEP_LEB128:
+			outcome = run_leb128(machine, step);
 			break;
 		case CTF_STEP_STRING:
 			outcome = run_string(machine, step);

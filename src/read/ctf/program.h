@@ -36,6 +36,7 @@ struct ctf_load {
 
 enum ctf_step_kind {
 	CTF_STEP_BLOCK,
+	CTF_STEP_LEB128,
 	CTF_STEP_STRING,
 	CTF_STEP_INTEGERS, /* an array or sequence of them, text too */
 	CTF_STEP_REPEAT,   /* the steps up to `end`, for each element */

@@ -268,12 +268,12 @@ static void enter_packet(struct ctf_stream *stream, struct chunk *chunk)
 	count_discarded(stream);
 	if (!stream->has_had_packet)
 		stream->now_ns = stream->in_gap ? 0 : begin_ns;
+	/* Discarded events fell before the packet's first event or after its last. */
 	if (stream->in_gap)
 		add_loss(stream, chunk, stream->gap_cause, 0, begin_ns);
 	else if (numbered && step > 1 && step <= number_mask / 2)
 		add_loss(stream, chunk, LOSS_MISSING, 0, begin_ns);
-	else if (stream->discarded_in_packet) /* they fell before its first event or after its last
-					       */
+	else if (stream->discarded_in_packet)
 		add_loss(stream, chunk, LOSS_DISCARDED, 0, begin_ns);
 
 	stream->cycles = advance_clock(stream->cycles, packet->roles[CTF_PACKET_BEGIN],
@@ -426,8 +426,10 @@ static struct error *fill(struct producer *producer, struct chunk *chunk)
 			stream->next_packet_offset = 0;
 			window_point_at(&stream->window, stream->file->path, stream->window_bytes);
 		} else {
-			if (stream->in_gap)
-				add_loss(stream, chunk, stream->gap_cause, 0, UINT64_MAX);
+			if (stream->in_gap || stream->files->ends_early)
+				add_loss(stream, chunk,
+					 stream->in_gap ? stream->gap_cause : LOSS_CUT, 0,
+					 UINT64_MAX);
 			chunk->is_last = true;
 		}
 	}

@@ -6,6 +6,7 @@
 struct ctf_stream_files {
 	VEC(const struct ctf_file *) files; /* oldest first */
 	uint32_t cpu;			    /* NO_CPU unless its packets name one */
+	bool ends_early;
 };
 
 /* Borrows the files and the plans. */

@@ -1,14 +1,13 @@
 #include "read/ctf/trace.h"
 
 #include <sys/stat.h>
+#include <xxhash.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "read/ctf/describe.h"
-#include "read/ctf/stream.h"
+#include "read/ctf/ending.h"
 
-#define MOST_DIRECTORY_DEPTH 16
-#define MOST_DIRECTORIES 100000
 #define MOST_STREAM_FILES 65536
 #define PEEK_BYTES (4 * KIB)
 
@@ -28,7 +27,7 @@ struct ctf_reader {
 	VEC(struct ctf_layout *) layouts;
 	VEC(struct found_file) files;
 	VEC(struct ctf_stream_files) streams;
-	struct map visited_directories;
+	struct map layouts_by_text;
 };
 
 static struct error *peek_first_packet(struct found_file *found, struct ctf_packet *ret)
@@ -85,49 +84,58 @@ static struct error *add_stream_file(struct ctf_reader *ctf, const struct ctf_la
 	return NULL;
 }
 
-static struct error *add_trace(struct ctf_reader *ctf, const char *directory,
-			       const text_list *entries)
+/* Each chunk of a rotated trace has a copy of the metadata, and there can be thousands. */
+static struct error *load_layout(struct ctf_reader *ctf, const char *directory,
+				 const struct ctf_layout **ret)
 {
+	CLEANUP(freep) char *path = memory_format("%s/metadata", directory);
+	CLEANUP(buffer_deinit) struct buffer text = { 0 };
 	struct ctf_layout *layout = NULL;
 
-	TRY(ctf_layout_load(directory, &layout));
-	VEC_PUSH(&ctf->layouts, layout);
-	VEC_FOR_EACH(entry, entries) {
-		struct stat status;
+	TRY(file_read_whole(path, CTF_MOST_METADATA_BYTES, &text));
 
-		if (stat(*entry, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
-		    !text_in_words(strrchr(*entry, '/') + 1, "metadata kallsyms"))
-			TRY(add_stream_file(ctf, layout, *entry, (uint64_t)status.st_size));
+	XXH128_hash_t hash = XXH3_128bits(text.data, text.size);
+	uint32_t known = map_get(&ctf->layouts_by_text, hash.high64, hash.low64);
+	if (known != MAP_MISSING) {
+		*ret = ctf->layouts.items[known];
+		return NULL;
 	}
+	TRY(error_wrap(ctf_layout_new(directory, &text, &layout), "%s", path));
+	if (layout->metadata.uuid)
+		map_set(&ctf->layouts_by_text, hash.high64, hash.low64,
+			(uint32_t)ctf->layouts.count);
+	if (layout->metadata.is_cut)
+		warn_of_damage(&ctf->info->warnings, "cut_trace",
+			       "%s: the file is cut short; a packet is read up to its first event "
+			       "that is not declared",
+			       path);
+	VEC_PUSH(&ctf->layouts, layout);
+	*ret = layout;
 	return NULL;
 }
 
-static bool is_first_visit(struct ctf_reader *ctf, const char *path)
-{
-	struct stat status;
-
-	if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode) ||
-	    map_get(&ctf->visited_directories, status.st_dev, status.st_ino) != MAP_MISSING)
-		return false;
-	map_set(&ctf->visited_directories, status.st_dev, status.st_ino, 0);
-	return true;
-}
-
-static struct error *search(struct ctf_reader *ctf, const char *directory, unsigned depth)
+static struct error *add_trace(struct ctf_reader *ctf, const char *directory)
 {
 	CLEANUP(text_list_deinit) text_list entries = { 0 };
-	CLEANUP(freep) char *metadata = memory_format("%s/metadata", directory);
+	const struct ctf_layout *layout = NULL;
 
-	if (depth > MOST_DIRECTORY_DEPTH || !is_first_visit(ctf, directory))
-		return NULL;
-	if (ctf->visited_directories.count > MOST_DIRECTORIES)
-		return error_new("%s: more than %d directories to search; name the trace's own",
-				 ctf->info->path, MOST_DIRECTORIES);
+	TRY(load_layout(ctf, directory, &layout));
 	TRY(directory_list(directory, &entries));
-	if (path_is_file(metadata))
-		TRY(add_trace(ctf, directory, &entries));
-	VEC_FOR_EACH(entry, &entries)
-		TRY(search(ctf, *entry, depth + 1));
+	VEC_FOR_EACH(entry, &entries) {
+		struct stat status;
+
+		if (stat(*entry, &status) != 0 || !S_ISREG(status.st_mode) ||
+		    text_in_words(basename(*entry), "metadata kallsyms"))
+			continue;
+		if (status.st_size)
+			TRY(add_stream_file(ctf, layout, *entry, (uint64_t)status.st_size));
+		/* From the release that has this entry on, stopping leaves no stream empty. */
+		else if (!layout->is_user_space && *ctf_env(&layout->metadata, "trace_name"))
+			warn_of_damage(&ctf->info->warnings, "cut_trace",
+				       "%s: this stream is empty: it is cut short, or still being "
+				       "written ('lttng stop' flushes it)",
+				       *entry);
+	}
 	return NULL;
 }
 
@@ -208,25 +216,30 @@ static void free_reader(struct reader *reader)
 	VEC_FREE(&ctf->streams);
 	VEC_FREE(&ctf->files);
 	VEC_FREE(&ctf->layouts);
-	map_deinit(&ctf->visited_directories);
+	map_deinit(&ctf->layouts_by_text);
 	free(ctf);
 }
 
-struct error *ctf_open(const char *path, struct trace_info *info, struct reader **ret)
+static struct error *load(struct ctf_reader *ctf, const text_list *directories)
+{
+	VEC_FOR_EACH(directory, directories)
+		TRY(add_trace(ctf, *directory));
+	TRY(ctf_describe(ctf->layouts.items, ctf->layouts.count, ctf->info));
+	join_files_into_streams(ctf);
+	return ctf_find_early_endings(ctf->streams.items, ctf->streams.count, &ctf->info->warnings);
+}
+
+struct error *ctf_open(const text_list *directories, struct trace_info *info, struct reader **ret)
 {
 	struct ctf_reader *ctf = NEW(struct ctf_reader);
 
 	ctf->reader = (struct reader){ start, free_reader };
 	ctf->info = info;
 
-	struct error *error = search(ctf, path, 0);
-	if (!error && ctf->layouts.count)
-		error = ctf_describe(ctf->layouts.items, ctf->layouts.count, info);
-	if (error || !ctf->layouts.count) {
+	struct error *error = load(ctf, directories);
+	if (error)
 		free_reader(&ctf->reader);
-		return error;
-	}
-	join_files_into_streams(ctf);
-	*ret = &ctf->reader;
-	return NULL;
+	else
+		*ret = &ctf->reader;
+	return error;
 }

@@ -1,7 +1,7 @@
-/* All the CTF traces found under one directory, read as one. */
+/* CTF 1.8 and CTF 2, as LTTng and `perf data convert` write them. */
 #pragma once
 
 #include "read/reader.h"
 
-/* *ret stays NULL if the directory holds none. */
-struct error *ctf_open(const char *path, struct trace_info *info, struct reader **ret);
+/* Merges one or more directories, each with a file named "metadata". */
+struct error *ctf_open(const text_list *directories, struct trace_info *info, struct reader **ret);

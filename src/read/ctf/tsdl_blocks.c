@@ -206,8 +206,20 @@ struct error *tsdl_parse(const char *text, struct ctf_metadata *into)
 	bool has_trace = false;
 
 	tsdl_advance(&parser);
-	while (parser.token.kind != TOKEN_END)
-		TRY(parse_top_level(&parser, &has_trace));
+	while (parser.token.kind != TOKEN_END) {
+		size_t events = into->events.count, streams = into->streams.count;
+		struct error *error = parse_top_level(&parser, &has_trace);
+
+		/* A tracer appends declarations as it runs, so the last may be incomplete. */
+		if (error && events && !parser.token.text[parser.token.length]) {
+			error_free(error);
+			into->events.count = events;
+			into->streams.count = streams;
+			into->is_cut = true;
+			break;
+		}
+		TRY(error);
+	}
 	if (!has_trace)
 		return error_new("the metadata has no trace block");
 	if (!into->streams.count)

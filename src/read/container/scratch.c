@@ -1,0 +1,122 @@
+#include "read/container/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#define SPOOL_STEP_BYTES MIB
+#define CANCEL_CHECK_MS 100
+#define OPEN_DIRECTORIES 8
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+	(void)remove(path);
+	return 0;
+}
+
+void scratch_deinit(struct scratch *scratch)
+{
+	if (scratch->folder)
+		nftw(scratch->folder, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
+	free(scratch->folder);
+	VEC_FOR_EACH(item, &scratch->items) {
+		free(item->path);
+		free(item->shown_name);
+	}
+	VEC_FREE(&scratch->items);
+}
+
+static struct error *make_folder(struct scratch *scratch)
+{
+	const char *chosen = getenv("TMPDIR"), *parent = chosen && *chosen ? chosen : "/tmp";
+	CLEANUP(freep) char *folder = memory_format("%s/kblame-XXXXXX", parent);
+
+	if (!mkdtemp(folder))
+		return error_wrap(error_from_errno(parent),
+				  "cannot make a temporary folder (TMPDIR chooses where)");
+	scratch->folder = TAKE(folder);
+	return NULL;
+}
+
+struct error *scratch_add(struct scratch *scratch, const char *shown_name, const char **ret_path)
+{
+	if (!scratch->folder)
+		TRY(make_folder(scratch));
+
+	/* With the suffix, no item's path is the start of another's. */
+	struct scratch_item item = {
+		memory_format("%s/%zu.tmp", scratch->folder, scratch->items.count),
+		memory_copy_text(shown_name),
+	};
+	scratch_translate(scratch, &item.shown_name);
+	VEC_PUSH(&scratch->items, item);
+	*ret_path = item.path;
+	return NULL;
+}
+
+struct error *scratch_write(const struct scratch *scratch, int fd, const void *bytes,
+			    size_t size_bytes)
+{
+	for (size_t done = 0; done < size_bytes;) {
+		ssize_t wrote = write(fd, (const char *)bytes + done, size_bytes - done);
+
+		if (wrote < 0 && errno != EINTR)
+			return error_wrap(error_from_errno(scratch->folder),
+					  "cannot write a temporary copy (TMPDIR chooses where)");
+		done += (size_t)MAX(wrote, 0);
+	}
+	return NULL;
+}
+
+static struct error *copy_to_end(const struct scratch *scratch, int from, int to, const char *name)
+{
+	CLEANUP(freep) char *bytes = memory_new(1, SPOOL_STEP_BYTES);
+	struct pollfd readable = { from, POLLIN };
+
+	for (ssize_t got = -1; got;) {
+		TRY(scratch_check_cancelled(scratch));
+		if (poll(&readable, 1, CANCEL_CHECK_MS) <= 0)
+			continue;
+		got = read(from, bytes, SPOOL_STEP_BYTES);
+		if (got < 0 && errno != EINTR && errno != EAGAIN)
+			return error_from_errno(name);
+		TRY(scratch_write(scratch, to, bytes, (size_t)MAX(got, 0)));
+	}
+	return scratch_check_cancelled(scratch);
+}
+
+struct error *scratch_spool(struct scratch *scratch, int fd, const char *shown_name,
+			    const char **ret_path)
+{
+	TRY(scratch_add(scratch, shown_name, ret_path));
+
+	int copy = open(*ret_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (copy < 0)
+		return error_from_errno(scratch->folder);
+
+	struct error *error = copy_to_end(scratch, fd, copy, shown_name);
+	close(copy);
+	return error;
+}
+
+void scratch_translate(const struct scratch *scratch, char **text)
+{
+	VEC_FOR_EACH(item, &scratch->items) {
+		struct buffer translated = { 0 };
+		const char *rest = *text;
+
+		for (const char *at; (at = strstr(rest, item->path));
+		     rest = at + strlen(item->path)) {
+			buffer_add(&translated, rest, (size_t)(at - rest));
+			buffer_add_text(&translated, item->shown_name);
+		}
+		buffer_add_text(&translated, rest);
+		free(*text);
+		*text = buffer_take_text(&translated);
+	}
+}

@@ -1,0 +1,42 @@
+/*
+ * A private temporary folder, for input that cannot be read where it is: archives and pipes. It
+ * is made on first use. Each item in it stands for something that the user knows by another name.
+ */
+#pragma once
+
+#include <signal.h>
+
+#include "base/error.h"
+#include "base/vec.h"
+
+struct scratch_item {
+	char *path;
+	char *shown_name;
+};
+
+struct scratch {
+	const volatile sig_atomic_t *cancelled;
+	char *folder;
+	VEC(struct scratch_item) items;
+	uint64_t written_bytes, entries;
+	uint64_t limit_bytes; /* 0 until the first archive sets it */
+};
+
+/* Removes the folder and everything in it. */
+void scratch_deinit(struct scratch *scratch);
+
+/* Gives a path in the folder at which nothing exists yet. The scratch owns it. */
+struct error *scratch_add(struct scratch *scratch, const char *shown_name, const char **ret_path);
+struct error *scratch_write(const struct scratch *scratch, int fd, const void *bytes,
+			    size_t size_bytes);
+/* Copies a pipe, or whatever else fd reads, to its end. */
+struct error *scratch_spool(struct scratch *scratch, int fd, const char *shown_name,
+			    const char **ret_path);
+
+/* Replaces the paths of items in a heap string with their shown names. */
+void scratch_translate(const struct scratch *scratch, char **text);
+
+static inline struct error *scratch_check_cancelled(const struct scratch *scratch)
+{
+	return *scratch->cancelled ? error_cancelled() : NULL;
+}

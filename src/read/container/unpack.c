@@ -1,0 +1,284 @@
+#include "read/container/unpack.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/text.h"
+
+#define STEP_BYTES (64 * KIB)
+#define MOST_EXPANSION 1000
+#define FREE_BYTES (64 * MIB)
+#define MOST_ENTRIES 100000
+#define MOST_PATH_DEPTH 32
+#define MOST_PATH_BYTES 2048
+
+/*
+ * Decompression is a stage of its own, so that it can run on after the archive's last entry to
+ * its checksum. zlib does gzip, because libarchive skips that format's checksum.
+ */
+struct unpacker {
+	struct scratch *scratch;
+	const struct file *file;
+	warning_list *warnings;
+
+	gzFile gzip;
+	struct archive *decompressor;
+	char *decompressed;
+	size_t decompressed_bytes; /* not yet taken */
+	uint64_t passed_bytes;
+	struct error *error; /* for which the decompression stopped */
+
+	struct archive *archive;
+	char *entry_bytes;
+	bool is_damaged;
+};
+
+static void unpacker_deinit(struct unpacker *unpacker)
+{
+	archive_read_free(unpacker->archive);
+	archive_read_free(unpacker->decompressor);
+	if (unpacker->gzip)
+		gzclose(unpacker->gzip);
+	free(unpacker->decompressed);
+	free(unpacker->entry_bytes);
+	error_free(unpacker->error);
+}
+
+static void note_damage(struct unpacker *unpacker, const char *cause)
+{
+	if (!unpacker->is_damaged && !unpacker->error)
+		warn_of_damage(unpacker->warnings, "damaged_archive",
+			       "%s: the file is damaged or cut short (%s), so what it holds may be "
+			       "incomplete or wrong",
+			       unpacker->file->path, cause ?: "no reason given");
+	unpacker->is_damaged = true;
+}
+
+static struct error *check_progress(const struct unpacker *unpacker, uint64_t size_bytes)
+{
+	if (size_bytes > unpacker->scratch->limit_bytes)
+		return error_new("it expands more than the limit of %d times; if that is expected, "
+				 "unpack it first",
+				 MOST_EXPANSION);
+	return scratch_check_cancelled(unpacker->scratch);
+}
+
+static size_t inflate_some(struct unpacker *unpacker)
+{
+	int got = gzread(unpacker->gzip, unpacker->decompressed, STEP_BYTES), fault;
+
+	gzerror(unpacker->gzip, &fault);
+	if (got <= 0 && fault != Z_OK)
+		note_damage(unpacker,
+			    fault == Z_BUF_ERROR ? "it ends too early" : "invalid gzip data");
+	return (size_t)MAX(got, 0);
+}
+
+/* 0 at the end, and from a fault on. */
+static size_t decompress_some(struct unpacker *unpacker)
+{
+	la_ssize_t got = 0;
+
+	if (unpacker->is_damaged || unpacker->error)
+		return 0;
+	if (unpacker->gzip)
+		got = (la_ssize_t)inflate_some(unpacker);
+	else
+		got = archive_read_data(unpacker->decompressor, unpacker->decompressed, STEP_BYTES);
+	if (got < 0)
+		note_damage(unpacker, archive_error_string(unpacker->decompressor));
+	unpacker->passed_bytes += (size_t)MAX(got, 0);
+	unpacker->error = check_progress(unpacker, unpacker->passed_bytes);
+	return (size_t)MAX(got, 0);
+}
+
+static la_ssize_t give_decompressed(struct archive *archive, void *context, const void **ret)
+{
+	struct unpacker *unpacker = context;
+	size_t size_bytes = unpacker->decompressed_bytes ?: decompress_some(unpacker);
+
+	unpacker->decompressed_bytes = 0;
+	*ret = unpacker->decompressed;
+	return (la_ssize_t)size_bytes;
+}
+
+static struct error *start_decompressing(struct unpacker *unpacker, enum packing packing)
+{
+	struct archive_entry *entry;
+
+	if (packing == PACKING_GZIP) {
+		unpacker->gzip = gzopen(unpacker->file->path, "rbe");
+		return unpacker->gzip ? NULL : error_from_errno("cannot read it");
+	}
+
+	struct archive *archive = unpacker->decompressor = archive_read_new();
+	/* libarchive warns if it would run a program in place of a library that it lacks. */
+	if (!archive || archive_read_support_filter_xz(archive) != ARCHIVE_OK ||
+	    archive_read_support_filter_zstd(archive) != ARCHIVE_OK ||
+	    archive_read_support_filter_bzip2(archive) != ARCHIVE_OK)
+		return error_new("this system's libarchive cannot decompress it; unpack it first");
+	archive_read_support_format_raw(archive);
+	archive_read_support_format_empty(archive);
+
+	int status = archive_read_open_fd(archive, unpacker->file->fd, STEP_BYTES)
+			     ?: archive_read_next_header(archive, &entry);
+	if (status == ARCHIVE_EOF)
+		return error_new("it holds nothing");
+	if (status != ARCHIVE_OK || archive_filter_count(archive) < 2)
+		return error_new("the file is damaged or cut short (%s)",
+				 archive_error_string(archive) ?: "its header is invalid");
+	return NULL;
+}
+
+/* NULL if the name has "..", or is past a limit. A leading slash is dropped, as tar does. */
+static char *place_of(const char *folder, const char *name)
+{
+	CLEANUP(text_list_deinit) text_list parts = { 0 };
+	CLEANUP(buffer_deinit) struct buffer path = { 0 };
+
+	if (!name || strlen(name) > MOST_PATH_BYTES)
+		return NULL;
+	text_split(name, '/', &parts);
+	buffer_add_text(&path, folder);
+	VEC_FOR_EACH(part, &parts) {
+		if (text_equal(*part, "..") || parts.count > MOST_PATH_DEPTH)
+			return NULL;
+		if (**part && !text_equal(*part, "."))
+			buffer_format(&path, "/%s", *part);
+	}
+	return buffer_take_text(&path);
+}
+
+static void make_parents(struct scratch *scratch, const char *folder, char *path)
+{
+	for (char *slash = path + strlen(folder); (slash = strchr(slash, '/')); slash++) {
+		*slash = '\0';
+		scratch->entries += mkdir(path, 0700) == 0;
+		*slash = '/';
+	}
+}
+
+static struct error *copy_out(struct unpacker *unpacker, int fd)
+{
+	struct scratch *scratch = unpacker->scratch;
+
+	for (;;) {
+		const void *bytes = unpacker->entry_bytes;
+		la_ssize_t got = unpacker->archive
+					 ? archive_read_data(unpacker->archive,
+							     unpacker->entry_bytes, STEP_BYTES)
+					 : give_decompressed(NULL, unpacker, &bytes);
+
+		if (got < 0)
+			note_damage(unpacker, archive_error_string(unpacker->archive));
+		if (got <= 0)
+			return NULL;
+		scratch->written_bytes += (size_t)got;
+		TRY(check_progress(unpacker, scratch->written_bytes));
+		TRY(scratch_write(scratch, fd, bytes, (size_t)got));
+	}
+}
+
+static struct error *write_file(struct unpacker *unpacker, const char *path)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		return error_from_errno(path);
+
+	struct error *error = copy_out(unpacker, fd);
+	close(fd);
+	return error;
+}
+
+static struct error *unpack_entry(struct unpacker *unpacker, const char *folder,
+				  struct archive_entry *entry)
+{
+	const char *name = archive_entry_pathname(entry) ?: archive_entry_pathname_utf8(entry);
+	const char *twin_name = archive_entry_hardlink(entry);
+	CLEANUP(freep) char *path = place_of(folder, name);
+	CLEANUP(freep) char *twin = place_of(folder, twin_name);
+
+	if (archive_entry_filetype(entry) == AE_IFDIR)
+		return NULL;
+	if (archive_entry_is_encrypted(entry))
+		return error_new("it is encrypted; unpack it first");
+	if (!path || (twin_name ? !twin : archive_entry_filetype(entry) != AE_IFREG)) {
+		warn_about(unpacker->warnings, "skipped_entry", "%s: left out '%.200s', as %s",
+			   unpacker->file->path, name ?: "",
+			   path ? "it is not a regular file" : "its name is unsafe or too long");
+		return NULL;
+	}
+	make_parents(unpacker->scratch, folder, path);
+	if (!twin)
+		return write_file(unpacker, path);
+	if (link(twin, path) != 0 && errno != EEXIST)
+		note_damage(unpacker, "a hard link leads nowhere");
+	return NULL;
+}
+
+static struct error *unpack_entries(struct unpacker *unpacker, bool is_compressed,
+				    const char *folder)
+{
+	struct archive *archive = unpacker->archive = archive_read_new();
+	struct archive_entry *entry;
+
+	if (!archive || mkdir(folder, 0700) != 0)
+		return error_from_errno(unpacker->scratch->folder);
+	archive_read_support_format_tar(archive);
+	archive_read_support_format_zip(archive);
+
+	int status = is_compressed
+			     ? archive_read_open(archive, unpacker, NULL, give_decompressed, NULL)
+			     : archive_read_open_fd(archive, unpacker->file->fd, STEP_BYTES);
+	/* A warning is about a name that the locale cannot spell, or the like. */
+	while (status == ARCHIVE_OK || status == ARCHIVE_WARN) {
+		if (++unpacker->scratch->entries > MOST_ENTRIES)
+			return error_new("it has more entries than the limit of %d", MOST_ENTRIES);
+		TRY(scratch_check_cancelled(unpacker->scratch));
+		status = archive_read_next_header(archive, &entry);
+		if (status == ARCHIVE_OK || status == ARCHIVE_WARN)
+			TRY(unpack_entry(unpacker, folder, entry));
+	}
+	if (status != ARCHIVE_EOF)
+		note_damage(unpacker, archive_error_string(archive));
+	while (is_compressed && decompress_some(unpacker))
+		continue;
+	return NULL;
+}
+
+static struct error *unpack_to(struct unpacker *unpacker, enum packing packing, const char *path)
+{
+	if (packing == PACKING_TAR || packing == PACKING_ZIP)
+		return unpack_entries(unpacker, false, path);
+
+	TRY(start_decompressing(unpacker, packing));
+	unpacker->decompressed_bytes = decompress_some(unpacker);
+	if (packing_of((const uint8_t *)unpacker->decompressed, unpacker->decompressed_bytes) ==
+	    PACKING_TAR)
+		TRY(unpack_entries(unpacker, true, path));
+	else
+		TRY(write_file(unpacker, path));
+	return TAKE(unpacker->error);
+}
+
+struct error *unpack(struct scratch *scratch, const struct file *file, enum packing packing,
+		     warning_list *warnings, const char **ret_path)
+{
+	CLEANUP(unpacker_deinit)
+	struct unpacker unpacker = { scratch, file, warnings,
+				     .decompressed = memory_new(1, STEP_BYTES),
+				     .entry_bytes = memory_new(1, STEP_BYTES) };
+
+	/* An archive inside another one shares its allowance. */
+	if (!scratch->limit_bytes)
+		scratch->limit_bytes =
+			FREE_BYTES + MIN(file->size_bytes, UINT64_C(1) << 50) * MOST_EXPANSION;
+	TRY(scratch_add(scratch, file->path, ret_path));
+	return error_wrap(unpack_to(&unpacker, packing, *ret_path), "%s", file->path);
+}
