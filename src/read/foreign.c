@@ -20,7 +20,6 @@ static const struct {
 	MAGIC("/* CTF", "a CTF metadata file" CTF_PART),
 	MAGIC("\x1e{", "a CTF metadata file" CTF_PART),
 	MAGIC("PERFFILE", "a perf.data file in the layout from before 2012"),
-	MAGIC("\x17\x08\x44tracing", "a trace-cmd trace.dat file"),
 	MAGIC("\177ELF", "an ELF program or library"),
 	MAGIC("\x04\x22\x4d\x18", "lz4 data, which must be unpacked first"),
 	MAGIC("7z\xbc\xaf\x27\x1c", "a 7z archive, which must be unpacked first"),

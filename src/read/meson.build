@@ -1,6 +1,7 @@
 sources += files(
   'binding.c',
   'foreign.c',
+  'guess_arch.c',
   'pass.c',
   'probe.c',
   'pump.c',
@@ -13,6 +14,7 @@ sources += files(
 )
 subdir('container')
 subdir('ctf')
+subdir('dat')
 subdir('perf')
 subdir('syscall')
 subdir('tracepoint')

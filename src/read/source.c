@@ -9,6 +9,7 @@
 #include "read/container/translated.h"
 #include "read/container/unpack.h"
 #include "read/ctf/trace.h"
+#include "read/dat/trace.h"
 #include "read/foreign.h"
 #include "read/perf/trace.h"
 #include "read/probe.h"
@@ -25,6 +26,7 @@ struct file_format {
 
 static const struct file_format file_formats[] = {
 	{ perf_recognise, perf_open },
+	{ dat_recognise, dat_open },
 };
 
 static struct error *open_path(struct source *source, const char *path);

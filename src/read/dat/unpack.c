@@ -1,0 +1,45 @@
+#include "read/dat/unpack.h"
+
+#include <zlib.h>
+#include <zstd.h>
+
+#include "base/bytes.h"
+
+#define MOST_PLAIN_BYTES (256 * MIB)
+#define MOST_EXPANSION 1024
+/* A few nearly empty pages shrink to almost nothing. */
+#define ALWAYS_PLAUSIBLE_BYTES MIB
+
+bool dat_sizes_are_plausible(uint32_t packed_bytes, uint32_t plain_bytes)
+{
+	return packed_bytes <= MOST_PLAIN_BYTES && plain_bytes <= MOST_PLAIN_BYTES &&
+	       plain_bytes <= MAX((uint64_t)packed_bytes * MOST_EXPANSION, ALWAYS_PLAUSIBLE_BYTES);
+}
+
+bool dat_starts_packed_data(enum dat_compression compression, const uint8_t *bytes)
+{
+	if (compression == DAT_ZSTD)
+		return load_u32(bytes, HOST_IS_BIG_ENDIAN) == ZSTD_MAGICNUMBER;
+	return (bytes[0] & 0x0f) == Z_DEFLATED && (bytes[0] << 8 | bytes[1]) % 31 == 0;
+}
+
+bool dat_unpack(enum dat_compression compression, const void *packed, uint32_t packed_bytes,
+		uint32_t plain_bytes, struct buffer *into)
+{
+	into->size = 0;
+	if (compression == DAT_PLAIN || !dat_sizes_are_plausible(packed_bytes, plain_bytes))
+		return false;
+
+	uint8_t *plain = (uint8_t *)buffer_reserve(into, (size_t)plain_bytes + LOAD_SLACK_BYTES);
+	uLongf size_bytes = plain_bytes;
+
+	if (compression == DAT_ZSTD)
+		size_bytes = ZSTD_decompress(plain, plain_bytes, packed, packed_bytes);
+	else if (uncompress(plain, &size_bytes, packed, packed_bytes) != Z_OK)
+		return false;
+	if (size_bytes != plain_bytes)
+		return false;
+	memset(plain + plain_bytes, 0, LOAD_SLACK_BYTES);
+	into->size = plain_bytes;
+	return true;
+}
