@@ -187,6 +187,7 @@ struct known_task_fields {
 	int32_t tid, pid, ppid;
 	arena_ref comm;
 	uint64_t fd_table; /* the kernel's address of it, or 0 */
+	uint32_t name_is_hint; /* it may be a later name: any other is better */
 };
 
 /* Belongs to the table at fd_table, or else to process pid. */

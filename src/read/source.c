@@ -14,10 +14,11 @@
 #include "read/perf/trace.h"
 #include "read/probe.h"
 #include "read/task_state.h"
+#include "read/text/trace.h"
 
 #define HEAD_BYTES (64 * KIB)
 #define MOST_NESTED_ARCHIVES 4
-#define EXPECTED "expected an LTTng (CTF) trace directory or a perf.data file"
+#define EXPECTED "expected an LTTng (CTF) directory, a perf.data, a trace.dat, or a tracer's text"
 
 struct file_format {
 	bool (*recognise)(const uint8_t *head, size_t size_bytes);
@@ -27,6 +28,7 @@ struct file_format {
 static const struct file_format file_formats[] = {
 	{ perf_recognise, perf_open },
 	{ dat_recognise, dat_open },
+	{ text_trace_recognise, text_trace_open },
 };
 
 static struct error *open_path(struct source *source, const char *path);

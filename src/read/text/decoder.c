@@ -1,0 +1,469 @@
+#include "read/text/decoder.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+#include "read/text/classes.h"
+#include "read/text/pairs.h"
+
+/*
+ * A loss is told when it ends, but belongs where it began: at that CPU's previous event. The merge
+ * is held back for the quietest CPU, though for no more chunks than this.
+ */
+#define MOST_LAG_CHUNKS 16
+#define SUSPECT_LEAP_NS NS_PER_SECOND
+#define ORDER_SLACK_NS NS_PER_MS
+#define MOST_LINES_AHEAD 256
+#define MOST_FRAMES 1024
+#define ROOM_FOR_STACKS 64
+
+struct text_cpu {
+	uint64_t last_ns;
+	bool has_had_event, has_given_event;
+	bool in_gap;
+	struct loss_fields gap;
+	int32_t named_tid;
+	uint64_t name_hash;
+	arena_ref awaits_stack; /* an event_extra in the current chunk */
+};
+
+struct text_decoder {
+	struct producer producer;
+	const struct text_header *header;
+	const struct trace_info *info;
+	struct lines lines;
+	struct text_classes classes;
+	struct text_facts facts;
+
+	uint64_t line_offset;
+	uint64_t events_read;
+	uint64_t now_ns;
+	bool in_damage;	   /* unreadable lines came after the last event */
+	bool may_continue; /* the last event's text is free, and can run over several lines */
+	VEC(struct text_cpu) cpus; /* the first stands for lines without a CPU */
+	struct map name_by_tid;	   /* a hash of the last that was printed */
+	struct intern_pool instances;
+
+	arena_ref stack_owner;
+	VEC(uint64_t) frames;
+
+	uint64_t chunk_ends_ns[MOST_LAG_CHUNKS];
+	size_t chunks_filled;
+};
+
+static struct text_cpu *cpu_state(struct text_decoder *self, uint32_t cpu)
+{
+	return VEC_REACH(&self->cpus, cpu == NO_CPU ? 0 : cpu + 1);
+}
+
+static void begin_gap(struct text_cpu *cpu, enum loss_cause cause, uint64_t events)
+{
+	if (!cpu->in_gap)
+		cpu->gap = (struct loss_fields){ .cause = cause };
+	cpu->gap.events = add_saturating(cpu->gap.events, events);
+	cpu->in_gap = true;
+}
+
+static COLD void report_line(struct text_decoder *self, struct chunk *chunk, const char *fault,
+			     const char *name)
+{
+	warn_of_damage(&chunk->warnings, "damaged_trace", "%s: byte %" PRIu64 ": %s%s; skipped it",
+		       self->header->events.path, self->line_offset, fault, name);
+}
+
+static void end_stack(struct text_decoder *self, struct chunk *chunk)
+{
+	arena_ref ref;
+
+	if (self->frames.count) {
+		memcpy(chunk_add_array(chunk, self->frames.count, &ref), self->frames.items,
+		       self->frames.count * sizeof(uint64_t));
+		((struct event_extra *)(void *)(chunk->arena.data + self->stack_owner))->stack =
+			ref;
+	}
+	self->frames.count = self->stack_owner = 0;
+}
+
+static void take_frame(struct text_decoder *self, struct slice line, struct chunk *chunk)
+{
+	uint64_t address;
+
+	if (self->frames.count < MOST_FRAMES &&
+	    text_symbols_scan_frame(&self->facts.symbols, line, &address))
+		VEC_PUSH(&self->frames, address);
+	else
+		end_stack(self, chunk);
+}
+
+static COLD void take_other_line(struct text_decoder *self, struct slice line, struct chunk *chunk)
+{
+	struct slice rest = line;
+	uint64_t number;
+	uint32_t cpu;
+
+	slice_skip_spaces(&rest);
+	if (columns_parse_loss(line, &cpu, &number)) {
+		begin_gap(cpu_state(self, cpu), LOSS_DISCARDED, number);
+	} else if (slice_accept(&rest, "##### CPU ") && scan_integer(&rest, &number)) {
+		/* "buffer started": the kernel's sign of overwriting, if there is no header. */
+		if (!self->header->announced_events && number < MOST_CPUS &&
+		    !cpu_state(self, (uint32_t)number)->has_had_event)
+			begin_gap(cpu_state(self, (uint32_t)number), LOSS_MISSING, 0);
+	} else if (rest.at < rest.end && *line.at != '#' &&
+		   (!self->may_continue || memchr(line.at, '\0', slice_length(line)))) {
+		if (!self->in_damage)
+			report_line(self, chunk, "a line is not an event", "");
+		self->in_damage = true;
+	}
+}
+
+/* A time that leaps is damaged if the next event goes on from where the last one was. */
+static COLD bool time_is_stray(const struct text_decoder *self, uint64_t time_ns)
+{
+	struct slice ahead = lines_ahead(&self->lines);
+	struct columns next;
+
+	for (int left = MOST_LINES_AHEAD; left; left--) {
+		const char *feed = memchr(ahead.at, '\n', slice_length(ahead));
+
+		if (!feed)
+			break;
+		if (columns_parse((struct slice){ ahead.at, feed }, self->header->family, &next))
+			return next.time_ns + ORDER_SLACK_NS >= self->now_ns &&
+			       (time_ns < self->now_ns ||
+				next.time_ns + SUSPECT_LEAP_NS / 2 < time_ns);
+		ahead.at = feed + 1;
+	}
+	return false;
+}
+
+static COLD void end_gaps(struct text_decoder *self, struct text_cpu *cpu,
+			  const struct columns *columns, struct chunk *chunk)
+{
+	struct text_facts *facts = &self->facts;
+
+	if (self->in_damage)
+		chunk_add_loss(chunk, NO_CPU, self->now_ns,
+			       (struct loss_fields){ columns->time_ns, 0, LOSS_DAMAGED });
+	self->in_damage = false;
+	if (!cpu->has_had_event) {
+		facts->cpus_seen += columns->cpu != NO_CPU;
+		facts->latest_start_ns = MAX(facts->latest_start_ns, columns->time_ns);
+	}
+	/* ftrace overwrites its oldest events; perf drops the newest. */
+	if (cpu->in_gap && !cpu->has_had_event && self->header->family == FAMILY_FTRACE) {
+		facts->latest_start_after_loss_ns =
+			MAX(facts->latest_start_after_loss_ns, columns->time_ns);
+		cpu->in_gap = columns->time_ns > self->info->covered_from_ns;
+	}
+	cpu->gap.end_ns = columns->time_ns;
+	if (cpu->in_gap)
+		chunk_add_loss(chunk, columns->cpu, cpu->last_ns, cpu->gap);
+	cpu->in_gap = false;
+	cpu->has_had_event = true;
+}
+
+/*
+ * ftrace prints each task's last name throughout, so that only names a task that no event names.
+ * perf prints the name of the moment, so a change is a rename.
+ */
+static void take_name(struct text_decoder *self, struct text_cpu *cpu,
+		      const struct columns *columns, struct chunk *chunk)
+{
+	struct slice comm = columns->comm;
+	bool follows_renames = self->header->family == FAMILY_PERF;
+	uint32_t hash =
+		follows_renames ? (uint32_t)XXH3_64bits(comm.at, slice_length(comm)) >> 1 : 0;
+
+	if (columns->tid == cpu->named_tid && hash == cpu->name_hash)
+		return;
+	cpu->named_tid = columns->tid;
+	cpu->name_hash = hash;
+
+	uint32_t before = map_get(&self->name_by_tid, (uint32_t)columns->tid, 0);
+	if (before == hash)
+		return;
+	map_set(&self->name_by_tid, (uint32_t)columns->tid, 0, hash);
+
+	arena_ref name = chunk_add_text(chunk, comm.at, slice_length(comm));
+	if (before == MAP_MISSING)
+		chunk_add_sideband(chunk, EV_KNOWN_TASK, columns->time_ns, NO_CPU)->known_task =
+			(struct known_task_fields){ columns->tid, NO_TID, NO_TID, name,
+						    .name_is_hint = true };
+	else
+		chunk_add_sideband(chunk, EV_RENAME, columns->time_ns, NO_CPU)->subject =
+			(struct subject_fields){ columns->tid, NO_TID, name };
+}
+
+/* An event that two instances recorded is analysed from the first that shows it. */
+static bool is_repeat(struct text_decoder *self, struct text_class *class, struct slice instance,
+		      struct chunk *chunk)
+{
+	const intern_id top = UINT32_MAX;
+	intern_id id = top;
+
+	if (UNLIKELY(instance.at < instance.end))
+		id = intern_bytes(&self->instances, instance.at, slice_length(instance));
+	if (!class->instance)
+		class->instance = id;
+	if (LIKELY(class->instance == id) || !class->is_wanted)
+		return false;
+	warn_about(&chunk->warnings, "repeated_events",
+		   "several instances recorded %s; only the first is analysed", class->name);
+	return true;
+}
+
+static void note_facts(struct text_decoder *self, const struct columns *columns)
+{
+	struct text_facts *facts = &self->facts;
+
+	facts->counts_ticks |= columns->counts_ticks;
+	if (columns->shape == SHAPE_SAMPLE)
+		return;
+	facts->has_tracepoints = true;
+	facts->lacks_flags |= !columns->flags;
+	facts->lacks_cpus |= columns->cpu == NO_CPU;
+}
+
+/* Gives the event_extra that a stack would go into, or 0. */
+static arena_ref decode_event(struct text_decoder *self, struct text_class *class,
+			      struct text_cpu *cpu, const struct columns *columns,
+			      struct chunk *chunk)
+{
+	const struct text_form *form = NULL;
+
+	if (!is_repeat(self, class, columns->instance, chunk) &&
+	    (class->is_wanted || class->tries_left || class->plain.wants_fields)) {
+		form = text_class_match(&self->classes, class, columns->payload);
+		if (UNLIKELY(!form && class->is_wanted)) {
+			report_line(self, chunk, "cannot read the fields of a ", class->name);
+			chunk_add_loss(chunk, columns->cpu, columns->time_ns,
+				       (struct loss_fields){ 0, 0, LOSS_DAMAGED });
+		}
+	}
+	if (!(form && class->is_wanted) && !class->plain.wanted && cpu->has_given_event)
+		return 0;
+	cpu->has_given_event = true;
+
+	arena_ref extra = text_class_add_event(&self->classes, class, form, columns, chunk)->extra;
+	return form && class->keeps_stack ? extra : 0;
+}
+
+static void take_perf_record(struct text_decoder *self, const struct columns *columns,
+			     struct chunk *chunk)
+{
+	struct slice payload = columns->payload;
+	uint64_t events;
+
+	if (slice_is(columns->name, "LOST") && slice_accept(&payload, "lost ") &&
+	    scan_integer(&payload, &events))
+		chunk_add_loss(chunk, columns->cpu, cpu_state(self, columns->cpu)->last_ns,
+			       (struct loss_fields){ columns->time_ns, events, LOSS_DISCARDED });
+}
+
+static struct error *take_event(struct text_decoder *self, const struct columns *columns,
+				struct chunk *chunk)
+{
+	uint64_t time_ns = columns->time_ns;
+
+	if (UNLIKELY(columns->shape == SHAPE_RECORD)) {
+		take_perf_record(self, columns, chunk);
+		return NULL;
+	}
+	if (UNLIKELY(time_ns - self->now_ns + SUSPECT_LEAP_NS > 2 * SUSPECT_LEAP_NS) &&
+	    time_is_stray(self, time_ns)) {
+		report_line(self, chunk, "an event's time is far out of order", "");
+		self->in_damage = true;
+		return NULL;
+	}
+
+	struct text_class *class = text_class_of(&self->classes, columns);
+	struct text_cpu *cpu = cpu_state(self, columns->cpu);
+	if (UNLIKELY(!class))
+		return error_new("%s: byte %" PRIu64
+				 ": there are more than the limit of %d event names",
+				 self->header->events.path, self->line_offset, TEXT_MOST_CLASSES);
+	if (UNLIKELY(self->in_damage || cpu->in_gap || !cpu->has_had_event))
+		end_gaps(self, cpu, columns, chunk);
+	if (columns->tid > 0 && columns->comm.at < columns->comm.end)
+		take_name(self, cpu, columns, chunk);
+
+	arena_ref owner = decode_event(self, class, cpu, columns, chunk);
+	/* perf prints a stack under its event; ftrace has it as that CPU's next event. */
+	if (self->header->family == FAMILY_PERF) {
+		self->stack_owner = owner;
+	} else {
+		self->stack_owner = class->is_stack ? cpu->awaits_stack : 0;
+		cpu->awaits_stack = owner;
+	}
+	note_facts(self, columns);
+	self->may_continue =
+		!class->kind_bit && !class->form_count && !pairs_start(columns->payload);
+	self->now_ns = cpu->last_ns = time_ns;
+	self->events_read++;
+	chunk_count_event(chunk, time_ns);
+	return NULL;
+}
+
+/* Gives the gaps that no event came to end, as far as the chunk has room. */
+static void finish(struct text_decoder *self, struct chunk *chunk)
+{
+	const struct text_header *header = self->header;
+
+	for (size_t i = 1; i < self->cpus.count; i++) {
+		struct text_cpu *cpu = &self->cpus.items[i];
+
+		if (!cpu->in_gap)
+			continue;
+		if (chunk_is_full(chunk))
+			return;
+		cpu->gap.end_ns = UINT64_MAX;
+		cpu->in_gap = false;
+		chunk_add_loss(chunk, (uint32_t)i - 1, cpu->last_ns, cpu->gap);
+	}
+	if (self->in_damage)
+		chunk_add_loss(chunk, NO_CPU, self->now_ns,
+			       (struct loss_fields){ UINT64_MAX, 0, LOSS_DAMAGED });
+	if (self->events_read < header->announced_events)
+		warn_of_damage(&chunk->warnings, "cut_trace",
+			       "%s: the header announces %" PRIu64 " events, but %" PRIu64
+			       " follow; the file was cut short or filtered",
+			       header->events.path, header->announced_events, self->events_read);
+	chunk->is_last = true;
+}
+
+static bool awaits_a_stack(const struct text_decoder *self)
+{
+	VEC_FOR_EACH(cpu, &self->cpus)
+		if (cpu->awaits_stack)
+			return true;
+	return false;
+}
+
+/* A stack has to be in the chunk of its event, so near the end, stop where none is due. */
+static bool should_end_chunk(const struct text_decoder *self, const struct chunk *chunk)
+{
+	if (LIKELY(!self->classes.request->stacks) || chunk_is_full(chunk))
+		return chunk_is_full(chunk);
+
+	struct chunk later = *chunk;
+	later.count += ROOM_FOR_STACKS;
+	later.events_read += ROOM_FOR_STACKS;
+	later.arena.size += (size_t)ROOM_FOR_STACKS * 256;
+	return chunk->events_read && chunk_is_full(&later) && !awaits_a_stack(self);
+}
+
+/* Tracers end every line, so a last line without its end may have lost digits too. */
+static COLD bool take_unended_line(struct text_decoder *self, struct slice line,
+				   struct chunk *chunk)
+{
+	struct slice rest = line;
+	struct columns columns;
+
+	slice_skip_spaces(&rest);
+	if (self->header->events.has_closing_mark || rest.at == rest.end)
+		return true;
+	warn_of_damage(
+		&chunk->warnings, "cut_trace",
+		"%s: the last line has no end, so the file may be cut short at byte %" PRIu64,
+		self->header->events.path, self->lines.offset);
+	return columns_parse(line, self->header->family, &columns);
+}
+
+static struct error *take_lines(struct text_decoder *self, struct chunk *chunk)
+{
+	for (;;) {
+		enum line_ending ending;
+		struct columns columns;
+		struct slice line;
+
+		self->line_offset = self->lines.offset;
+		TRY(lines_next(&self->lines, &line, &ending));
+		if (is_frame_line(line) && ending == LINE_WHOLE) {
+			if (self->stack_owner)
+				take_frame(self, line, chunk);
+			continue;
+		}
+		if (UNLIKELY(self->stack_owner))
+			end_stack(self, chunk);
+		if (should_end_chunk(self, chunk)) {
+			self->lines.offset = self->line_offset;
+			return NULL;
+		}
+		if (UNLIKELY(ending == LINE_NONE)) {
+			finish(self, chunk);
+			return NULL;
+		}
+		if (line.at == line.end ||
+		    (UNLIKELY(ending == LINE_UNENDED) && !take_unended_line(self, line, chunk)))
+			continue;
+		if (LIKELY(columns_parse(line, self->header->family, &columns)))
+			TRY(take_event(self, &columns, chunk));
+		else
+			take_other_line(self, line, chunk);
+	}
+}
+
+static void promise_horizon(struct text_decoder *self, struct chunk *chunk)
+{
+	uint64_t *oldest_end_ns = &self->chunk_ends_ns[self->chunks_filled % MOST_LAG_CHUNKS];
+	/* Lines can be a little out of order, so never promise more than the last chunk's end. */
+	uint64_t horizon_ns = self->chunk_ends_ns[(self->chunks_filled - 1) % MOST_LAG_CHUNKS];
+
+	VEC_FOR_EACH(cpu, &self->cpus) {
+		if (cpu->has_had_event)
+			horizon_ns = MIN(horizon_ns, cpu->last_ns);
+		cpu->awaits_stack = 0;
+	}
+	chunk->horizon_ns = MAX(chunk->horizon_ns, MAX(horizon_ns, *oldest_end_ns));
+	*oldest_end_ns = self->now_ns;
+	self->chunks_filled++;
+}
+
+static struct error *fill(struct producer *producer, struct chunk *chunk)
+{
+	struct text_decoder *self = (struct text_decoder *)producer;
+	uint64_t offset = self->lines.offset;
+
+	TRY(take_lines(self, chunk));
+	promise_horizon(self, chunk);
+	chunk->bytes_read = self->lines.offset - offset;
+	if (chunk->is_last && self->facts.symbols.has_stand_ins &&
+	    self->classes.request->kinds & EVENT_BIT(EV_SLAB_ALLOC))
+		warn_about(&chunk->warnings, "stand_in_addresses",
+			   "the text names kernel functions without their addresses, so the "
+			   "addresses shown for them are made up");
+	return NULL;
+}
+
+static void free_decoder(struct producer *producer)
+{
+	struct text_decoder *self = (struct text_decoder *)producer;
+
+	lines_deinit(&self->lines);
+	text_classes_deinit(&self->classes);
+	text_symbols_deinit(&self->facts.symbols);
+	VEC_FREE(&self->cpus);
+	map_deinit(&self->name_by_tid);
+	intern_pool_deinit(&self->instances);
+	VEC_FREE(&self->frames);
+	free(self);
+}
+
+struct producer *text_decoder_new(const struct text_header *header, const struct trace_info *info,
+				  const struct read_request *request)
+{
+	struct text_decoder *self = NEW(struct text_decoder);
+
+	self->producer = (struct producer){ fill, free_decoder };
+	self->header = header;
+	self->info = info;
+	lines_init(&self->lines, &header->events);
+	text_classes_init(&self->classes, info, request, &self->facts.symbols);
+	return &self->producer;
+}
+
+struct text_facts *text_decoder_facts(struct producer *producer)
+{
+	return &((struct text_decoder *)producer)->facts;
+}

@@ -1,0 +1,21 @@
+/* Turns the lines of a text trace into events, in one stream. */
+#pragma once
+
+#include "read/reader.h"
+#include "read/text/header.h"
+#include "read/text/symbols.h"
+
+/* What the lines read so far have shown. */
+struct text_facts {
+	bool has_tracepoints;
+	bool lacks_flags, lacks_cpus, counts_ticks;
+	uint32_t cpus_seen;
+	uint64_t latest_start_ns;	     /* of the CPUs' first events */
+	uint64_t latest_start_after_loss_ns; /* the same, for CPUs that start with a loss */
+	struct text_symbols symbols;
+};
+
+/* It borrows its arguments. */
+struct producer *text_decoder_new(const struct text_header *header, const struct trace_info *info,
+				  const struct read_request *request);
+struct text_facts *text_decoder_facts(struct producer *producer);

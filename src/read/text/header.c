@@ -1,0 +1,168 @@
+#include "read/text/header.h"
+
+#include <strings.h>
+
+#include "base/file.h"
+
+#define SEARCH_BYTES MIB
+#define START_BYTES 256
+#define NOT_FOUND UINT64_MAX
+#define UTF8_MARK "\xef\xbb\xbf"
+
+bool text_is_html(struct slice head)
+{
+	slice_accept(&head, UTF8_MARK);
+	while (head.at < head.end && (uint8_t)*head.at <= ' ')
+		head.at++;
+	return slice_length(head) >= 14 && (strncasecmp(head.at, "<!doctype html", 14) == 0 ||
+					    strncasecmp(head.at, "<html", 5) == 0);
+}
+
+static struct error *find_in_file(const char *path, uint64_t offset, const char *needle,
+				  uint64_t *ret)
+{
+	CLEANUP(window_deinit) struct window window = { 0 };
+
+	window_point_at(&window, path, SEARCH_BYTES);
+	for (*ret = NOT_FOUND;; offset += SEARCH_BYTES - strlen(needle)) {
+		TRY(window_refill(&window, offset, SEARCH_BYTES));
+
+		const char *bytes = window.bytes.data;
+		const char *found =
+			slice_find((struct slice){ bytes, bytes + window.bytes.size }, needle);
+		if (found)
+			*ret = offset + (uint64_t)(found - bytes);
+		if (found || window.bytes.size < SEARCH_BYTES)
+			return NULL;
+	}
+}
+
+/* The page holds a viewer, then the kernel's text: as it is, or in older pages as a string. */
+static struct error *find_text_in_page(struct text_range *range)
+{
+	CLEANUP(lines_deinit) struct lines lines = { 0 };
+	enum line_ending ending;
+	struct slice line;
+	uint64_t begin, end;
+
+	TRY(find_in_file(range->path, 0, "\n# tracer: ", &begin));
+	if (begin == NOT_FOUND)
+		return error_new("%s: this is an HTML page with no ftrace text in it, so it is not "
+				 "systrace's output",
+				 range->path);
+	range->begin = begin + 1;
+	lines_init(&lines, range);
+	TRY(lines_next(&lines, &line, &ending));
+	range->is_quoted = slice_ends_with(line, "\\n\\");
+	TRY(find_in_file(range->path, begin, range->is_quoted ? "\\n\";" : "</script>", &end));
+	range->end = MIN(range->end, end);
+	range->has_closing_mark = end != NOT_FOUND;
+	return NULL;
+}
+
+static struct error *find_text(const char *path, struct trace_info *info, struct text_range *ret)
+{
+	CLEANUP(file_deinit) struct file file = { 0 };
+	CLEANUP(buffer_deinit) struct buffer bytes = { 0 };
+
+	TRY(file_open(path, &file));
+	TRY(file_read_into(&file, 0, START_BYTES, &bytes));
+
+	const char *text = buffer_text(&bytes);
+	struct slice start = { text, text + bytes.size };
+	*ret = (struct text_range){ path,
+				    slice_starts_with(start, UTF8_MARK) ? strlen(UTF8_MARK) : 0,
+				    file.size_bytes };
+	info->size_bytes = file.size_bytes;
+	info->format = text_is_html(start) ? "systrace" : "ftrace-text";
+	if (slice_find(start, "TRACE:\nx\x9c") || slice_find(start, "TRACE:\r\nx\x9c"))
+		return error_new("%s: this is the compressed output of 'atrace -z'; unpack it with "
+				 "'systrace --from-file', or record without -z",
+				 path);
+	return text_is_html(start) ? find_text_in_page(ret) : NULL;
+}
+
+static bool number_after(struct slice line, const char *label, uint64_t *ret)
+{
+	line.at = slice_find(line, label);
+	return line.at && slice_accept(&line, label) && scan_integer(&line, ret);
+}
+
+/* The lines of `perf script --header`. */
+static void take_perf_line(struct slice line, struct trace_info *info)
+{
+	CLEANUP(freep) char *value = NULL;
+	const char *mark = slice_find(line, " : ");
+
+	if (!mark)
+		return;
+	value = memory_format("%.*s", (int)(line.end - mark - 3), mark + 3);
+	if (slice_starts_with(line, "# hostname ")) {
+		trace_info_set_text(&info->hostname, value);
+	} else if (slice_starts_with(line, "# os release ")) {
+		trace_info_set_release(info, value);
+	} else if (slice_starts_with(line, "# arch ")) {
+		info->arch = arch_from_name(value);
+	} else if (slice_starts_with(line, "# perf version ")) {
+		free(info->tracer);
+		info->tracer = memory_format("perf %s", value);
+	}
+}
+
+static void take_header_line(struct slice line, struct trace_info *info, struct text_header *header)
+{
+	uint64_t count, written;
+
+	if (number_after(line, "#P:", &count) || number_after(line, "# nrcpus online : ", &count) ||
+	    (slice_starts_with(line, "cpus=") && number_after(line, "cpus=", &count)))
+		info->cpu_count = count <= MOST_CPUS ? (uint32_t)count : 0;
+	if (slice_starts_with(line, "cpus="))
+		info->format = "trace-cmd-text";
+	if (slice_starts_with(line, "CPU ") && slice_ends_with(line, " is empty"))
+		header->idle_cpus++;
+	if (slice_accept(&line, "# entries-in-buffer/entries-written: ") &&
+	    scan_integer(&line, &count) && slice_accept(&line, "/") &&
+	    scan_integer(&line, &written)) {
+		header->announced_events = count;
+		header->was_overwritten = written > count;
+	}
+	take_perf_line(line, info);
+}
+
+struct error *text_header_load(const char *path, struct trace_info *info, struct text_header *ret)
+{
+	CLEANUP(lines_deinit) struct lines lines = { 0 };
+	uint64_t first_loss = NOT_FOUND;
+	bool is_graph = false;
+
+	TRY(find_text(path, info, &ret->events));
+	lines_init(&lines, &ret->events);
+	for (;;) {
+		uint64_t offset = lines.offset, lost_events;
+		enum line_ending ending;
+		struct columns columns;
+		struct slice line;
+		uint32_t cpu;
+
+		TRY(lines_next(&lines, &line, &ending));
+		if (ending == LINE_NONE)
+			break;
+		if (columns_parse_any(line, &ret->family, &columns)) {
+			ret->events.begin = MIN(offset, first_loss);
+			if (ret->family == FAMILY_PERF)
+				info->format = "perf-script";
+			return NULL;
+		}
+		if (columns_parse_loss(line, &cpu, &lost_events))
+			first_loss = MIN(first_loss, offset);
+		is_graph |= slice_is(line, "# tracer: function_graph");
+		take_header_line(line, info, ret);
+	}
+	if (is_graph)
+		return error_new("%s: this is the function_graph tracer's output, which has no "
+				 "events to account; record with the nop tracer and tracepoints",
+				 path);
+	return error_new("%s: this text trace holds no events, or prints them without their task "
+			 "and time",
+			 path);
+}

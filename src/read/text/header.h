@@ -1,0 +1,19 @@
+/* Finds where the events of a text trace are, and reads what its header says. */
+#pragma once
+
+#include "read/text/columns.h"
+#include "read/text/lines.h"
+#include "read/trace_info.h"
+
+struct text_header {
+	struct text_range events; /* from the first event or loss on */
+	enum text_family family;
+	uint32_t idle_cpus;	   /* known to have no events */
+	uint64_t announced_events; /* 0 if the header does not say */
+	bool was_overwritten;
+};
+
+bool text_is_html(struct slice head);
+
+/* Sets info->format, and whatever else the header tells. It borrows `path`. */
+struct error *text_header_load(const char *path, struct trace_info *info, struct text_header *ret);

@@ -1,0 +1,183 @@
+#include "read/text/trace.h"
+
+#include "read/guess_arch.h"
+#include "read/pump.h"
+#include "read/text/decoder.h"
+#include "read/text/words.h"
+
+#define SURVEY_EVENTS 10000
+#define GFP_SURVEY_BYTES MIB
+
+struct text_reader {
+	struct reader reader;
+	char *path;
+	struct text_header header;
+	const struct trace_info *info;
+};
+
+static bool is_telling_line(struct slice line)
+{
+	enum text_family family;
+	struct columns columns;
+
+	return slice_starts_with(line, "# tracer: ") || slice_starts_with(line, "# captured on") ||
+	       slice_is(line, "TRACE:") || columns_parse_any(line, &family, &columns);
+}
+
+bool text_trace_recognise(const uint8_t *head, size_t size_bytes)
+{
+	const char *text = (const char *)head;
+	struct slice rest = { text, text + strnlen(text, size_bytes) };
+
+	/* systrace's viewer comes first, and can be megabytes long. */
+	if (text_is_html(rest))
+		return slice_find(rest, "System Trace") || slice_find(rest, "trace-data") ||
+		       slice_find(rest, "\n# tracer: ");
+	slice_accept(&rest, "\xef\xbb\xbf");
+	while (rest.at < rest.end) {
+		const char *feed = memchr(rest.at, '\n', slice_length(rest));
+
+		if (is_telling_line(lines_trim(&(struct lines){ 0 },
+					       (struct slice){ rest.at, feed ?: rest.end })))
+			return true;
+		rest.at = feed ? feed + 1 : rest.end;
+	}
+	return false;
+}
+
+static struct error *start(struct reader *reader, const struct read_request *request,
+			   struct producer_set *ret)
+{
+	struct text_reader *text = (struct text_reader *)reader;
+
+	VEC_PUSH(&ret->producers, text_decoder_new(&text->header, text->info, request));
+	return NULL;
+}
+
+static void free_reader(struct reader *reader)
+{
+	struct text_reader *text = (struct text_reader *)reader;
+
+	free(text->path);
+	free(text);
+}
+
+/* `trace-cmd report -R` prints the kernel's bits, and nothing says what they mean. */
+static struct error *name_gfp_flags(const struct text_range *range, struct trace_info *info)
+{
+	CLEANUP(window_deinit) struct window window = { 0 };
+
+	window_point_at(&window, range->path, GFP_SURVEY_BYTES);
+	TRY(window_refill(&window, range->begin, GFP_SURVEY_BYTES));
+
+	struct slice text = { window.bytes.data, window.bytes.data + window.bytes.size };
+	if (!slice_find(text, "gfp_flags=0x") || slice_find(text, "GFP_"))
+		words_list_gfp_names(&info->gfp_names);
+	return NULL;
+}
+
+static bool survey_is_done(const struct text_reader *text, const struct text_facts *facts,
+			   uint64_t events_read)
+{
+	bool has_all_starts = text->header.family == FAMILY_PERF ||
+			      facts->cpus_seen + text->header.idle_cpus >= text->info->cpu_count;
+
+	/* Once a function is named, all of them have to be listed. */
+	return events_read >= SURVEY_EVENTS && facts->has_tracepoints && has_all_starts &&
+	       !facts->symbols.has_stand_ins;
+}
+
+static struct error *read_until_surveyed(const struct text_reader *text,
+					 const struct producer_set *set)
+{
+	const struct text_facts *facts = text_decoder_facts(set->producers.items[0]);
+	struct pump *pump = pump_new(set, 1);
+	struct error *error = NULL;
+	uint64_t events_read = 0;
+
+	for (bool done = false; !done;) {
+		struct filled_chunk *filled = pump_take(pump, 0);
+
+		error = TAKE(filled->error);
+		events_read += filled->chunk.events_read;
+		done = error || filled->chunk.is_last || survey_is_done(text, facts, events_read);
+		pump_give_back(pump, filled);
+	}
+	pump_free(pump);
+	return error;
+}
+
+static void warn_of_missing_columns(const struct text_reader *text, const struct text_facts *facts,
+				    struct trace_info *info)
+{
+	bool is_perf = text->header.family == FAMILY_PERF;
+
+	if (facts->lacks_flags)
+		warn_about(&info->warnings, "no_interrupt_flags",
+			   "this text has no interrupt flags, so work done in interrupts is told "
+			   "from a task's own only by the irq events around it; %s",
+			   is_perf ? "give the perf.data itself"
+				   : "give the trace.dat itself, or print it with "
+				     "'trace-cmd report -t -l -N'");
+	if (facts->lacks_cpus)
+		warn_about(
+			&info->warnings, "no_cpu_column",
+			"this text does not say on which CPU its events ran, so no time on a CPU "
+			"can be accounted; print it with 'perf script -F +cpu'");
+	if (facts->counts_ticks)
+		warn_of_damage(
+			&info->warnings, "clock_without_unit",
+			"%s: its clock does not count seconds, so every time shown is in its "
+			"ticks; record with the local or the mono clock",
+			text->path);
+}
+
+/* Text declares little, so read on until every CPU has shown where it starts. */
+static struct error *survey(struct text_reader *text, struct trace_info *info)
+{
+	static const struct read_request request = {
+		.kinds = EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_PAGE_ALLOC), .stacks = true
+	};
+	CLEANUP(producer_set_deinit) struct producer_set set = { 0 };
+
+	TRY(start(&text->reader, &request, &set));
+
+	struct text_facts *facts = text_decoder_facts(set.producers.items[0]);
+	facts->symbols.is_collecting = true;
+	TRY(read_until_surveyed(text, &set));
+	if (!facts->has_tracepoints && text->header.family == FAMILY_PERF)
+		return error_new("%s: this perf script output is a sampling profile, with no "
+				 "tracepoint events; record them with "
+				 "'perf record -a -e sched:sched_switch -e kmem:mm_page_alloc ...'",
+				 text->path);
+	info->covered_from_ns = text->header.was_overwritten ? facts->latest_start_ns
+							     : facts->latest_start_after_loss_ns;
+	text_symbols_write(&facts->symbols, &info->kallsyms);
+	warn_of_missing_columns(text, facts, info);
+	return NULL;
+}
+
+static struct error *describe(struct text_reader *text, struct trace_info *info)
+{
+	TRY(text_header_load(text->path, info, &text->header));
+	info->events_name_task = true;
+	TRY(name_gfp_flags(&text->header.events, info));
+	TRY(survey(text, info));
+	return info->arch ? NULL : guess_arch(&text->reader, info);
+}
+
+struct error *text_trace_open(const char *path, struct trace_info *info, struct reader **ret)
+{
+	struct text_reader *text = NEW(struct text_reader);
+
+	text->reader = (struct reader){ start, free_reader };
+	text->path = memory_copy_text(path);
+	text->info = info;
+
+	struct error *error = describe(text, info);
+	if (error)
+		free_reader(&text->reader);
+	else
+		*ret = &text->reader;
+	return error;
+}
