@@ -86,8 +86,8 @@ static bool has_required_fields(const struct class_rule *rule, struct class_view
 static const struct class_rule *find_rule(const char *name, struct class_view class,
 					  char stem[MOST_STEM_BYTES])
 {
-	static const struct class_rule *const tables[] = { syscall_class_rules,
-							   kernel_class_rules };
+	static const struct class_rule *const tables[] = { syscall_class_rules, kernel_class_rules,
+							   detail_class_rules };
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		for (const struct class_rule *rule = tables[i]; rule->names; rule++)

@@ -37,6 +37,7 @@ enum event_kind {
 
 	EV_SYSCALL_ENTRY,
 	EV_SYSCALL_EXIT,
+	EV_SYSCALL_DETAIL, /* between the two; syscall.call is an enum syscall_detail */
 
 	EV_BIO_QUEUE,
 	EV_BIO_REMAP,
@@ -190,6 +191,8 @@ struct known_task_fields {
 	uint32_t name_is_hint; /* it may be a later name: any other is better */
 };
 
+#define FD_WORKING_DIRECTORY (-100) /* AT_FDCWD */
+
 /* Belongs to the table at fd_table, or else to process pid. */
 struct known_fd_fields {
 	uint64_t fd_table;
@@ -202,6 +205,13 @@ struct known_fd_fields {
 struct irq_fields {
 	uint32_t number;
 	arena_ref name;
+};
+
+enum syscall_detail {
+	DETAIL_PATH,	    /* text */
+	DETAIL_DESTINATION, /* text and command, of the address that a socket connects to */
+	DETAIL_PEER,	    /* the same, of an address that the call returns */
+	DETAIL_NEW_FD,	    /* fd */
 };
 
 #define NO_RESULT INT64_MIN

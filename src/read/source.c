@@ -11,6 +11,7 @@
 #include "read/ctf/trace.h"
 #include "read/dat/trace.h"
 #include "read/foreign.h"
+#include "read/notes.h"
 #include "read/perf/trace.h"
 #include "read/probe.h"
 #include "read/task_state.h"
@@ -106,6 +107,9 @@ static struct error *open_directory(struct source *source, const char *path)
 	TRY(is_ctf ? ctf_open(&finds.ctf_directories, info, &source->reader)
 		   : open_file(source, trace));
 
+	if (is_ctf)
+		TRY(notes_load_beside(trace, info));
+
 	/* Beside the directory is beside the trace only if the directory is the trace. */
 	bool is_trace = is_ctf || text_equal(basename(trace), "data");
 	info->kallsyms_path = info->kallsyms_path ?: search_kallsyms(trace, path, is_trace);
@@ -153,6 +157,7 @@ static struct error *complete_info(struct source *source)
 {
 	struct trace_info *info = &source->info;
 
+	notes_apply(info, &source->reader);
 	if (!info->arch && info->kernel_release)
 		info->arch = arch_from_release(info->kernel_release);
 	if (!info->page_size_bytes)

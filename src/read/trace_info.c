@@ -22,6 +22,9 @@ void trace_info_deinit(struct trace_info *info)
 		free(flag->name);
 	VEC_FREE(&info->gfp_names);
 	buffer_deinit(&info->kallsyms);
+	buffer_deinit(&info->notes);
+	VEC_FREE(&info->subject_pids);
+	VEC_FREE(&info->recorder_pids);
 	warning_list_deinit(&info->warnings);
 }
 

@@ -61,6 +61,12 @@ struct trace_info {
 	uint64_t anchor_address;
 	VEC(struct module_range) modules; /* those loaded when the recording began */
 
+	/* From `kblame record`; see read/notes.h. */
+	struct buffer notes;
+	VEC(int32_t) subject_pids, recorder_pids;
+	bool has_subject_only; /* other tasks were not recorded */
+	bool in_pid_namespace;
+
 	warning_list warnings;
 };
 

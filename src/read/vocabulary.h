@@ -29,6 +29,7 @@ struct class_rule {
 #define NEEDED(names, member, type) FIELD(names, member, type, .required = true)
 #define FIELDS(...) .fields = ((const struct field_rule[]){ __VA_ARGS__, { 0 } })
 
-/* Both end with a NULL name. The first rule whose name and required fields match wins. */
+/* All end with a NULL name. The first rule whose name and required fields match wins. */
 extern const struct class_rule kernel_class_rules[];
 extern const struct class_rule syscall_class_rules[];
+extern const struct class_rule detail_class_rules[];

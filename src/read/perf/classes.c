@@ -2,6 +2,8 @@
 
 #include <linux/perf_event.h>
 
+#include "read/perf/counters.h"
+
 #define MOST_INDEXED_IDS 65536
 
 static void init_plain_class(struct perf_classes *classes, struct perf_class *class,
@@ -31,7 +33,11 @@ static void init_tracepoint_class(struct perf_classes *classes, struct perf_clas
 	class->keeps_stack = request->stacks &&
 			     class->attribute.sample_type & PERF_SAMPLE_CALLCHAIN &&
 			     (kind == EV_SLAB_ALLOC || kind == EV_PAGE_ALLOC);
-	if (class->keeps_stack)
+	if (kind == EV_SWITCH && perf_attribute_reads_counters(&class->attribute)) {
+		class->counter_count = (uint8_t)classes->info->counter_names.count;
+		class->tracepoint->binding.has_counters = class->counter_count;
+	}
+	if (class->keeps_stack || class->counter_count)
 		binding_expect_extra(&class->tracepoint->binding);
 }
 
@@ -74,6 +80,7 @@ struct perf_classes *perf_classes_new(const struct perf_file *file, const struct
 		map_set(&by_format, class->attribute.format->id, 0, i);
 	}
 	index_ids(classes);
+	classes->follows_subject = info->has_subject_only && request->kinds & EVENT_BIT(EV_SWITCH);
 
 	binding_init(&classes->switch_binding, info, request, "context_switch", NULL, 0);
 	if (request->kinds & EVENT_BIT(EV_SWITCH)) {

@@ -9,6 +9,7 @@ struct perf_class {
 	struct tracepoint_decoder *tracepoint; /* NULL for other samples */
 	const struct binding *binding;
 	bool keeps_stack;
+	uint8_t counter_count;
 };
 
 struct perf_classes {
@@ -17,6 +18,7 @@ struct perf_classes {
 	struct arena arena;
 	struct perf_class *list; /* one for each attribute */
 	struct binding switch_binding;
+	bool follows_subject; /* see read/perf/followed.h */
 
 	/* Ids are usually a dense range, from the file's lowest on. */
 	const struct perf_class **by_id;

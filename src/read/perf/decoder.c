@@ -1,10 +1,10 @@
 #include "read/perf/decoder.h"
 
+#include "read/perf/counters.h"
 #include "read/perf/input.h"
 
 #define LOST_SAMPLES_BY_BPF_FILTER (1 << 15)
 #define SWITCHED_OUT_BY_PREEMPTION (1 << 14)
-#define FORMAT_LOST (1 << 4)
 /* An exec by a thread changes its tid, so a few samples disagree with their record anywhere. */
 #define MOST_FOREIGN_TIDS 16
 /* Times further than this from those that the file states, or else from the last, are damage. */
@@ -20,6 +20,7 @@ void perf_decoder_init(struct perf_decoder *decoder, const struct perf_classes *
 		.file = file,
 		.classes = classes,
 		.cpus = memory_new(NO_CPU + 1, sizeof(*decoder->cpus)),
+		.in_pid_namespace = classes->info->in_pid_namespace,
 		.trusts_rounds = !part->milestones.count,
 		.lost_in_gaps = part == file->parts.items ? file->lost_in_other_parts : 0,
 	};
@@ -36,6 +37,7 @@ void perf_decoder_deinit(struct perf_decoder *decoder)
 {
 	free(decoder->cpus);
 	map_deinit(&decoder->late_ids);
+	followed_tasks_deinit(&decoder->followed);
 	buffer_deinit(&decoder->values);
 }
 
@@ -100,7 +102,7 @@ static void skip_counter_values(struct cursor *in, uint64_t format)
 {
 	unsigned times = !!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
 			 !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING);
-	unsigned each = 1 + !!(format & PERF_FORMAT_ID) + !!(format & FORMAT_LOST);
+	unsigned each = 1 + !!(format & PERF_FORMAT_ID) + !!(format & PERF_READS_LOSSES);
 	uint64_t counters = format & PERF_FORMAT_GROUP ? cursor_u64(in) : 1;
 
 	cursor_bytes(in, (times + MIN(counters, UINT16_MAX) * each) * 8);
@@ -169,6 +171,11 @@ ALWAYS_INLINE struct draft *begin_tracepoint(struct perf_decoder *decoder,
 
 	struct draft *draft = tracepoint_decode(class->tracepoint, body + at + 4, (size_t)raw_bytes,
 						chunk, &decoder->values);
+	if (UNLIKELY(class->counter_count))
+		perf_counters_load(&class->attribute,
+				   cursor_over(body + class->attribute.fixed_bytes,
+					       size_bytes - class->attribute.fixed_bytes, 0, swap),
+				   class->counter_count, draft->counters);
 	if (class->keeps_stack)
 		draft->stack = add_kernel_stack(chunk, chain);
 	return draft;
@@ -226,6 +233,11 @@ ALWAYS_INLINE bool decode_sample(struct perf_decoder *decoder, const uint8_t *bo
 		if (attribute->tid_at != PERF_ABSENT)
 			take_task(decoder, class, body + attribute->tid_at, swap, &draft->event);
 		binding_commit(class->binding, draft, chunk, &decoder->values);
+		if (UNLIKELY(decoder->in_pid_namespace) && decoder->classes->follows_subject &&
+		    attribute->tid_at != PERF_ABSENT)
+			followed_learn_tid(&decoder->followed,
+					   (int32_t)load_u32(body + attribute->tid_at + 4, swap),
+					   draft->event.tid, cpu, chunk);
 	}
 	count_event(decoder, state, time_ns, chunk);
 	return true;
@@ -360,6 +372,18 @@ static bool decode_switch(struct perf_decoder *decoder, uint16_t misc, struct cu
 	return true;
 }
 
+static void decode_followed(struct perf_decoder *decoder, uint32_t type, struct cursor in,
+			    struct chunk *chunk)
+{
+	struct trailer trailer = take_trailer(decoder, &in);
+
+	if (decoder->classes->follows_subject && trailer.tid > 0 &&
+	    admit_time(decoder, trailer.time_ns))
+		(type == PERF_RECORD_EXIT ? followed_exit : followed_switch_in)(
+			&decoder->followed, decoder->in_pid_namespace, trailer.tid, trailer.cpu,
+			trailer.time_ns, chunk);
+}
+
 bool perf_decoder_leaves(uint32_t type)
 {
 	return type == PERF_USER_TRACING_DATA || type == PERF_USER_AUXTRACE ||
@@ -383,6 +407,12 @@ static bool decode_other(struct perf_decoder *decoder, const uint8_t *record, si
 	case PERF_RECORD_EXIT:
 		if (!decoder->in_pid_namespace)
 			decode_task_record(decoder, type, in, chunk);
+		if (type == PERF_RECORD_EXIT)
+			decode_followed(decoder, type, in, chunk);
+		return true;
+	case PERF_RECORD_SWITCH:
+		if (!(misc & PERF_RECORD_MISC_SWITCH_OUT))
+			decode_followed(decoder, type, in, chunk);
 		return true;
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "read/perf/classes.h"
+#include "read/perf/followed.h"
 
 struct perf_cpu {
 	uint64_t last_ns;
@@ -27,6 +28,7 @@ struct perf_decoder {
 
 	uint32_t foreign_tids;
 	bool in_pid_namespace; /* so its COMM and FORK records name other tasks than its events */
+	struct followed_tasks followed;
 	struct buffer values;
 };
 

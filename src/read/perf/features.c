@@ -66,6 +66,14 @@ static void read_event_names(struct cursor *in, struct perf_file *perf)
 	}
 }
 
+/* perf leaves this part of the tracing data empty; kblame record fills it. */
+static void read_kallsyms(struct cursor *in, struct trace_info *info)
+{
+	struct cursor text = cursor_take(in, cursor_u32(in));
+
+	buffer_add(&info->kallsyms, text.at, text.left_bytes);
+}
+
 struct error *perf_file_add_feature(struct perf_file *perf, uint64_t feature, struct cursor body,
 				    struct trace_info *info)
 {
@@ -73,7 +81,9 @@ struct error *perf_file_add_feature(struct perf_file *perf, uint64_t feature, st
 
 	switch (feature) {
 	case PERF_FEATURE_TRACING_DATA:
-		return tracing_data_read(&perf->formats, &body);
+		TRY(tracing_data_read(&perf->formats, &body));
+		read_kallsyms(&body, info);
+		break;
 	case PERF_FEATURE_HOSTNAME:
 		trace_info_set_text(&info->hostname, read_string(&body));
 		break;

@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "read/perf/preface.h"
 
 #define HEADER_BYTES 104
 #define SECTION_BYTES 16
@@ -164,12 +165,12 @@ static uint64_t first_features(const uint8_t *map, bool swap)
 											   : as_64;
 }
 
-static struct error *load_features(const struct file *file, uint64_t features,
+static struct error *load_features(const struct file *file, uint64_t features, uint64_t list_offset,
 				   struct perf_file *perf, struct trace_info *info)
 {
 	CLEANUP(buffer_deinit) struct buffer table_storage = { 0 };
 	CLEANUP(buffer_deinit) struct buffer body_storage = { 0 };
-	struct section table = { perf->parts.items->end,
+	struct section table = { list_offset,
 				 (uint64_t)__builtin_popcountll(features) * SECTION_BYTES };
 	struct cursor sections, body;
 
@@ -243,14 +244,19 @@ static struct error *load_file_form(const struct file *file, struct cursor in,
 	perf->recorder_was_killed = !data.size_bytes;
 	part->offset = MIN(data.offset, file->size_bytes);
 	part->is_unfinished = !data.size_bytes || data_end > file->size_bytes;
+
+	uint64_t early_list_offset = 0;
+	TRY(perf_preface_load(file, perf->swap, info, &early_list_offset));
 	if (!part->is_unfinished)
 		part->end = data_end;
-	else if (perf->recorder_was_killed)
+	else if (perf->recorder_was_killed && !early_list_offset)
 		TRY(find_unlisted_features(file, perf, &features, &info->warnings));
-	if (part->is_unfinished)
+	if (part->is_unfinished && !early_list_offset)
 		return NULL;
 
-	CLEANUP(error_freep) struct error *error = load_features(file, features, perf, info);
+	CLEANUP(error_freep)
+	struct error *error =
+		load_features(file, features, early_list_offset ?: part->end, perf, info);
 	if (error)
 		warn_of_damage(&info->warnings, "cut_trace", "%s: %s; all events are there",
 			       file->path, error->message);

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "base/text.h"
+#include "read/perf/counters.h"
 #include "read/perf/order.h"
 #include "read/perf/records.h"
 
@@ -146,6 +147,7 @@ static struct error *describe(struct perf_file *file, struct trace_info *info)
 	if (census.without_format)
 		warn_of_missing_formats(file, census, info);
 	warn_of_selection(file, info);
+	perf_counters_describe(file, info);
 
 	info->format = "perf";
 	info->events_name_task = true;

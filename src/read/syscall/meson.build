@@ -1,4 +1,5 @@
 sources += files(
   'calls.c',
+  'details.c',
   'vocabulary.c',
 )

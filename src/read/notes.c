@@ -1,0 +1,168 @@
+#include "read/notes.h"
+
+#include "base/file.h"
+
+#define LARGEST_NOTES_BYTES (1024 * MIB)
+
+struct noted_reader {
+	struct reader reader;
+	struct reader *events;
+	struct cursor notes;
+};
+
+struct note_producer {
+	struct producer producer;
+	struct cursor in;
+	event_mask kinds;
+};
+
+void notes_add(struct buffer *notes, struct note note)
+{
+	if (!notes->size)
+		buffer_add(notes, &(uint64_t){ NOTES_MAGIC }, 8);
+	buffer_add(notes, &note.kind, 4);
+	buffer_add(notes, &note.pid, 4);
+	buffer_add(notes, &note.number, 8);
+	buffer_add(notes, &note.flags, 4);
+	buffer_add_text(notes, note.text ?: "");
+	buffer_add_char(notes, '\0');
+}
+
+static bool next_note(struct cursor *in, struct note *ret)
+{
+	if (!in->left_bytes)
+		return false;
+	ret->kind = cursor_u32(in);
+	ret->pid = (int32_t)cursor_u32(in);
+	ret->number = cursor_u64(in);
+	ret->flags = cursor_u32(in);
+	ret->text = cursor_text(in);
+	return !in->overrun;
+}
+
+static void add_event(const struct note *note, event_mask kinds, struct chunk *chunk)
+{
+	bool is_directory = note->kind == NOTE_DIRECTORY;
+
+	if (note->kind == NOTE_DISK && kinds & EVENT_BIT(EV_KNOWN_DISK))
+		chunk_add_sideband(chunk, EV_KNOWN_DISK, 0, NO_CPU)->block = (struct block_fields){
+			.device = (uint32_t)note->number,
+			.name = chunk_add_text(chunk, note->text, strlen(note->text)),
+		};
+	if ((is_directory || note->kind == NOTE_DESCRIPTOR) && kinds & EVENT_BIT(EV_KNOWN_FD))
+		chunk_add_sideband(chunk, EV_KNOWN_FD, 0, NO_CPU)->known_fd =
+			(struct known_fd_fields){
+				.pid = note->pid,
+				.fd = is_directory ? FD_WORKING_DIRECTORY : (int32_t)note->number,
+				.flags = note->flags,
+				.path = chunk_add_text(chunk, note->text, strlen(note->text)),
+			};
+}
+
+static struct error *fill(struct producer *producer, struct chunk *chunk)
+{
+	struct note_producer *notes = (struct note_producer *)producer;
+	struct note note;
+
+	while (!chunk_is_full(chunk) && !chunk->is_last) {
+		chunk->is_last = !next_note(&notes->in, &note);
+		if (!chunk->is_last)
+			add_event(&note, notes->kinds, chunk);
+	}
+	return NULL;
+}
+
+static void free_producer(struct producer *producer)
+{
+	free(producer);
+}
+
+static struct error *start(struct reader *reader, const struct read_request *request,
+			   struct producer_set *ret)
+{
+	struct noted_reader *noted = (struct noted_reader *)reader;
+
+	TRY(noted->events->start(noted->events, request, ret));
+	if (!(request->kinds & (EVENT_BIT(EV_KNOWN_FD) | EVENT_BIT(EV_KNOWN_DISK))))
+		return NULL;
+
+	/* As the last producer it comes after the known tasks, whose time is 0 too. */
+	struct note_producer *notes = NEW(struct note_producer);
+	*notes = (struct note_producer){ { fill, free_producer }, noted->notes, request->kinds };
+	VEC_PUSH(&ret->producers, &notes->producer);
+	return NULL;
+}
+
+static void free_reader(struct reader *reader)
+{
+	struct noted_reader *noted = (struct noted_reader *)reader;
+
+	noted->events->free(noted->events);
+	free(noted);
+}
+
+static void take_fact(const struct note *note, struct trace_info *info)
+{
+	switch (note->kind) {
+	case NOTE_VERSION:
+		if (!info->lttng_version)
+			trace_info_set_text(&info->tracer, note->text);
+		break;
+	case NOTE_BOOT_ID:
+		trace_info_set_text(&info->boot_id, note->text);
+		break;
+	case NOTE_RECORDER:
+		VEC_PUSH(&info->recorder_pids, note->pid);
+		break;
+	case NOTE_SUBJECT:
+		VEC_PUSH(&info->subject_pids, note->pid);
+		break;
+	case NOTE_TASKS_ONLY:
+		info->has_subject_only = true;
+		break;
+	case NOTE_PID_NAMESPACE:
+		info->in_pid_namespace = true;
+		break;
+	case NOTE_OVERWRITTEN:
+		info->covered_from_ns = note->number;
+		break;
+	default:
+		break;
+	}
+}
+
+void notes_apply(struct trace_info *info, struct reader **reader)
+{
+	if (!info->notes.size)
+		return;
+
+	struct cursor in = cursor_over(info->notes.data, info->notes.size, 0, false);
+	uint64_t magic = cursor_u64(&in);
+	in.swap = magic == __builtin_bswap64(NOTES_MAGIC);
+
+	bool is_readable = in.swap || magic == NOTES_MAGIC;
+	struct cursor first = in;
+	for (struct note note; is_readable && next_note(&in, &note);)
+		take_fact(&note, info);
+	if (!is_readable || in.overrun)
+		warn_of_damage(&info->warnings, "damaged_trace",
+			       "%s: the recorder's notes are damaged, so some names may be missing",
+			       info->path);
+	if (!is_readable)
+		return;
+
+	struct noted_reader *noted = NEW(struct noted_reader);
+	*noted = (struct noted_reader){ { start, free_reader }, *reader, first };
+	*reader = &noted->reader;
+}
+
+struct error *notes_load_beside(const char *streams, struct trace_info *info)
+{
+	CLEANUP(freep) char *plain = memory_format("%s/../" NOTES_FILE_NAME, streams);
+	/* LTTng gives each snapshot a folder of its own. */
+	CLEANUP(freep) char *of_snapshot = memory_format("%s/../../" NOTES_FILE_NAME, streams);
+	const char *path =
+		path_is_file(plain) || !strstr(streams, "/snapshot-") ? plain : of_snapshot;
+
+	return path_is_file(path) ? file_read_whole(path, LARGEST_NOTES_BYTES, &info->notes) : NULL;
+}

@@ -1,0 +1,43 @@
+/*
+ * What `kblame record` knows beyond the events: what the recording is about, and what existed when
+ * it began. The notes lie where other tools do not look; docs/recording.md has the layout.
+ */
+#pragma once
+
+#include "base/cursor.h"
+#include "read/reader.h"
+
+/* Beside the "kernel" folder of an LTTng trace. */
+#define NOTES_FILE_NAME "kblame-notes"
+/* Reads backwards on a machine of the other byte order. */
+#define NOTES_MAGIC UINT64_C(0x31454d414c424b00)
+
+enum note_kind {
+	NOTE_VERSION = 1, /* text */
+	NOTE_BOOT_ID,	  /* text */
+	NOTE_RECORDER,	  /* pid */
+	NOTE_SUBJECT,	  /* pid */
+	NOTE_TASKS_ONLY,
+	NOTE_PID_NAMESPACE,
+	NOTE_OVERWRITTEN, /* number: the time from which every CPU has its events */
+	NOTE_DIRECTORY,	  /* pid, text */
+	NOTE_DESCRIPTOR,  /* pid, number, flags, text */
+	NOTE_DISK,	  /* number, text */
+};
+
+/* Stored as two u32, a u64, a u32, and the text with its NUL. Unknown kinds are skipped. */
+struct note {
+	uint32_t kind;
+	int32_t pid;
+	uint64_t number;
+	uint32_t flags;
+	const char *text;
+};
+
+/* Starts with the magic number if `notes` is empty. */
+void notes_add(struct buffer *notes, struct note note);
+
+/* Takes in what info->notes says, and makes the reader tell what existed at the start. */
+void notes_apply(struct trace_info *info, struct reader **reader);
+/* Fills info->notes if they lie beside this directory of CTF streams. */
+struct error *notes_load_beside(const char *streams, struct trace_info *info);
