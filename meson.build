@@ -46,6 +46,7 @@ includes = include_directories('.', 'src')
 sources = []
 subdir('src/base')
 subdir('src/read')
+subdir('src/record')
 
 configure_file(output: 'config.h', configuration: config)
 

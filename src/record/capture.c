@@ -1,0 +1,354 @@
+#include "record/capture.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "read/perf/counters.h"
+#include "record/sideband.h"
+#include "record/system.h"
+
+#define WHOLE_SYSTEM (-1)
+#define IN_INTERRUPT_FLAGS (EVENT_IN_HARDIRQ | EVENT_IN_SOFTIRQ | EVENT_IN_NMI)
+#define SMALLEST_DEFAULT_RING_BYTES (64 * KIB)
+#define COMMON_PID_AT 4
+
+static int open_event(const struct perf_event_attr *attribute, pid_t tid, int cpu, int group)
+{
+	return (int)syscall(SYS_perf_event_open, attribute, tid, cpu, group, PERF_FLAG_FD_CLOEXEC);
+}
+
+static struct error *error_of_opening(const char *name, int failure)
+{
+	if (failure == EACCES || failure == EPERM) {
+		CLEANUP(freep) char *refused = memory_format("tracing %s is not allowed", name);
+
+		return error_missing_privilege(refused);
+	}
+	if (failure == ENOSYS)
+		return error_new(
+			"this kernel has no perf events (CONFIG_PERF_EVENTS); try --lttng");
+	if (failure == EMFILE)
+		return error_new(
+			"every event needs a descriptor for each CPU, and with --tasks-only "
+			"for each thread; raise 'ulimit -Hn', or record less with --for");
+	return error_new("cannot open the event %s: %s", name, strerror(failure));
+}
+
+/* Events that share a ring must agree on its clock and direction. */
+static struct perf_event_attr attribute_for(const struct capture *capture, uint32_t type,
+					    uint64_t config)
+{
+	const struct record_request *request = capture->request;
+
+	return (struct perf_event_attr){
+		.type = type,
+		.size = sizeof(struct perf_event_attr),
+		.config = config,
+		.sample_period = 1,
+		.sample_type = COMMON_SAMPLE_TYPE | (capture->samples_have_ip ? PERF_SAMPLE_IP : 0),
+		.read_format = PERF_FORMAT_ID | (capture->counts_losses ? PERF_READS_LOSSES : 0),
+		.inherit = request->tasks_only,
+		.sample_id_all = true,
+		.use_clockid = true,
+		.clockid = CLOCK_MONOTONIC,
+		.write_backward = request->snapshot_bytes != 0,
+	};
+}
+
+/* A ring belongs to an idle event of our own, so that it outlives whichever task it records. */
+static struct error *open_ring(struct capture *capture, uint32_t cpu)
+{
+	struct perf_event_attr owner =
+		attribute_for(capture, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	owner.inherit = false;
+	owner.disabled = owner.watermark = true;
+	owner.wakeup_watermark = (uint32_t)(capture->ring_bytes / 8);
+
+	int fd = open_event(&owner, 0, (int)cpu, -1);
+	if (fd < 0 && errno == EINVAL && capture->counts_losses) {
+		capture->counts_losses = false;
+		return open_ring(capture, cpu);
+	}
+	if (fd < 0)
+		return error_of_opening("the kernel", errno);
+	VEC_PUSH(&capture->rings, (struct ring){ cpu, fd });
+	return NULL;
+}
+
+static void close_rings(struct capture *capture)
+{
+	VEC_FOR_EACH(ring, &capture->rings) {
+		ring_unmap(ring);
+		close(ring->fd);
+	}
+	VEC_FREE(&capture->rings);
+}
+
+static struct error *open_rings(struct capture *capture, const number_list *cpus)
+{
+	const struct record_request *request = capture->request;
+	int failure = 0;
+
+	for (size_t i = 0; i < cpus->count && !failure; i++) {
+		TRY(open_ring(capture, cpus->items[i]));
+		failure = ring_map(&VEC_LAST(&capture->rings), capture->ring_bytes,
+				   request->snapshot_bytes);
+	}
+	if (!failure)
+		return NULL;
+	if (request->buffer_bytes || request->snapshot_bytes ||
+	    capture->ring_bytes <= SMALLEST_DEFAULT_RING_BYTES)
+		return error_new("cannot have a buffer of %ju KiB for each CPU: %s",
+				 (uintmax_t)(capture->ring_bytes / KIB),
+				 failure == EPERM ? "that is more than 'ulimit -l' allows"
+						  : strerror(failure));
+	close_rings(capture);
+	capture->ring_bytes /= 2;
+	return open_rings(capture, cpus);
+}
+
+/* How to open one of capture->events. */
+struct event_plan {
+	char *filter;
+	size_t leader; /* the index of its group's first event */
+};
+
+typedef VEC(struct event_plan) event_plans;
+
+static void event_plans_deinit(event_plans *plans)
+{
+	VEC_FOR_EACH(plan, plans)
+		free(plan->filter);
+	VEC_FREE(plans);
+}
+
+static char *filter_for(const struct capture *capture, const struct tracepoint *tracepoint)
+{
+	pid_t recorder = capture->request->tasks_only ? 0 : capture->own_kernel_tid;
+
+	if (recorder && tracepoint->traits & OMIT_RECORDER_TASK)
+		return memory_format("common_pid != %d || common_flags & %d", recorder,
+				     IN_INTERRUPT_FLAGS);
+	if (recorder && tracepoint->traits & OMIT_RECORDER)
+		return memory_format("common_pid != %d%s%s", recorder,
+				     tracepoint->filter ? " && " : "", tracepoint->filter ?: "");
+	return tracepoint->filter ? memory_copy_text(tracepoint->filter) : NULL;
+}
+
+/* The switch leads a group of its own, as a sample reads the counters of its whole group. */
+static void plan_counters(struct capture *capture, event_plans *plans)
+{
+	size_t leader = capture->events.count - 1;
+	struct perf_event_attr *attribute = &capture->events.items[leader].attribute;
+
+	attribute->sample_type |= PERF_SAMPLE_READ;
+	attribute->read_format |= PERF_FORMAT_GROUP;
+	/* Taking turns with other users of the counters would drop switches. */
+	attribute->disabled = attribute->pinned = true;
+	VEC_LAST(plans).leader = leader;
+
+	const struct perf_event_attr of_leader = *attribute;
+	VEC_FOR_EACH(name, &capture->request->counters) {
+		const struct perf_counter *counter = perf_counter_by_name(*name);
+		struct perf_event_attr member =
+			attribute_for(capture, counter->type, counter->config);
+
+		member.sample_period = 0;
+		member.sample_type = of_leader.sample_type;
+		member.read_format = of_leader.read_format;
+		VEC_PUSH(&capture->events,
+			 (struct recorded_event){ member, memory_copy_text(*name) });
+		VEC_PUSH(plans, (struct event_plan){ NULL, leader });
+	}
+}
+
+static void plan_events(struct capture *capture, const tracepoint_list *tracepoints,
+			event_plans *plans)
+{
+	const struct record_request *request = capture->request;
+	struct perf_event_attr attribute =
+		attribute_for(capture, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	attribute.disabled = attribute.comm = attribute.comm_exec = attribute.task = true;
+	/* sched_switch fires in the task that leaves, so only these tell when one of ours comes. */
+	attribute.context_switch = request->tasks_only;
+	VEC_PUSH(&capture->events, (struct recorded_event){ attribute, memory_copy_text("dummy") });
+	VEC_ADD(plans);
+
+	VEC_FOR_EACH(tracepoint, tracepoints) {
+		attribute = attribute_for(capture, PERF_TYPE_TRACEPOINT, tracepoint->id);
+		attribute.sample_type |= PERF_SAMPLE_RAW;
+		if (request->stacks && tracepoint->traits & TAKES_STACK) {
+			attribute.sample_type |= PERF_SAMPLE_CALLCHAIN;
+			attribute.exclude_callchain_user = true;
+		}
+		VEC_PUSH(&capture->events,
+			 (struct recorded_event){
+				 attribute,
+				 memory_format("%s:%s", tracepoint->subsystem, tracepoint->name) });
+		VEC_PUSH(plans, (struct event_plan){ filter_for(capture, tracepoint) });
+		if (request->counters.count && text_equal(tracepoint->name, "sched_switch"))
+			plan_counters(capture, plans);
+	}
+}
+
+static struct error *connect_event(int fd, const struct ring *ring, const struct event_plan *plan,
+				   struct recorded_event *event)
+{
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ||
+	    ioctl(fd, PERF_EVENT_IOC_ID, VEC_ADD(&event->ids)) != 0 ||
+	    (plan->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, plan->filter) != 0))
+		return error_of_opening(event->name, errno);
+	return NULL;
+}
+
+static struct error *open_groups(struct capture *capture, const event_plans *plans, pid_t tid,
+				 uint32_t ring_index)
+{
+	const struct ring *ring = &capture->rings.items[ring_index];
+	size_t first = capture->open.count;
+
+	for (size_t i = 0; i < plans->count; i++) {
+		struct recorded_event *event = &capture->events.items[i];
+		const struct event_plan *plan = &plans->items[i];
+		bool leads = plan->leader == i, is_counter = !event->attribute.sample_period;
+		int fd = open_event(&event->attribute, tid, (int)ring->cpu,
+				    leads ? -1 : capture->open.items[first + plan->leader].fd);
+
+		/* A thread can end at any moment. */
+		if (fd < 0 && errno == ESRCH)
+			return NULL;
+		if (fd < 0 && is_counter && errno != EMFILE)
+			return error_new("--counter: this machine cannot count %s%s", event->name,
+					 errno == EINVAL ? " together with the others" : "");
+		if (fd < 0)
+			return error_of_opening(event->name, errno);
+		VEC_PUSH(&capture->open, (struct open_event){ fd, ring_index, leads, !is_counter });
+		TRY(connect_event(fd, ring, plan, event));
+	}
+	return NULL;
+}
+
+static void allow_many_descriptors(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+struct error *capture_open(struct capture *capture, const struct record_request *request,
+			   const tracepoint_list *tracepoints, const struct inventory *inventory,
+			   pid_t own_kernel_tid)
+{
+	CLEANUP(event_plans_deinit) event_plans plans = { 0 };
+	CLEANUP(number_list_deinit) number_list cpus = { 0 };
+
+	TRY(system_online_cpus(&cpus));
+	*capture =
+		(struct capture){ request, .ring_bytes = record_buffer_bytes(request, cpus.count),
+				  .own_kernel_tid = own_kernel_tid, .counts_losses = true };
+	capture->samples_have_ip = request->stacks || request->counters.count;
+	allow_many_descriptors();
+	TRY(open_rings(capture, &cpus));
+	plan_events(capture, tracepoints, &plans);
+
+	for (size_t i = 0; i < (request->tasks_only ? inventory->tasks.count : 1); i++) {
+		pid_t tid = request->tasks_only ? inventory->tasks.items[i].tid : WHOLE_SYSTEM;
+
+		for (uint32_t ring = 0; ring < capture->rings.count; ring++)
+			TRY(open_groups(capture, &plans, tid, ring));
+	}
+	if (!VEC_LAST(&capture->events).ids.count)
+		return error_new("the processes to record have ended");
+	/* The file has its records oldest first, however the rings hold them. */
+	VEC_FOR_EACH(event, &capture->events)
+		event->attribute.write_backward = false;
+	return NULL;
+}
+
+void capture_close(struct capture *capture)
+{
+	/* Members go first: without their leader they would be enabled again, each on its own. */
+	while (capture->open.count)
+		close(capture->open.items[--capture->open.count].fd);
+	VEC_FREE(&capture->open);
+	close_rings(capture);
+	VEC_FOR_EACH(event, &capture->events) {
+		free(event->name);
+		VEC_FREE(&event->ids);
+	}
+	VEC_FREE(&capture->events);
+}
+
+void capture_set_enabled(const struct capture *capture, bool enabled)
+{
+	VEC_FOR_EACH(event, &capture->open)
+		if (event->leads_group)
+			ioctl(event->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+			      0);
+}
+
+uint64_t capture_untold_losses(const struct capture *capture, const struct ring *ring)
+{
+	uint64_t lost_events = 0;
+
+	VEC_FOR_EACH(event, &capture->open) {
+		/* A value, an id and the losses; a group has a count and then that for each member.
+		 */
+		uint64_t words[1 + 3 * (1 + MOST_COUNTERS)];
+
+		if (!capture->counts_losses || !event->tells_losses ||
+		    &capture->rings.items[event->ring] != ring)
+			continue;
+
+		ssize_t got = read(event->fd, words, sizeof(words));
+		if (got >= 3 * 8)
+			lost_events += words[got == 3 * 8 ? 2 : 3];
+	}
+	return lost_events - MIN(lost_events, ring->lost_events);
+}
+
+/* Renames this thread to what it is called, and looks at the event that this causes. */
+static pid_t tid_in_own_event(uint32_t rename_id)
+{
+	const struct perf_event_attr attribute = { PERF_TYPE_TRACEPOINT, sizeof(attribute),
+						   rename_id, .sample_period = 1,
+						   .sample_type = PERF_SAMPLE_RAW };
+	CLEANUP(closep) int fd = open_event(&attribute, 0, -1, -1);
+	struct ring ring = { .fd = fd };
+	char name[16];
+
+	if (fd < 0 || ring_map(&ring, (uint64_t)sysconf(_SC_PAGESIZE), false) != 0)
+		return 0;
+	prctl(PR_GET_NAME, name);
+	prctl(PR_SET_NAME, name);
+
+	const uint8_t *raw = ring.data + sizeof(struct perf_event_header) + sizeof(uint32_t);
+	pid_t tid = (pid_t)load_u32(raw + COMMON_PID_AT, false);
+	ring_unmap(&ring);
+	return tid;
+}
+
+pid_t capture_own_kernel_tid(void)
+{
+	CLEANUP(tracepoint_list_deinit) tracepoint_list list = { 0 };
+	const char *root = NULL;
+
+	if (!system_is_in_pid_namespace())
+		return gettid();
+	error_free(tracefs_find(&root));
+
+	const struct tracepoint *rename =
+		root ? tracefs_add(root, "task", "task_rename", &list) : NULL;
+	return rename ? tid_in_own_event(rename->id) : 0;
+}

@@ -1,0 +1,180 @@
+#include "record/inventory.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include "base/map.h"
+#include "base/text.h"
+#include "read/notes.h"
+#include "record/sockets.h"
+#include "record/system.h"
+
+/* Fields of /proc/PID/stat, as proc(5) numbers them. */
+enum stat_field {
+	STAT_STATE = 3,
+	STAT_PPID = 4,
+	STAT_CPU = 39,
+	STAT_POLICY = 41,
+};
+
+void inventory_deinit(struct inventory *inventory)
+{
+	arena_deinit(&inventory->arena);
+	VEC_FREE(&inventory->tasks);
+	VEC_FREE(&inventory->files);
+}
+
+/* The name can hold anything, but no later field has a parenthesis. */
+static bool parse_stat(char *stat, struct listed_task *task)
+{
+	const char *name = stat ? strchr(stat, '(') : NULL, *fields[STAT_POLICY + 1];
+	char *rest = name ? strrchr(stat, ')') : NULL;
+
+	if (!rest || rest < name)
+		return false;
+	memcpy(task->comm, name + 1, MIN((size_t)(rest - name - 1), sizeof(task->comm) - 1));
+	strsep(&rest, " ");
+	for (int field = STAT_STATE; field <= STAT_POLICY; field++)
+		fields[field] = strsep(&rest, " ") ?: "";
+
+	long policy = strtol(fields[STAT_POLICY], NULL, 10);
+	bool is_ordinary = policy == SCHED_OTHER || policy == SCHED_BATCH || policy == SCHED_IDLE;
+	task->ppid = (pid_t)strtol(fields[STAT_PPID], NULL, 10);
+	task->busy_cpu = *fields[STAT_STATE] == 'R' && is_ordinary
+				 ? (int)strtol(fields[STAT_CPU], NULL, 10)
+				 : -1;
+	return true;
+}
+
+static void add_task(struct inventory *inventory, pid_t pid, pid_t tid, struct buffer *storage)
+{
+	struct listed_task task = { tid, pid };
+
+	if (parse_stat(system_read(storage, "/proc/%d/task/%d/stat", pid, tid), &task))
+		VEC_PUSH(&inventory->tasks, task);
+}
+
+static void keep_descendants(struct inventory *inventory, const pid_list *roots)
+{
+	CLEANUP(map_deinit) struct map kept = { 0 };
+	size_t count = 0;
+
+	VEC_FOR_EACH(root, roots)
+		map_set(&kept, (uint64_t)*root, 0, 0);
+	/* Pids wrap around, so a child can come before its parent. */
+	while (count != kept.count) {
+		count = kept.count;
+		VEC_FOR_EACH(task, &inventory->tasks)
+			if (task->pid != getpid() &&
+			    map_get(&kept, (uint64_t)task->ppid, 0) != MAP_MISSING)
+				map_set(&kept, (uint64_t)task->pid, 0, 0);
+	}
+	count = 0;
+	VEC_FOR_EACH(task, &inventory->tasks)
+		if (map_get(&kept, (uint64_t)task->pid, 0) != MAP_MISSING)
+			inventory->tasks.items[count++] = *task;
+	inventory->tasks.count = count;
+}
+
+void inventory_list_tasks(struct inventory *inventory, const pid_list *roots)
+{
+	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
+	CLEANUP(number_list_deinit) number_list numbers = { 0 };
+
+	system_list_numbers(&numbers, "/proc");
+	VEC_FOR_EACH(pid, &numbers)
+		add_task(inventory, (pid_t)*pid, (pid_t)*pid, &storage);
+	if (roots)
+		keep_descendants(inventory, roots);
+
+	for (size_t i = 0, processes = inventory->tasks.count; i < processes; i++) {
+		pid_t pid = inventory->tasks.items[i].pid;
+
+		system_list_numbers(&numbers, "/proc/%d/task", pid);
+		VEC_FOR_EACH(tid, &numbers)
+			if ((pid_t)*tid != pid)
+				add_task(inventory, pid, (pid_t)*tid, &storage);
+	}
+}
+
+static void add_file(struct inventory *inventory, pid_t pid, int fd, uint32_t flags,
+		     const char *path)
+{
+	VEC_PUSH(&inventory->files,
+		 (struct listed_file){ pid, fd, flags, arena_copy_text(&inventory->arena, path) });
+}
+
+static void add_descriptor(struct inventory *inventory, pid_t pid, int fd,
+			   struct socket_names *sockets)
+{
+	CLEANUP(buffer_deinit) struct buffer link = { 0 };
+	CLEANUP(buffer_deinit) struct buffer info = { 0 };
+	const char *path = system_read_link(&link, "/proc/%d/fd/%d", pid, fd);
+
+	if (!path)
+		return;
+	if (text_after(path, "socket:["))
+		path = socket_names_find(sockets, pid, number_after_label(path, "[", 10)) ?: path;
+
+	const char *details = system_read(&info, "/proc/%d/fdinfo/%d", pid, fd);
+	add_file(inventory, pid, fd, (uint32_t)number_after_label(details, "flags:", 8), path);
+}
+
+void inventory_list_files(struct inventory *inventory)
+{
+	CLEANUP(socket_names_deinit) struct socket_names sockets = { 0 };
+	CLEANUP(buffer_deinit) struct buffer link = { 0 };
+	CLEANUP(number_list_deinit) number_list fds = { 0 };
+
+	VEC_FOR_EACH(task, &inventory->tasks) {
+		if (task->tid != task->pid || task->pid == getpid())
+			continue;
+		if (system_read_link(&link, "/proc/%d/cwd", task->pid))
+			add_file(inventory, task->pid, FD_WORKING_DIRECTORY, 0, link.data);
+		system_list_numbers(&fds, "/proc/%d/fd", task->pid);
+		VEC_FOR_EACH(fd, &fds)
+			add_descriptor(inventory, task->pid, (int)*fd, &sockets);
+	}
+}
+
+void inventory_keep_unchanged_files(struct inventory *inventory, const struct inventory *earlier)
+{
+	CLEANUP(map_deinit) struct map before = { 0 };
+	size_t count = 0;
+
+	VEC_FOR_EACH(file, &earlier->files)
+		map_set(&before, (uint64_t)file->pid, (uint64_t)file->fd,
+			(uint32_t)(file - earlier->files.items));
+	VEC_FOR_EACH(file, &inventory->files) {
+		uint32_t found = map_get(&before, (uint64_t)file->pid, (uint64_t)file->fd);
+
+		if (found < earlier->files.count &&
+		    text_equal(file->path, earlier->files.items[found].path))
+			inventory->files.items[count++] = *file;
+	}
+	inventory->files.count = count;
+}
+
+void inventory_keep_only(struct inventory *inventory, pid_t pid, pid_t new_pid)
+{
+	size_t count = 0;
+
+	VEC_FOR_EACH(file, &inventory->files) {
+		if (file->pid != pid || !new_pid)
+			continue;
+		file->pid = new_pid;
+		inventory->files.items[count++] = *file;
+	}
+	inventory->files.count = count;
+}
+
+void inventory_note_files(const struct inventory *inventory, struct buffer *notes)
+{
+	VEC_FOR_EACH(file, &inventory->files) {
+		bool is_directory = file->fd == FD_WORKING_DIRECTORY;
+
+		notes_add(notes, (struct note){ is_directory ? NOTE_DIRECTORY : NOTE_DESCRIPTOR,
+						file->pid, is_directory ? 0 : (uint64_t)file->fd,
+						file->flags, file->path });
+	}
+}

@@ -1,0 +1,130 @@
+#include "record/machine.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "config.h"
+#include "read/notes.h"
+#include "record/encode.h"
+#include "record/system.h"
+
+#define MINOR_BITS 20
+#define CLOCK_DATA_VERSION 1
+
+static void note_disk(const char *folder, struct buffer *notes)
+{
+	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
+	const char *numbers = system_read(&storage, "%s/dev", folder);
+
+	if (!numbers)
+		return;
+
+	uint64_t major = strtoul(numbers, NULL, 10), minor = number_after_label(numbers, ":", 10);
+	notes_add(notes, (struct note){ NOTE_DISK, .number = major << MINOR_BITS | minor,
+					.text = strrchr(folder, '/') + 1 });
+}
+
+void machine_add_notes(struct buffer *notes)
+{
+	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
+	CLEANUP(text_list_deinit) text_list disks = { 0 };
+	char *boot_id = system_read(&storage, "/proc/sys/kernel/random/boot_id");
+
+	notes_add(notes, (struct note){ NOTE_VERSION, .text = "kblame " KBLAME_VERSION });
+	if (boot_id)
+		notes_add(notes, (struct note){ NOTE_BOOT_ID, .text = strsep(&boot_id, "\n") });
+	error_free(directory_list("/sys/class/block", &disks));
+	VEC_FOR_EACH(disk, &disks)
+		note_disk(*disk, notes);
+}
+
+static void add_nodes(struct buffer *into)
+{
+	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
+	CLEANUP(text_list_deinit) text_list entries = { 0 };
+	uint32_t count = 0;
+
+	error_free(directory_list("/sys/devices/system/node", &entries));
+	VEC_FOR_EACH(entry, &entries) {
+		uint64_t node;
+
+		if (!text_to_unsigned(text_after(strrchr(*entry, '/'), "/node") ?: "", &node))
+			continue;
+		if (!count++)
+			encode_u32(into, 0);
+		memcpy(into->data, &count, sizeof(count));
+		encode_u32(into, (uint32_t)node);
+
+		const char *memory = system_read(&storage, "%s/meminfo", *entry);
+		encode_u64(into, number_after_label(memory, "MemTotal:", 10));
+		encode_u64(into, number_after_label(memory, "MemFree:", 10));
+
+		char *cpus = system_read(&storage, "%s/cpulist", *entry);
+		encode_string(into, strsep(&cpus, "\n") ?: "");
+	}
+}
+
+static void add_clock(struct buffer *into)
+{
+	encode_u32(into, CLOCK_DATA_VERSION);
+	encode_u32(into, CLOCK_MONOTONIC);
+	encode_u64(into, clock_now_ns(CLOCK_REALTIME));
+	encode_u64(into, clock_now_ns(CLOCK_MONOTONIC));
+}
+
+static void add_command_line(char *const *words, struct buffer *into)
+{
+	uint32_t count = 0;
+
+	while (words[count])
+		count++;
+	encode_u32(into, count);
+	for (uint32_t i = 0; i < count; i++)
+		encode_string(into, words[i]);
+}
+
+void machine_add_features(char *const *command_line, struct perf_features *features)
+{
+	struct buffer *bodies = features->bodies;
+	struct utsname names = { 0 };
+
+	uname(&names);
+	encode_string(&bodies[PERF_FEATURE_HOSTNAME], names.nodename);
+	encode_string(&bodies[PERF_FEATURE_RELEASE], names.release);
+	encode_string(&bodies[PERF_FEATURE_VERSION], "kblame " KBLAME_VERSION);
+	encode_string(&bodies[PERF_FEATURE_ARCH], names.machine);
+	encode_u32(&bodies[PERF_FEATURE_CPU_COUNT], (uint32_t)sysconf(_SC_NPROCESSORS_CONF));
+	encode_u32(&bodies[PERF_FEATURE_CPU_COUNT], (uint32_t)sysconf(_SC_NPROCESSORS_ONLN));
+	add_command_line(command_line, &bodies[PERF_FEATURE_COMMAND_LINE]);
+	add_nodes(&bodies[PERF_FEATURE_NUMA]);
+	add_clock(&bodies[PERF_FEATURE_CLOCK_DATA]);
+}
+
+bool machine_read_symbols(struct kernel_symbols *into)
+{
+	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
+
+	for (char *rest = system_read(&storage, "/proc/kallsyms"); rest;) {
+		const char *line = strsep(&rest, "\n"), *type = strchr(line, ' ');
+
+		if (!type || !type[1] || !strchr("tTwW", type[1]))
+			continue;
+		/* The padding before each function has a symbol too, but is never run. */
+		if (text_after(type + 2, " __pfx_"))
+			continue;
+		if (text_equal(type + 2, " _text") ||
+		    (!into->text_start && text_equal(type + 2, " _stext"))) {
+			into->text_start = strtoull(line, NULL, 16);
+			into->starts_at_text = text_equal(type + 2, " _text");
+		}
+		if (text_equal(type + 2, " _etext"))
+			into->text_end = strtoull(line, NULL, 16);
+		buffer_add_text(&into->kallsyms, line);
+		buffer_add_char(&into->kallsyms, '\n');
+	}
+	if (!into->text_start)
+		into->kallsyms.size = 0;
+	return into->text_start;
+}

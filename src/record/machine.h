@@ -1,0 +1,18 @@
+/* What a trace has to say about this machine in order to be read on another. */
+#pragma once
+
+#include "record/perf_output.h"
+
+/* The version of kblame, the boot id, and the names of disks and partitions. */
+void machine_add_notes(struct buffer *notes);
+/* The host, the kernel, CPUs and NUMA nodes, the wall clock, and the command line. */
+void machine_add_features(char *const *command_line, struct perf_features *features);
+
+struct kernel_symbols {
+	struct buffer kallsyms; /* only the functions */
+	uint64_t text_start, text_end;
+	bool starts_at_text; /* or else at _stext */
+};
+
+/* False if the kernel hides their addresses. */
+bool machine_read_symbols(struct kernel_symbols *into);

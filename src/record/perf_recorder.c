@@ -1,0 +1,323 @@
+/* Records with perf_event_open, into perf.data. */
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "read/notes.h"
+#include "record/capture.h"
+#include "record/destination.h"
+#include "record/probes.h"
+#include "record/sideband.h"
+#include "record/subject.h"
+#include "record/system.h"
+
+/* The most that a killed recorder leaves unwritten. */
+#define DRAIN_INTERVAL_MS 250
+#define RECORDER_NICENESS (-10)
+
+struct recorder {
+	const struct record_request *request;
+	struct record_result *result;
+	struct subject subject;
+	pid_t own_kernel_tid;
+
+	const char *tracefs;
+	tracepoint_list tracepoints;
+	struct probes probes;
+	struct capture capture;
+	struct inventory inventory; /* from just before the start */
+	struct kernel_symbols symbols;
+
+	struct destination destination;
+	struct perf_output output;
+	unsigned snapshots;
+};
+
+static void recorder_deinit(struct recorder *recorder)
+{
+	capture_close(&recorder->capture);
+	probes_remove(&recorder->probes);
+	perf_output_deinit(&recorder->output);
+	destination_deinit(&recorder->destination);
+	inventory_deinit(&recorder->inventory);
+	buffer_deinit(&recorder->symbols.kallsyms);
+	tracepoint_list_deinit(&recorder->tracepoints);
+	subject_deinit(&recorder->subject);
+}
+
+static void list_tasks(const struct recorder *recorder, struct inventory *into)
+{
+	pid_list roots = { 0 };
+
+	subject_list_pids(&recorder->subject, &roots);
+	inventory_list_tasks(into, recorder->request->tasks_only ? &roots : NULL);
+	VEC_FREE(&roots);
+}
+
+static void list_files(const struct recorder *recorder, struct inventory *inventory)
+{
+	if (!(recorder->request->kinds & EVENT_BIT(EV_KNOWN_FD)))
+		return;
+	inventory_list_files(inventory);
+	if (system_is_in_pid_namespace())
+		inventory_keep_only(inventory, recorder->subject.command_pid,
+				    recorder->subject.command_kernel_tid);
+}
+
+static void collect_notes(const struct recorder *recorder, const struct inventory *inventory,
+			  struct buffer *notes)
+{
+	machine_add_notes(notes);
+	subject_add_notes(&recorder->subject, notes);
+	if (recorder->own_kernel_tid)
+		notes_add(notes, (struct note){ NOTE_RECORDER, recorder->own_kernel_tid });
+	if (recorder->request->tasks_only)
+		notes_add(notes, (struct note){ NOTE_TASKS_ONLY });
+	inventory_note_files(inventory, notes);
+}
+
+/* Writes all that comes before the kernel's records. It adds to `notes`. */
+static void begin_file(const struct recorder *recorder, const struct inventory *inventory,
+		       struct buffer *notes, int fd, struct perf_output *output)
+{
+	CLEANUP(perf_features_deinit) struct perf_features features = { 0 };
+	CLEANUP(buffer_deinit) struct buffer records = { 0 };
+
+	tracefs_describe(recorder->tracefs, &recorder->tracepoints, &recorder->symbols.kallsyms,
+			 &features.bodies[PERF_FEATURE_TRACING_DATA]);
+	machine_add_features(recorder->request->command_line, &features);
+	collect_notes(recorder, inventory, notes);
+	perf_output_begin(output, fd, recorder->request->compress, &recorder->capture.events,
+			  &features, notes);
+
+	if (recorder->symbols.text_start)
+		sideband_add_kernel_map(&recorder->symbols, &records);
+	sideband_add_tasks(inventory, &records);
+	perf_output_add(output, records.data, records.size);
+	perf_output_end_round(output);
+}
+
+static struct error *error_of_output(const char *path, const struct perf_output *output)
+{
+	return output->failure ? error_new("%s: %s", path, strerror(output->failure)) : NULL;
+}
+
+/*
+ * A task that never leaves its CPU causes no event, and nothing would show that it ran. Running
+ * there for an instant makes it leave once.
+ */
+static void visit_busy_cpus(const struct inventory *inventory)
+{
+	cpu_set_t allowed, visited, one;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
+		return;
+	CPU_ZERO(&visited);
+	VEC_FOR_EACH(task, &inventory->tasks) {
+		int cpu = task->busy_cpu;
+
+		if (cpu < 0 || task->pid == getpid() || !CPU_ISSET(cpu, &allowed) ||
+		    CPU_ISSET(cpu, &visited))
+			continue;
+		CPU_SET(cpu, &visited);
+		CPU_ZERO(&one);
+		CPU_SET(cpu, &one);
+		sched_setaffinity(0, sizeof(one), &one);
+	}
+	sched_setaffinity(0, sizeof(allowed), &allowed);
+}
+
+static struct error *select_events(struct recorder *recorder)
+{
+	const struct record_request *request = recorder->request;
+
+	TRY(tracefs_select(recorder->tracefs, request, &recorder->tracepoints));
+	if (request->kinds & EVENT_BIT(EV_SYSCALL_DETAIL))
+		TRY(probes_create(&recorder->probes, recorder->tracefs,
+				  recorder->own_kernel_tid ?: getpid(), request,
+				  &recorder->tracepoints));
+	if ((request->stacks || request->kinds & EVENT_BIT(EV_SLAB_ALLOC)) &&
+	    !machine_read_symbols(&recorder->symbols))
+		record_tell(request,
+			    "functions will have no names: /proc/kallsyms hides their "
+			    "addresses; as root, run 'sysctl kernel.kptr_restrict=1' first");
+	return NULL;
+}
+
+static struct error *prepare(struct recorder *recorder)
+{
+	const struct record_request *request = recorder->request;
+	CLEANUP(buffer_deinit) struct buffer notes = { 0 };
+
+	TRY(tracefs_find(&recorder->tracefs));
+	TRY(subject_prepare(&recorder->subject, request, capture_own_kernel_tid));
+	TRY(destination_create_file(request->path, &recorder->destination));
+	recorder->own_kernel_tid = capture_own_kernel_tid();
+	TRY(select_events(recorder));
+	if (request->tasks_only)
+		list_tasks(recorder, &recorder->inventory);
+	TRY(capture_open(&recorder->capture, request, &recorder->tracepoints, &recorder->inventory,
+			 recorder->own_kernel_tid));
+	recorder->result->buffer_bytes = recorder->capture.ring_bytes;
+
+	/* Opening takes a while, and what is listed should still be true at the start. */
+	inventory_deinit(&recorder->inventory);
+	list_tasks(recorder, &recorder->inventory);
+	list_files(recorder, &recorder->inventory);
+	if (request->snapshot_bytes)
+		return NULL;
+	VEC_FOR_EACH(ring, &recorder->capture.rings)
+		subject_also_watch(&recorder->subject, ring->fd);
+	begin_file(recorder, &recorder->inventory, &notes, recorder->destination.fd,
+		   &recorder->output);
+	return error_of_output(request->path, &recorder->output);
+}
+
+static void drain(struct recorder *recorder)
+{
+	bool had_records = false;
+
+	VEC_FOR_EACH(ring, &recorder->capture.rings)
+		had_records |= ring_drain(ring, &recorder->output);
+	if (had_records)
+		perf_output_end_round(&recorder->output);
+}
+
+static void stop(const struct recorder *recorder)
+{
+	CLEANUP(inventory_deinit) struct inventory inventory = { 0 };
+
+	/* Otherwise the trace would end when its busy tasks were last switched in. */
+	if (recorder->request->tasks_only && recorder->request->pids.count) {
+		list_tasks(recorder, &inventory);
+		visit_busy_cpus(&inventory);
+	}
+	capture_set_enabled(&recorder->capture, false);
+}
+
+static void add_last_losses(struct recorder *recorder)
+{
+	CLEANUP(buffer_deinit) struct buffer records = { 0 };
+	struct record_trailer trailer = { -1, -1, clock_now_ns(CLOCK_MONOTONIC),
+					  .id = recorder->capture.events.items->ids.items[0] };
+
+	VEC_FOR_EACH(ring, &recorder->capture.rings) {
+		uint64_t untold = capture_untold_losses(&recorder->capture, ring);
+
+		trailer.cpu = ring->cpu;
+		if (untold)
+			sideband_add_loss(untold, trailer, &records);
+		recorder->result->lost_events += ring->lost_events + untold;
+	}
+	perf_output_add(&recorder->output, records.data, records.size);
+}
+
+static struct error *record_everything(struct recorder *recorder)
+{
+	const char *path = recorder->request->path;
+
+	TRY(destination_publish(&recorder->destination));
+	while (!recorder->output.failure &&
+	       subject_wait(&recorder->subject, DRAIN_INTERVAL_MS) != SUBJECT_IS_OVER)
+		drain(recorder);
+	stop(recorder);
+	drain(recorder);
+	add_last_losses(recorder);
+	recorder->result->has_trace = perf_output_finish(&recorder->output);
+	if (recorder->output.failure && recorder->subject.has_live_command)
+		record_tell(recorder->request,
+			    "the recording has stopped, as %s cannot be written; "
+			    "the command goes on",
+			    path);
+	return error_of_output(path, &recorder->output);
+}
+
+/* Gives the time from which every CPU's records are there, or 0 if none were overwritten. */
+static uint64_t copy_rings(const struct recorder *recorder, struct ring_copy *copies)
+{
+	const struct capture *capture = &recorder->capture;
+	uint64_t covered_from_ns = 0;
+
+	VEC_FOR_EACH(ring, &capture->rings)
+		ring_pause(ring, true);
+	for (size_t i = 0; i < capture->rings.count; i++) {
+		ring_copy_paused(&capture->rings.items[i], capture->samples_have_ip, &copies[i]);
+		covered_from_ns = MAX(covered_from_ns, copies[i].overwritten_before_ns);
+	}
+	VEC_FOR_EACH(ring, &capture->rings)
+		ring_pause(ring, false);
+	return covered_from_ns;
+}
+
+static struct error *write_snapshot(const struct recorder *recorder,
+				    struct destination *destination)
+{
+	size_t count = recorder->capture.rings.count;
+	CLEANUP(freep) struct ring_copy *copies = memory_new(count, sizeof(*copies));
+	CLEANUP(inventory_deinit) struct inventory now = { 0 };
+	CLEANUP(perf_output_deinit) struct perf_output output = { 0 };
+	CLEANUP(buffer_deinit) struct buffer notes = { 0 };
+	uint64_t covered_from_ns = copy_rings(recorder, copies);
+
+	if (covered_from_ns) {
+		notes_add(&notes, (struct note){ NOTE_OVERWRITTEN, .number = covered_from_ns });
+		list_tasks(recorder, &now);
+		list_files(recorder, &now);
+		inventory_keep_unchanged_files(&now, &recorder->inventory);
+	}
+	begin_file(recorder, covered_from_ns ? &now : &recorder->inventory, &notes, destination->fd,
+		   &output);
+	for (size_t i = 0; i < count; i++) {
+		ring_copy_write(&copies[i], &output);
+		ring_copy_deinit(&copies[i]);
+	}
+	perf_output_end_round(&output);
+	perf_output_finish(&output);
+	TRY(error_of_output(destination->path, &output));
+	return destination_publish(destination);
+}
+
+static void write_numbered_snapshot(struct recorder *recorder)
+{
+	CLEANUP(destination_deinit) struct destination destination = { 0 };
+	CLEANUP(freep)
+	char *path = memory_format("%s.%u", recorder->request->path, ++recorder->snapshots);
+
+	record_tell_snapshot(recorder->request, path,
+			     destination_create_file(path, &destination)
+				     ?: write_snapshot(recorder, &destination));
+}
+
+static struct error *record_snapshots(struct recorder *recorder)
+{
+	for (enum subject_news news;
+	     (news = subject_wait(&recorder->subject, INT32_MAX)) != SUBJECT_IS_OVER;)
+		if (news == SUBJECT_WANTS_SNAPSHOT)
+			write_numbered_snapshot(recorder);
+	stop(recorder);
+	TRY(write_snapshot(recorder, &recorder->destination));
+	recorder->result->has_trace = true;
+	return NULL;
+}
+
+struct error *record_with_perf(const struct record_request *request, struct record_result *ret)
+{
+	CLEANUP(recorder_deinit) struct recorder recorder = { request, ret };
+	int niceness = getpriority(PRIO_PROCESS, 0);
+
+	TRY(prepare(&recorder));
+	/* Where this is allowed, a busy command cannot keep the recorder from its buffers. */
+	setpriority(PRIO_PROCESS, 0, MIN(niceness, RECORDER_NICENESS));
+	capture_set_enabled(&recorder.capture, true);
+	visit_busy_cpus(&recorder.inventory);
+
+	struct error *error = subject_start(&recorder.subject);
+	if (!error)
+		error = request->snapshot_bytes ? record_snapshots(&recorder)
+						: record_everything(&recorder);
+	capture_set_enabled(&recorder.capture, false);
+	setpriority(PRIO_PROCESS, 0, niceness);
+	subject_finish(&recorder.subject);
+	ret->exit_status = recorder.subject.exit_status;
+	return error;
+}

@@ -1,0 +1,141 @@
+#include "record/probes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "record/system.h"
+
+#define GROUP_PREFIX "kblame_"
+#define REMOVAL_TRIES 300
+#define REMOVAL_PAUSE_US 100000
+
+/* struct filename starts with a pointer to the name. */
+#define PATH_IN(filename) "path=+0(+0(" filename ")):string"
+/* The name of an abstract socket starts with a NUL, so `rest` is from its second byte on. */
+#define ADDRESS_IN(address, length)                                          \
+	"length=" length ":s32 family=+0(" address "):u16 start=+2(" address \
+	"):u8[22] rest=+3(" address "):string"
+
+static const struct probe {
+	const char *name;
+	const char *gives;
+	const char *functions[2]; /* the first that the kernel has */
+	const char *arguments;
+	const char *filter;
+} probe_table[] = {
+	{ "kblame_open_path", "file names", { "do_filp_open", "do_file_open" }, PATH_IN("$arg2") },
+	/* LOOKUP_DIRECTORY tells chdir from the far more frequent stat. */
+	{ "kblame_directory_path",
+	  "changes of directory",
+	  { "filename_lookup" },
+	  PATH_IN("$arg2") " lookup=$arg3:x32",
+	  "lookup & 2" },
+	{ "kblame_connect_address",
+	  "the addresses of connections",
+	  { "security_socket_connect", "__sys_connect_file" },
+	  ADDRESS_IN("$arg2", "$arg3") },
+	{ "kblame_peer_address",
+	  "the addresses of accepted connections",
+	  { "move_addr_to_user" },
+	  ADDRESS_IN("$arg1", "$arg2") },
+	{ "kblame_new_fd", "the descriptors of pipes", { "fd_install" }, "fd=$arg1:s32" },
+};
+
+/* Appending matters: truncating the file would remove everybody's probes. */
+static int open_probe_list(const char *root)
+{
+	CLEANUP(freep) char *path = memory_format("%s/kprobe_events", root);
+
+	return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+}
+
+static PRINTF_LIKE(2, 3) bool send_line(int list, const char *format, ...)
+{
+	CLEANUP(buffer_deinit) struct buffer line = { 0 };
+
+	BUFFER_ADD_VARIADIC(&line, format);
+	return write(list, line.data, line.size) == (ssize_t)line.size;
+}
+
+/* A killed recorder's events take a moment to close, and keep their probes busy until then. */
+static void remove_group(const void *context)
+{
+	const struct probes *probes = context;
+	CLEANUP(closep) int list = open_probe_list(probes->root);
+	unsigned tries_left = REMOVAL_TRIES;
+
+	for (size_t i = 0; list >= 0 && i < ARRAY_SIZE(probe_table); i++)
+		while (!send_line(list, "-:%s/%s\n", probes->group, probe_table[i].name) &&
+		       errno == EBUSY && tries_left) {
+			tries_left--;
+			usleep(REMOVAL_PAUSE_US);
+		}
+}
+
+/* Left by a recorder that was killed together with its janitor. The kernel keeps any in use. */
+static void remove_abandoned(const struct probes *probes, int list)
+{
+	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
+
+	for (char *rest = system_read(&storage, "%s/kprobe_events", probes->root); rest;) {
+		char *line = strsep(&rest, "\n");
+		const char *event = text_after(strsep(&line, " "), "p:");
+		const char *owner = event ? text_after(event, GROUP_PREFIX) : NULL;
+		pid_t pid = owner ? (pid_t)strtol(owner, NULL, 10) : 0;
+
+		if (pid > 0 && strstr(event, "/" GROUP_PREFIX) &&
+		    (pid == getpid() || (kill(pid, 0) != 0 && errno == ESRCH)))
+			send_line(list, "-:%s\n", event);
+	}
+}
+
+static struct tracepoint *add_probe(const struct probes *probes, int list,
+				    const struct probe *probe, tracepoint_list *into)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(probe->functions) && probe->functions[i]; i++)
+		if (send_line(list, "p:%s/%s %s %s\n", probes->group, probe->name,
+			      probe->functions[i], probe->arguments))
+			return tracefs_add(probes->root, probes->group, probe->name, into);
+	return NULL;
+}
+
+struct error *probes_create(struct probes *probes, const char *root, pid_t own_kernel_tid,
+			    const struct record_request *request, tracepoint_list *into)
+{
+	CLEANUP(closep) int list = open_probe_list(root);
+
+	if (list < 0) {
+		record_tell(request, "file names and socket addresses are not recorded: %s",
+			    errno == ENOENT ? "this kernel has no kprobe events"
+					    : "only root may add the probes that read them");
+		return NULL;
+	}
+	probes->root = root;
+	snprintf(probes->group, sizeof(probes->group), GROUP_PREFIX "%d", own_kernel_tid);
+	remove_abandoned(probes, list);
+	TRY(janitor_start(remove_group, probes, &probes->janitor));
+
+	for (const struct probe *probe = probe_table; probe < probe_table + ARRAY_SIZE(probe_table);
+	     probe++) {
+		struct tracepoint *added = add_probe(probes, list, probe, into);
+
+		if (added) {
+			added->traits = OMIT_RECORDER;
+			added->filter = probe->filter;
+		} else {
+			record_tell(request,
+				    "%s are not recorded: this kernel takes no probe on %s",
+				    probe->gives, probe->functions[0]);
+		}
+	}
+	return NULL;
+}
+
+void probes_remove(struct probes *probes)
+{
+	janitor_finish(&probes->janitor);
+}

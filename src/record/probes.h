@@ -1,0 +1,22 @@
+/*
+ * What system calls pass by pointer: file names, socket addresses, the descriptors of a new pipe.
+ * Kprobe events take each from the kernel's own copy, so it is never paged out or cut short.
+ * Event probes would be steadier across kernels, but they deliver nothing to perf.
+ */
+#pragma once
+
+#include "record/janitor.h"
+#include "record/tracefs.h"
+
+/* A zeroed set is empty. It must not move. */
+struct probes {
+	const char *root;
+	char group[32];
+	struct janitor janitor;
+};
+
+/* Adds those that the kernel allows to the list, and tells the user what is missing. */
+struct error *probes_create(struct probes *probes, const char *root, pid_t own_kernel_tid,
+			    const struct record_request *request, tracepoint_list *into);
+/* The events that use them have to be closed first. */
+void probes_remove(struct probes *probes);

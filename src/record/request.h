@@ -1,0 +1,47 @@
+/* What to record, and what came of it. Both recorders, perf's and LTTng's, work from these. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/warnings.h"
+#include "read/event.h"
+
+/* The expiry of timers: recorded to explain wake-ups, though it is no kind of event. */
+#define RECORD_TIMERS EVENT_BIT(63)
+
+typedef VEC(pid_t) pid_list;
+
+struct record_request {
+	const char *path;
+	event_mask kinds;
+	char *const *command;	   /* ends with NULL; NULL for none */
+	char *const *command_line; /* our own, to be stored */
+	pid_list pids;		   /* the subject, instead of the command */
+	text_list counters;
+	uint64_t duration_ns;	 /* 0: until the subject ends or a signal comes */
+	uint64_t buffer_bytes;	 /* for each CPU; 0 for the default */
+	uint64_t snapshot_bytes; /* for all CPUs; 0 to keep everything */
+	bool tasks_only, stacks, compress;
+
+	/* For what the user should know before the recording ends. */
+	void (*tell)(const char *message);
+};
+
+struct record_result {
+	bool has_trace;	 /* also after some errors */
+	int exit_status; /* the command's, as a shell gives it */
+	uint64_t lost_events;
+	uint64_t buffer_bytes; /* for each CPU */
+};
+
+void record_tell(const struct record_request *request, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Takes the error, if any: a snapshot that fails is no reason to give up the next. */
+void record_tell_snapshot(const struct record_request *request, const char *path,
+			  struct error *error);
+
+/* The largest power of two, of at least a page, that gives each CPU no more than was asked for. */
+uint64_t record_buffer_bytes(const struct record_request *request, size_t cpu_count);
+
+struct error *record_with_perf(const struct record_request *request, struct record_result *ret);
+struct error *record_with_lttng(const struct record_request *request, struct record_result *ret);

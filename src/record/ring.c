@@ -1,0 +1,162 @@
+#include "record/ring.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "record/sideband.h"
+
+#define LOST_COUNT_AT 16
+#define WRITE_BYTES MIB
+
+int ring_map(struct ring *ring, uint64_t size_bytes, bool overwrites)
+{
+	size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+	/* The kernel overwrites only where the reader cannot say how far it has read. */
+	void *memory =
+		mmap(NULL, page_bytes + (size_t)size_bytes,
+		     overwrites ? PROT_READ : PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
+
+	if (memory == MAP_FAILED)
+		return errno;
+	ring->control = memory;
+	ring->data = (const uint8_t *)memory + page_bytes;
+	ring->size_bytes = size_bytes;
+	return 0;
+}
+
+void ring_unmap(struct ring *ring)
+{
+	if (ring->control)
+		munmap(ring->control,
+		       (size_t)(ring->data - (const uint8_t *)ring->control + ring->size_bytes));
+	ring->control = NULL;
+}
+
+static uint64_t head_of(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+/* Records are aligned to eight bytes, so no eight aligned bytes wrap around. */
+static const void *ring_at(const struct ring *ring, uint64_t position)
+{
+	return ring->data + (position & (ring->size_bytes - 1));
+}
+
+static size_t bytes_before_wrap(const struct ring *ring, uint64_t position, uint64_t size_bytes)
+{
+	return (size_t)MIN(size_bytes, ring->size_bytes - (position & (ring->size_bytes - 1)));
+}
+
+/* Steps over about WRITE_BYTES of records, counting the losses that they tell. */
+static uint64_t scan_records(struct ring *ring, uint64_t tail, uint64_t head)
+{
+	uint64_t at = tail;
+
+	while (at != head && at - tail < WRITE_BYTES) {
+		const struct perf_event_header *header = ring_at(ring, at);
+
+		if (UNLIKELY(header->type == PERF_RECORD_LOST))
+			ring->lost_events += load_u64(ring_at(ring, at + LOST_COUNT_AT), false);
+		at += header->size;
+	}
+	return at;
+}
+
+bool ring_drain(struct ring *ring, struct perf_output *output)
+{
+	uint64_t head = head_of(ring), tail = ring->control->data_tail;
+
+	if (head == tail)
+		return false;
+	/* Room goes back piece by piece, so a slow write does not hold all of it. */
+	while (tail != head) {
+		uint64_t size_bytes = scan_records(ring, tail, head) - tail;
+		size_t first_bytes = bytes_before_wrap(ring, tail, size_bytes);
+
+		perf_output_add(output, ring_at(ring, tail), first_bytes);
+		perf_output_add(output, ring->data, (size_t)size_bytes - first_bytes);
+		tail += size_bytes;
+		__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+	}
+	return true;
+}
+
+void ring_pause(const struct ring *ring, bool paused)
+{
+	ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, paused);
+}
+
+static struct perf_event_header header_at(const struct ring_copy *copy, size_t start)
+{
+	struct perf_event_header header;
+
+	memcpy(&header, copy->bytes.data + start, sizeof(header));
+	return header;
+}
+
+static uint64_t time_of_record(const struct ring_copy *copy, size_t start)
+{
+	struct perf_event_header header = header_at(copy, start);
+	const char *record = copy->bytes.data + start;
+
+	if (header.type != PERF_RECORD_SAMPLE)
+		return load_u64(record + header.size - sizeof(struct record_trailer) +
+					offsetof(struct record_trailer, time_ns),
+				false);
+	return load_u64(record + sizeof(header) + offsetof(struct sample_head, time_ns) +
+				(copy->samples_have_ip ? 8 : 0),
+			false);
+}
+
+void ring_copy_paused(const struct ring *ring, bool samples_have_ip, struct ring_copy *ret)
+{
+	/* The head starts at 0 and falls. */
+	uint64_t head = head_of(ring), size_bytes = MIN(-head, ring->size_bytes);
+	size_t first_bytes = bytes_before_wrap(ring, head, size_bytes);
+
+	*ret = (struct ring_copy){ .samples_have_ip = samples_have_ip };
+	buffer_add(&ret->bytes, ring_at(ring, head), first_bytes);
+	buffer_add(&ret->bytes, ring->data, (size_t)size_bytes - first_bytes);
+
+	/* An event that was under way at the pause may have spoilt the oldest bytes. */
+	size_bytes =
+		MIN(size_bytes, ring->size_bytes - MIN(head - head_of(ring), ring->size_bytes));
+	size_t at = 0;
+	while (at + sizeof(struct perf_event_header) <= size_bytes) {
+		size_t record_bytes = header_at(ret, at).size;
+
+		if (record_bytes < sizeof(struct record_trailer) || at + record_bytes > size_bytes)
+			break;
+		VEC_PUSH(&ret->starts, (uint32_t)at);
+		at += record_bytes;
+	}
+	if (at != -head && ret->starts.count)
+		ret->overwritten_before_ns = time_of_record(ret, VEC_LAST(&ret->starts));
+}
+
+void ring_copy_write(const struct ring_copy *copy, struct perf_output *output)
+{
+	CLEANUP(buffer_deinit) struct buffer forwards = { 0 };
+
+	for (size_t i = copy->starts.count; i > 0; i--) {
+		size_t start = copy->starts.items[i - 1];
+		size_t end = start + header_at(copy, start).size;
+
+		/* A loss is stored in one piece with the record after it, so those two are in
+		 * order. */
+		if (i > 1 && header_at(copy, copy->starts.items[i - 2]).type == PERF_RECORD_LOST)
+			start = copy->starts.items[--i - 1];
+		buffer_add(&forwards, copy->bytes.data + start, end - start);
+	}
+	perf_output_add(output, forwards.data, forwards.size);
+}
+
+void ring_copy_deinit(struct ring_copy *copy)
+{
+	buffer_deinit(&copy->bytes);
+	VEC_FREE(&copy->starts);
+}

@@ -1,0 +1,38 @@
+/*
+ * One CPU's buffer, shared with the kernel. It is either drained as it fills, or written backwards
+ * over its oldest records and copied on demand.
+ */
+#pragma once
+
+#include "record/perf_output.h"
+
+struct ring {
+	uint32_t cpu;
+	int fd;
+	struct perf_event_mmap_page *control; /* NULL until mapped */
+	const uint8_t *data;
+	uint64_t size_bytes;
+	uint64_t lost_events; /* as told by the records drained so far */
+};
+
+/* Gives 0 or an errno. */
+int ring_map(struct ring *ring, uint64_t size_bytes, bool overwrites);
+void ring_unmap(struct ring *ring);
+
+/* Whether there was anything. */
+bool ring_drain(struct ring *ring, struct perf_output *output);
+
+/* An overwriting ring's content, newest record first. A zeroed copy is empty. */
+struct ring_copy {
+	struct buffer bytes;
+	VEC(uint32_t) starts;
+	uint64_t overwritten_before_ns; /* 0 if nothing was */
+	bool samples_have_ip;
+};
+
+/* Events that come while it is paused are lost, and a later record says so. */
+void ring_pause(const struct ring *ring, bool paused);
+void ring_copy_paused(const struct ring *ring, bool samples_have_ip, struct ring_copy *ret);
+/* Oldest first. */
+void ring_copy_write(const struct ring_copy *copy, struct perf_output *output);
+void ring_copy_deinit(struct ring_copy *copy);

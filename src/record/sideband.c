@@ -1,0 +1,63 @@
+#include "record/sideband.h"
+
+#include "record/encode.h"
+
+static size_t begin_record(struct buffer *into, uint32_t type, uint16_t misc)
+{
+	struct perf_event_header header = { type, misc };
+
+	buffer_add(into, &header, sizeof(header));
+	return into->size - sizeof(header);
+}
+
+/* A zeroed trailer marks what existed before the recording. */
+static void end_record(struct buffer *into, size_t start, struct record_trailer trailer)
+{
+	buffer_add(into, &trailer, sizeof(trailer));
+
+	uint16_t size_bytes = (uint16_t)(into->size - start);
+	memcpy(into->data + start + offsetof(struct perf_event_header, size), &size_bytes,
+	       sizeof(size_bytes));
+}
+
+void sideband_add_tasks(const struct inventory *inventory, struct buffer *into)
+{
+	VEC_FOR_EACH(task, &inventory->tasks) {
+		pid_t parent = task->tid == task->pid ? task->ppid : task->pid;
+		const int32_t family[] = { task->pid, parent, task->tid, parent };
+		size_t start = begin_record(into, PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC);
+
+		buffer_add(into, family, sizeof(family));
+		encode_u64(into, 0);
+		end_record(into, start, (struct record_trailer){ 0 });
+
+		start = begin_record(into, PERF_RECORD_COMM, 0);
+		encode_u32(into, (uint32_t)task->pid);
+		encode_u32(into, (uint32_t)task->tid);
+		encode_padded_text(into, task->comm);
+		end_record(into, start, (struct record_trailer){ 0 });
+	}
+}
+
+void sideband_add_kernel_map(const struct kernel_symbols *symbols, struct buffer *into)
+{
+	size_t start = begin_record(into, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL);
+
+	encode_u32(into, UINT32_MAX); /* no process */
+	encode_u32(into, 0);
+	encode_u64(into, symbols->text_start);
+	encode_u64(into, symbols->text_end - symbols->text_start);
+	encode_u64(into, symbols->text_start);
+	encode_padded_text(into, symbols->starts_at_text ? "[kernel.kallsyms]_text"
+							 : "[kernel.kallsyms]_stext");
+	end_record(into, start, (struct record_trailer){ 0 });
+}
+
+void sideband_add_loss(uint64_t events, struct record_trailer trailer, struct buffer *into)
+{
+	size_t start = begin_record(into, PERF_RECORD_LOST, 0);
+
+	encode_u64(into, trailer.id);
+	encode_u64(into, events);
+	end_record(into, start, trailer);
+}

@@ -1,0 +1,118 @@
+#include "record/system.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "read/event.h"
+
+#define READ_BYTES (16 * KIB)
+#define INITIAL_PID_NAMESPACE_INODE 0xeffffffc
+
+char *system_read(struct buffer *into, const char *path_format, ...)
+{
+	into->size = 0;
+	BUFFER_ADD_VARIADIC(into, path_format);
+
+	CLEANUP(closep) int fd = open(buffer_text(into), O_RDONLY | O_CLOEXEC);
+	into->size = 0;
+	if (fd < 0)
+		return NULL;
+	for (ssize_t got; (got = read(fd, buffer_reserve(into, READ_BYTES), READ_BYTES));) {
+		if (got < 0)
+			return NULL;
+		into->size += (size_t)got;
+	}
+	buffer_text(into);
+	return into->data;
+}
+
+char *system_read_link(struct buffer *into, const char *path_format, ...)
+{
+	char target[PATH_MAX];
+
+	into->size = 0;
+	BUFFER_ADD_VARIADIC(into, path_format);
+
+	ssize_t length = readlink(buffer_text(into), target, sizeof(target));
+	into->size = 0;
+	if (length <= 0)
+		return NULL;
+	buffer_add(into, target, (size_t)length);
+	buffer_text(into);
+	return into->data;
+}
+
+void system_list_numbers(number_list *into, const char *path_format, ...)
+{
+	CLEANUP(buffer_deinit) struct buffer path = { 0 };
+
+	BUFFER_ADD_VARIADIC(&path, path_format);
+	into->count = 0;
+
+	DIR *directory = opendir(buffer_text(&path));
+	if (!directory)
+		return;
+	for (const struct dirent *entry; (entry = readdir(directory));) {
+		uint64_t number;
+
+		if (text_to_unsigned(entry->d_name, &number))
+			VEC_PUSH(into, (uint32_t)number);
+	}
+	closedir(directory);
+}
+
+uint64_t number_after_label(const char *text, const char *label, int base)
+{
+	const char *found = text ? strstr(text, label) : NULL;
+
+	return found ? strtoull(found + strlen(label), NULL, base) : 0;
+}
+
+static void add_number(void *list, uint32_t number)
+{
+	VEC_PUSH((number_list *)list, number);
+}
+
+struct error *system_online_cpus(number_list *ret)
+{
+	static const char path[] = "/sys/devices/system/cpu/online";
+	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
+	char *list = system_read(&storage, path);
+
+	if (!list)
+		return error_from_errno(path);
+	if (!text_parse_ranges(strsep(&list, "\n"), MOST_CPUS, add_number, ret) || !ret->count)
+		return error_new("%s: this is no list of CPUs", path);
+	return NULL;
+}
+
+bool system_is_in_pid_namespace(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) == 0 &&
+	       status.st_ino != INITIAL_PID_NAMESPACE_INODE;
+}
+
+uint64_t clock_now_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+void closep(int *fd)
+{
+	int saved = errno;
+
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+	errno = saved;
+}

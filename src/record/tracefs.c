@@ -1,0 +1,151 @@
+#include "record/tracefs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "record/encode.h"
+#include "record/system.h"
+
+void tracepoint_list_deinit(tracepoint_list *list)
+{
+	VEC_FOR_EACH(tracepoint, list) {
+		free(tracepoint->subsystem);
+		free(tracepoint->name);
+		free(tracepoint->format);
+	}
+	VEC_FREE(list);
+}
+
+struct error *error_missing_privilege(const char *refused)
+{
+	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
+	const char *lockdown = system_read(&storage, "/sys/kernel/security/lockdown");
+
+	if (lockdown && strstr(lockdown, "[confidentiality]"))
+		return error_new("%s: the kernel is locked down; boot it with lockdown=integrity",
+				 refused);
+	if (geteuid() == 0)
+		return error_new("%s, even to root; in a container, start it with --privileged, or "
+				 "with --cap-add SYS_ADMIN and /sys/kernel/tracing mounted",
+				 refused);
+	return error_new(
+		"%s; run the same command with sudo, or allow it for good with 'sudo mount "
+		"-o remount,mode=750,gid=%u /sys/kernel/tracing' and 'sudo setcap "
+		"cap_perfmon,cap_ipc_lock,cap_syslog=ep %s'",
+		refused, getgid(), system_read_link(&storage, "/proc/self/exe") ?: "kblame");
+}
+
+struct error *tracefs_find(const char **ret_root)
+{
+	static const char *const roots[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
+		CLEANUP(freep) char *path = memory_format("%s/events/header_page", roots[i]);
+		CLEANUP(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+		if (fd >= 0) {
+			*ret_root = roots[i];
+			return NULL;
+		}
+		if (errno == EACCES || errno == EPERM) {
+			CLEANUP(freep)
+			char *refused = memory_format("reading %s is not allowed", roots[i]);
+
+			return error_missing_privilege(refused);
+		}
+	}
+	if (!path_is_directory(roots[0]))
+		return error_new("there is no %s: recording needs a kernel with "
+				 "CONFIG_EVENT_TRACING, and /sys mounted",
+				 roots[0]);
+	return error_new("tracefs is not mounted; run 'sudo mount -t tracefs tracefs %s'",
+			 roots[0]);
+}
+
+struct tracepoint *tracefs_add(const char *root, const char *subsystem, const char *name,
+			       tracepoint_list *into)
+{
+	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
+	const char *format = system_read(&storage, "%s/events/%s/%s/format", root, subsystem, name);
+	uint32_t id = (uint32_t)number_after_label(format, "\nID: ", 10);
+
+	if (!id)
+		return NULL;
+	VEC_PUSH(into, (struct tracepoint){ memory_copy_text(subsystem), memory_copy_text(name),
+					    memory_copy_text(format), id });
+	return &VEC_LAST(into);
+}
+
+static void add_matching(const char *root, const struct catalog_entry *entry, tracepoint_list *into)
+{
+	CLEANUP(freep) char *folder = memory_format("%s/events/%s", root, entry->subsystem);
+	CLEANUP(text_list_deinit) text_list paths = { 0 };
+
+	error_free(directory_list(folder, &paths));
+	VEC_FOR_EACH(path, &paths) {
+		const char *name = strrchr(*path, '/') + 1;
+		struct tracepoint *added = catalog_names_match(entry->names, name)
+						   ? tracefs_add(root, entry->subsystem, name, into)
+						   : NULL;
+
+		if (added)
+			added->traits = entry->traits;
+	}
+}
+
+struct error *tracefs_select(const char *root, const struct record_request *request,
+			     tracepoint_list *into)
+{
+	for (const struct catalog_entry *entry = catalog; entry->subsystem; entry++) {
+		size_t count_before = into->count;
+
+		if (!*entry->names || !catalog_entry_is_wanted(entry, request))
+			continue;
+		add_matching(root, entry, into);
+		if (into->count == count_before && entry->kinds & EVENT_BIT(EV_SYSCALL_ENTRY))
+			record_tell(request, "system calls are not recorded: this kernel has no "
+					     "raw_syscalls events");
+	}
+	return into->count ? NULL : error_new("%s has none of the events to record", root);
+}
+
+static void describe_header(const char *root, const char *name, struct buffer *into)
+{
+	CLEANUP(buffer_deinit) struct buffer text = { 0 };
+
+	system_read(&text, "%s/events/%s", root, name);
+	buffer_add(into, name, strlen(name) + 1);
+	encode_u64(into, text.size);
+	buffer_add(into, text.data, text.size);
+}
+
+void tracefs_describe(const char *root, const tracepoint_list *list, const struct buffer *kallsyms,
+		      struct buffer *into)
+{
+	static const char magic_and_version[] = "\x17\x08\x44tracing0.6";
+
+	buffer_add(into, magic_and_version, sizeof(magic_and_version));
+	buffer_add_char(into, HOST_IS_BIG_ENDIAN);
+	buffer_add_char(into, sizeof(long));
+	encode_u32(into, (uint32_t)sysconf(_SC_PAGESIZE));
+	describe_header(root, "header_page", into);
+	describe_header(root, "header_event", into);
+	encode_u32(into, 0); /* ftrace's own events */
+
+	/* Readers take a subsystem's name any number of times. */
+	encode_u32(into, (uint32_t)list->count);
+	VEC_FOR_EACH(tracepoint, list) {
+		buffer_add(into, tracepoint->subsystem, strlen(tracepoint->subsystem) + 1);
+		encode_u32(into, 1);
+		encode_u64(into, strlen(tracepoint->format));
+		buffer_add_text(into, tracepoint->format);
+	}
+	encode_u32(into, (uint32_t)kallsyms->size);
+	buffer_add(into, kallsyms->data, kallsyms->size);
+	encode_u32(into, 0); /* printk formats */
+	encode_u64(into, 0); /* saved names of tasks */
+}

@@ -1,0 +1,35 @@
+/* The kernel's tracing file system, which describes its tracepoints. It is never mounted here. */
+#pragma once
+
+#include "base/buffer.h"
+#include "record/catalog.h"
+
+struct tracepoint {
+	char *subsystem, *name;
+	char *format;
+	uint32_t id;
+	unsigned traits;    /* see enum catalog_trait */
+	const char *filter; /* a literal, or NULL */
+};
+
+/* Those of one subsystem need not be adjacent. */
+typedef VEC(struct tracepoint) tracepoint_list;
+
+void tracepoint_list_deinit(tracepoint_list *list);
+
+/* An error says how to mount it, or how to get the right to read it. */
+struct error *tracefs_find(const char **ret_root);
+
+/* Points at the new last item; NULL if the kernel has no such tracepoint. */
+struct tracepoint *tracefs_add(const char *root, const char *subsystem, const char *name,
+			       tracepoint_list *into);
+/* Adds what the request needs, as far as the kernel has it. */
+struct error *tracefs_select(const char *root, const struct record_request *request,
+			     tracepoint_list *into);
+
+/* Appends the "tracing data" of perf.data: the tracepoints' formats, and the symbols. */
+void tracefs_describe(const char *root, const tracepoint_list *list, const struct buffer *kallsyms,
+		      struct buffer *into);
+
+/* The remedies for EACCES and EPERM, after what was refused. */
+struct error *error_missing_privilege(const char *refused);
