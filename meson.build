@@ -34,6 +34,7 @@ dependencies = [
   dependency('threads'),
   dependency('json-c', version: '>= 0.14'),
   dependency('libxxhash'),
+  dependency('libmnl'),
   dependency('libzstd'),
   dependency('zlib'),
   cc.find_library('m', required: false),
@@ -41,6 +42,9 @@ dependencies = [
 
 config = configuration_data()
 config.set_quoted('KBLAME_VERSION', meson.project_version())
+foreach folder : ['bindir', 'sbindir', 'sysconfdir']
+  config.set_quoted('KBLAME_' + folder.to_upper(), get_option('prefix') / get_option(folder))
+endforeach
 
 includes = include_directories('.', 'src')
 sources = []
@@ -56,3 +60,28 @@ core_dependency = declare_dependency(
   include_directories: includes,
   dependencies: dependencies,
 )
+
+executable(
+  'kblame-collector',
+  'src/cli/standalone/collector_main.c',
+  'src/cli/standalone/daemon.c',
+  'src/cli/standalone/handover.c',
+  dependencies: core_dependency,
+  install: true,
+  install_dir: get_option('sbindir'),
+)
+
+static_init = get_option('static_init').require(
+  get_option('b_sanitize') == 'none' and cc.links('int main(void) { return 0; }', args: '-static'),
+  error_message: 'it needs a static libc, and no sanitizer',
+)
+executable(
+  'kblame-init',
+  'src/cli/standalone/init_main.c',
+  'src/cli/standalone/handover.c',
+  include_directories: includes,
+  link_args: static_init.allowed() ? ['-static'] : [],
+  install: true,
+  install_dir: get_option('sbindir'),
+)
+subdir('data')

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034 # For the scripts that source this one.
 BUILD_PACKAGES=(
 	gcc libc6-dev meson ninja-build pkg-config scdoc libzstd-dev zlib1g-dev
-	libarchive-dev libjson-c-dev libelf-dev libdw-dev libxxhash-dev libcmocka-dev
+	libarchive-dev libjson-c-dev libelf-dev libdw-dev libxxhash-dev libcmocka-dev libmnl-dev
 )
 
 # Installs those of the named Debian packages that are missing.

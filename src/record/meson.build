@@ -18,3 +18,4 @@ sources += files(
   'system.c',
   'tracefs.c',
 )
+subdir('sample')

@@ -1,0 +1,14 @@
+# systemd reads units from lib/ under /usr and /usr/local, never from a multiarch folder.
+unit_folder = 'lib/systemd/system'
+
+foreach unit : ['kblame-boot.service', 'kblame-boot-stop.service']
+  configure_file(
+    input: unit + '.in',
+    output: unit,
+    configuration: {'sbindir': get_option('prefix') / get_option('sbindir')},
+    install_dir: unit_folder,
+  )
+endforeach
+install_data('kblame-boot-stop.timer', install_dir: unit_folder)
+install_data('bootchartd.conf', install_dir: get_option('datadir') / 'doc/kblame')
+install_symlink('bootchartd', pointing_to: 'kblame-collector', install_dir: get_option('sbindir'))
