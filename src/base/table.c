@@ -24,6 +24,7 @@ struct table *table_new_like(const struct table *model)
 	struct table *table = NEW(struct table);
 
 	table->spec = model->spec;
+	table->is_unrecorded = model->is_unrecorded;
 	VEC_FOR_EACH(column, &model->columns)
 		table_add_column(table, *column);
 	return table;

@@ -53,7 +53,6 @@ enum column_rule {
 
 /* Where a column appears. Each level is also in all those after it. */
 enum column_level {
-	LEVEL_SUMMARY,
 	LEVEL_TEXT,
 	LEVEL_WIDE, /* in wide text, JSON and CSV */
 	LEVEL_HIDDEN,
@@ -66,6 +65,7 @@ struct column {
 	enum column_rule rule;
 	enum column_level level;
 	const char *from, *by;
+	uint8_t width; /* in the text of a log, which cannot wait to see its widest cell */
 	bool has_bar;
 	bool shown_unless_zero; /* in text, if any row has a value other than 0 */
 };
@@ -154,6 +154,8 @@ struct table_spec {
 	size_t column_count;
 	const char *order; /* the default for table_sort() */
 	enum table_shape shape;
+	bool leads_text;	/* comes first in text, wherever it stands otherwise */
+	bool hidden_when_empty; /* in text */
 };
 
 #define COLUMNS(...)                                       \
@@ -166,6 +168,7 @@ struct table {
 	VEC(struct column) columns;
 	VEC(struct cell) cells;
 	size_t row_count;
+	bool is_unrecorded;   /* it is empty because the trace lacks its events */
 	size_t rows_left_out; /* by table_truncate() */
 	struct intern_pool texts;
 	VEC(struct histogram *) histograms;

@@ -34,6 +34,8 @@ enum event_kind {
 	EV_SOFTIRQ_RAISE,
 	EV_SOFTIRQ_ENTRY,
 	EV_SOFTIRQ_EXIT,
+	EV_TIMER_ENTRY, /* a high-resolution timer's callback */
+	EV_TIMER_EXIT,
 
 	EV_SYSCALL_ENTRY,
 	EV_SYSCALL_EXIT,

@@ -164,6 +164,14 @@ static COLD void clamp_late_events(struct pass *pass, struct event *at, const st
 	}
 }
 
+/* A tracer's notes can be stamped after the last event, where the trace has ended. */
+static COLD void clamp_trailing_notes(const struct pass *pass, struct event *at,
+				      const struct event *end)
+{
+	for (; at < end; at++)
+		at->time_ns = MIN(at->time_ns, pass->facts.end_ns);
+}
+
 /* The latest time that the top run may reach before another run, or an unread one, is due. */
 ALWAYS_INLINE uint64_t top_run_limit_ns(const struct pass *pass)
 {
@@ -199,6 +207,8 @@ struct error *pass_next(struct pass *pass, struct event_run *ret)
 		end++;
 	if (UNLIKELY(top.at->time_ns < pass->now_ns))
 		clamp_late_events(pass, top.at, end);
+	if (UNLIKELY(end[-1].time_ns > pass->facts.end_ns))
+		clamp_trailing_notes(pass, top.at, end);
 	pass->now_ns = end[-1].time_ns;
 	*ret = (struct event_run){ top.at, end, top.end, top.filled->chunk.arena.data };
 

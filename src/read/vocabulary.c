@@ -224,6 +224,8 @@ const struct class_rule kernel_class_rules[] = {
 	INTERRUPT("softirq_raise irq_softirq_raise", EV_SOFTIRQ_RAISE, "vec"),
 	INTERRUPT("softirq_entry irq_softirq_entry", EV_SOFTIRQ_ENTRY, "vec"),
 	INTERRUPT("softirq_exit irq_softirq_exit", EV_SOFTIRQ_EXIT, "vec"),
+	{ "hrtimer_expire_entry timer_hrtimer_expire_entry", { .kind = EV_TIMER_ENTRY } },
+	{ "hrtimer_expire_exit timer_hrtimer_expire_exit", { .kind = EV_TIMER_EXIT } },
 	/* kvm_* events can have a vector too, but are no interrupts of this machine. */
 	{ "kvm_*", { .kind = EV_OTHER } },
 	{ "*_entry", { .kind = EV_VECTOR_ENTRY },

@@ -1,0 +1,80 @@
+/* Any event, with its fields as the trace has them. */
+#include "analysis/analysis.h"
+
+/* clang-format off */
+static const struct table_spec events_table = {
+	"events", "Events", .shape = SHAPE_LOG,
+	COLUMNS({ "time_ns", "TIME", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT },
+		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT },
+		LOG_TASK_COLUMNS,
+		{ "name", "EVENT", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 24 },
+		{ "context", "CONTEXT", UNIT_FIELDS, RULE_SAME, LEVEL_WIDE },
+		{ "fields", "FIELDS", UNIT_FIELDS, RULE_SAME, LEVEL_TEXT }),
+};
+/* clang-format on */
+
+struct events_state {
+	struct scope *scope;
+	bool has_any;
+};
+
+static void adjust_reading(const struct request *request, struct read_request *reading)
+{
+	reading->every_event = reading->fields = true;
+	reading->names = &request->event_names;
+}
+
+static void on_event(void *opaque, const void *notice)
+{
+	struct events_state *state = opaque;
+	const struct scope *scope = state->scope;
+	const struct model *model = scope->model;
+	const struct event *event = notice;
+	const struct event_extra *extra = model_at(model, event->extra);
+	task_id current = model->current;
+
+	/* The readers give fields only to the events with the wanted names. */
+	if (!extra || !extra->fields || event->flags & EVENT_SIDEBAND)
+		return;
+	if (event->kind == EV_SWITCH)
+		current = tasks_find(&model->tasks, event->sched_switch.prev_tid);
+	else if (event->flags & EVENT_IN_USER_SPACE && !current)
+		current = tasks_find(&model->tasks, event->tid);
+	if (!scope_selects(scope, current, event->cpu))
+		return;
+
+	const struct task *task = model_task(model, current);
+	const struct value *context = model_at(model, extra->fields);
+	const char *comm = extra->comm ? model_at(model, extra->comm) : current ? task->comm : NULL;
+	const struct cell cells[] = {
+		cell_unsigned(event->time_ns),
+		cell_cpu(event->cpu),
+		cell_id(event->tid == NO_TID ? task->tid : event->tid),
+		cell_id(event->pid == NO_TID ? task->pid : event->pid),
+		cell_text(comm),
+		cell_text(extra->name),
+		cell_value(context),
+		cell_value(value_skip(context)),
+	};
+	scope->log.row(scope->log.context, &events_table, cells);
+	state->has_any = true;
+}
+
+static void report(void *opaque)
+{
+	const struct events_state *state = opaque;
+	const struct request *request = state->scope->request;
+
+	if (!state->has_any && request->event_names.count && !request->interval_ns)
+		warn_about(state->scope->warnings, "empty_selection",
+			   "no event matches; 'kblame info' lists the names in this trace");
+}
+
+const struct analysis events_analysis = {
+	.command = "events",
+	.tables = TABLES({ &events_table, VIEW_MAIN }),
+	.adjust_reading = adjust_reading,
+	.state_size = sizeof(struct events_state),
+	.on[NOTICE_EVENT] = on_event,
+	.report = report,
+};

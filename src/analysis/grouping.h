@@ -1,0 +1,12 @@
+/* --by: turns a table with a row per thread into one per process, name or process tree. */
+#pragma once
+
+#include "analysis/request.h"
+#include "model/tasks.h"
+
+/*
+ * Leaves alone a table that does not start with TASK_COLUMNS. Others gain "tasks", the number of
+ * threads in the row. In a tree, a process's row includes its descendants, and has "ppid", "depth"
+ * and the hidden "parent_task".
+ */
+void group_rows(struct table **table, enum grouping by, const struct tasks *tasks);

@@ -1,0 +1,55 @@
+#include "analysis/outcome.h"
+
+#include <inttypes.h>
+
+#define MOST_CPUS_NAMED 8
+
+void outcome_deinit(struct outcome *outcome)
+{
+	warning_list_deinit(&outcome->warnings);
+	VEC_FREE(&outcome->anomalies);
+}
+
+static void warn_of_losses(struct outcome *outcome, const struct model *model)
+{
+	CLEANUP(buffer_deinit) struct buffer where = { 0 };
+	size_t named = 0;
+
+	for (uint32_t cpu = 0; cpu < outcome->cpu_count && named <= MOST_CPUS_NAMED; cpu++) {
+		if (!model->cpus[cpu].lost_events)
+			continue;
+		buffer_add_text(&where, named ? ", " : " (");
+		if (named++ == MOST_CPUS_NAMED)
+			buffer_add_text(&where, "...");
+		else
+			buffer_format(&where, "CPU %u: %" PRIu64, cpu, model->cpus[cpu].lost_events);
+	}
+	buffer_add_text(&where, named ? ")" : "");
+	if (model->lost_events)
+		warn_of_damage(&outcome->warnings, "lost_events",
+			       "the tracer lost %" PRIu64 " %sevents%s; counts are too low, and no "
+			       "duration spans a gap. 'kblame info' lists the gaps",
+			       model->lost_events,
+			       model->user_space_lost_events == model->lost_events ? "user-space " : "",
+			       buffer_text(&where));
+	else if (model->gaps.count && !warning_list_has_damage(&outcome->warnings))
+		warn_of_damage(&outcome->warnings, "lost_events",
+			       "an unknown number of events is missing; counts are too low, and no "
+			       "duration spans a gap. 'kblame info' lists the gaps");
+}
+
+void outcome_complete(struct outcome *outcome, const struct model *model,
+		      const struct pass_facts *facts)
+{
+	outcome->events = facts->events_read;
+	outcome->lost_events = model->lost_events;
+	warning_list_append(&outcome->warnings, &facts->warnings);
+	warn_of_losses(outcome, model);
+	if (facts->late_events)
+		warn_about(&outcome->warnings, "late_events",
+			   "%" PRIu64 " events were written too late to be put in order, and count at "
+			   "the time that had been reached",
+			   facts->late_events);
+	VEC_FOR_EACH (counted, &model->anomalies)
+		VEC_PUSH(&outcome->anomalies, (struct tally){ *counted->anomaly, counted->count });
+}

@@ -1,0 +1,46 @@
+/* What the user asks of the analyses. A zeroed request, with some analyses, is the default. */
+#pragma once
+
+#include "analysis/moment.h"
+#include "base/table.h"
+
+enum grouping {
+	BY_THREAD,
+	BY_PROCESS,
+	BY_COMM,
+	BY_TREE,
+};
+
+typedef VEC(int32_t) id_list;
+
+/* A task must match each list that is not empty. */
+struct filters {
+	id_list tids, pids, cpus;
+	text_list comms; /* globs */
+};
+
+struct request {
+	VEC(const struct analysis *) analyses;
+	VEC(const struct table_spec *) tables; /* those wanted, in their order */
+	bool is_summary;		       /* what was not recorded is left out quietly */
+
+	struct moment begin, end;
+	uint64_t interval_ns;
+	struct filters filters;
+	enum grouping by;
+	unsigned jobs;
+
+	/* For latencies. A maximum of 0 is none. */
+	uint64_t min_ns, max_ns;
+	size_t top_rows;
+
+	text_list event_names; /* globs */
+};
+
+void request_deinit(struct request *request);
+bool request_wants(const struct request *request, const struct table_spec *table);
+
+static inline bool filters_select_tasks(const struct filters *filters)
+{
+	return filters->tids.count || filters->pids.count || filters->comms.count;
+}

@@ -1,0 +1,346 @@
+#include "analysis/run.h"
+
+#include <inttypes.h>
+
+#include "analysis/grouping.h"
+#include "analysis/outcome.h"
+#include "model/cpus.h"
+
+#define EVENTS_PER_PROGRESS 16384
+
+struct run {
+	struct source *source;
+	const struct request *request;
+	const struct run_sink *sink;
+	struct outcome *outcome;
+	struct read_request reading;
+	first_tasks first;
+	uint64_t begin_ns, end_ns; /* as asked for; the trace may end first */
+
+	struct model *survey;
+	struct model *model;
+	struct pass *pass;
+	struct event_run events; /* taken from the pass but not yet fed */
+	bool pass_ended;
+	double progress_from, progress_span;
+
+	struct scope scope;
+	void **states; /* of the open scope, by analysis */
+};
+
+static void run_deinit(struct run *run);
+
+static struct error *show_progress(const struct run *run)
+{
+	double done = (double)pass_facts(run->pass)->bytes_read /
+		      (double)MAX(run->source->info.size_bytes, 1);
+
+	return run->sink->progress(run->sink->context,
+				   run->progress_from + run->progress_span * MIN(done, 1));
+}
+
+/* An edge belongs to what follows it, unless the trace ends there. */
+static struct error *feed_until(struct run *run, struct model *model, uint64_t edge_ns)
+{
+	struct event_run *events = &run->events;
+
+	for (ptrdiff_t fed = 0; !run->pass_ended;) {
+		if (events->begin == events->end) {
+			TRY(pass_next(run->pass, events));
+			run->pass_ended = events->begin == events->end;
+			if (UNLIKELY(run->pass_ended))
+				break;
+		}
+		if (UNLIKELY(events->end[-1].time_ns >= edge_ns) &&
+		    pass_facts(run->pass)->end_ns > edge_ns) {
+			struct event_run before = *events;
+
+			while (events->begin->time_ns < edge_ns)
+				events->begin++;
+			before.end = events->begin;
+			model_feed(model, &before);
+			break;
+		}
+		model_feed(model, events);
+		fed += events->end - events->begin;
+		events->begin = events->end;
+		if (UNLIKELY(fed > EVENTS_PER_PROGRESS)) {
+			TRY(show_progress(run));
+			fed = 0;
+		}
+	}
+	return show_progress(run);
+}
+
+/* The last events may be of kinds that nobody asked for, so the trace can outlast the pass. */
+static bool trace_ends_by(const struct run *run, uint64_t edge_ns)
+{
+	return run->pass_ended && pass_facts(run->pass)->end_ns <= edge_ns;
+}
+
+static struct error *place_window(struct run *run)
+{
+	const struct trace_info *info = &run->source->info;
+	uint64_t first_ns = pass_facts(run->pass)->begin_ns;
+
+	run->outcome->trace_begin_ns = first_ns;
+	run->begin_ns = info->covered_from_ns;
+	run->end_ns = UINT64_MAX;
+	TRY(moment_resolve(&run->request->begin, info, first_ns, &run->begin_ns));
+	TRY(moment_resolve(&run->request->end, info, first_ns, &run->end_ns));
+	if (run->request->begin.kind && run->begin_ns > run->end_ns)
+		return error_usage("--begin is after --end");
+	if (run->reading.every_event && !run->request->begin.kind)
+		run->begin_ns = 0;
+	run->begin_ns = MAX(run->begin_ns, first_ns);
+	if (info->covered_from_ns > first_ns && !run->reading.every_event)
+		warn_about(&run->outcome->warnings, "overwritten_events",
+			   "the tracer overwrote old events, and all CPUs are covered only from "
+			   "+%.6fs; %s",
+			   (double)(info->covered_from_ns - first_ns) / (double)NS_PER_SECOND,
+			   run->begin_ns < info->covered_from_ns ? "counts before that are too low" :
+			   run->begin_ns == info->covered_from_ns ? "the report starts there" :
+								    "the report starts later");
+	return NULL;
+}
+
+static struct error *start_pass(struct run *run, struct model **ret)
+{
+	pass_free(TAKE(run->pass));
+	run->events = (struct event_run){ 0 };
+	run->pass_ended = false;
+	*ret = model_new(&run->source->info);
+	cpus_start_with(*ret, &run->first);
+	TRY(pass_start(run->source->reader, &run->reading, run->request->jobs, &run->pass));
+	return place_window(run);
+}
+
+/* Filters and intervals need what only the end of the window tells, such as last names. */
+static struct error *survey(struct run *run)
+{
+	uint64_t interval_ns = run->request->interval_ns;
+	bool wants_fields = run->reading.fields;
+
+	run->progress_span = 0.5;
+	run->reading.fields = false;
+	TRY(start_pass(run, &run->survey));
+	run->survey->remembers_broken_runs = true;
+	TRY(feed_until(run, run->survey, run->end_ns));
+	run->progress_from = 0.5;
+
+	const struct pass_facts *facts = pass_facts(run->pass);
+	uint64_t end_ns = MAX(MIN(run->end_ns, facts->end_ns), run->begin_ns);
+	run->outcome->recorded |= facts->seen;
+	run->outcome->cpu_count = facts->cpu_count;
+	if (interval_ns && (end_ns - run->begin_ns) / interval_ns >= MOST_INTERVALS)
+		return error_usage("--interval would give %" PRIu64 " reports; the limit is %d",
+				   (end_ns - run->begin_ns) / interval_ns + 1, MOST_INTERVALS);
+	pass_free(TAKE(run->pass));
+	run->reading.fields = wants_fields;
+	return NULL;
+}
+
+static void open_scope(struct run *run, uint64_t begin_ns, uint64_t end_ns)
+{
+	run->scope.begin_ns = begin_ns;
+	run->sink->open_scope(run->sink->context, begin_ns, end_ns);
+	for (size_t i = 0; i < run->request->analyses.count; i++) {
+		const struct analysis *analysis = run->request->analyses.items[i];
+		struct scope **state = memory_new(1, analysis->state_size);
+
+		*state = &run->scope;
+		run->states[i] = state;
+		if (analysis->open)
+			analysis->open(state);
+		for (int kind = 0; kind < NOTICE_KIND_COUNT; kind++)
+			if (analysis->on[kind])
+				model_listen(run->model, kind, analysis->on[kind], state);
+	}
+}
+
+static void drop_scope(struct run *run)
+{
+	for (size_t i = 0; run->states && i < run->request->analyses.count; i++) {
+		const struct analysis *analysis = run->request->analyses.items[i];
+
+		if (!run->states[i])
+			continue;
+		model_stop_listening(run->model, run->states[i]);
+		if (analysis->deinit)
+			analysis->deinit(run->states[i]);
+		free(TAKE(run->states[i]));
+	}
+	VEC_FOR_EACH (table, &run->scope.tables)
+		table_free(*table);
+	VEC_FREE(&run->scope.tables);
+}
+
+/* What was not recorded is unknown, never 0. */
+static void withdraw(struct table *table)
+{
+	if (table->spec->shape != SHAPE_TOTALS)
+		table->row_count = table->cells.count = 0;
+	VEC_FOR_EACH (cell, &table->cells)
+		*cell = cell_unknown();
+	table->is_unrecorded = true;
+}
+
+static void fill_tables(struct run *run)
+{
+	struct scope *scope = &run->scope;
+
+	for (size_t i = 0; i < run->request->analyses.count; i++) {
+		const struct analysis *analysis = run->request->analyses.items[i];
+		bool supported = !analysis->needs || analysis->needs & scope->recorded;
+		warning_list unheard = { 0 };
+		size_t first = scope->tables.count;
+
+		if (!supported)
+			scope_warn_not_recorded(scope, analysis->command, analysis->events,
+						"there is nothing to report on them");
+		scope->warnings = supported ? &run->outcome->warnings : &unheard;
+		if (analysis->report)
+			analysis->report(run->states[i]);
+		scope->warnings = &run->outcome->warnings;
+		warning_list_deinit(&unheard);
+		for (; !supported && first < scope->tables.count; first++)
+			withdraw(scope->tables.items[first]);
+	}
+}
+
+static void collect_tables(struct run *run, struct report *report)
+{
+	VEC_FOR_EACH (wanted, &run->request->tables) {
+		VEC_FOR_EACH (table, &run->scope.tables) {
+			if (!*table || (*table)->spec != *wanted ||
+			    ((*table)->is_unrecorded && run->request->is_summary))
+				continue;
+			group_rows(table, run->request->by, run->scope.names);
+			VEC_PUSH(&report->tables, TAKE(*table));
+		}
+	}
+}
+
+static struct error *close_scope(struct run *run, uint64_t end_ns, bool is_last)
+{
+	const struct pass_facts *facts = pass_facts(run->pass);
+	struct outcome *outcome = run->outcome;
+	struct scope *scope = &run->scope;
+	struct report report = { scope->begin_ns, MAX(end_ns, scope->begin_ns), .is_last = is_last };
+
+	outcome->recorded |= run->source->info.declared | facts->seen;
+	outcome->cpu_count = MAX(outcome->cpu_count, MAX(facts->cpu_count, outcome->info->cpu_count));
+	outcome->end_ns = scope->end_ns = report.end_ns;
+	scope->recorded = outcome->recorded;
+	scope->cpu_count = MIN(outcome->cpu_count, MOST_CPUS);
+	if (end_ns < scope->begin_ns)
+		warn_about(&outcome->warnings, "empty_window",
+			   "the window lies outside the trace; 'kblame info' gives its span");
+	fill_tables(run);
+	collect_tables(run, &report);
+	drop_scope(run);
+	if (is_last)
+		outcome_complete(outcome, run->model, facts);
+
+	struct error *error = run->sink->report(run->sink->context, &report);
+	VEC_FOR_EACH (table, &report.tables)
+		table_free(*table);
+	VEC_FREE(&report.tables);
+	return error;
+}
+
+static void warn_of_empty_selection(struct run *run)
+{
+	const struct selection *selection = &run->scope.selection;
+
+	if (selection->tasks && !memchr(selection->tasks, true, selection->task_count))
+		warn_about(&run->outcome->warnings, "empty_selection",
+			   "no task in the trace matches the filters; --comm goes by a task's last "
+			   "name, of at most 15 characters");
+}
+
+static struct error *prepare_analyses(struct run *run)
+{
+	const struct request *request = run->request;
+
+	run->model->foresight = run->survey;
+	run->states = memory_new(request->analyses.count, sizeof(*run->states));
+	run->scope = (struct scope){ .model = run->model,
+				     .request = request,
+				     .names = &(run->survey ?: run->model)->tasks,
+				     .facts = pass_facts(run->pass),
+				     .warnings = &run->outcome->warnings,
+				     .log = { run->sink->log_row, run->sink->context } };
+	selection_init(&run->scope.selection, &request->filters, run->survey);
+	warn_of_empty_selection(run);
+	VEC_FOR_EACH (analysis, &request->analyses) {
+		for (const struct model_part *const *part = (*analysis)->parts; part && *part; part++)
+			model_use(run->model, *part);
+		if ((*analysis)->prepare)
+			TRY((*analysis)->prepare(run->model, request, &run->outcome->warnings));
+	}
+	return NULL;
+}
+
+static struct error *analyse(struct run *run)
+{
+	uint64_t interval_ns = run->request->interval_ns ?: UINT64_MAX;
+
+	TRY(start_pass(run, &run->model));
+	TRY(prepare_analyses(run));
+	run->outcome->begin_ns = run->begin_ns;
+	if (run->begin_ns > run->outcome->trace_begin_ns)
+		TRY(feed_until(run, run->model, run->begin_ns));
+	for (uint64_t begin_ns = run->begin_ns;;) {
+		uint64_t end_ns = MIN(add_saturating(begin_ns, interval_ns), run->end_ns);
+
+		open_scope(run, begin_ns, end_ns);
+		TRY(feed_until(run, run->model, end_ns));
+
+		bool is_last = end_ns == run->end_ns || trace_ends_by(run, end_ns);
+		if (trace_ends_by(run, end_ns))
+			end_ns = pass_facts(run->pass)->end_ns;
+		TRY(close_scope(run, end_ns, is_last));
+		if (is_last)
+			return NULL;
+		begin_ns = end_ns;
+	}
+}
+
+/* Without this, a CPU's task would be unknown until its first switch. */
+static bool needs_first_tasks(const struct trace_info *info, const struct request *request)
+{
+	if (info->declared && !(info->declared & EVENT_BIT(EV_SWITCH)))
+		return false;
+	return !info->events_name_task || request->end.kind || request->interval_ns;
+}
+
+struct error *analyses_run(struct source *source, const struct request *request,
+			   const struct run_sink *sink, struct outcome *outcome)
+{
+	CLEANUP(run_deinit) struct run run = { source, request, sink, outcome, .progress_span = 1 };
+
+	outcome->info = &source->info;
+	warning_list_append(&outcome->warnings, &source->info.warnings);
+	VEC_FOR_EACH (analysis, &request->analyses) {
+		run.reading.kinds |= analysis_kinds(*analysis);
+		if ((*analysis)->adjust_reading)
+			(*analysis)->adjust_reading(request, &run.reading);
+	}
+	if (needs_first_tasks(&source->info, request))
+		TRY(probe_first_tasks(source->reader, source->info.cpu_count, &run.first));
+	if (filters_select_tasks(&request->filters) || request->interval_ns)
+		TRY(survey(&run));
+	return analyse(&run);
+}
+
+static void run_deinit(struct run *run)
+{
+	drop_scope(run);
+	free(run->states);
+	selection_deinit(&run->scope.selection);
+	pass_free(run->pass);
+	model_free(run->model);
+	model_free(run->survey);
+	VEC_FREE(&run->first);
+}

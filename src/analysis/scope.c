@@ -1,0 +1,66 @@
+#include "analysis/scope.h"
+
+#include <fnmatch.h>
+
+static bool lists(const id_list *list, int32_t id)
+{
+	VEC_FOR_EACH (listed, list)
+		if (*listed == id)
+			return true;
+	return !list->count;
+}
+
+/* A name such as "[idle]" is its own pattern too. */
+static bool matches(const text_list *globs, const char *comm)
+{
+	VEC_FOR_EACH (glob, globs)
+		if (comm && (strcmp(*glob, comm) == 0 || fnmatch(*glob, comm, 0) == 0))
+			return true;
+	return !globs->count;
+}
+
+static bool selects(const struct filters *filters, const struct task *task)
+{
+	return lists(&filters->tids, task->tid) &&
+	       lists(&filters->pids, task->pid == NO_TID ? task->tid : task->pid) &&
+	       matches(&filters->comms, task->comm);
+}
+
+void selection_init(struct selection *selection, const struct filters *filters,
+		    const struct model *survey)
+{
+	*selection = (struct selection){ 0 };
+	if (filters_select_tasks(filters)) {
+		selection->task_count = survey->tasks.all.count;
+		selection->tasks = memory_new(selection->task_count, sizeof(bool));
+		for (task_id task = 0; task < selection->task_count; task++)
+			selection->tasks[task] = selects(filters, model_task(survey, task));
+	}
+	if (filters->cpus.count) {
+		selection->cpus = memory_new(NO_CPU + 1, sizeof(bool));
+		VEC_FOR_EACH (cpu, &filters->cpus)
+			selection->cpus[*cpu] = true;
+	}
+	selection->is_everything = !selection->tasks && !selection->cpus;
+}
+
+void selection_deinit(struct selection *selection)
+{
+	free(selection->tasks);
+	free(selection->cpus);
+}
+
+struct table *scope_table(struct scope *scope, const struct table_spec *spec)
+{
+	VEC_PUSH(&scope->tables, table_new(spec));
+	return VEC_LAST(&scope->tables);
+}
+
+void scope_warn_not_recorded(struct scope *scope, const char *command, const char *events,
+			     const char *consequence)
+{
+	if (!scope->request->is_summary)
+		warn_about(scope->warnings, "not_recorded",
+			   "this trace has no %s, so %s; record them with 'kblame record --for %s'",
+			   events, consequence, command);
+}

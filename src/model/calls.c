@@ -1,0 +1,241 @@
+#include "model/calls.h"
+
+#include <stdio.h>
+
+static const struct anomaly no_entry = { "calls_without_entry",
+					 "system calls counted but not timed, for lack of an entry" };
+static const struct anomaly no_exit = { "calls_without_exit", "system calls with no recorded return" };
+static const struct anomaly across_gap = { "calls_across_gaps",
+					   "system calls counted but not timed, for lost events" };
+
+enum entry_form {
+	FORM_RAW = 1,
+	FORM_NAMED = 2,
+};
+
+struct caller {
+	struct syscall_fields entry;
+	uint64_t begin_ns;
+	const char *name;
+	struct buffer text;
+	uint8_t forms;	    /* in which the open call's entry came; 0 if none is open */
+	uint8_t twin_exit;  /* the form of an exit that would repeat the last one */
+	bool is_compat;
+	bool is_newborn;
+};
+
+struct calls {
+	struct model *model;
+	VEC(struct caller) callers;
+};
+
+const char *calls_name(struct model *model, uint32_t call, const char *name)
+{
+	char numbered[32];
+
+	if (call == CALL_ANY)
+		return NULL;
+	if (call < CALL_COUNT)
+		return call_name(call);
+	if (!(call & CALL_BY_NUMBER))
+		return name;
+	snprintf(numbered, sizeof(numbered), "syscall_%u", call & ~CALL_BY_NUMBER);
+	return model_keep_text(model, numbered);
+}
+
+static uint8_t form_of(const struct event *event)
+{
+	return event->flags & EVENT_RAW_CALL ? FORM_RAW : FORM_NAMED;
+}
+
+static struct call_notice describe_entry(const struct caller *caller, task_id task, uint32_t cpu)
+{
+	return (struct call_notice){ .task = task,
+				     .cpu = cpu,
+				     .call = caller->entry.call,
+				     .name = caller->name,
+				     .is_compat = caller->is_compat,
+				     .entry = &caller->entry,
+				     .entry_text = caller->text.size ? caller->text.data : NULL,
+				     .begin_ns = caller->begin_ns };
+}
+
+bool calls_in_progress(const struct calls *calls, task_id task, struct call_notice *ret)
+{
+	if (task >= calls->callers.count || !calls->callers.items[task].forms)
+		return false;
+	*ret = describe_entry(&calls->callers.items[task], task, NO_CPU);
+	return true;
+}
+
+static void keep_entry(struct model *model, struct caller *caller, const struct event *event)
+{
+	const char *text = model_at(model, event->syscall.text);
+	bool is_name = event->syscall.call == CALL_BY_NAME;
+
+	caller->entry = event->syscall;
+	caller->is_compat = event->flags & EVENT_COMPAT_CALL;
+	caller->name = UNLIKELY(is_name) ? model_keep_text(model, text) : NULL;
+	caller->text.size = 0;
+	if (text && !is_name)
+		buffer_add(&caller->text, text, strlen(text) + 1);
+}
+
+static bool never_returns(uint32_t call)
+{
+	return call == CALL_exit || call == CALL_exit_group;
+}
+
+static void on_entry(void *state, const void *notice)
+{
+	struct calls *calls = state;
+	struct model *model = calls->model;
+	const struct event *event = notice;
+
+	if (UNLIKELY(!task_is_thread(model->current)))
+		return;
+
+	struct caller *caller = VEC_REACH(&calls->callers, model->current);
+	uint8_t form = form_of(event);
+	if (UNLIKELY(caller->forms)) {
+		if (!(caller->forms & form) && caller->entry.call == event->syscall.call) {
+			caller->forms |= form;
+			if (form == FORM_NAMED)
+				keep_entry(model, caller, event);
+			return;
+		}
+		if (caller->entry.call != CALL_rt_sigreturn && !never_returns(caller->entry.call))
+			model_count(model, &no_exit);
+	}
+	keep_entry(model, caller, event);
+	caller->begin_ns = model->now_ns;
+	caller->forms = form;
+	caller->twin_exit = 0;
+	caller->is_newborn = false;
+	if (model_has_listener(model, NOTICE_CALL_ENTRY)) {
+		struct call_notice call = describe_entry(caller, model->current, event->cpu);
+
+		model_notify(model, NOTICE_CALL_ENTRY, &call);
+	}
+}
+
+static bool is_exec(uint32_t call)
+{
+	return call == CALL_execve || call == CALL_execveat;
+}
+
+static bool exit_fits(const struct model *model, const struct caller *caller,
+		      const struct event *event)
+{
+	uint32_t entered = caller->entry.call, left = event->syscall.call;
+
+	if (UNLIKELY(!caller->forms || never_returns(entered)))
+		return false;
+	if (LIKELY(entered == left))
+		return left != CALL_BY_NAME || !event->syscall.text ||
+		       strcmp(caller->name ?: "", model_at(model, event->syscall.text)) == 0;
+	/* An exec returns as execve of the new program's architecture. */
+	return left == CALL_ANY || (is_exec(entered) && event->syscall.result == 0 &&
+				    !model_task_gap_since(model, event->cpu, caller->begin_ns));
+}
+
+static COLD void report_lone_exit(struct model *model, const struct event *event)
+{
+	struct call_notice call = { .task = model->current,
+				    .cpu = event->cpu,
+				    .call = event->syscall.call,
+				    .is_compat = event->flags & EVENT_COMPAT_CALL,
+				    .exit = &event->syscall };
+
+	if (!task_is_thread(call.task))
+		call.task = TASK_UNKNOWN;
+	if (call.call == CALL_BY_NAME)
+		call.name = model_keep_text(model, model_at(model, event->syscall.text));
+	model_count(model, &no_entry);
+	model_notify(model, NOTICE_CALL, &call);
+}
+
+/* In the parent these return the child's id, or an error. */
+static bool is_return_of_child(const struct caller *caller, const struct syscall_fields *exit)
+{
+	uint32_t call = exit->call;
+
+	return exit->result == 0 && ((call == CALL_ANY && caller->is_newborn) || call == CALL_clone ||
+				     call == CALL_clone3 || call == CALL_fork || call == CALL_vfork);
+}
+
+static void on_exit_event(void *state, const void *notice)
+{
+	struct calls *calls = state;
+	struct model *model = calls->model;
+	const struct event *event = notice;
+	struct caller *caller = VEC_REACH(&calls->callers, model->current);
+	uint8_t form = form_of(event);
+
+	if (LIKELY(exit_fits(model, caller, event))) {
+		struct call_notice call = describe_entry(caller, model->current, event->cpu);
+
+		call.exit = &event->syscall;
+		call.is_timed = !model_task_gap_since(model, event->cpu, caller->begin_ns);
+		if (UNLIKELY(!call.is_timed)) {
+			/* The entry may be that of an earlier call, with other arguments. */
+			call.entry = NULL;
+			call.entry_text = NULL;
+			model_count(model, &across_gap);
+		}
+		model_notify(model, NOTICE_CALL, &call);
+	} else if (caller->twin_exit == form && caller->entry.call == event->syscall.call) {
+		caller->twin_exit = 0;
+		return;
+	} else if (!is_return_of_child(caller, &event->syscall)) {
+		if (caller->forms)
+			model_count(model, &no_exit);
+		report_lone_exit(model, event);
+		caller->entry.call = event->syscall.call;
+	}
+	caller->forms = 0;
+	caller->twin_exit = form ^ (FORM_RAW | FORM_NAMED);
+	caller->is_newborn = false;
+}
+
+static void on_fork(void *state, const void *notice)
+{
+	struct calls *calls = state;
+
+	VEC_REACH(&calls->callers, ((const struct fork_notice *)notice)->child)->is_newborn = true;
+}
+
+static void on_death(void *state, const void *notice)
+{
+	struct calls *calls = state;
+	struct caller *caller = VEC_REACH(&calls->callers, ((const struct life_notice *)notice)->task);
+
+	buffer_deinit(&caller->text);
+	*caller = (struct caller){ 0 };
+}
+
+static void init(void *state)
+{
+	struct model *model = ((struct calls *)state)->model;
+
+	model_handle(model, EV_SYSCALL_ENTRY, on_entry, state);
+	model_handle(model, EV_SYSCALL_EXIT, on_exit_event, state);
+	model_listen(model, NOTICE_FORK, on_fork, state);
+	model_listen(model, NOTICE_DEATH, on_death, state);
+}
+
+static void deinit(void *state)
+{
+	struct calls *calls = state;
+
+	VEC_FOR_EACH (caller, &calls->callers)
+		buffer_deinit(&caller->text);
+	VEC_FREE(&calls->callers);
+}
+
+const struct model_part calls_part = {
+	.kinds = EVENT_BIT(EV_SYSCALL_ENTRY) | EVENT_BIT(EV_SYSCALL_EXIT),
+	.state_size = sizeof(struct calls),
+	.init = init,
+	.deinit = deinit,
+};

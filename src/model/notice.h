@@ -1,0 +1,31 @@
+/*
+ * What the model tells its listeners. Each kind's comment names the structure that comes with it,
+ * which is borrowed for the call. A notice is sent when the thing ends, at model.now_ns.
+ */
+#pragma once
+
+enum notice_kind {
+	NOTICE_EVENT, /* struct event: every one, before it takes effect */
+	NOTICE_LOSS,  /* struct event */
+
+	NOTICE_FORK,  /* struct fork_notice */
+	NOTICE_EXEC,  /* struct life_notice */
+	NOTICE_DEATH, /* struct life_notice */
+	NOTICE_KNOWN_TASK, /* struct life_notice */
+
+	NOTICE_RUN,	/* struct run_notice */
+	NOTICE_SWITCH,	/* struct switch_notice */
+	NOTICE_WAKE,	/* struct life_notice */
+	NOTICE_MIGRATE, /* struct life_notice */
+	NOTICE_STATE,	/* struct state_notice */
+	NOTICE_WAIT,	/* struct wait_notice */
+
+	NOTICE_INTERRUPT, /* struct interrupt_notice */
+
+	NOTICE_CALL_ENTRY, /* struct call_notice */
+	NOTICE_CALL,	   /* struct call_notice */
+
+	NOTICE_KIND_COUNT
+};
+
+typedef void listener(void *state, const void *notice);

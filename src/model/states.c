@@ -1,0 +1,289 @@
+#include "model/states.h"
+
+#include "model/cpus.h"
+#include "model/interrupts.h"
+
+static const struct anomaly wait_across_gap = { "waits_across_gaps",
+						"waits for a CPU dropped for lost events" };
+
+struct thread {
+	uint64_t since_ns; /* notices have covered its life up to here */
+	uint64_t woken_ns;
+	struct waker waker;
+	enum task_state state; /* running time is sent only when a run confirms it */
+	bool is_woken;
+	bool woken_early; /* by sched_waking, while it was still on its way to sleep */
+	bool may_sleep;	  /* it left as LEAVES_RUNNABLE_OR_SLEEPING */
+};
+
+struct states {
+	struct model *model;
+	const struct interrupts *interrupts;
+	VEC(struct thread) threads;
+};
+
+/* Where state notices go: to the model's listeners, or to one. */
+struct outlet {
+	const struct model *model;
+	listener *listen;
+	void *state;
+};
+
+ALWAYS_INLINE void send(const struct outlet *outlet, task_id task, enum task_state state,
+			uint64_t *since_ns, uint64_t end_ns)
+{
+	if (end_ns <= *since_ns)
+		return;
+
+	struct state_notice notice = { task, model_task(outlet->model, task)->cpu, state, *since_ns,
+				       end_ns };
+	if (outlet->listen)
+		outlet->listen(outlet->state, &notice);
+	else
+		model_notify(outlet->model, NOTICE_STATE, &notice);
+	*since_ns = end_ns;
+}
+
+/* A state that began at `since` holds only until events are lost. */
+ALWAYS_INLINE void send_until_gap(const struct outlet *outlet, task_id task, enum task_state state,
+				  uint64_t *since_ns, uint64_t end_ns)
+{
+	if (UNLIKELY(model_gap_since(outlet->model, *since_ns))) {
+		uint64_t gap_ns = model_next_gap_ns(outlet->model, *since_ns);
+
+		send(outlet, task, state, since_ns, MIN(gap_ns, end_ns));
+		state = STATE_UNKNOWN;
+	}
+	send(outlet, task, state, since_ns, end_ns);
+}
+
+ALWAYS_INLINE void send_off_cpu(const struct outlet *outlet, task_id task, struct thread *thread,
+				uint64_t end_ns)
+{
+	enum task_state state = thread->state == STATE_RUNNING ? STATE_UNKNOWN : thread->state;
+
+	send_until_gap(outlet, task, state, &thread->since_ns,
+		       thread->is_woken ? MIN(thread->woken_ns, end_ns) : end_ns);
+	if (thread->is_woken)
+		send_until_gap(outlet, task, STATE_RUNNABLE, &thread->since_ns, end_ns);
+}
+
+ALWAYS_INLINE void send_run(const struct outlet *outlet, struct thread *thread,
+			    const struct run_notice *run)
+{
+	send(outlet, run->task, STATE_UNKNOWN, &thread->since_ns, run->begin_ns);
+	send(outlet, run->task, STATE_RUNNING, &thread->since_ns, run->end_ns);
+}
+
+static struct thread *thread_of(struct states *states, task_id task)
+{
+	return VEC_REACH(&states->threads, task);
+}
+
+static void on_run(void *state, const void *notice)
+{
+	struct states *states = state;
+	const struct run_notice *run = notice;
+
+	if (task_is_thread(run->task))
+		send_run(&(struct outlet){ states->model }, thread_of(states, run->task), run);
+}
+
+static bool runs_elsewhere(const struct model *model, task_id task, uint32_t cpu)
+{
+	uint32_t last = model_task(model, task)->cpu;
+
+	return last != cpu && model->cpus[last].running == task &&
+	       model->cpus[last].running_since_ns == model->now_ns;
+}
+
+static void switch_out(struct states *states, const struct switch_notice *change)
+{
+	static const enum task_state after[] = { [LEAVES_RUNNABLE] = STATE_RUNNABLE,
+						 [LEAVES_SLEEPING] = STATE_SLEEPING,
+						 [LEAVES_BLOCKED] = STATE_BLOCKED,
+						 [LEAVES_DEAD] = STATE_UNKNOWN,
+						 [LEAVES_RUNNABLE_OR_SLEEPING] = STATE_RUNNABLE };
+	const struct model *model = states->model;
+	struct thread *thread = thread_of(states, change->prev);
+	enum leaving leaving = change->event->sched_switch.leaving;
+
+	send(&(struct outlet){ model }, change->prev, STATE_UNKNOWN, &thread->since_ns,
+	     model->now_ns);
+	/* With a coarse clock, its next switch-in can come first. */
+	if (UNLIKELY(runs_elsewhere(model, change->prev, change->event->cpu)))
+		return;
+	thread->state = after[leaving];
+	thread->may_sleep = leaving == LEAVES_RUNNABLE_OR_SLEEPING;
+	thread->is_woken = false;
+	if (leaving == LEAVES_RUNNABLE) {
+		thread->woken_early = false;
+		thread->waker = (struct waker){ change->next };
+	}
+}
+
+/* The early wake-up was the one that ended this sleep, which so had no length. */
+static void confirm_early_wake(struct thread *thread)
+{
+	thread->is_woken = true;
+	thread->woken_ns = thread->since_ns;
+	thread->woken_early = false;
+}
+
+static void switch_in(struct states *states, const struct switch_notice *change)
+{
+	struct model *model = states->model;
+	struct thread *thread = thread_of(states, change->next);
+
+	if (thread->woken_early && thread->state > STATE_RUNNABLE &&
+	    (model->info->declared & EVENT_BIT(EV_WAKEUP)) == 0)
+		confirm_early_wake(thread);
+
+	struct wait_notice wait = { change->next,
+				    change->event->cpu,
+				    change->event->sched_switch.next_prio,
+				    !thread->is_woken,
+				    thread->is_woken ? thread->woken_ns : thread->since_ns,
+				    thread->waker };
+	if (thread->is_woken || thread->state == STATE_RUNNABLE) {
+		if (UNLIKELY(model_gap_since(model, wait.begin_ns)))
+			model_count(model, &wait_across_gap);
+		else
+			model_notify(model, NOTICE_WAIT, &wait);
+	}
+	if (thread->state != STATE_RUNNING || thread->is_woken)
+		send_off_cpu(&(struct outlet){ model }, change->next, thread, model->now_ns);
+	thread->state = STATE_RUNNING;
+	thread->is_woken = thread->woken_early = thread->may_sleep = false;
+}
+
+static void on_switch(void *state, const void *notice)
+{
+	const struct switch_notice *change = notice;
+
+	if (task_is_thread(change->prev))
+		switch_out(state, change);
+	if (task_is_thread(change->next))
+		switch_in(state, change);
+}
+
+static struct waker waker_of(const struct states *states, const struct event *event)
+{
+	const struct interrupt *interrupt = interrupts_innermost(states->interrupts, event);
+	task_id actor = interrupts_actor(states->interrupts, event);
+
+	/* The idle task wakes nobody: that is an interrupt which was not recorded. */
+	if (actor == TASK_IDLE)
+		return (struct waker){ TASK_HARDIRQ };
+	if (interrupt && interrupts_stand_in(states->interrupts, event) == actor)
+		return (struct waker){ actor, interrupt->name };
+	return (struct waker){ actor };
+}
+
+static bool is_on_cpu(const struct model *model, task_id task)
+{
+	const struct cpu *cpu = &model->cpus[model_task(model, task)->cpu];
+
+	return cpu->running == task && cpu->current == task;
+}
+
+static void on_wake(void *state, const void *notice)
+{
+	struct states *states = state;
+	const struct model *model = states->model;
+	const struct life_notice *wake = notice;
+	struct thread *thread = thread_of(states, wake->task);
+	bool is_waking = wake->event->kind == EV_WAKING;
+
+	if (is_on_cpu(model, wake->task)) {
+		thread->woken_early = is_waking && wake->task != model->current;
+		if (is_waking)
+			thread->waker = waker_of(states, wake->event);
+		return;
+	}
+	if (thread->may_sleep) {
+		thread->state = STATE_SLEEPING;
+		thread->may_sleep = false;
+	}
+	if (thread->is_woken || thread->state == STATE_RUNNABLE) {
+		/* It is waiting already, unless its run was among the lost events. */
+		if (!model_gap_since(model, thread->is_woken ? thread->woken_ns : thread->since_ns))
+			return;
+		send_off_cpu(&(struct outlet){ model }, wake->task, thread, model->now_ns);
+	}
+	if (thread->woken_early && !is_waking && thread->state > STATE_RUNNABLE) {
+		confirm_early_wake(thread);
+		return;
+	}
+	thread->is_woken = true;
+	thread->woken_early = false;
+	thread->woken_ns = model->now_ns;
+	thread->waker = waker_of(states, wake->event);
+}
+
+static void on_fork(void *state, const void *notice)
+{
+	struct states *states = state;
+	const struct fork_notice *fork = notice;
+
+	if (fork->is_first)
+		*thread_of(states, fork->child) =
+			(struct thread){ .since_ns = states->model->now_ns, .state = STATE_SLEEPING };
+}
+
+static void on_death(void *state, const void *notice)
+{
+	struct states *states = state;
+	task_id task = ((const struct life_notice *)notice)->task;
+
+	send(&(struct outlet){ states->model }, task, STATE_UNKNOWN,
+	     &thread_of(states, task)->since_ns, states->model->now_ns);
+}
+
+void states_show_open(const struct states *states, uint64_t end_ns, listener *listen, void *state)
+{
+	const struct model *model = states->model;
+	struct outlet outlet = { model, listen, state };
+
+	for (task_id task = FIRST_THREAD; task < model->tasks.all.count; task++) {
+		struct thread thread = { 0 };
+		uint32_t cpu = model_task(model, task)->cpu;
+
+		if (model_task(model, task)->is_dead)
+			continue;
+		if (task < states->threads.count)
+			thread = states->threads.items[task];
+
+		struct run_notice run = cpus_open_run(model, cpu, end_ns);
+		if (run.task == task)
+			send_run(&outlet, &thread, &run);
+		else
+			send_off_cpu(&outlet, task, &thread, end_ns);
+	}
+}
+
+static void init(void *state)
+{
+	struct states *states = state;
+	struct model *model = states->model;
+
+	states->interrupts = model_use(model, &interrupts_part);
+	model_listen(model, NOTICE_RUN, on_run, state);
+	model_listen(model, NOTICE_SWITCH, on_switch, state);
+	model_listen(model, NOTICE_WAKE, on_wake, state);
+	model_listen(model, NOTICE_FORK, on_fork, state);
+	model_listen(model, NOTICE_DEATH, on_death, state);
+}
+
+static void deinit(void *state)
+{
+	VEC_FREE(&((struct states *)state)->threads);
+}
+
+const struct model_part states_part = {
+	.kinds = EVENT_RANGE(EV_WAKING, EV_WAKEUP_NEW),
+	.uses = PARTS(&interrupts_part),
+	.state_size = sizeof(struct states),
+	.init = init,
+	.deinit = deinit,
+};

@@ -1,0 +1,45 @@
+/*
+ * What each thread is doing, and its waits for a CPU. A thread's state notices follow each other
+ * without a hole from its birth, or time 0, to its death.
+ */
+#pragma once
+
+#include "model/model.h"
+
+enum task_state {
+	STATE_UNKNOWN, /* before its first event, after a loss, or where a switch is missing */
+	STATE_RUNNING,
+	STATE_RUNNABLE,
+	STATE_SLEEPING,
+	STATE_BLOCKED,
+	STATE_COUNT
+};
+
+struct state_notice {
+	task_id task;
+	uint32_t cpu; /* where it runs, or last ran; NO_CPU if unknown */
+	enum task_state state;
+	uint64_t begin_ns, end_ns;
+};
+
+struct waker {
+	task_id task;	       /* a stand-in for an interrupt */
+	const char *interrupt; /* its name, if it was recorded */
+};
+
+/* Sent at the switch-in, unless events were lost during the wait. */
+struct wait_notice {
+	task_id task;
+	uint32_t cpu;
+	int32_t prio;
+	bool was_preempted;
+	uint64_t begin_ns;
+	struct waker waker; /* or the task that took the CPU from it */
+};
+
+struct states;
+
+extern const struct model_part states_part;
+
+/* Shows each living thread's latest states as if they ended at end_ns. Changes nothing. */
+void states_show_open(const struct states *states, uint64_t end_ns, listener *listen, void *state);

@@ -1,0 +1,82 @@
+/*
+ * Who is who. A task is one thread from its fork to its death; the kernel reuses thread ids, so
+ * everything else is keyed by task_id, which is dense and never reused. A dead task keeps its
+ * identity.
+ */
+#pragma once
+
+#include "base/intern.h"
+#include "read/event.h"
+
+typedef uint32_t task_id;
+
+/* Stand-ins for work that belongs to no thread. Only the idle one has a tid. */
+enum {
+	TASK_UNKNOWN,
+	TASK_IDLE,
+	TASK_HARDIRQ,
+	TASK_SOFTIRQ,
+	FIRST_THREAD
+};
+
+struct task {
+	int32_t tid, pid; /* pid is NO_TID until some event tells it */
+	const char *comm; /* the latest, interned; NULL if unknown */
+	task_id leader;	  /* of its process; itself while the process is unknown */
+	task_id parent;	  /* the thread that made its process, or TASK_UNKNOWN */
+	uint16_t cpu;	  /* where it was last switched in, or NO_CPU */
+	uint8_t fork_sources;
+	bool has_run, has_exited, is_dead;
+	uint64_t born_ns; /* 0 if before the trace */
+	uint64_t died_ns;
+};
+
+struct tasks {
+	VEC(struct task) all;
+	struct map by_tid;
+	struct intern_pool names;
+};
+
+/* `event` is the cause, and its fields can be read. */
+struct life_notice {
+	task_id task;
+	const struct event *event;
+};
+
+/*
+ * One fork can be announced up to three times, each with other facts, so a listener may hear of
+ * it again. The child has not run before the last.
+ */
+struct fork_notice {
+	task_id parent, child;
+	bool is_first;
+	const struct event *event;
+};
+
+static inline bool task_is_thread(task_id task)
+{
+	return task >= FIRST_THREAD;
+}
+
+void tasks_init(struct tasks *tasks);
+void tasks_deinit(struct tasks *tasks);
+
+/* The latest holder of a tid, alive or dead, or TASK_UNKNOWN. */
+task_id tasks_find(const struct tasks *tasks, int32_t tid);
+
+/*
+ * The rest is for the model's core alone. Parts do not make tasks, so that two passes over the
+ * same events number them alike whichever parts they have.
+ */
+
+/* The living holder of a tid, made if there is none. */
+task_id tasks_get(struct tasks *tasks, int32_t tid);
+task_id tasks_add(struct tasks *tasks, int32_t tid);
+/* These ignore what is NULL or negative, and stand-ins. */
+void tasks_set_name(struct tasks *tasks, task_id task, const char *comm);
+void tasks_set_pid(struct tasks *tasks, task_id task, int32_t pid);
+
+/* A thread that calls exec takes the tid of its leader, who gets the thread's for its last steps. */
+void tasks_take_over(struct tasks *tasks, task_id thread, int32_t leader_tid);
+/* The task that shows as `tid` on a CPU where `expected` should be. It sees such a takeover. */
+task_id tasks_identify(struct tasks *tasks, task_id expected, int32_t tid);
