@@ -1,0 +1,64 @@
+/* Each command and option is declared once, and that drives parsing and help. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+enum exit_status {
+	STATUS_SUCCESS,
+	STATUS_BAD_INPUT,
+	STATUS_BAD_USAGE,
+	STATUS_CHECK_FAILED,
+};
+
+/* Stores an option's value. The message of an error follows "--name: 'value' ". */
+typedef struct error *option_parser(void *target, const char *value);
+
+struct option {
+	const char *name;
+	char letter;	   /* or 0 */
+	const char *value; /* its name in the help; NULL if it takes none */
+	const char *help;
+	option_parser *parse;
+	size_t offset; /* of the target in the command's settings */
+};
+
+struct option_group {
+	const char *title;
+	const struct option *options;
+};
+
+#define OPTIONS(...) ((const struct option[]){ __VA_ARGS__, { 0 } })
+#define OPTION_GROUPS(...) ((const struct option_group *const[]){ __VA_ARGS__, NULL })
+
+/* Targets: bool, const char *, uint64_t, uint64_t ns (a unit is needed), text_list by commas. */
+option_parser option_flag, option_text, option_number, option_duration, option_list;
+
+struct invocation {
+	const struct command *command;
+	void *settings;
+	VEC(char *) operands; /* ends with a NULL that is not counted */
+	bool names_command; /* it is not the default one */
+	bool wants_help, wants_version;
+	int status;
+};
+
+struct command {
+	const char *name;
+	const char *program; /* it is also what the binary does when called by this name */
+	const char *operands;
+	const char *summary;
+	const char *examples; /* lines */
+	const struct option_group *const *groups;
+	bool runs_a_program; /* its first operand ends the options */
+
+	size_t settings_size; /* they start zeroed */
+	struct error *(*run)(struct invocation *invocation);
+	void (*deinit_settings)(void *settings);
+};
+
+/* The first is the default. Ends with NULL. */
+extern const struct command *const commands[];
+
+struct error *invocation_parse(struct invocation *invocation, int argc, char **argv);
+void invocation_deinit(struct invocation *invocation);

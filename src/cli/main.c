@@ -1,0 +1,64 @@
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/help.h"
+#include "cli/terminal.h"
+#include "config.h"
+#include "output/stream.h"
+
+static void out_of_memory(void)
+{
+	fputs("kblame: out of memory\n", stderr);
+	_exit(STATUS_BAD_INPUT);
+}
+
+static struct error *print_help_or_version(const struct invocation *invocation)
+{
+	CLEANUP(stream_deinit) struct stream out = { .fd = STDOUT_FILENO };
+
+	if (invocation->wants_version)
+		buffer_add_text(&out.pending, "kblame " KBLAME_VERSION "\n");
+	else if (invocation->names_command)
+		add_command_help(&out.pending, invocation->command);
+	else
+		add_general_help(&out.pending);
+	stream_flush(&out);
+	return stream_error(&out);
+}
+
+static int explain(const struct invocation *invocation, const struct error *error)
+{
+	const struct command *command = invocation->command;
+	const char *name = invocation->names_command && command->name ? command->name : "";
+
+	switch (error->kind) {
+	case ERROR_CANCELLED:
+		return STATUS_SUCCESS;
+	case ERROR_USAGE:
+		tell("%s (see '%s%s%s --help')", error->message,
+		     command->name ? "kblame" : command->program, *name ? " " : "", name);
+		return STATUS_BAD_USAGE;
+	default:
+		tell("%s", error->message);
+		return invocation->status ?: STATUS_BAD_INPUT;
+	}
+}
+
+int main(int argc, char **argv)
+{
+	struct invocation invocation = { 0 };
+
+	memory_set_exhausted_handler(out_of_memory);
+
+	struct error *error = invocation_parse(&invocation, argc, argv);
+	if (!error && (invocation.wants_help || invocation.wants_version))
+		error = print_help_or_version(&invocation);
+	else if (!error)
+		error = invocation.command->run(&invocation);
+
+	int status = error ? explain(&invocation, error) : invocation.status;
+	error_free(error);
+	invocation_deinit(&invocation);
+	obey_stop_signal();
+	return status;
+}

@@ -1,0 +1,136 @@
+#include "cli/report.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "cli/terminal.h"
+
+struct session {
+	struct printer printer;
+	struct progress_bar bar;
+	const volatile sig_atomic_t *stop;
+	bool ends_with_log; /* nothing more is printed once the log has reached its limit */
+	bool has_enough;
+};
+
+static void open_scope(void *context, uint64_t begin_ns, uint64_t end_ns)
+{
+	printer_open_window(&((struct session *)context)->printer, begin_ns, end_ns);
+}
+
+static void log_row(void *context, const struct table_spec *table, const struct cell *cells)
+{
+	struct session *session = context;
+
+	printer_log_row(&session->printer, cells);
+	session->has_enough = session->ends_with_log && session->printer.log_rows_left_out;
+}
+
+static struct error *print_report(void *context, struct report *report)
+{
+	struct session *session = context;
+
+	progress_bar_clear(&session->bar);
+	return printer_report(&session->printer, report);
+}
+
+static struct error *show_progress(void *context, double fraction)
+{
+	struct session *session = context;
+
+	if (*session->stop)
+		return error_cancelled();
+	progress_bar_show(&session->bar, fraction);
+	return stream_error(&session->printer.out);
+}
+
+static void tell_anomalies(const struct outcome *outcome)
+{
+	CLEANUP(buffer_deinit) struct buffer list = { 0 };
+
+	VEC_FOR_EACH (tally, &outcome->anomalies)
+		buffer_format(&list, "%s%s: %" PRIu64, list.size ? "; " : "", tally->anomaly.what,
+			      tally->count);
+	if (list.size)
+		tell("note: %s", buffer_text(&list));
+}
+
+static char *join_order(const text_list *columns)
+{
+	struct buffer order = { 0 };
+
+	VEC_FOR_EACH (column, columns)
+		buffer_format(&order, "%s,", *column);
+	return buffer_take_text(&order);
+}
+
+static void session_init(struct session *session, const struct report_settings *settings)
+{
+	const struct request *request = &settings->request;
+	struct printer *printer = &session->printer;
+
+	*printer = (struct printer){ .format = settings->format,
+				     .out.fd = STDOUT_FILENO,
+				     .style = style_for_stdout(),
+				     .request = request,
+				     .has_limit = settings->has_limit,
+				     .limit = settings->limit,
+				     .names_tables = settings->table_names.count };
+	printer->style.wide = settings->wide;
+	VEC_FOR_EACH (table, &request->tables)
+		if ((*table)->shape == SHAPE_LOG)
+			printer->log = *table;
+	session->ends_with_log = request->tables.count == 1 && !request->interval_ns && !settings->strict;
+	progress_bar_init(&session->bar);
+	/* Rows that stream to the same screen would run into it. */
+	if ((printer->log || request->interval_ns) && isatty(STDOUT_FILENO))
+		session->bar.is_enabled = false;
+}
+
+struct error *report_on_trace(struct report_settings *settings, const char *command,
+			      const char *path, int *ret_status)
+{
+	CLEANUP(source_freep) struct source *source = NULL;
+	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
+	CLEANUP(freep) char *order = join_order(&settings->sort_columns);
+	struct session session = { .stop = stop_signal() };
+	const struct run_sink sink = { &session,     open_scope,    log_row,
+				       print_report, show_progress, &session.has_enough };
+
+	TRY(report_plan(settings, command));
+	TRY(source_open_cancellable(path, session.stop, &source));
+	TRY(report_check_order(settings, &source->info));
+	if (settings->arch) {
+		source->info.arch = settings->arch;
+		source->info.page_size_bytes =
+			source->info.page_size_bytes ?: arch_page_size_bytes(settings->arch);
+	}
+	session_init(&session, settings);
+	session.printer.outcome = &outcome;
+	session.printer.order = order;
+
+	struct error *error = analyses_run(source, &settings->request, &sink, &outcome);
+	progress_bar_clear(&session.bar);
+	stream_deinit(&session.printer.out);
+	TRY(error);
+	if (settings->format == &text_format && !printer_draws_panels(&session.printer))
+		tell_anomalies(&outcome);
+	tell_warnings(&outcome.warnings, settings->format->carries_warnings);
+	if (settings->strict && warning_list_has_damage(&outcome.warnings))
+		*ret_status = STATUS_CHECK_FAILED;
+	return NULL;
+}
+
+struct error *run_report_command(struct invocation *invocation)
+{
+	char **operands = invocation->operands.items;
+
+	if (!operands[0])
+		return error_usage("give the trace to read");
+	if (operands[1] && !invocation->names_command && access(operands[0], F_OK) != 0)
+		return error_usage("'%s' is not a command", operands[0]);
+	if (operands[1])
+		return error_usage("one trace at a time: '%s' comes after '%s'", operands[1], operands[0]);
+	return report_on_trace(invocation->settings, invocation->command->name, operands[0],
+			       &invocation->status);
+}

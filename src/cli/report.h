@@ -1,0 +1,37 @@
+/* The commands that read a trace and print tables. */
+#pragma once
+
+#include "cli/command.h"
+#include "output/printer.h"
+
+struct report_settings {
+	struct request request;
+	const struct format *format; /* NULL is text */
+	text_list table_names, sort_columns;
+	bool has_limit;
+	size_t limit;
+	bool wide, strict;
+	bool top, histogram, log;
+	enum arch arch;
+};
+
+void report_settings_deinit(void *settings);
+
+extern const struct option_group output_options, selection_options, grouping_options,
+	latency_options, reading_options;
+
+/* Fills in the request's analyses and tables for a command, and checks what was asked of them. */
+struct error *report_plan(struct report_settings *settings, const char *command);
+/* Once the trace is open, as its counters add columns. */
+struct error *report_check_order(const struct report_settings *settings,
+				 const struct trace_info *info);
+
+/* Plans, reads and prints. *ret_status is set if --strict fails. */
+struct error *report_on_trace(struct report_settings *settings, const char *command,
+			      const char *path, int *ret_status);
+
+struct error *run_report_command(struct invocation *invocation);
+
+#define REPORT_COMMAND                                                                         \
+	.operands = "TRACE", .settings_size = sizeof(struct report_settings),                  \
+	.run = run_report_command, .deinit_settings = report_settings_deinit

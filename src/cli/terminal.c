@@ -1,0 +1,123 @@
+#include "cli/terminal.h"
+
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "output/escape.h"
+
+#define PROGRESS_DELAY_NS (300 * NS_PER_MS)
+#define PROGRESS_PERIOD_NS (100 * NS_PER_MS)
+#define PROGRESS_WIDTH 30
+
+/* A signal handler has nowhere else to leave it. */
+static volatile sig_atomic_t caught_signal;
+
+static void note_signal(int number)
+{
+	caught_signal = number;
+}
+
+const volatile sig_atomic_t *stop_signal(void)
+{
+	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		/* A second one ends us at once. */
+		struct sigaction action = { .sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND };
+		struct sigaction before;
+
+		if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+			sigaction(numbers[i], &action, NULL);
+	}
+	signal(SIGPIPE, SIG_IGN);
+	return &caught_signal;
+}
+
+void obey_stop_signal(void)
+{
+	if (!caught_signal)
+		return;
+	signal(caught_signal, SIG_DFL);
+	raise(caught_signal);
+}
+
+static const char *setting(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+static bool is_capable_terminal(int fd)
+{
+	return isatty(fd) && !text_equal(setting("TERM") ?: "", "dumb");
+}
+
+static bool locale_is_utf8(void)
+{
+	const char *locale = setting("LC_ALL") ?: setting("LC_CTYPE") ?: setting("LANG") ?: "";
+
+	return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
+}
+
+struct style style_for_stdout(void)
+{
+	struct winsize size;
+
+	return (struct style){ .colour = is_capable_terminal(STDOUT_FILENO) && !setting("NO_COLOR"),
+			       .unicode = locale_is_utf8(),
+			       .columns = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) ? 0 : size.ws_col };
+}
+
+void tell(const char *format, ...)
+{
+	CLEANUP(buffer_deinit) struct buffer message = { 0 };
+	CLEANUP(buffer_deinit) struct buffer line = { 0 };
+
+	BUFFER_ADD_VARIADIC(&message, format);
+	add_printable(&line, buffer_text(&message));
+	fprintf(stderr, "kblame: %s\n", buffer_text(&line));
+}
+
+void tell_warnings(const warning_list *warnings, bool only_damage)
+{
+	VEC_FOR_EACH (warning, warnings)
+		if (warning->is_damage || !only_damage)
+			tell("warning: %s", warning->message);
+}
+
+static uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+void progress_bar_init(struct progress_bar *bar)
+{
+	*bar = (struct progress_bar){ .is_enabled = is_capable_terminal(STDERR_FILENO),
+				      .next_ns = monotonic_ns() + PROGRESS_DELAY_NS };
+}
+
+void progress_bar_show(struct progress_bar *bar, double fraction)
+{
+	if (!bar->is_enabled || monotonic_ns() < bar->next_ns)
+		return;
+
+	CLEANUP(buffer_deinit) struct buffer filled = { 0 };
+	add_bar(&filled, &(struct style){ .unicode = locale_is_utf8() }, fraction, PROGRESS_WIDTH);
+	fprintf(stderr, "\rReading [%s] %3.0f%%", buffer_text(&filled), fraction * 100);
+	bar->is_drawn = true;
+	bar->next_ns = monotonic_ns() + PROGRESS_PERIOD_NS;
+}
+
+void progress_bar_clear(struct progress_bar *bar)
+{
+	if (bar->is_drawn)
+		fputs("\r\033[K", stderr);
+	bar->is_drawn = false;
+}

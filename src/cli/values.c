@@ -1,0 +1,39 @@
+/* Parsers of option values that any command can use. */
+#include "analysis/moment.h"
+#include "base/text.h"
+#include "cli/command.h"
+
+struct error *option_flag(void *target, const char *value)
+{
+	*(bool *)target = true;
+	return NULL;
+}
+
+struct error *option_text(void *target, const char *value)
+{
+	*(const char **)target = value;
+	return NULL;
+}
+
+struct error *option_number(void *target, const char *value)
+{
+	return text_to_unsigned(value, target) ? NULL : error_usage("is not a whole number");
+}
+
+struct error *option_duration(void *target, const char *value)
+{
+	if (!duration_parse(value, 0, target))
+		return error_usage("is not a duration such as 1.5s, 200ms, 10us or 5ns");
+	return NULL;
+}
+
+struct error *option_list(void *target, const char *value)
+{
+	text_list *list = target;
+	size_t first = list->count;
+
+	for (text_split(value, ',', list); first < list->count; first++)
+		if (!*list->items[first])
+			return error_usage("has an empty name");
+	return NULL;
+}

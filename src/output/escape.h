@@ -1,0 +1,16 @@
+/* Names from a trace are any bytes. These keep them text wherever they are shown. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Bytes that are not UTF-8, and characters that could steer a terminal, become \xNN. */
+void add_printable(struct buffer *into, const char *text);
+/* With its quotes. Bytes that are not UTF-8 become U+FFFD. */
+void add_json_string(struct buffer *into, const char *text);
+/* Quoted where needed, and with a ' in front of what a spreadsheet would take for a formula. */
+void add_csv_field(struct buffer *into, const char *text);
+
+/* These take printable text, and count the columns of a terminal. */
+size_t text_width(const char *text);
+/* Adds at most `width` columns. A path loses its start, and other text its end, to "...". */
+void add_shortened(struct buffer *into, const char *text, size_t width);

@@ -1,0 +1,200 @@
+#include "output/panels.h"
+
+#include "base/text.h"
+#include "output/escape.h"
+
+#define PANEL_WIDTH 48
+#define GUTTER_WIDTH 4
+#define BAR_WIDTH 8
+#define VALUE_WIDTH 9
+#define LABEL_WIDTH (PANEL_WIDTH - VALUE_WIDTH - BAR_WIDTH - 2)
+/* With the heading and the footer, they fill a screen of 36 lines. */
+#define LINES_FOR_PANELS 32
+#define LINES_AROUND_ROWS 3
+#define FEWEST_ROWS 3
+#define MOST_ROWS 10
+
+struct box {
+	const struct panel *panel;
+	const char *command;
+	const struct table *totals;
+	struct table *rows;
+	text_list lines; /* each PANEL_WIDTH wide */
+};
+
+typedef VEC(struct box) box_list;
+
+static struct table *find_table(const struct report *report, const struct table_spec *spec)
+{
+	VEC_FOR_EACH (table, &report->tables)
+		if ((*table)->spec == spec)
+			return *table;
+	return NULL;
+}
+
+/* Adds the cell that *template names, and moves to the closing brace. */
+static bool add_named_cell(struct buffer *into, const struct style *style, const char **template,
+			   const struct table *table, size_t row)
+{
+	const char *end = strchr(*template, '}');
+	CLEANUP(freep) char *name = memory_format("%.*s", (int)(end - *template - 1), *template + 1);
+	int at = table_find_column(table, name);
+
+	*template = end;
+	if (at < 0)
+		return false;
+	add_human_cell(into, style, &table->columns.items[at], table_row(table, row)[at]);
+	return table_row(table, row)[at].type != CELL_UNKNOWN;
+}
+
+static void add_from_template(struct buffer *line, const struct style *style, const char *template,
+			      const struct table *table, size_t row, size_t width)
+{
+	CLEANUP(buffer_deinit) struct buffer text = { 0 };
+	size_t optional_from = 0, size_before = line->size;
+	bool is_known = true;
+
+	for (; table && row < table->row_count && *template; template ++) {
+		if (*template == '[') {
+			optional_from = text.size;
+			is_known = true;
+		} else if (*template == ']') {
+			text.size = is_known ? text.size : optional_from;
+		} else if (*template == '{') {
+			is_known &= add_named_cell(&text, style, &template, table, row);
+		} else {
+			buffer_add_char(&text, *template);
+		}
+	}
+	add_shortened(line, buffer_text(&text), width);
+	buffer_repeat(line, " ", width - text_width(buffer_text(line) + size_before));
+}
+
+static void add_title(struct box *box, const struct style *style)
+{
+	CLEANUP(freep) char *command = memory_format("kblame %s", box->command);
+	struct buffer line = { 0 };
+
+	add_emphasis(&line, style, EMPHASIS_TITLE);
+	buffer_add_text(&line, box->panel->title);
+	add_emphasis(&line, style, EMPHASIS_END);
+	buffer_add_char(&line, ' ');
+	add_emphasis(&line, style, EMPHASIS_QUIET);
+	for (size_t used = strlen(box->panel->title) + strlen(command) + 2; used < PANEL_WIDTH; used++)
+		buffer_add_text(&line, style->unicode ? "─" : "-");
+	buffer_format(&line, " %s", command);
+	add_emphasis(&line, style, EMPHASIS_END);
+	VEC_PUSH(&box->lines, buffer_take_text(&line));
+}
+
+static void draw(struct box *box, const struct printer *printer, size_t most_rows)
+{
+	const struct style *style = &printer->style;
+	int at = table_find_column(box->rows, box->panel->value);
+	CLEANUP(freep) char *order = memory_format("%s,%s", printer->order ?: "", box->panel->value);
+	CLEANUP(buffer_deinit) struct buffer value = { 0 };
+	struct buffer line = { 0 };
+	double largest = 0;
+
+	add_title(box, style);
+	add_from_template(&line, style, box->panel->headline, box->totals, 0, PANEL_WIDTH);
+	VEC_PUSH(&box->lines, buffer_take_text(&line));
+	table_sort(box->rows, order);
+	most_rows = MIN(most_rows, box->rows->row_count);
+	for (size_t row = 0; row < most_rows; row++)
+		largest = MAX(largest, cell_to_double(table_row(box->rows, row)[at]));
+	for (size_t row = 0; row < most_rows; row++) {
+		struct cell cell = table_row(box->rows, row)[at];
+
+		if (cell_to_double(cell) <= 0)
+			continue;
+		value.size = 0;
+		add_human_cell(&value, style, &box->rows->columns.items[at], cell);
+
+		size_t excess = value.size - MIN(value.size, VALUE_WIDTH);
+		add_from_template(&line, style, box->panel->label, box->rows, row, LABEL_WIDTH - excess);
+		buffer_format(&line, " %*s ", VALUE_WIDTH, buffer_text(&value));
+		add_bar(&line, style, cell_to_double(cell) / largest, BAR_WIDTH);
+		VEC_PUSH(&box->lines, buffer_take_text(&line));
+	}
+}
+
+static void print_side_by_side(struct buffer *out, const struct box *boxes, size_t count)
+{
+	size_t height = MAX(boxes[0].lines.count, boxes[count - 1].lines.count);
+
+	for (size_t line = 0; line < height; line++) {
+		for (size_t i = 0; i < count; i++) {
+			if (line < boxes[i].lines.count)
+				buffer_add_text(out, boxes[i].lines.items[line]);
+			else
+				buffer_repeat(out, " ", PANEL_WIDTH);
+			buffer_repeat(out, " ", GUTTER_WIDTH);
+		}
+		end_line(out);
+	}
+}
+
+static bool has_box(const box_list *boxes, const char *command)
+{
+	VEC_FOR_EACH (box, boxes)
+		if (text_equal(box->command, command))
+			return true;
+	return false;
+}
+
+static void print_what_is_missing(struct printer *printer, const box_list *boxes)
+{
+	CLEANUP(buffer_deinit) struct buffer missing = { 0 };
+	struct buffer *out = &printer->out.pending;
+	const char *last = "";
+
+	VEC_FOR_EACH (analysis, &printer->request->analyses) {
+		const char *command = (*analysis)->command;
+
+		if (!(*analysis)->panels || has_box(boxes, command) || text_equal(command, last) ||
+		    (*analysis)->needs & printer->outcome->recorded)
+			continue;
+		buffer_format(&missing, "%s%s", missing.size ? "," : "", command);
+		last = command;
+	}
+	if (!missing.size)
+		return;
+	start_paragraph(printer);
+	add_emphasis(out, &printer->style, EMPHASIS_QUIET);
+	buffer_format(out, "Not recorded; to get them: kblame record --for %s", buffer_text(&missing));
+	add_emphasis(out, &printer->style, EMPHASIS_END);
+	end_line(out);
+}
+
+void print_panels(struct printer *printer, const struct report *report)
+{
+	size_t columns = printer->style.columns;
+	size_t abreast = columns && columns < 2 * PANEL_WIDTH + GUTTER_WIDTH ? 1 : 2;
+	box_list boxes = { 0 };
+
+	VEC_FOR_EACH (analysis, &printer->request->analyses) {
+		for (const struct panel *panel = (*analysis)->panels; panel && panel->title; panel++) {
+			struct box box = { panel, (*analysis)->command, find_table(report, panel->totals),
+					   find_table(report, panel->rows) };
+
+			if (box.rows)
+				VEC_PUSH(&boxes, box);
+		}
+	}
+
+	size_t lines_each = LINES_FOR_PANELS / MAX((boxes.count + abreast - 1) / abreast, 1);
+	size_t rows = MIN(MAX(lines_each, FEWEST_ROWS + LINES_AROUND_ROWS) - LINES_AROUND_ROWS, MOST_ROWS);
+	VEC_FOR_EACH (box, &boxes)
+		draw(box, printer, printer->has_limit ? printer->limit ?: SIZE_MAX : rows);
+	for (size_t first = 0; first < boxes.count; first += abreast) {
+		start_paragraph(printer);
+		print_side_by_side(&printer->out.pending, boxes.items + first,
+				   MIN(abreast, boxes.count - first));
+	}
+	if (report->is_last)
+		print_what_is_missing(printer, &boxes);
+	VEC_FOR_EACH (box, &boxes)
+		text_list_deinit(&box->lines);
+	VEC_FREE(&boxes);
+}

@@ -1,0 +1,75 @@
+#include "output/printer.h"
+
+#include "base/text.h"
+#include "query/arrange.h"
+
+#define USUAL_TEXT_ROWS 10
+
+const struct format *format_named(const char *name)
+{
+	static const struct format *const formats[] = { &text_format, &json_format, &jsonl_format,
+							&csv_format };
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (text_equal(formats[i]->name, name))
+			return formats[i];
+	return NULL;
+}
+
+void start_paragraph(struct printer *printer)
+{
+	if (printer->has_output)
+		buffer_add_char(&printer->out.pending, '\n');
+	printer->has_output = true;
+}
+
+void printer_open_window(struct printer *printer, uint64_t begin_ns, uint64_t end_ns)
+{
+	printer->style.origin_ns = printer->outcome->trace_begin_ns;
+	printer->window_begin_ns = begin_ns;
+	printer->window_end_ns = end_ns;
+	printer->log_rows = printer->log_rows_left_out = 0;
+	printer->log_is_open = false;
+}
+
+static void open_log(struct printer *printer)
+{
+	if (printer->log && !printer->log_is_open)
+		printer->format->open_log(printer);
+	printer->log_is_open = printer->log;
+}
+
+void printer_log_row(struct printer *printer, const struct cell *cells)
+{
+	if (printer->limit && printer->log_rows == printer->limit) {
+		printer->log_rows_left_out++;
+		return;
+	}
+	open_log(printer);
+	printer->format->log_row(printer, cells);
+	printer->log_rows++;
+	stream_flush_if_full(&printer->out);
+}
+
+static size_t limit_for(const struct printer *printer, const struct table *table)
+{
+	if (printer_draws_panels(printer))
+		return 0;
+	if (printer->has_limit)
+		return printer->limit;
+	return printer->format == &text_format && table->spec->shape == SHAPE_ROWS ? USUAL_TEXT_ROWS : 0;
+}
+
+struct error *printer_report(struct printer *printer, struct report *report)
+{
+	printer->window_end_ns = report->end_ns;
+	VEC_FOR_EACH (table, &report->tables)
+		table_arrange(*table, printer->order, limit_for(printer, *table));
+	open_log(printer);
+	printer->format->report(printer, report);
+	printer->windows_done++;
+	if (report->is_last)
+		stream_flush(&printer->out);
+	stream_flush_if_full(&printer->out);
+	return stream_error(&printer->out);
+}

@@ -1,0 +1,67 @@
+#include "query/arrange.h"
+
+/* Rows are numbered from 1 here; 0 is the root above all, and also "none". */
+struct tree_link {
+	size_t parent, first_child, next_sibling;
+};
+
+/* False if a process has several rows, as in a table with more keys than the task. */
+static bool link_rows(const struct table *table, struct tree_link *links)
+{
+	int task_at = table_find_column(table, "task");
+	int parent_at = table_find_column(table, "parent_task");
+	CLEANUP(map_deinit) struct map rows = { 0 };
+
+	for (size_t row = 0; row < table->row_count; row++)
+		map_set(&rows, table_row(table, row)[task_at].integer, 0, (uint32_t)row + 1);
+	if (rows.count < table->row_count)
+		return false;
+	for (size_t row = table->row_count; row; row--) {
+		struct cell parent = table_row(table, row - 1)[parent_at];
+		uint32_t found = parent.type ? map_get(&rows, parent.integer, 0) : MAP_MISSING;
+
+		links[row].parent = found == MAP_MISSING ? 0 : found;
+		links[row].next_sibling = links[links[row].parent].first_child;
+		links[links[row].parent].first_child = row;
+	}
+	return true;
+}
+
+static void put_children_after_parents(struct table *table)
+{
+	CLEANUP(freep) struct tree_link *links = memory_new(table->row_count + 1, sizeof(*links));
+	size_t width = table->columns.count;
+
+	if (!link_rows(table, links))
+		return;
+
+	struct cell *cells = memory_new(table->cells.count, sizeof(*cells)), *next = cells;
+	for (size_t row = links[0].first_child; row; next += width) {
+		memcpy(next, table_row(table, row - 1), width * sizeof(*cells));
+		if (links[row].first_child) {
+			row = links[row].first_child;
+			continue;
+		}
+		while (row && !links[row].next_sibling)
+			row = links[row].parent;
+		row = links[row].next_sibling;
+	}
+	free(table->cells.items);
+	table->cells.items = cells;
+	table->cells.capacity = table->cells.count;
+	table->is_tree = true;
+}
+
+void table_arrange(struct table *table, const char *order, size_t limit)
+{
+	bool has_tree = table_find_column(table, "parent_task") >= 0;
+	CLEANUP(freep) char *whole_order =
+		memory_format("%s,%s,%s", order ?: "", table->spec->order ?: "", has_tree ? "depth" : "");
+
+	table_derive(table);
+	table_sort(table, whole_order);
+	if (limit)
+		table_truncate(table, limit);
+	if (has_tree && table->row_count)
+		put_children_after_parents(table);
+}
