@@ -50,6 +50,11 @@ includes = include_directories('.', 'src')
 sources = []
 subdir('src/base')
 subdir('src/read')
+subdir('src/model')
+subdir('src/analysis')
+subdir('src/query')
+subdir('src/output')
+subdir('src/cli')
 subdir('src/record')
 
 configure_file(output: 'config.h', configuration: config)
@@ -85,3 +90,5 @@ executable(
   install_dir: get_option('sbindir'),
 )
 subdir('data')
+
+kblame = executable('kblame', 'src/cli/main.c', dependencies: core_dependency, install: true)

@@ -4,7 +4,8 @@
 /* clang-format off */
 static const struct table_spec events_table = {
 	"events", "Events", .shape = SHAPE_LOG,
-	COLUMNS({ "time_ns", "TIME", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT },
+	COLUMNS({ "time_ns", "TIME", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT, .on_trace_clock = true,
+		  .width = 20 },
 		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT },
 		LOG_TASK_COLUMNS,
 		{ "name", "EVENT", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 24 },

@@ -66,6 +66,7 @@ static struct error *feed_until(struct run *run, struct model *model, uint64_t e
 		events->begin = events->end;
 		if (UNLIKELY(fed > EVENTS_PER_PROGRESS)) {
 			TRY(show_progress(run));
+			run->pass_ended = run->sink->has_enough && *run->sink->has_enough;
 			fed = 0;
 		}
 	}
@@ -112,7 +113,7 @@ static struct error *start_pass(struct run *run, struct model **ret)
 	*ret = model_new(&run->source->info);
 	cpus_start_with(*ret, &run->first);
 	TRY(pass_start(run->source->reader, &run->reading, run->request->jobs, &run->pass));
-	return place_window(run);
+	return run->survey && ret != &run->survey ? NULL : place_window(run);
 }
 
 /* Filters and intervals need what only the end of the window tells, such as last names. */
@@ -130,6 +131,7 @@ static struct error *survey(struct run *run)
 
 	const struct pass_facts *facts = pass_facts(run->pass);
 	uint64_t end_ns = MAX(MIN(run->end_ns, facts->end_ns), run->begin_ns);
+	run->end_ns = facts->end_ns < run->begin_ns ? run->end_ns : end_ns;
 	run->outcome->recorded |= facts->seen;
 	run->outcome->cpu_count = facts->cpu_count;
 	if (interval_ns && (end_ns - run->begin_ns) / interval_ns >= MOST_INTERVALS)

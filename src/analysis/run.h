@@ -32,13 +32,14 @@ struct report {
 
 struct run_sink {
 	void *context;
-	/* Called before any of the scope's log rows. Its end is an upper bound. */
+	/* Called before any of the scope's log rows. Its end is exact only for intervals. */
 	void (*open_scope)(void *context, uint64_t begin_ns, uint64_t end_ns);
 	void (*log_row)(void *context, const struct table_spec *table, const struct cell *cells);
 	/* May take tables, leaving NULL. */
 	struct error *(*report)(void *context, struct report *report);
 	/* Called often. An error ends the run. */
 	struct error *(*progress)(void *context, double fraction);
+	const bool *has_enough; /* if it becomes true, the run soon ends as if the trace did */
 };
 
 #define MOST_INTERVALS 100000

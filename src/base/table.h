@@ -67,6 +67,7 @@ struct column {
 	const char *from, *by;
 	uint8_t width; /* in the text of a log, which cannot wait to see its widest cell */
 	bool has_bar;
+	bool on_trace_clock; /* in text, a time is otherwise counted from the trace's start */
 	bool shown_unless_zero; /* in text, if any row has a value other than 0 */
 };
 
@@ -168,6 +169,7 @@ struct table {
 	VEC(struct column) columns;
 	VEC(struct cell) cells;
 	size_t row_count;
+	bool is_tree;	      /* each row follows its parent, and has a depth */
 	bool is_unrecorded;   /* it is empty because the trace lacks its events */
 	size_t rows_left_out; /* by table_truncate() */
 	struct intern_pool texts;

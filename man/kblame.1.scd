@@ -1,0 +1,194 @@
+kblame(1)
+
+# NAME
+
+kblame - say where each process's CPU time, memory and I/O went, and who made it wait
+
+# SYNOPSIS
+
+*kblame* [_COMMAND_] [_OPTIONS_] _TRACE_
+
+# DESCRIPTION
+
+*kblame* reads a Linux kernel trace and prints tables about it. _TRACE_ is an LTTng directory, a
+perf.data or trace.dat file, ftrace or perf text, or an archive that holds one of these. *-* is
+standard input. The format is told from the content.
+
+Options may stand anywhere. One that a command cannot honour is an error.
+
+# COMMANDS
+
+*summary*
+	One screen on everything that the trace holds. This is the default. See *kblame-summary*(1).
+
+*cpu*
+	CPU time by task and by CPU. See *kblame-cpu*(1).
+
+*sched*
+	Who waited for a CPU, and each task's time by state. See *kblame-sched*(1).
+
+*irq*
+	Time in hard interrupts, softirqs and vectors. See *kblame-irq*(1).
+
+*syscalls*
+	System calls: counts, times and errors. See *kblame-syscalls*(1).
+
+*info*
+	What the trace is, what it holds and what it lost. See *kblame-info*(1).
+
+*events*
+	The events themselves, with their fields. See *kblame-events*(1).
+
+# OPTIONS
+
+*-h*, *--help*
+	List the commands, or a command's options and tables.
+
+*--version*
+	Print the version.
+
+## Selection
+
+The whole trace is followed from its start, and these options only choose what is counted. So a file
+opened before *--begin* keeps its name. The edges of a window clip running time. A latency counts,
+whole, in the window in which it ends.
+
+*--begin* _TIME_, *--end* _TIME_
+	The window. It includes its start. It excludes its end, unless the trace ends there. The default
+	is the first to the last event. Where the tracer overwrote old events, it is the span that all
+	CPUs cover. Reading stops at *--end*. A _TIME_ is one of:
+
+	- *+1.5s*, from the first event. Logs show times in this form.
+	- *12:00:00.5* or *'2026-01-31 12:00:00.5'*, in local time, or with *Z* or *+01:00* after it.
+	  The trace must have a wall clock.
+	- *1234.567*, seconds on the trace's own clock.
+	- *1234567000000*, nanoseconds on that clock, as in JSON. A whole number that only makes sense
+	  as seconds is taken as seconds.
+
+*--interval* _DURATION_
+	One report for each interval, at most 100,000. A _DURATION_ has one of the units *ns*, *us*,
+	*ms*, *s*, *m* and *h*.
+
+*--tid* _LIST_, *--pid* _LIST_
+	Only these threads, or processes. A thread whose process the trace does not tell matches *--pid*
+	by its own id.
+
+*--comm* _LIST_
+	Only tasks whose last name matches one of these globs. The kernel keeps 15 characters of a name.
+
+*--cpu* _LIST_
+	Only what happened on these CPUs, such as *0-3,8*.
+
+A task must match all the filters given. Task filters and *--interval* read the trace twice.
+
+## Grouping
+
+*--by* *thread*|*process*|*comm*|*tree*
+	What a row of a per-task table is. Grouped rows gain *tasks*, the number of threads in them. With
+	*tree*, a process's row includes all its descendants and follows its parent's, so the rows do not
+	add up; they gain *ppid* and *depth*.
+
+## Latencies
+
+Each command that measures latencies has these views of them. In text a view takes the place of the
+usual tables; in JSON it is added. Counts, totals, minima and maxima are exact. Percentiles are
+within 1%.
+
+*--top*
+	The longest. Outside text, the default is 100 of them.
+
+*--hist*
+	Their distribution, in powers of two.
+
+*--log*
+	Each one as it ends, under the name that its task had then. Rows are printed as they are found.
+
+*--min* _DURATION_, *--max* _DURATION_
+	Count only latencies within these bounds, in every table of latencies.
+
+## Output
+
+*--format* *text*|*json*|*jsonl*|*csv*
+	*jsonl* and *csv* give the rows of one table: the command's first, or the one chosen. See
+	*kblame-json*(5).
+
+*--table* _NAME_
+	Only this table. Repeatable. A command's *--help* lists its tables.
+
+*--limit* _N_
+	Rows per table; 0 is all. The default is 10 in text, and otherwise all. Logs, histograms and the
+	statistics of latencies are whole by default.
+
+*--sort* _COLUMN_[,_COLUMN_]
+	Order the tables that have these columns, which are named as in JSON. Measures go largest first,
+	and names, ids and times smallest first. *+*_COLUMN_ is rising and *-*_COLUMN_ is falling.
+
+*--wide*
+	In text, show every column and shorten nothing.
+
+## Reading
+
+*--jobs* _N_
+	Threads to use. The default is the CPUs available. The output does not depend on it.
+
+*--strict*
+	Exit with 3 if events were lost or the trace is damaged. The report is still printed.
+
+*--arch* _NAME_
+	The traced machine's architecture, if the trace does not say: *x86_64*, *i386*, *arm*, *arm64*,
+	*riscv64*, *ppc64* or *s390x*. It gives system calls their names.
+
+# WHAT IS UNKNOWN
+
+What a trace did not record is shown as *-* in text and *null* in JSON, never as 0, and a warning
+gives the command that would record it. Text leaves out a column that has no value at all.
+
+Lost events and damage give a warning. No duration spans a gap: it is dropped and counted. Such
+counts are in a note after the text, and in *trace.anomalies* in JSON.
+
+A task is one thread from its fork to its death. When the kernel reuses a thread id, the new thread
+has a row of its own. Tables give a task's last name. Work that belongs to no thread is in rows named
+*[hardirq]*, *[softirq]*, *[idle]* and *[unknown]*.
+
+# EXIT STATUS
+
+*0*
+	Success, also with warnings, or when the reader of the output goes away.
+
+*1*
+	Unusable input, or an I/O error.
+
+*2*
+	Wrong usage.
+
+*3*
+	*--strict* failed.
+
+After Ctrl-C, *kblame* removes its temporary files and ends by that signal.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	If set, no colour. Colour and the progress bar appear on a terminal only.
+
+*LC_ALL*, *LC_CTYPE*, *LANG*
+	Bars are drawn in Unicode if the locale is UTF-8, and otherwise in ASCII.
+
+*TZ*
+	The zone of wall-clock times given without one.
+
+*TMPDIR*
+	Where archives and standard input are unpacked.
+
+# EXAMPLES
+
+```
+kblame perf.data
+kblame cpu --by tree ~/lttng-traces/build
+kblame sched --comm 'audio*' --log --min 2ms trace.dat
+kblame syscalls --interval 1s --table syscall_names --format csv perf.data
+```
+
+# SEE ALSO
+
+*kblame-json*(5), *lttng*(1), *perf-record*(1), *trace-cmd*(1)

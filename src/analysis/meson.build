@@ -1,0 +1,17 @@
+sources += files(
+  'cpu.c',
+  'errors.c',
+  'events.c',
+  'grouping.c',
+  'info.c',
+  'irq.c',
+  'latency.c',
+  'moment.c',
+  'outcome.c',
+  'registry.c',
+  'request.c',
+  'run.c',
+  'sched.c',
+  'scope.c',
+  'syscalls.c',
+)

@@ -1,0 +1,10 @@
+sources += files(
+  'arguments.c',
+  'commands.c',
+  'help.c',
+  'report.c',
+  'report_options.c',
+  'report_plan.c',
+  'terminal.c',
+  'values.c',
+)
