@@ -92,3 +92,4 @@ executable(
 subdir('data')
 
 kblame = executable('kblame', 'src/cli/main.c', dependencies: core_dependency, install: true)
+subdir('man')

@@ -145,12 +145,14 @@ static void report_threads(struct cpu_state *state)
 	struct table *table = scope_table(scope, &threads_table);
 	CLEANUP(buffer_deinit) struct buffer priorities = { 0 };
 
-	VEC_FOR_EACH (name, counters)
+	VEC_FOR_EACH(name, counters)
 		table_add_column(table,
 				 (struct column){ *name, *name, UNIT_COUNT, RULE_SUM, LEVEL_TEXT });
 	for (task_id task = FIRST_THREAD; task < state->threads.count; task++) {
 		const struct thread_usage *usage = &state->threads.items[task];
-		enum { FIXED_CELLS = TASK_COLUMN_COUNT + 6 };
+		enum {
+			FIXED_CELLS = TASK_COLUMN_COUNT + 6
+		};
 
 		if (!usage->is_seen)
 			continue;
@@ -161,12 +163,13 @@ static void report_threads(struct cpu_state *state)
 			cell_unsigned(scope->end_ns - scope->begin_ns),
 			cell_unsigned(usage->switches),
 			cell_unsigned(usage->involuntary_switches),
-			cell_if(scope_recorded(scope, EV_MIGRATE), cell_unsigned(usage->migrations)),
+			cell_if(scope_recorded(scope, EV_MIGRATE),
+				cell_unsigned(usage->migrations)),
 			cell_text(list_priorities(usage, &priorities)),
 		};
 		for (size_t i = 0; i < counters->count; i++)
-			cells[FIXED_CELLS + i] =
-				cell_unsigned(*VEC_REACH(&state->counters, task * counters->count + i));
+			cells[FIXED_CELLS + i] = cell_unsigned(
+				*VEC_REACH(&state->counters, task * counters->count + i));
 		table_add_row(table, cells, FIXED_CELLS + counters->count);
 	}
 	if (!scope_recorded(scope, EV_MIGRATE))
@@ -203,9 +206,11 @@ static void report_cpus(struct cpu_state *state)
 	add_usage_row(scope_table(scope, &totals_table), (uint32_t)table->row_count, &all,
 		      window_ns * table->row_count);
 	if (all.unknown_ns > (all.busy_ns + all.idle_ns) / 100 && !scope->model->gaps.count)
-		warn_about(scope->warnings, "unknown_cpu_time",
-			   "context switches are missing, as when a tracer hides its own or follows only "
-			   "some tasks; the CPU time between them is charged to no task (unknown_ns)");
+		warn_about(
+			scope->warnings, "unknown_cpu_time",
+			"context switches are missing, as when a tracer hides its own or follows "
+			"only "
+			"some tasks; the CPU time between them is charged to no task (unknown_ns)");
 }
 
 static void report(void *opaque)
@@ -238,9 +243,9 @@ const struct analysis cpu_analysis = {
 	.reads = EVENT_BIT(EV_MIGRATE),
 	.tables = TABLES({ &threads_table, VIEW_MAIN, true }, { &cpus_table, VIEW_MAIN, true },
 			 { &totals_table, VIEW_MAIN, true }),
-	.panels = PANELS({ "CPU time", &totals_table,
-			   "{busy_ns} busy[, {busy_share} of {cpus} CPUs]", &threads_table,
-			   "{comm}[ {tid}]", "cpu_ns" }),
+	.panels =
+		PANELS({ "CPU time", &totals_table, "{busy_ns} busy[, {busy_share} of {cpus} CPUs]",
+			 &threads_table, "{comm}[ {tid}]", "cpu_ns" }),
 	.state_size = sizeof(struct cpu_state),
 	.on[NOTICE_RUN] = on_run,
 	.on[NOTICE_SWITCH] = on_switch,

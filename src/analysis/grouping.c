@@ -6,7 +6,12 @@
 #define DEPTH_PENDING (UINT32_MAX - 1)
 
 /* The columns that are added, in their order. */
-enum { TASKS_AT, PPID_AT, DEPTH_AT, PARENT_AT };
+enum {
+	TASKS_AT,
+	PPID_AT,
+	DEPTH_AT,
+	PARENT_AT
+};
 
 struct node {
 	task_id parent; /* a process, or TASK_UNKNOWN */
@@ -35,10 +40,12 @@ static void place_in_tree(struct grouper *grouper, task_id process)
 	struct node *nodes = grouper->nodes;
 
 	for (; process && nodes[process].depth == DEPTH_UNSET; process = nodes[process].parent) {
-		task_id parent = process_of(grouper->tasks, grouper->tasks->all.items[process].parent);
+		task_id parent =
+			process_of(grouper->tasks, grouper->tasks->all.items[process].parent);
 
 		nodes[process].depth = DEPTH_PENDING;
-		nodes[process].parent = nodes[parent].depth == DEPTH_PENDING ? TASK_UNKNOWN : parent;
+		nodes[process].parent =
+			nodes[parent].depth == DEPTH_PENDING ? TASK_UNKNOWN : parent;
 		VEC_PUSH(&path, process);
 	}
 	while (path.count) {
@@ -86,14 +93,14 @@ static void roll_up(struct grouper *grouper)
 		}
 		if (!levels.count || !(depth = MIN(depth, levels.count - 1)))
 			break;
-		VEC_FOR_EACH (row, &levels.items[depth]) {
+		VEC_FOR_EACH(row, &levels.items[depth]) {
 			memcpy(grouper->row, table_row(table, *row),
 			       table->columns.count * sizeof(struct cell));
 			add_as_process(grouper,
 				       (task_id)grouper->row[grouper->width + PARENT_AT].integer);
 		}
 	}
-	VEC_FOR_EACH (level, &levels)
+	VEC_FOR_EACH(level, &levels)
 		VEC_FREE(level);
 	VEC_FREE(&levels);
 }

@@ -124,9 +124,10 @@ static void report_trace(struct scope *scope)
 	const struct trace_info *info = model->info;
 	char began[64];
 
-	TABLE_ADD(scope_table(scope, &trace_table), cell_text(info->format), cell_text(info->tracer),
-		  cell_text(info->hostname), cell_text(info->kernel_release),
-		  cell_text(arch_name(info->arch)), cell_unsigned(scope->cpu_count),
+	TABLE_ADD(scope_table(scope, &trace_table), cell_text(info->format),
+		  cell_text(info->tracer), cell_text(info->hostname),
+		  cell_text(info->kernel_release), cell_text(arch_name(info->arch)),
+		  cell_unsigned(scope->cpu_count),
 		  cell_if(info->page_size_bytes, cell_unsigned(info->page_size_bytes)),
 		  cell_unsigned(info->size_bytes),
 		  cell_text(format_wall_clock(scope, began, sizeof(began))),
@@ -142,7 +143,8 @@ static void report_analyses(struct scope *scope)
 	for (const struct analysis *const *each = analyses; *each; each++) {
 		const struct analysis *analysis = *each;
 		bool supported = analysis->needs & scope->recorded;
-		CLEANUP(freep) char *remedy = memory_format("kblame record --for %s", analysis->command);
+		CLEANUP(freep)
+		char *remedy = memory_format("kblame record --for %s", analysis->command);
 
 		if (analysis->needs)
 			TABLE_ADD(table, cell_text(analysis->command), cell_text(analysis->events),
@@ -158,10 +160,10 @@ static void report_losses(struct info_state *state)
 	struct table *losses = scope_table(scope, &losses_table);
 	struct table *cpus = scope_table(scope, &cpus_table);
 
-	VEC_FOR_EACH (event, &state->losses)
+	VEC_FOR_EACH(event, &state->losses)
 		TABLE_ADD(losses, cell_unsigned(event->time_ns),
-			  cell_unsigned(MIN(event->loss.end_ns, scope->end_ns)), cell_cpu(event->cpu),
-			  cell_text(causes[event->loss.cause]),
+			  cell_unsigned(MIN(event->loss.end_ns, scope->end_ns)),
+			  cell_cpu(event->cpu), cell_text(causes[event->loss.cause]),
 			  cell_text(event->loss.in_user_space ? "user" : "kernel"),
 			  cell_if(event->loss.events, cell_unsigned(event->loss.events)));
 	for (uint32_t number = 0; number < state->cpus.count; number++) {
@@ -181,7 +183,7 @@ static void report(void *opaque)
 	struct info_state *state = opaque;
 	struct table *counts = scope_table(state->scope, &counts_table);
 
-	VEC_FOR_EACH (counted, &state->names)
+	VEC_FOR_EACH(counted, &state->names)
 		TABLE_ADD(counts, cell_text(counted->name), cell_unsigned(counted->count));
 	table_merge_equal_rows(&VEC_LAST(&state->scope->tables));
 	report_trace(state->scope);

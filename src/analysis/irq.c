@@ -124,7 +124,7 @@ static void report_handlers(struct irq_state *state)
 	struct table *irqs = scope_table(state->scope, &irqs_table);
 	struct table *raises = scope_table(state->scope, &raises_table);
 
-	VEC_FOR_EACH (handler, &state->handlers) {
+	VEC_FOR_EACH(handler, &state->handlers) {
 		const struct interrupt *which = &handler->last;
 
 		if (handler->durations.count)
@@ -162,7 +162,7 @@ static void report_cpus(struct irq_state *state)
 		if (scope_selects_cpu(scope, cpu))
 			TABLE_ADD(table, cell_unsigned(cpu), LOAD_CELLS(state, load, window_ns));
 	}
-	VEC_FOR_EACH (load, &state->cpus) {
+	VEC_FOR_EACH(load, &state->cpus) {
 		all.count += load->count;
 		for (int kind = 0; kind < CLASS_RAISE; kind++)
 			all.ns[kind] += load->ns[kind];
@@ -188,7 +188,7 @@ static void deinit(void *opaque)
 {
 	struct irq_state *state = opaque;
 
-	VEC_FOR_EACH (handler, &state->handlers) {
+	VEC_FOR_EACH(handler, &state->handlers) {
 		histogram_deinit(&handler->durations);
 		histogram_deinit(&handler->raises);
 	}

@@ -57,7 +57,8 @@ static void add_distribution(struct table *table, const char *kind, const struct
 
 	histogram_octaves(values, octaves);
 	for (unsigned bits = 0; values->count && bits < HISTOGRAM_OCTAVES; bits++) {
-		uint64_t from_ns = bits ? UINT64_C(1) << (bits - 1) : 0, last_ns = low_bits_mask(bits);
+		uint64_t from_ns = bits ? UINT64_C(1) << (bits - 1) : 0,
+			 last_ns = low_bits_mask(bits);
 
 		if (last_ns >= values->min && from_ns <= values->max)
 			TABLE_ADD(table, cell_text(kind), cell_unsigned(from_ns),

@@ -68,7 +68,8 @@ struct latency_views {
 	bool is_unrecorded[MOST_LATENCY_CLASSES];
 };
 
-void latency_open(struct latency_views *views, struct scope *scope, const struct latency_spec *spec);
+void latency_open(struct latency_views *views, struct scope *scope,
+		  const struct latency_spec *spec);
 void latency_deinit(struct latency_views *views);
 
 /* By --min and --max. */
@@ -87,14 +88,14 @@ void latency_add_row(struct latency_views *views, const struct cell *cells, size
 
 /* The cells are worked out only if the row is wanted. */
 #define LATENCY_ROW(views, kind, begin_ns, duration_ns, ...)                                    \
-	do {                                                                                     \
-		if (UNLIKELY((duration_ns) >= (views)->row_from_ns)) {                           \
-			const struct cell cells_[] = { cell_unsigned(begin_ns),                  \
-						       cell_unsigned(duration_ns),               \
+	do {                                                                                    \
+		if (UNLIKELY((duration_ns) >= (views)->row_from_ns)) {                          \
+			const struct cell cells_[] = { cell_unsigned(begin_ns),                 \
+						       cell_unsigned(duration_ns),              \
 						       cell_text((views)->spec->classes[kind]), \
-						       __VA_ARGS__ };                            \
-			latency_add_row(views, cells_, ARRAY_SIZE(cells_));                      \
-		}                                                                                \
+						       __VA_ARGS__ };                           \
+			latency_add_row(views, cells_, ARRAY_SIZE(cells_));                     \
+		}                                                                               \
 	} while (0)
 
 static inline void latency_include(struct latency_views *views, unsigned kind,

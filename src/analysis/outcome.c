@@ -22,7 +22,8 @@ static void warn_of_losses(struct outcome *outcome, const struct model *model)
 		if (named++ == MOST_CPUS_NAMED)
 			buffer_add_text(&where, "...");
 		else
-			buffer_format(&where, "CPU %u: %" PRIu64, cpu, model->cpus[cpu].lost_events);
+			buffer_format(&where, "CPU %u: %" PRIu64, cpu,
+				      model->cpus[cpu].lost_events);
 	}
 	buffer_add_text(&where, named ? ")" : "");
 	if (model->lost_events)
@@ -30,7 +31,8 @@ static void warn_of_losses(struct outcome *outcome, const struct model *model)
 			       "the tracer lost %" PRIu64 " %sevents%s; counts are too low, and no "
 			       "duration spans a gap. 'kblame info' lists the gaps",
 			       model->lost_events,
-			       model->user_space_lost_events == model->lost_events ? "user-space " : "",
+			       model->user_space_lost_events == model->lost_events ? "user-space "
+										   : "",
 			       buffer_text(&where));
 	else if (model->gaps.count && !warning_list_has_damage(&outcome->warnings))
 		warn_of_damage(&outcome->warnings, "lost_events",
@@ -47,9 +49,10 @@ void outcome_complete(struct outcome *outcome, const struct model *model,
 	warn_of_losses(outcome, model);
 	if (facts->late_events)
 		warn_about(&outcome->warnings, "late_events",
-			   "%" PRIu64 " events were written too late to be put in order, and count at "
+			   "%" PRIu64
+			   " events were written too late to be put in order, and count at "
 			   "the time that had been reached",
 			   facts->late_events);
-	VEC_FOR_EACH (counted, &model->anomalies)
+	VEC_FOR_EACH(counted, &model->anomalies)
 		VEC_PUSH(&outcome->anomalies, (struct tally){ *counted->anomaly, counted->count });
 }

@@ -13,7 +13,7 @@ void request_deinit(struct request *request)
 
 bool request_wants(const struct request *request, const struct table_spec *table)
 {
-	VEC_FOR_EACH (wanted, &request->tables)
+	VEC_FOR_EACH(wanted, &request->tables)
 		if (*wanted == table)
 			return true;
 	return false;

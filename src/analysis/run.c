@@ -99,9 +99,9 @@ static struct error *place_window(struct run *run)
 			   "the tracer overwrote old events, and all CPUs are covered only from "
 			   "+%.6fs; %s",
 			   (double)(info->covered_from_ns - first_ns) / (double)NS_PER_SECOND,
-			   run->begin_ns < info->covered_from_ns ? "counts before that are too low" :
-			   run->begin_ns == info->covered_from_ns ? "the report starts there" :
-								    "the report starts later");
+			   run->begin_ns < info->covered_from_ns ? "counts before that are too low"
+			   : run->begin_ns == info->covered_from_ns ? "the report starts there"
+								    : "the report starts later");
 	return NULL;
 }
 
@@ -172,7 +172,7 @@ static void drop_scope(struct run *run)
 			analysis->deinit(run->states[i]);
 		free(TAKE(run->states[i]));
 	}
-	VEC_FOR_EACH (table, &run->scope.tables)
+	VEC_FOR_EACH(table, &run->scope.tables)
 		table_free(*table);
 	VEC_FREE(&run->scope.tables);
 }
@@ -182,7 +182,7 @@ static void withdraw(struct table *table)
 {
 	if (table->spec->shape != SHAPE_TOTALS)
 		table->row_count = table->cells.count = 0;
-	VEC_FOR_EACH (cell, &table->cells)
+	VEC_FOR_EACH(cell, &table->cells)
 		*cell = cell_unknown();
 	table->is_unrecorded = true;
 }
@@ -212,8 +212,8 @@ static void fill_tables(struct run *run)
 
 static void collect_tables(struct run *run, struct report *report)
 {
-	VEC_FOR_EACH (wanted, &run->request->tables) {
-		VEC_FOR_EACH (table, &run->scope.tables) {
+	VEC_FOR_EACH(wanted, &run->request->tables) {
+		VEC_FOR_EACH(table, &run->scope.tables) {
 			if (!*table || (*table)->spec != *wanted ||
 			    ((*table)->is_unrecorded && run->request->is_summary))
 				continue;
@@ -228,10 +228,12 @@ static struct error *close_scope(struct run *run, uint64_t end_ns, bool is_last)
 	const struct pass_facts *facts = pass_facts(run->pass);
 	struct outcome *outcome = run->outcome;
 	struct scope *scope = &run->scope;
-	struct report report = { scope->begin_ns, MAX(end_ns, scope->begin_ns), .is_last = is_last };
+	struct report report = { scope->begin_ns, MAX(end_ns, scope->begin_ns),
+				 .is_last = is_last };
 
 	outcome->recorded |= run->source->info.declared | facts->seen;
-	outcome->cpu_count = MAX(outcome->cpu_count, MAX(facts->cpu_count, outcome->info->cpu_count));
+	outcome->cpu_count =
+		MAX(outcome->cpu_count, MAX(facts->cpu_count, outcome->info->cpu_count));
 	outcome->end_ns = scope->end_ns = report.end_ns;
 	scope->recorded = outcome->recorded;
 	scope->cpu_count = MIN(outcome->cpu_count, MOST_CPUS);
@@ -245,7 +247,7 @@ static struct error *close_scope(struct run *run, uint64_t end_ns, bool is_last)
 		outcome_complete(outcome, run->model, facts);
 
 	struct error *error = run->sink->report(run->sink->context, &report);
-	VEC_FOR_EACH (table, &report.tables)
+	VEC_FOR_EACH(table, &report.tables)
 		table_free(*table);
 	VEC_FREE(&report.tables);
 	return error;
@@ -275,8 +277,9 @@ static struct error *prepare_analyses(struct run *run)
 				     .log = { run->sink->log_row, run->sink->context } };
 	selection_init(&run->scope.selection, &request->filters, run->survey);
 	warn_of_empty_selection(run);
-	VEC_FOR_EACH (analysis, &request->analyses) {
-		for (const struct model_part *const *part = (*analysis)->parts; part && *part; part++)
+	VEC_FOR_EACH(analysis, &request->analyses) {
+		for (const struct model_part *const *part = (*analysis)->parts; part && *part;
+		     part++)
 			model_use(run->model, *part);
 		if ((*analysis)->prepare)
 			TRY((*analysis)->prepare(run->model, request, &run->outcome->warnings));
@@ -324,7 +327,7 @@ struct error *analyses_run(struct source *source, const struct request *request,
 
 	outcome->info = &source->info;
 	warning_list_append(&outcome->warnings, &source->info.warnings);
-	VEC_FOR_EACH (analysis, &request->analyses) {
+	VEC_FOR_EACH(analysis, &request->analyses) {
 		run.reading.kinds |= analysis_kinds(*analysis);
 		if ((*analysis)->adjust_reading)
 			(*analysis)->adjust_reading(request, &run.reading);

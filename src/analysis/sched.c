@@ -2,7 +2,11 @@
 #include "analysis/latency.h"
 #include "model/states.h"
 
-enum wait_class { WAIT_WAKEUP, WAIT_PREEMPTED, WAIT_CLASS_COUNT };
+enum wait_class {
+	WAIT_WAKEUP,
+	WAIT_PREEMPTED,
+	WAIT_CLASS_COUNT
+};
 
 /* clang-format off */
 #define WAIT_COLUMNS \
@@ -80,8 +84,8 @@ static void begin(void *opaque)
 	struct sched_state *state = opaque;
 
 	latency_open(&state->views, state->scope, &waits);
-	state->wants_places =
-		scope_wants(state->scope, &priorities_table) || scope_wants(state->scope, &cpus_table);
+	state->wants_places = scope_wants(state->scope, &priorities_table) ||
+			      scope_wants(state->scope, &cpus_table);
 }
 
 static const char *name_waker(struct sched_state *state, struct waker waker)
@@ -103,11 +107,13 @@ static void on_wait(void *opaque, const void *notice)
 	enum wait_class kind = wait->was_preempted ? WAIT_PREEMPTED : WAIT_WAKEUP;
 	uint64_t ns = model->now_ns - wait->begin_ns;
 
-	if (!scope_selects(state->scope, wait->task, wait->cpu) || !latency_selects(&state->views, ns))
+	if (!scope_selects(state->scope, wait->task, wait->cpu) ||
+	    !latency_selects(&state->views, ns))
 		return;
 	histogram_add(&VEC_REACH(&state->by_thread, wait->task)->by_class[kind], ns);
 	if (state->wants_places)
-		histogram_add(&KEYED_AT(&state->by_place, (uint64_t)wait->prio, wait->cpu)->by_class[kind],
+		histogram_add(&KEYED_AT(&state->by_place, (uint64_t)wait->prio, wait->cpu)
+				       ->by_class[kind],
 			      ns);
 	LATENCY_ROW(&state->views, kind, wait->begin_ns, ns, LOG_TASK_CELLS(model, wait->task),
 		    cell_signed(wait->prio), cell_cpu(wait->cpu),
@@ -130,10 +136,10 @@ static bool has_wakeups(const struct scope *scope)
 	return scope_recorded(scope, EV_WAKING) || scope_recorded(scope, EV_WAKEUP);
 }
 
-#define WAIT_CELLS(scope, group)                                                        \
+#define WAIT_CELLS(scope, group)                                                      \
 	cell_if(has_wakeups(scope), cell_histogram(&(group)->by_class[WAIT_WAKEUP])), \
-		cell_histogram(&(group)->by_class[WAIT_PREEMPTED]),                     \
-		cell_unsigned((group)->by_class[WAIT_WAKEUP].sum +                      \
+		cell_histogram(&(group)->by_class[WAIT_PREEMPTED]),                   \
+		cell_unsigned((group)->by_class[WAIT_WAKEUP].sum +                    \
 			      (group)->by_class[WAIT_PREEMPTED].sum)
 
 static void report_threads(struct sched_state *state)
@@ -147,7 +153,7 @@ static void report_threads(struct sched_state *state)
 		if (!group->by_class[WAIT_WAKEUP].count && !group->by_class[WAIT_PREEMPTED].count)
 			continue;
 		TABLE_ADD(table, TASK_CELLS(scope, task), WAIT_CELLS(scope, group));
-		for (unsigned kind = 0; kind < WAIT_CLASS_COUNT; kind ++)
+		for (unsigned kind = 0; kind < WAIT_CLASS_COUNT; kind++)
 			latency_include(&state->views, kind, &group->by_class[kind]);
 	}
 }
@@ -157,10 +163,10 @@ static void report_places(struct sched_state *state, const struct table_spec *sp
 	struct scope *scope = state->scope;
 	struct table *table = scope_table(scope, spec);
 
-	VEC_FOR_EACH (group, &state->by_place)
+	VEC_FOR_EACH(group, &state->by_place)
 		TABLE_ADD(table,
-			  spec == &cpus_table ? cell_cpu((uint32_t)group->key.minor) :
-						cell_signed((int64_t)group->key.major),
+			  spec == &cpus_table ? cell_cpu((uint32_t)group->key.minor)
+					      : cell_signed((int64_t)group->key.major),
 			  WAIT_CELLS(scope, group));
 	table_merge_equal_rows(&VEC_LAST(&scope->tables));
 }
@@ -181,9 +187,10 @@ static void report_states(struct sched_state *state)
 			life_ns += ns[i];
 		if (life_ns)
 			TABLE_ADD(table, TASK_CELLS(scope, task), cell_unsigned(ns[STATE_RUNNING]),
-				  cell_unsigned(ns[STATE_RUNNABLE]), cell_unsigned(ns[STATE_SLEEPING]),
-				  cell_unsigned(ns[STATE_BLOCKED]), cell_unsigned(ns[STATE_UNKNOWN]),
-				  cell_unsigned(life_ns));
+				  cell_unsigned(ns[STATE_RUNNABLE]),
+				  cell_unsigned(ns[STATE_SLEEPING]),
+				  cell_unsigned(ns[STATE_BLOCKED]),
+				  cell_unsigned(ns[STATE_UNKNOWN]), cell_unsigned(life_ns));
 	}
 }
 
@@ -211,10 +218,10 @@ static void deinit(void *opaque)
 {
 	struct sched_state *state = opaque;
 
-	for (int kind = 0; kind < WAIT_CLASS_COUNT; kind ++) {
-		VEC_FOR_EACH (group, &state->by_thread)
+	for (int kind = 0; kind < WAIT_CLASS_COUNT; kind++) {
+		VEC_FOR_EACH(group, &state->by_thread)
 			histogram_deinit(&group->by_class[kind]);
-		VEC_FOR_EACH (group, &state->by_place)
+		VEC_FOR_EACH(group, &state->by_place)
 			histogram_deinit(&group->by_class[kind]);
 	}
 	VEC_FREE(&state->by_thread);

@@ -4,7 +4,7 @@
 
 static bool lists(const id_list *list, int32_t id)
 {
-	VEC_FOR_EACH (listed, list)
+	VEC_FOR_EACH(listed, list)
 		if (*listed == id)
 			return true;
 	return !list->count;
@@ -13,7 +13,7 @@ static bool lists(const id_list *list, int32_t id)
 /* A name such as "[idle]" is its own pattern too. */
 static bool matches(const text_list *globs, const char *comm)
 {
-	VEC_FOR_EACH (glob, globs)
+	VEC_FOR_EACH(glob, globs)
 		if (comm && (strcmp(*glob, comm) == 0 || fnmatch(*glob, comm, 0) == 0))
 			return true;
 	return !globs->count;
@@ -38,7 +38,7 @@ void selection_init(struct selection *selection, const struct filters *filters,
 	}
 	if (filters->cpus.count) {
 		selection->cpus = memory_new(NO_CPU + 1, sizeof(bool));
-		VEC_FOR_EACH (cpu, &filters->cpus)
+		VEC_FOR_EACH(cpu, &filters->cpus)
 			selection->cpus[*cpu] = true;
 	}
 	selection->is_everything = !selection->tasks && !selection->cpus;

@@ -91,15 +91,21 @@ void scope_warn_not_recorded(struct scope *scope, const char *command, const cha
 	{ "task", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN }
 /* clang-format on */
 
-enum { TID_AT, PID_AT, COMM_AT, TASK_AT, TASK_COLUMN_COUNT };
+enum {
+	TID_AT,
+	PID_AT,
+	COMM_AT,
+	TASK_AT,
+	TASK_COLUMN_COUNT
+};
 
 static inline const struct task *scope_task(const struct scope *scope, task_id task)
 {
-	return task < scope->names->all.count ? &scope->names->all.items[task] :
-						model_task(scope->model, task);
+	return task < scope->names->all.count ? &scope->names->all.items[task]
+					      : model_task(scope->model, task);
 }
 
-#define TASK_CELLS(scope, id)                                                       \
+#define TASK_CELLS(scope, id)                                                     \
 	cell_id(scope_task(scope, id)->tid), cell_id(scope_task(scope, id)->pid), \
 		cell_text(scope_task(scope, id)->comm), cell_unsigned(id)
 
@@ -111,7 +117,7 @@ static inline const struct task *scope_task(const struct scope *scope, task_id t
 	{ "comm", "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 15 }
 /* clang-format on */
 
-#define LOG_TASK_CELLS(model, id)                                                   \
+#define LOG_TASK_CELLS(model, id)                                                 \
 	cell_id(model_task(model, id)->tid), cell_id(model_task(model, id)->pid), \
 		cell_text(model_task(model, id)->comm)
 

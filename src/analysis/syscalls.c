@@ -90,8 +90,8 @@ static void on_call(void *opaque, const void *notice)
 	uint32_t error = call_errno(call);
 
 	if (!scope_selects(state->scope, call->task, call->cpu) ||
-	    (call->is_timed ? !latency_selects(&state->views, ns) :
-			      latency_is_bounded(&state->views)))
+	    (call->is_timed ? !latency_selects(&state->views, ns)
+			    : latency_is_bounded(&state->views)))
 		return;
 
 	struct task_call *row = KEYED_AT(&state->calls, (uint64_t)call->task << 32 | call->call,
@@ -109,15 +109,15 @@ static void on_call(void *opaque, const void *notice)
 	if (!call->is_timed)
 		return;
 	histogram_add(&row->totals.durations[error != 0], ns);
-	LATENCY_ROW(&state->views, error != 0, call->begin_ns, ns, LOG_TASK_CELLS(model, call->task),
-		    cell_cpu(call->cpu), cell_text(row->name), cell_call_result(call),
-		    cell_errno(model, error));
+	LATENCY_ROW(&state->views, error != 0, call->begin_ns, ns,
+		    LOG_TASK_CELLS(model, call->task), cell_cpu(call->cpu), cell_text(row->name),
+		    cell_call_result(call), cell_errno(model, error));
 }
 
-#define CALL_CELLS(state, totals, all)                                                        \
-	cell_unsigned((totals)->calls),                                                       \
-		cell_if(!(state)->lacks_results || (totals)->errors,                          \
-			cell_unsigned((totals)->errors)),                                     \
+#define CALL_CELLS(state, totals, all)                               \
+	cell_unsigned((totals)->calls),                              \
+		cell_if(!(state)->lacks_results || (totals)->errors, \
+			cell_unsigned((totals)->errors)),            \
 		cell_unsigned((totals)->calls - (all)->count), cell_histogram(all)
 
 static void report_calls(struct syscalls_state *state)
@@ -129,7 +129,7 @@ static void report_calls(struct syscalls_state *state)
 	struct table *calls = scope_table(scope, &calls_table);
 	struct call_totals sum = { 0 };
 
-	VEC_FOR_EACH (row, &state->calls) {
+	VEC_FOR_EACH(row, &state->calls) {
 		CLEANUP(histogram_deinit) struct histogram all = { 0 };
 
 		for (unsigned failed = 0; failed < 2; failed++) {
@@ -160,7 +160,7 @@ static void report(void *opaque)
 	struct scope *scope = state->scope;
 	struct table *errors = scope_table(scope, &errors_table);
 
-	VEC_FOR_EACH (error, &state->errors) {
+	VEC_FOR_EACH(error, &state->errors) {
 		const struct task_call *row = &state->calls.items[error->key.major];
 
 		TABLE_ADD(errors, TASK_CELLS(scope, row->task), cell_text(row->name),
@@ -179,7 +179,7 @@ static void deinit(void *opaque)
 {
 	struct syscalls_state *state = opaque;
 
-	VEC_FOR_EACH (row, &state->calls) {
+	VEC_FOR_EACH(row, &state->calls) {
 		histogram_deinit(&row->totals.durations[0]);
 		histogram_deinit(&row->totals.durations[1]);
 	}

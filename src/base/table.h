@@ -67,7 +67,7 @@ struct column {
 	const char *from, *by;
 	uint8_t width; /* in the text of a log, which cannot wait to see its widest cell */
 	bool has_bar;
-	bool on_trace_clock; /* in text, a time is otherwise counted from the trace's start */
+	bool on_trace_clock;	/* in text, a time is otherwise counted from the trace's start */
 	bool shown_unless_zero; /* in text, if any row has a value other than 0 */
 };
 

@@ -13,14 +13,16 @@ static bool is_option(const char *word)
 }
 
 /* By a letter, or else by the name up to any "=". */
-static const struct option *find_option(const struct command *command, char letter, const char *name)
+static const struct option *find_option(const struct command *command, char letter,
+					const char *name)
 {
 	size_t length = letter ? 0 : strcspn(name, "=");
 
 	for (const struct option_group *const *group = command->groups; group && *group; group++)
 		for (const struct option *option = (*group)->options; option->name; option++)
-			if (letter ? option->letter == letter :
-				     strncmp(option->name, name, length) == 0 && !option->name[length])
+			if (letter ? option->letter == letter
+				   : strncmp(option->name, name, length) == 0 &&
+					     !option->name[length])
 				return option;
 	return NULL;
 }
@@ -66,9 +68,11 @@ static struct error *apply(struct parser *parser, const struct option *option, c
 	if (!value && option->value)
 		value = *parser->next++;
 
-	CLEANUP(error_freep) struct error *error =
+	CLEANUP(error_freep)
+	struct error *error =
 		option->parse((char *)parser->invocation->settings + option->offset, value);
-	return error ? error_usage("--%s: '%s' %s", option->name, value ?: "", error->message) : NULL;
+	return error ? error_usage("--%s: '%s' %s", option->name, value ?: "", error->message)
+		     : NULL;
 }
 
 static struct error *refuse(const struct parser *parser, const char *word)
@@ -77,15 +81,16 @@ static struct error *refuse(const struct parser *parser, const char *word)
 	int length = (int)strcspn(word, "=");
 
 	if (find_in_any_command(word))
-		return error_usage("%s has no use for %.*s", command->name ?: command->program, length,
-				   word);
+		return error_usage("%s has no use for %.*s", command->name ?: command->program,
+				   length, word);
 	return error_usage("unknown option %.*s", length, word);
 }
 
 static struct error *take_letters(struct parser *parser, const char *letters)
 {
 	for (; *letters; letters++) {
-		const struct option *option = find_option(parser->invocation->command, *letters, NULL);
+		const struct option *option =
+			find_option(parser->invocation->command, *letters, NULL);
 
 		if (!option && *letters == 'h') {
 			parser->invocation->wants_help = true;

@@ -38,7 +38,7 @@ struct invocation {
 	const struct command *command;
 	void *settings;
 	VEC(char *) operands; /* ends with a NULL that is not counted */
-	bool names_command; /* it is not the default one */
+	bool names_command;   /* it is not the default one */
 	bool wants_help, wants_version;
 	int status;
 };

@@ -11,7 +11,7 @@ static void add_indented(struct buffer *into, const char *lines)
 	CLEANUP(text_list_deinit) text_list each = { 0 };
 
 	text_split(lines, '\n', &each);
-	VEC_FOR_EACH (line, &each)
+	VEC_FOR_EACH(line, &each)
 		buffer_format(into, "  %s\n", *line);
 }
 
@@ -26,7 +26,8 @@ static void add_groups(struct buffer *into, const struct command *command)
 			if (option->letter)
 				buffer_format(into, "-%c, ", option->letter);
 			buffer_format(into, "--%s %s ", option->name, option->value ?: "");
-			buffer_repeat(into, " ", HELP_COLUMN - MIN(into->size - start, HELP_COLUMN));
+			buffer_repeat(into, " ",
+				      HELP_COLUMN - MIN(into->size - start, HELP_COLUMN));
 			buffer_format(into, "%s\n", option->help);
 		}
 	}
@@ -44,7 +45,8 @@ static void add_table_names(struct buffer *into, const char *command)
 			size_t width = strlen(offer->spec->name) + 2;
 			bool wraps = used + width > LINE_WIDTH;
 
-			buffer_format(into, "%s%s  %s", heading, wraps ? "\n" : "", offer->spec->name);
+			buffer_format(into, "%s%s  %s", heading, wraps ? "\n" : "",
+				      offer->spec->name);
 			used = (wraps ? 0 : used) + width;
 			heading = "";
 		}
@@ -54,10 +56,11 @@ static void add_table_names(struct buffer *into, const char *command)
 
 void add_general_help(struct buffer *into)
 {
-	buffer_add_text(into, "Usage: kblame [COMMAND] [OPTIONS] TRACE\n\n"
-			      "Says where each process's CPU time, memory and I/O went, and who made it "
-			      "wait.\nTRACE is from LTTng, perf or ftrace; - is standard input.\n\n"
-			      "Commands:\n");
+	buffer_add_text(into,
+			"Usage: kblame [COMMAND] [OPTIONS] TRACE\n\n"
+			"Says where each process's CPU time, memory and I/O went, and who made it "
+			"wait.\nTRACE is from LTTng, perf or ftrace; - is standard input.\n\n"
+			"Commands:\n");
 	for (const struct command *const *command = commands; *command; command++)
 		if ((*command)->name)
 			buffer_format(into, "  %-10s%s\n", (*command)->name, (*command)->summary);

@@ -48,7 +48,7 @@ static void tell_anomalies(const struct outcome *outcome)
 {
 	CLEANUP(buffer_deinit) struct buffer list = { 0 };
 
-	VEC_FOR_EACH (tally, &outcome->anomalies)
+	VEC_FOR_EACH(tally, &outcome->anomalies)
 		buffer_format(&list, "%s%s: %" PRIu64, list.size ? "; " : "", tally->anomaly.what,
 			      tally->count);
 	if (list.size)
@@ -59,7 +59,7 @@ static char *join_order(const text_list *columns)
 {
 	struct buffer order = { 0 };
 
-	VEC_FOR_EACH (column, columns)
+	VEC_FOR_EACH(column, columns)
 		buffer_format(&order, "%s,", *column);
 	return buffer_take_text(&order);
 }
@@ -77,10 +77,11 @@ static void session_init(struct session *session, const struct report_settings *
 				     .limit = settings->limit,
 				     .names_tables = settings->table_names.count };
 	printer->style.wide = settings->wide;
-	VEC_FOR_EACH (table, &request->tables)
+	VEC_FOR_EACH(table, &request->tables)
 		if ((*table)->shape == SHAPE_LOG)
 			printer->log = *table;
-	session->ends_with_log = request->tables.count == 1 && !request->interval_ns && !settings->strict;
+	session->ends_with_log =
+		request->tables.count == 1 && !request->interval_ns && !settings->strict;
 	progress_bar_init(&session->bar);
 	/* Rows that stream to the same screen would run into it. */
 	if ((printer->log || request->interval_ns) && isatty(STDOUT_FILENO))
@@ -130,7 +131,8 @@ struct error *run_report_command(struct invocation *invocation)
 	if (operands[1] && !invocation->names_command && access(operands[0], F_OK) != 0)
 		return error_usage("'%s' is not a command", operands[0]);
 	if (operands[1])
-		return error_usage("one trace at a time: '%s' comes after '%s'", operands[1], operands[0]);
+		return error_usage("one trace at a time: '%s' comes after '%s'", operands[1],
+				   operands[0]);
 	return report_on_trace(invocation->settings, invocation->command->name, operands[0],
 			       &invocation->status);
 }

@@ -32,6 +32,6 @@ struct error *report_on_trace(struct report_settings *settings, const char *comm
 
 struct error *run_report_command(struct invocation *invocation);
 
-#define REPORT_COMMAND                                                                         \
-	.operands = "TRACE", .settings_size = sizeof(struct report_settings),                  \
+#define REPORT_COMMAND                                                        \
+	.operands = "TRACE", .settings_size = sizeof(struct report_settings), \
 	.run = run_report_command, .deinit_settings = report_settings_deinit

@@ -23,8 +23,9 @@ static struct error *parse_limit(void *target, const char *value)
 static struct error *parse_moment(void *target, const char *value)
 {
 	if (!moment_parse(value, target))
-		return error_usage("is not a time such as +1.5s, 12:00:00.5, '2026-01-31 12:00:00' or "
-				   "1234.567 on the trace's clock");
+		return error_usage(
+			"is not a time such as +1.5s, 12:00:00.5, '2026-01-31 12:00:00' or "
+			"1234.567 on the trace's clock");
 	return NULL;
 }
 
@@ -40,7 +41,7 @@ static struct error *parse_ids(void *target, const char *value)
 	uint64_t id;
 
 	text_split(value, ',', &words);
-	VEC_FOR_EACH (word, &words) {
+	VEC_FOR_EACH(word, &words) {
 		if (!text_to_unsigned(*word, &id) || id > INT32_MAX)
 			return error_usage("is not a list of ids such as 12,345");
 		VEC_PUSH((id_list *)target, (int32_t)id);

@@ -16,7 +16,8 @@ static void choose_analyses(struct request *request, const char *command)
 {
 	request->is_summary = text_equal(command, "summary");
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
-		if (request->is_summary ? !!(*analysis)->panels : text_equal((*analysis)->command, command))
+		if (request->is_summary ? !!(*analysis)->panels
+					: text_equal((*analysis)->command, command))
 			VEC_PUSH(&request->analyses, *analysis);
 }
 
@@ -24,7 +25,7 @@ static struct error *choose_named_table(struct request *request, const char *nam
 {
 	CLEANUP(buffer_deinit) struct buffer names = { 0 };
 
-	VEC_FOR_EACH (analysis, &request->analyses) {
+	VEC_FOR_EACH(analysis, &request->analyses) {
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++) {
 			if (!is_offered(request, offer))
 				continue;
@@ -70,7 +71,7 @@ static void choose_usual_tables(struct report_settings *settings)
 	struct request *request = &settings->request;
 	bool has_log = false;
 
-	VEC_FOR_EACH (analysis, &request->analyses) {
+	VEC_FOR_EACH(analysis, &request->analyses) {
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++) {
 			bool is_log = offer->spec->shape == SHAPE_LOG;
 
@@ -85,8 +86,7 @@ static void choose_usual_tables(struct report_settings *settings)
 		request->tables.count = MIN(request->tables.count, 1);
 }
 
-static bool offers_wanted(const struct request *request, const struct analysis *analysis,
-			  int view)
+static bool offers_wanted(const struct request *request, const struct analysis *analysis, int view)
 {
 	for (const struct table_offer *offer = analysis->tables; offer->spec; offer++)
 		if (request_wants(request, offer->spec) && (view < 0 || (int)offer->view == view))
@@ -96,7 +96,7 @@ static bool offers_wanted(const struct request *request, const struct analysis *
 
 static bool wants_view(const struct request *request, enum view view)
 {
-	VEC_FOR_EACH (analysis, &request->analyses)
+	VEC_FOR_EACH(analysis, &request->analyses)
 		if (offers_wanted(request, *analysis, (int)view))
 			return true;
 	return false;
@@ -106,7 +106,7 @@ static void drop_idle_analyses(struct request *request)
 {
 	size_t kept = 0;
 
-	VEC_FOR_EACH (analysis, &request->analyses)
+	VEC_FOR_EACH(analysis, &request->analyses)
 		if (offers_wanted(request, *analysis, -1))
 			request->analyses.items[kept++] = *analysis;
 	request->analyses.count = kept;
@@ -114,8 +114,9 @@ static void drop_idle_analyses(struct request *request)
 
 static const struct column *find_wanted_column(const struct request *request, const char *name)
 {
-	VEC_FOR_EACH (table, &request->tables)
-		for (size_t at = 0; (*table)->shape != SHAPE_LOG && at < (*table)->column_count; at++)
+	VEC_FOR_EACH(table, &request->tables)
+		for (size_t at = 0; (*table)->shape != SHAPE_LOG && at < (*table)->column_count;
+		     at++)
 			if (text_equal((*table)->columns[at].name, name))
 				return &(*table)->columns[at];
 	return NULL;
@@ -126,7 +127,7 @@ static struct error *check_tables(const struct report_settings *settings)
 	const struct request *request = &settings->request;
 	size_t logs = 0;
 
-	VEC_FOR_EACH (table, &request->tables)
+	VEC_FOR_EACH(table, &request->tables)
 		logs += (*table)->shape == SHAPE_LOG;
 	if (logs > 1)
 		return error_usage("only one log can be printed at a time");
@@ -138,7 +139,8 @@ static struct error *check_tables(const struct report_settings *settings)
 	    (settings->log && !wants_view(request, VIEW_LOG)))
 		return error_usage("--table leaves out the table of --top, --hist or --log");
 	if (request->by != BY_THREAD && !find_wanted_column(request, "task"))
-		return error_usage("--by applies to tables with a row per task, and there is none here");
+		return error_usage(
+			"--by applies to tables with a row per task, and there is none here");
 	if (request->max_ns && request->min_ns > request->max_ns)
 		return error_usage("--min is above --max");
 	return NULL;
@@ -159,7 +161,7 @@ struct error *report_plan(struct report_settings *settings, const char *command)
 	request->jobs = request->jobs ?: available_cpus();
 	request->top_rows = settings->has_limit ? settings->limit : USUAL_TOP_ROWS;
 	choose_analyses(request, command);
-	VEC_FOR_EACH (name, &settings->table_names)
+	VEC_FOR_EACH(name, &settings->table_names)
 		TRY(choose_named_table(request, *name));
 	if (!settings->table_names.count)
 		choose_usual_tables(settings);
@@ -174,7 +176,7 @@ static bool can_sort_by(const struct request *request, const struct trace_info *
 {
 	const struct column *column = find_wanted_column(request, name);
 
-	VEC_FOR_EACH (counter, &info->counter_names)
+	VEC_FOR_EACH(counter, &info->counter_names)
 		if (text_equal(*counter, name) && find_wanted_column(request, "cpu_ns"))
 			return true;
 	if (request->by != BY_THREAD &&
@@ -191,10 +193,11 @@ struct error *report_check_order(const struct report_settings *settings,
 	if (settings->sort_columns.count && request->tables.count == 1 &&
 	    request->tables.items[0]->shape == SHAPE_LOG)
 		return error_usage("--sort: a log is always in time order");
-	VEC_FOR_EACH (name, &settings->sort_columns)
+	VEC_FOR_EACH(name, &settings->sort_columns)
 		if (!can_sort_by(request, info, *name + (**name == '+' || **name == '-')))
-			return error_usage("--sort: no table here has a column '%s'; --format csv shows "
-					   "a table's names",
-					   *name);
+			return error_usage(
+				"--sort: no table here has a column '%s'; --format csv shows "
+				"a table's names",
+				*name);
 	return NULL;
 }

@@ -26,7 +26,8 @@ const volatile sig_atomic_t *stop_signal(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
 		/* A second one ends us at once. */
-		struct sigaction action = { .sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND };
+		struct sigaction action = { .sa_handler = note_signal,
+					    .sa_flags = (int)SA_RESETHAND };
 		struct sigaction before;
 
 		if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
@@ -69,7 +70,8 @@ struct style style_for_stdout(void)
 
 	return (struct style){ .colour = is_capable_terminal(STDOUT_FILENO) && !setting("NO_COLOR"),
 			       .unicode = locale_is_utf8(),
-			       .columns = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) ? 0 : size.ws_col };
+			       .columns =
+				       ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) ? 0 : size.ws_col };
 }
 
 void tell(const char *format, ...)
@@ -84,7 +86,7 @@ void tell(const char *format, ...)
 
 void tell_warnings(const warning_list *warnings, bool only_damage)
 {
-	VEC_FOR_EACH (warning, warnings)
+	VEC_FOR_EACH(warning, warnings)
 		if (warning->is_damage || !only_damage)
 			tell("warning: %s", warning->message);
 }

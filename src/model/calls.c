@@ -2,9 +2,11 @@
 
 #include <stdio.h>
 
-static const struct anomaly no_entry = { "calls_without_entry",
-					 "system calls counted but not timed, for lack of an entry" };
-static const struct anomaly no_exit = { "calls_without_exit", "system calls with no recorded return" };
+static const struct anomaly no_entry = {
+	"calls_without_entry", "system calls counted but not timed, for lack of an entry"
+};
+static const struct anomaly no_exit = { "calls_without_exit",
+					"system calls with no recorded return" };
 static const struct anomaly across_gap = { "calls_across_gaps",
 					   "system calls counted but not timed, for lost events" };
 
@@ -18,8 +20,8 @@ struct caller {
 	uint64_t begin_ns;
 	const char *name;
 	struct buffer text;
-	uint8_t forms;	    /* in which the open call's entry came; 0 if none is open */
-	uint8_t twin_exit;  /* the form of an exit that would repeat the last one */
+	uint8_t forms;	   /* in which the open call's entry came; 0 if none is open */
+	uint8_t twin_exit; /* the form of an exit that would repeat the last one */
 	bool is_compat;
 	bool is_newborn;
 };
@@ -160,8 +162,9 @@ static bool is_return_of_child(const struct caller *caller, const struct syscall
 {
 	uint32_t call = exit->call;
 
-	return exit->result == 0 && ((call == CALL_ANY && caller->is_newborn) || call == CALL_clone ||
-				     call == CALL_clone3 || call == CALL_fork || call == CALL_vfork);
+	return exit->result == 0 &&
+	       ((call == CALL_ANY && caller->is_newborn) || call == CALL_clone ||
+		call == CALL_clone3 || call == CALL_fork || call == CALL_vfork);
 }
 
 static void on_exit_event(void *state, const void *notice)
@@ -208,7 +211,8 @@ static void on_fork(void *state, const void *notice)
 static void on_death(void *state, const void *notice)
 {
 	struct calls *calls = state;
-	struct caller *caller = VEC_REACH(&calls->callers, ((const struct life_notice *)notice)->task);
+	struct caller *caller =
+		VEC_REACH(&calls->callers, ((const struct life_notice *)notice)->task);
 
 	buffer_deinit(&caller->text);
 	*caller = (struct caller){ 0 };
@@ -228,7 +232,7 @@ static void deinit(void *state)
 {
 	struct calls *calls = state;
 
-	VEC_FOR_EACH (caller, &calls->callers)
+	VEC_FOR_EACH(caller, &calls->callers)
 		buffer_deinit(&caller->text);
 	VEC_FREE(&calls->callers);
 }

@@ -102,7 +102,8 @@ static bool advance_counters(struct model *model, const struct event *event, uin
 	if (!now)
 		return false;
 	if (!had_any)
-		cpu->counters = arena_alloc(&model->texts.storage, MOST_COUNTERS * sizeof(uint64_t));
+		cpu->counters =
+			arena_alloc(&model->texts.storage, MOST_COUNTERS * sizeof(uint64_t));
 	for (size_t i = 0; i < now->count; i++) {
 		/* A counter that went back was reset. */
 		ret_deltas[i] = now->items[i] - MIN(cpu->counters[i], now->items[i]);

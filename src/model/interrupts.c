@@ -191,7 +191,7 @@ static void on_loss(void *state, const void *notice)
 		unwind(interrupts, stack_of(interrupts, event), 0);
 		return;
 	}
-	VEC_FOR_EACH (stack, &interrupts->by_cpu)
+	VEC_FOR_EACH(stack, &interrupts->by_cpu)
 		unwind(interrupts, stack, 0);
 }
 

@@ -43,8 +43,8 @@ static void on_fork(void *state, const void *notice)
 	if (fork->child_tid <= 0)
 		return;
 
-	task_id parent = fork->parent_tid == NO_TID ? model->current :
-						      tasks_get(tasks, fork->parent_tid);
+	task_id parent =
+		fork->parent_tid == NO_TID ? model->current : tasks_get(tasks, fork->parent_tid);
 	task_id child = tasks_find(tasks, fork->child_tid);
 	bool is_first = !repeats_fork(model, child, fork->source);
 

@@ -57,7 +57,7 @@ event_mask model_parts_kinds(const struct model_part *const *parts)
 
 void *model_use(struct model *model, const struct model_part *part)
 {
-	VEC_FOR_EACH (instance, &model->parts)
+	VEC_FOR_EACH(instance, &model->parts)
 		if (instance->part == part)
 			return instance->state;
 	for (const struct model_part *const *used = part->uses; used && *used; used++)
@@ -86,7 +86,7 @@ void model_stop_listening(struct model *model, const void *state)
 	for (int kind = 0; kind < NOTICE_KIND_COUNT; kind++) {
 		size_t kept = 0;
 
-		VEC_FOR_EACH (subscription, &model->listeners[kind])
+		VEC_FOR_EACH(subscription, &model->listeners[kind])
 			if (subscription->state != state)
 				model->listeners[kind].items[kept++] = *subscription;
 		model->listeners[kind].count = kept;

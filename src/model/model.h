@@ -80,7 +80,7 @@ struct model {
 
 	const struct trace_info *info;
 	struct tasks tasks;
-	struct cpu *cpus; /* NO_CPU + 1 of them */
+	struct cpu *cpus;	  /* NO_CPU + 1 of them */
 	struct intern_pool texts; /* for parts */
 
 	VEC(struct gap) gaps; /* on any CPU, merged */

@@ -8,9 +8,9 @@ enum notice_kind {
 	NOTICE_EVENT, /* struct event: every one, before it takes effect */
 	NOTICE_LOSS,  /* struct event */
 
-	NOTICE_FORK,  /* struct fork_notice */
-	NOTICE_EXEC,  /* struct life_notice */
-	NOTICE_DEATH, /* struct life_notice */
+	NOTICE_FORK,	   /* struct fork_notice */
+	NOTICE_EXEC,	   /* struct life_notice */
+	NOTICE_DEATH,	   /* struct life_notice */
 	NOTICE_KNOWN_TASK, /* struct life_notice */
 
 	NOTICE_RUN,	/* struct run_notice */

@@ -228,7 +228,8 @@ static void on_fork(void *state, const void *notice)
 
 	if (fork->is_first)
 		*thread_of(states, fork->child) =
-			(struct thread){ .since_ns = states->model->now_ns, .state = STATE_SLEEPING };
+			(struct thread){ .since_ns = states->model->now_ns,
+					 .state = STATE_SLEEPING };
 }
 
 static void on_death(void *state, const void *notice)

@@ -76,7 +76,8 @@ task_id tasks_add(struct tasks *tasks, int32_t tid);
 void tasks_set_name(struct tasks *tasks, task_id task, const char *comm);
 void tasks_set_pid(struct tasks *tasks, task_id task, int32_t pid);
 
-/* A thread that calls exec takes the tid of its leader, who gets the thread's for its last steps. */
+/* A thread that calls exec takes the tid of its leader, who gets the thread's for its last steps.
+ */
 void tasks_take_over(struct tasks *tasks, task_id thread, int32_t leader_tid);
 /* The task that shows as `tid` on a CPU where `expected` should be. It sees such a takeover. */
 task_id tasks_identify(struct tasks *tasks, task_id expected, int32_t tid);

@@ -43,8 +43,9 @@ static uint32_t next_character(const char **text)
 /* Controls, line separators, and marks that change the direction of text. */
 static bool steers(uint32_t code)
 {
-	static const struct range ranges[] = { { 0, 0x1f },	   { 0x7f, 0x9f },     { 0x61c, 0x61c },
-					       { 0x200e, 0x200f }, { 0x2028, 0x202e }, { 0x2066, 0x2069 } };
+	static const struct range ranges[] = { { 0, 0x1f },	   { 0x7f, 0x9f },
+					       { 0x61c, 0x61c },   { 0x200e, 0x200f },
+					       { 0x2028, 0x202e }, { 0x2066, 0x2069 } };
 
 	return in_ranges(code, ranges, ARRAY_SIZE(ranges));
 }
@@ -54,9 +55,9 @@ static size_t character_width(uint32_t code)
 	static const struct range combining[] = { { 0x300, 0x36f },
 						  { 0x200b, 0x200d },
 						  { 0xfe00, 0xfe0f } };
-	static const struct range wide[] = { { 0x1100, 0x115f },   { 0x2e80, 0xa4cf },
-					     { 0xac00, 0xd7a3 },   { 0xf900, 0xfaff },
-					     { 0xff00, 0xff60 },   { 0x1f300, 0x1faff },
+	static const struct range wide[] = { { 0x1100, 0x115f },  { 0x2e80, 0xa4cf },
+					     { 0xac00, 0xd7a3 },  { 0xf900, 0xfaff },
+					     { 0xff00, 0xff60 },  { 0x1f300, 0x1faff },
 					     { 0x20000, 0x3fffd } };
 
 	if (in_ranges(code, combining, ARRAY_SIZE(combining)))
@@ -152,7 +153,8 @@ void add_shortened(struct buffer *into, const char *text, size_t width)
 	} else {
 		size_t used = 0;
 
-		for (const char *next = cut; (used += character_width(next_character(&next))) <= room;)
+		for (const char *next = cut;
+		     (used += character_width(next_character(&next))) <= room;)
 			cut = next;
 		buffer_add(into, text, (size_t)(cut - text));
 		buffer_add_text(into, ELLIPSIS);

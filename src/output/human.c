@@ -30,7 +30,8 @@ static void add_scaled(struct buffer *into, uint64_t amount, double step, const 
 	double value = (double)amount;
 
 	if (value < step) {
-		buffer_format(into, "%" PRIu64 "%s%s", amount, amount ? " " : "", amount ? *units : "");
+		buffer_format(into, "%" PRIu64 "%s%s", amount, amount ? " " : "",
+			      amount ? *units : "");
 		return;
 	}
 	for (; value >= step - 0.5 && units[1]; units++)

@@ -15,18 +15,18 @@ static void add_trace(struct buffer *out, const struct outcome *outcome)
 	const char *gap = "";
 
 	buffer_format(out,
-		      " \"trace\": {\"format\": \"%s\", \"events\": %" PRIu64 ", \"lost_events\": %" PRIu64
-		      ", \"cpus\": %u, \"begin_ns\": %" PRIu64 ", \"end_ns\": %" PRIu64
-		      ", \"anomalies\": {",
-		      outcome->info->format, outcome->events, outcome->lost_events, outcome->cpu_count,
-		      outcome->begin_ns, outcome->end_ns);
-	VEC_FOR_EACH (tally, &outcome->anomalies) {
+		      " \"trace\": {\"format\": \"%s\", \"events\": %" PRIu64
+		      ", \"lost_events\": %" PRIu64 ", \"cpus\": %u, \"begin_ns\": %" PRIu64
+		      ", \"end_ns\": %" PRIu64 ", \"anomalies\": {",
+		      outcome->info->format, outcome->events, outcome->lost_events,
+		      outcome->cpu_count, outcome->begin_ns, outcome->end_ns);
+	VEC_FOR_EACH(tally, &outcome->anomalies) {
 		buffer_format(out, "%s\"%s\": %" PRIu64, gap, tally->anomaly.code, tally->count);
 		gap = ", ";
 	}
 	buffer_add_text(out, "}},\n \"warnings\": [");
 	gap = "\n";
-	VEC_FOR_EACH (warning, &outcome->warnings) {
+	VEC_FOR_EACH(warning, &outcome->warnings) {
 		buffer_format(out, "%s  {\"code\": \"%s\", \"message\": ", gap, warning->code);
 		add_json_string(out, warning->message);
 		buffer_add_char(out, '}');
@@ -56,10 +56,10 @@ static void open_table(struct buffer *out, const struct table_spec *spec,
 		       const struct column *columns, size_t count)
 {
 	static const char *const units[] = {
-		[UNIT_TEXT] = "text",	  [UNIT_ID] = "id",	    [UNIT_ADDRESS] = "address",
-		[UNIT_TIMESTAMP] = "ns",  [UNIT_COUNT] = "count",   [UNIT_NS] = "ns",
-		[UNIT_BYTES] = "bytes",	  [UNIT_PAGES] = "pages",   [UNIT_RATIO] = "ratio",
-		[UNIT_REAL] = "number",	  [UNIT_SERIES] = "series", [UNIT_FIELDS] = "object",
+		[UNIT_TEXT] = "text",	 [UNIT_ID] = "id",	   [UNIT_ADDRESS] = "address",
+		[UNIT_TIMESTAMP] = "ns", [UNIT_COUNT] = "count",   [UNIT_NS] = "ns",
+		[UNIT_BYTES] = "bytes",	 [UNIT_PAGES] = "pages",   [UNIT_RATIO] = "ratio",
+		[UNIT_REAL] = "number",	 [UNIT_SERIES] = "series", [UNIT_FIELDS] = "object",
 	};
 	const char *gap = "";
 
@@ -102,8 +102,8 @@ static void print_table(struct stream *out, const struct table *table)
 {
 	open_table(&out->pending, table->spec, table->columns.items, table->columns.count);
 	for (size_t row = 0; row < table->row_count; row++) {
-		add_row(&out->pending, table->columns.items, table->columns.count, table_row(table, row),
-			!row);
+		add_row(&out->pending, table->columns.items, table->columns.count,
+			table_row(table, row), !row);
 		stream_flush_if_full(out);
 	}
 	buffer_add_char(&out->pending, ']');
@@ -122,7 +122,7 @@ static void report(struct printer *printer, const struct report *report)
 		buffer_add_text(out, "]}");
 	else
 		open_tables(printer, trace_is_first);
-	VEC_FOR_EACH (table, &report->tables) {
+	VEC_FOR_EACH(table, &report->tables) {
 		buffer_add_text(out, gap);
 		print_table(&printer->out, *table);
 		gap = ",";

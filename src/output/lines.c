@@ -19,7 +19,8 @@ static void print_json_line(struct printer *printer, struct row_view row)
 
 	buffer_add_char(out, '{');
 	if (printer_has_windows(printer))
-		buffer_format(out, "\"window_begin_ns\": %" PRIu64 ", \"window_end_ns\": %" PRIu64 ", ",
+		buffer_format(out,
+			      "\"window_begin_ns\": %" PRIu64 ", \"window_end_ns\": %" PRIu64 ", ",
 			      printer->window_begin_ns, printer->window_end_ns);
 	add_json_members(out, row.columns, row.count, row.cells);
 	buffer_add_text(out, "}\n");
@@ -87,13 +88,13 @@ static void open_json_log(struct printer *printer)
 
 static void json_log_row(struct printer *printer, const struct cell *cells)
 {
-	print_json_line(printer,
-			(struct row_view){ printer->log->columns, printer->log->column_count, cells });
+	print_json_line(printer, (struct row_view){ printer->log->columns,
+						    printer->log->column_count, cells });
 }
 
 static void json_report(struct printer *printer, const struct report *report)
 {
-	VEC_FOR_EACH (table, &report->tables)
+	VEC_FOR_EACH(table, &report->tables)
 		print_rows(printer, *table, print_json_line);
 }
 
@@ -104,13 +105,13 @@ static void open_csv_log(struct printer *printer)
 
 static void csv_log_row(struct printer *printer, const struct cell *cells)
 {
-	print_csv_line(printer,
-		       (struct row_view){ printer->log->columns, printer->log->column_count, cells });
+	print_csv_line(printer, (struct row_view){ printer->log->columns,
+						   printer->log->column_count, cells });
 }
 
 static void csv_report(struct printer *printer, const struct report *report)
 {
-	VEC_FOR_EACH (table, &report->tables) {
+	VEC_FOR_EACH(table, &report->tables) {
 		print_csv_heading(printer, (*table)->columns.items, (*table)->columns.count);
 		print_rows(printer, *table, print_csv_line);
 	}

@@ -26,7 +26,7 @@ typedef VEC(struct box) box_list;
 
 static struct table *find_table(const struct report *report, const struct table_spec *spec)
 {
-	VEC_FOR_EACH (table, &report->tables)
+	VEC_FOR_EACH(table, &report->tables)
 		if ((*table)->spec == spec)
 			return *table;
 	return NULL;
@@ -37,7 +37,8 @@ static bool add_named_cell(struct buffer *into, const struct style *style, const
 			   const struct table *table, size_t row)
 {
 	const char *end = strchr(*template, '}');
-	CLEANUP(freep) char *name = memory_format("%.*s", (int)(end - *template - 1), *template + 1);
+	CLEANUP(freep)
+	char *name = memory_format("%.*s", (int)(end - *template - 1), *template + 1);
 	int at = table_find_column(table, name);
 
 	*template = end;
@@ -80,7 +81,8 @@ static void add_title(struct box *box, const struct style *style)
 	add_emphasis(&line, style, EMPHASIS_END);
 	buffer_add_char(&line, ' ');
 	add_emphasis(&line, style, EMPHASIS_QUIET);
-	for (size_t used = strlen(box->panel->title) + strlen(command) + 2; used < PANEL_WIDTH; used++)
+	for (size_t used = strlen(box->panel->title) + strlen(command) + 2; used < PANEL_WIDTH;
+	     used++)
 		buffer_add_text(&line, style->unicode ? "─" : "-");
 	buffer_format(&line, " %s", command);
 	add_emphasis(&line, style, EMPHASIS_END);
@@ -91,7 +93,8 @@ static void draw(struct box *box, const struct printer *printer, size_t most_row
 {
 	const struct style *style = &printer->style;
 	int at = table_find_column(box->rows, box->panel->value);
-	CLEANUP(freep) char *order = memory_format("%s,%s", printer->order ?: "", box->panel->value);
+	CLEANUP(freep)
+	char *order = memory_format("%s,%s", printer->order ?: "", box->panel->value);
 	CLEANUP(buffer_deinit) struct buffer value = { 0 };
 	struct buffer line = { 0 };
 	double largest = 0;
@@ -112,7 +115,8 @@ static void draw(struct box *box, const struct printer *printer, size_t most_row
 		add_human_cell(&value, style, &box->rows->columns.items[at], cell);
 
 		size_t excess = value.size - MIN(value.size, VALUE_WIDTH);
-		add_from_template(&line, style, box->panel->label, box->rows, row, LABEL_WIDTH - excess);
+		add_from_template(&line, style, box->panel->label, box->rows, row,
+				  LABEL_WIDTH - excess);
 		buffer_format(&line, " %*s ", VALUE_WIDTH, buffer_text(&value));
 		add_bar(&line, style, cell_to_double(cell) / largest, BAR_WIDTH);
 		VEC_PUSH(&box->lines, buffer_take_text(&line));
@@ -137,7 +141,7 @@ static void print_side_by_side(struct buffer *out, const struct box *boxes, size
 
 static bool has_box(const box_list *boxes, const char *command)
 {
-	VEC_FOR_EACH (box, boxes)
+	VEC_FOR_EACH(box, boxes)
 		if (text_equal(box->command, command))
 			return true;
 	return false;
@@ -149,7 +153,7 @@ static void print_what_is_missing(struct printer *printer, const box_list *boxes
 	struct buffer *out = &printer->out.pending;
 	const char *last = "";
 
-	VEC_FOR_EACH (analysis, &printer->request->analyses) {
+	VEC_FOR_EACH(analysis, &printer->request->analyses) {
 		const char *command = (*analysis)->command;
 
 		if (!(*analysis)->panels || has_box(boxes, command) || text_equal(command, last) ||
@@ -162,7 +166,8 @@ static void print_what_is_missing(struct printer *printer, const box_list *boxes
 		return;
 	start_paragraph(printer);
 	add_emphasis(out, &printer->style, EMPHASIS_QUIET);
-	buffer_format(out, "Not recorded; to get them: kblame record --for %s", buffer_text(&missing));
+	buffer_format(out, "Not recorded; to get them: kblame record --for %s",
+		      buffer_text(&missing));
 	add_emphasis(out, &printer->style, EMPHASIS_END);
 	end_line(out);
 }
@@ -173,9 +178,11 @@ void print_panels(struct printer *printer, const struct report *report)
 	size_t abreast = columns && columns < 2 * PANEL_WIDTH + GUTTER_WIDTH ? 1 : 2;
 	box_list boxes = { 0 };
 
-	VEC_FOR_EACH (analysis, &printer->request->analyses) {
-		for (const struct panel *panel = (*analysis)->panels; panel && panel->title; panel++) {
-			struct box box = { panel, (*analysis)->command, find_table(report, panel->totals),
+	VEC_FOR_EACH(analysis, &printer->request->analyses) {
+		for (const struct panel *panel = (*analysis)->panels; panel && panel->title;
+		     panel++) {
+			struct box box = { panel, (*analysis)->command,
+					   find_table(report, panel->totals),
 					   find_table(report, panel->rows) };
 
 			if (box.rows)
@@ -184,8 +191,9 @@ void print_panels(struct printer *printer, const struct report *report)
 	}
 
 	size_t lines_each = LINES_FOR_PANELS / MAX((boxes.count + abreast - 1) / abreast, 1);
-	size_t rows = MIN(MAX(lines_each, FEWEST_ROWS + LINES_AROUND_ROWS) - LINES_AROUND_ROWS, MOST_ROWS);
-	VEC_FOR_EACH (box, &boxes)
+	size_t rows = MIN(MAX(lines_each, FEWEST_ROWS + LINES_AROUND_ROWS) - LINES_AROUND_ROWS,
+			  MOST_ROWS);
+	VEC_FOR_EACH(box, &boxes)
 		draw(box, printer, printer->has_limit ? printer->limit ?: SIZE_MAX : rows);
 	for (size_t first = 0; first < boxes.count; first += abreast) {
 		start_paragraph(printer);
@@ -194,7 +202,7 @@ void print_panels(struct printer *printer, const struct report *report)
 	}
 	if (report->is_last)
 		print_what_is_missing(printer, &boxes);
-	VEC_FOR_EACH (box, &boxes)
+	VEC_FOR_EACH(box, &boxes)
 		text_list_deinit(&box->lines);
 	VEC_FREE(&boxes);
 }

@@ -57,13 +57,14 @@ static size_t limit_for(const struct printer *printer, const struct table *table
 		return 0;
 	if (printer->has_limit)
 		return printer->limit;
-	return printer->format == &text_format && table->spec->shape == SHAPE_ROWS ? USUAL_TEXT_ROWS : 0;
+	return printer->format == &text_format && table->spec->shape == SHAPE_ROWS ? USUAL_TEXT_ROWS
+										   : 0;
 }
 
 struct error *printer_report(struct printer *printer, struct report *report)
 {
 	printer->window_end_ns = report->end_ns;
-	VEC_FOR_EACH (table, &report->tables)
+	VEC_FOR_EACH(table, &report->tables)
 		table_arrange(*table, printer->order, limit_for(printer, *table));
 	open_log(printer);
 	printer->format->report(printer, report);

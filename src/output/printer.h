@@ -32,7 +32,7 @@ struct printer {
 	const struct table_spec *log; /* or NULL */
 	const char *order;	      /* --sort, or NULL */
 	bool has_limit;
-	size_t limit;	  /* 0 is none */
+	size_t limit;	   /* 0 is none */
 	bool names_tables; /* the user chose them by name */
 
 	uint64_t window_begin_ns, window_end_ns;

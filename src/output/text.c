@@ -17,7 +17,8 @@ static void print_trace_heading(struct printer *printer)
 		add_time(&line, &printer->style, outcome->begin_ns);
 	}
 	if (outcome->cpu_count)
-		buffer_format(&line, " on %u CPU%s", outcome->cpu_count, outcome->cpu_count > 1 ? "s" : "");
+		buffer_format(&line, " on %u CPU%s", outcome->cpu_count,
+			      outcome->cpu_count > 1 ? "s" : "");
 	buffer_add_text(&line, ", ");
 	add_count(&line, outcome->events);
 	buffer_add_text(&line, " events read");
@@ -68,7 +69,7 @@ static void log_row(struct printer *printer, const struct cell *cells)
 
 static bool has_leading_table(const struct report *report)
 {
-	VEC_FOR_EACH (table, &report->tables)
+	VEC_FOR_EACH(table, &report->tables)
 		if ((*table)->spec->leads_text)
 			return true;
 	return false;
@@ -76,9 +77,10 @@ static bool has_leading_table(const struct report *report)
 
 static void print_tables(struct printer *printer, const struct report *report, bool leading)
 {
-	VEC_FOR_EACH (each, &report->tables) {
+	VEC_FOR_EACH(each, &report->tables) {
 		const struct table *table = *each;
-		bool is_empty = table->is_unrecorded || (table->spec->hidden_when_empty && !table->row_count);
+		bool is_empty = table->is_unrecorded ||
+				(table->spec->hidden_when_empty && !table->row_count);
 
 		if (table->spec->leads_text != leading || (is_empty && !printer->names_tables))
 			continue;

@@ -25,7 +25,8 @@ struct layout {
 
 static bool is_left_aligned(const struct column *column)
 {
-	return column->unit == UNIT_TEXT || column->unit == UNIT_SERIES || column->unit == UNIT_FIELDS;
+	return column->unit == UNIT_TEXT || column->unit == UNIT_SERIES ||
+	       column->unit == UNIT_FIELDS;
 }
 
 static bool is_at_level(const struct style *style, const struct column *column)
@@ -37,7 +38,8 @@ static bool is_shown(const struct layout *layout, size_t at)
 {
 	const struct column *column = &layout->table->columns.items[at];
 
-	for (size_t row = 0; is_at_level(layout->style, column) && row < layout->table->row_count; row++) {
+	for (size_t row = 0; is_at_level(layout->style, column) && row < layout->table->row_count;
+	     row++) {
 		struct cell cell = table_row(layout->table, row)[at];
 
 		if (cell.type != CELL_UNKNOWN &&
@@ -79,8 +81,8 @@ static void measure(struct layout *layout)
 
 			shown.width = MAX(shown.width, width);
 			if (column->has_bar && table->spec->shape != SHAPE_TOTALS)
-				shown.bar_scale =
-					MAX(shown.bar_scale, column->unit == UNIT_RATIO ? 1 : value);
+				shown.bar_scale = MAX(shown.bar_scale,
+						      column->unit == UNIT_RATIO ? 1 : value);
 		}
 		VEC_PUSH(&layout->columns, shown);
 	}
@@ -90,8 +92,9 @@ static size_t line_width(const struct layout *layout)
 {
 	size_t width = 0;
 
-	VEC_FOR_EACH (shown, &layout->columns)
-		width += (width ? GAP_WIDTH : 0) + shown->width + (shown->bar_scale > 0) * (BAR_WIDTH + 1);
+	VEC_FOR_EACH(shown, &layout->columns)
+		width += (width ? GAP_WIDTH : 0) + shown->width +
+			 (shown->bar_scale > 0) * (BAR_WIDTH + 1);
 	return width;
 }
 
@@ -102,12 +105,12 @@ static void fit(struct layout *layout)
 
 	if (layout->style->wide || line_width(layout) <= room)
 		return;
-	VEC_FOR_EACH (shown, &layout->columns)
+	VEC_FOR_EACH(shown, &layout->columns)
 		shown->bar_scale = 0;
 	while (layout->style->columns && line_width(layout) > room) {
 		struct shown_column *widest = NULL;
 
-		VEC_FOR_EACH (shown, &layout->columns)
+		VEC_FOR_EACH(shown, &layout->columns)
 			if (layout->table->columns.items[shown->at].unit == UNIT_TEXT &&
 			    shown->width > (widest ? widest->width : NARROWEST_TEXT))
 				widest = shown;
@@ -133,7 +136,7 @@ static void print_row(struct buffer *line, struct layout *layout, size_t row)
 	CLEANUP(buffer_deinit) struct buffer text = { 0 };
 	bool is_heading = row == table->row_count;
 
-	VEC_FOR_EACH (shown, &layout->columns) {
+	VEC_FOR_EACH(shown, &layout->columns) {
 		const struct column *column = &table->columns.items[shown->at];
 
 		text.size = 0;
@@ -160,9 +163,9 @@ static void print_as_list(struct buffer *line, struct layout *layout)
 	const struct column *columns = layout->table->columns.items;
 	size_t width = 0;
 
-	VEC_FOR_EACH (shown, &layout->columns)
+	VEC_FOR_EACH(shown, &layout->columns)
 		width = MAX(width, text_width(columns[shown->at].heading));
-	VEC_FOR_EACH (shown, &layout->columns) {
+	VEC_FOR_EACH(shown, &layout->columns) {
 		add_aligned(line, columns[shown->at].heading, width + GAP_WIDTH, true);
 		buffer_add_text(line, cell_as_text(layout, 0, shown->at));
 		end_line(line);
@@ -209,7 +212,8 @@ void print_text_table(struct stream *out, const struct style *style, const struc
 	else if (!table->row_count)
 		buffer_add_text(line, "none\n");
 	else if (table->spec->shape == SHAPE_TOTALS &&
-		 (table->spec->leads_text || line_width(&layout) > (style->columns ?: USUAL_LINE_WIDTH)))
+		 (table->spec->leads_text ||
+		  line_width(&layout) > (style->columns ?: USUAL_LINE_WIDTH)))
 		print_as_list(line, &layout);
 	else
 		print_rows(out, &layout);
@@ -219,9 +223,10 @@ void print_text_table(struct stream *out, const struct style *style, const struc
 
 static size_t log_width(const struct column *column)
 {
-	static const uint8_t by_unit[UNIT_FIELDS + 1] = { [UNIT_ID] = 7,    [UNIT_TIMESTAMP] = 14,
-							  [UNIT_COUNT] = 7, [UNIT_NS] = 7,
-							  [UNIT_BYTES] = 8, [UNIT_ADDRESS] = 18 };
+	static const uint8_t by_unit[UNIT_FIELDS + 1] = {
+		[UNIT_ID] = 7, [UNIT_TIMESTAMP] = 14, [UNIT_COUNT] = 7,
+		[UNIT_NS] = 7, [UNIT_BYTES] = 8,      [UNIT_ADDRESS] = 18
+	};
 	size_t width = text_equal(column->name, "cpu") ? 3 : column->width ?: by_unit[column->unit];
 
 	return MAX(width, strlen(column->heading));

@@ -55,8 +55,9 @@ static void put_children_after_parents(struct table *table)
 void table_arrange(struct table *table, const char *order, size_t limit)
 {
 	bool has_tree = table_find_column(table, "parent_task") >= 0;
-	CLEANUP(freep) char *whole_order =
-		memory_format("%s,%s,%s", order ?: "", table->spec->order ?: "", has_tree ? "depth" : "");
+	CLEANUP(freep)
+	char *whole_order = memory_format("%s,%s,%s", order ?: "", table->spec->order ?: "",
+					  has_tree ? "depth" : "");
 
 	table_derive(table);
 	table_sort(table, whole_order);
