@@ -33,6 +33,7 @@ struct ctf_stream {
 	bool has_had_packet;
 	uint64_t last_packet_number, discarded_so_far;
 	uint64_t discarded_in_packet;
+	uint64_t last_gap_end_ns;
 	/* A gap that has begun, and ends at the next good packet. */
 	bool in_gap;
 	enum loss_cause gap_cause;
@@ -204,6 +205,7 @@ static enum stop decode_some(struct ctf_stream *stream, struct chunk *chunk)
 static void add_loss(struct ctf_stream *stream, struct chunk *chunk, enum loss_cause cause,
 		     uint64_t events, uint64_t end_ns)
 {
+	stream->last_gap_end_ns = end_ns;
 	chunk_add_loss(
 		chunk, stream->files->cpu, stream->now_ns,
 		(struct loss_fields){ end_ns, events, cause, stream->file->layout->is_user_space });
@@ -273,7 +275,7 @@ static void enter_packet(struct ctf_stream *stream, struct chunk *chunk)
 		add_loss(stream, chunk, stream->gap_cause, 0, begin_ns);
 	else if (numbered && step > 1 && step <= number_mask / 2)
 		add_loss(stream, chunk, LOSS_MISSING, 0, begin_ns);
-	else if (stream->discarded_in_packet)
+	else if (stream->discarded_in_packet && begin_ns > stream->last_gap_end_ns)
 		add_loss(stream, chunk, LOSS_DISCARDED, 0, begin_ns);
 
 	stream->cycles = advance_clock(stream->cycles, packet->roles[CTF_PACKET_BEGIN],
@@ -301,11 +303,27 @@ static void leave_packet(struct ctf_stream *stream, struct chunk *chunk)
 	stream->in_packet = false;
 }
 
+/* The last packet's events were whole, but it claims to go on past the end of the file. */
+static struct error *look_past_last_packet(struct ctf_stream *stream, struct chunk *chunk)
+{
+	const struct ctf_packet *packet = &stream->packet;
+	uint64_t content_end = packet->offset + packet->content_bits / 8;
+
+	TRY(ctf_packet_find_next(stream->file, &stream->window, content_end - 1, &stream->machine,
+				 &stream->next_packet_offset));
+	begin_gap(stream, chunk,
+		  stream->next_packet_offset < stream->file->size_bytes ? LOSS_DAMAGED : LOSS_CUT,
+		  packet->offset, "a packet's size reaches past the end of the file");
+	return NULL;
+}
+
 static struct error *read_next_packet(struct ctf_stream *stream, struct chunk *chunk)
 {
 	const struct ctf_packet *packet = &stream->packet;
 	uint64_t offset = stream->next_packet_offset;
 
+	if (offset > stream->file->size_bytes)
+		return look_past_last_packet(stream, chunk);
 	TRY(ctf_packet_read(stream->file, &stream->window, offset, &stream->machine,
 			    &stream->packet));
 	if (packet->state == CTF_PACKET_GOOD) {
@@ -406,7 +424,9 @@ static uint64_t file_position(const struct ctf_stream *stream)
 {
 	if (stream->in_packet)
 		return stream->packet.offset + stream->machine.at_bits / 8;
-	return MIN(stream->next_packet_offset, stream->file->size_bytes);
+	if (stream->next_packet_offset > stream->file->size_bytes)
+		return stream->packet.offset + stream->packet.content_bits / 8;
+	return stream->next_packet_offset;
 }
 
 static struct error *fill(struct producer *producer, struct chunk *chunk)
@@ -415,7 +435,7 @@ static struct error *fill(struct producer *producer, struct chunk *chunk)
 
 	while (!chunk_is_full(chunk) && !chunk->is_last) {
 		if (stream->file &&
-		    (stream->in_packet || stream->next_packet_offset < stream->file->size_bytes)) {
+		    (stream->in_packet || stream->next_packet_offset != stream->file->size_bytes)) {
 			uint64_t before = file_position(stream);
 
 			TRY(stream->in_packet ? read_events(stream, chunk)
