@@ -7,4 +7,7 @@ sources += files(
 
 libarchive = dependency('libarchive', version: '>= 3.4', required: get_option('libarchive'))
 dependencies += libarchive
-sources += files(libarchive.found() ? 'unpack.c' : 'unpack_absent.c')
+config.set10('HAVE_LIBARCHIVE', libarchive.found())
+if libarchive.found()
+  sources += files('unpack.c')
+endif

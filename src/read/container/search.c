@@ -34,7 +34,8 @@ static void raise_rank(struct finds *finds, enum find_rank rank)
 {
 	if (rank <= finds->rank)
 		return;
-	text_list_deinit(&finds->files);
+	while (finds->files.count)
+		free(finds->files.items[--finds->files.count]);
 	finds->rank = rank;
 }
 

@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <locale.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -280,5 +281,12 @@ struct error *unpack(struct scratch *scratch, const struct file *file, enum pack
 		scratch->limit_bytes =
 			FREE_BYTES + MIN(file->size_bytes, UINT64_C(1) << 50) * MOST_EXPANSION;
 	TRY(scratch_add(scratch, file->path, ret_path));
-	return error_wrap(unpack_to(&unpacker, packing, *ret_path), "%s", file->path);
+
+	/* libarchive gives no name at all to an entry that the locale cannot spell. */
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
+	struct error *error = unpack_to(&unpacker, packing, *ret_path);
+	uselocale(before);
+	if (utf8)
+		freelocale(utf8);
+	return error_wrap(error, "%s", file->path);
 }
