@@ -80,10 +80,13 @@ static void on_run(void *opaque, const void *notice)
 
 	if (!task_is_thread(run->task)) {
 		*(run->task == TASK_IDLE ? &cpu->idle_ns : &cpu->unknown_ns) += ns;
-	} else if (ns && scope_selects(state->scope, run->task, run->cpu)) {
+		return;
+	}
+	if (scope_filters_pass(state->scope, run->task, run->cpu))
+		cpu->busy_ns += ns;
+	if (ns && scope_selects(state->scope, run->task, run->cpu)) {
 		struct thread_usage *usage = usage_of(state, run->task);
 
-		cpu->busy_ns += ns;
 		usage->cpu_ns += ns;
 		note_priority(usage, run->prio);
 	}
@@ -104,10 +107,11 @@ static void on_switch(void *opaque, const void *notice)
 	const struct switch_notice *change = notice;
 	const struct switch_fields *fields = &change->event->sched_switch;
 
-	if (!scope_selects(state->scope, change->prev, change->event->cpu))
+	if (fields->prev_tid == NO_TID ||
+	    !scope_filters_pass(state->scope, change->prev, change->event->cpu))
 		return;
 	VEC_REACH(&state->cpus, change->event->cpu)->switches++;
-	if (!task_is_thread(change->prev))
+	if (!task_is_thread(change->prev) || !scope_selects_task(state->scope, change->prev))
 		return;
 
 	struct thread_usage *usage = usage_of(state, change->prev);
@@ -177,12 +181,13 @@ static void report_threads(struct cpu_state *state)
 					"migrations are unknown");
 }
 
-static void add_usage_row(struct table *table, uint32_t first, const struct cpu_usage *usage,
-			  uint64_t window_ns)
+static void add_usage_row(const struct scope *scope, struct table *table, uint32_t first,
+			  const struct cpu_usage *usage, uint64_t window_ns)
 {
 	TABLE_ADD(table, cell_unsigned(first), cell_unsigned(usage->busy_ns),
-		  cell_unsigned(usage->idle_ns), cell_unsigned(usage->unknown_ns),
-		  cell_unsigned(window_ns), cell_unsigned(usage->switches));
+		  cell_if(!scope->model->info->has_subject_only, cell_unsigned(usage->idle_ns)),
+		  cell_unsigned(usage->unknown_ns), cell_unsigned(window_ns),
+		  cell_unsigned(usage->switches));
 }
 
 static void report_cpus(struct cpu_state *state)
@@ -197,15 +202,16 @@ static void report_cpus(struct cpu_state *state)
 
 		if (!scope_selects_cpu(scope, cpu))
 			continue;
-		add_usage_row(table, cpu, usage, window_ns);
+		add_usage_row(scope, table, cpu, usage, window_ns);
 		all.busy_ns += usage->busy_ns;
 		all.idle_ns += usage->idle_ns;
 		all.unknown_ns += usage->unknown_ns;
 		all.switches += usage->switches;
 	}
-	add_usage_row(scope_table(scope, &totals_table), (uint32_t)table->row_count, &all,
+	add_usage_row(scope, scope_table(scope, &totals_table), (uint32_t)table->row_count, &all,
 		      window_ns * table->row_count);
-	if (all.unknown_ns > (all.busy_ns + all.idle_ns) / 100 && !scope->model->gaps.count)
+	if (all.unknown_ns > (all.busy_ns + all.idle_ns) / 100 && !scope->model->gaps.count &&
+	    !scope->model->info->has_subject_only)
 		warn_about(
 			scope->warnings, "unknown_cpu_time",
 			"context switches are missing, as when a tracer hides its own or follows "

@@ -98,7 +98,7 @@ static void on_interrupt(void *opaque, const void *notice)
 	const struct interrupt *interrupt = ended->interrupt;
 	uint64_t raise_ns = interrupt->begin_ns - interrupt->raised_ns;
 
-	if (!scope_selects(state->scope, state->scope->model->current, ended->cpu))
+	if (!scope_filters_pass(state->scope, state->scope->model->current, ended->cpu))
 		return;
 
 	struct handler *handler = KEYED_AT(&state->handlers, (uintptr_t)interrupt->name,

@@ -17,6 +17,7 @@ typedef VEC(int32_t) id_list;
 struct filters {
 	id_list tids, pids, cpus;
 	text_list comms; /* globs */
+	bool all_tasks;	 /* not only the subject of a recording */
 };
 
 struct request {

@@ -276,6 +276,9 @@ static struct error *prepare_analyses(struct run *run)
 				     .warnings = &run->outcome->warnings,
 				     .log = { run->sink->log_row, run->sink->context } };
 	selection_init(&run->scope.selection, &request->filters, run->survey);
+	if (!run->reading.every_event)
+		selection_focus(&run->scope.selection, &request->filters, &run->source->info);
+	run->outcome->is_focused = run->scope.selection.hidden_roles & 1 << ROLE_BYSTANDER;
 	warn_of_empty_selection(run);
 	VEC_FOR_EACH(analysis, &request->analyses) {
 		for (const struct model_part *const *part = (*analysis)->parts; part && *part;

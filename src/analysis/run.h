@@ -17,6 +17,7 @@ struct outcome {
 	uint64_t begin_ns, end_ns; /* of the window */
 	uint64_t trace_begin_ns;
 	event_mask recorded;
+	bool is_focused; /* only the recording's subject is counted */
 	warning_list warnings;
 	VEC(struct tally) anomalies;
 };

@@ -44,6 +44,18 @@ void selection_init(struct selection *selection, const struct filters *filters,
 	selection->is_everything = !selection->tasks && !selection->cpus;
 }
 
+void selection_focus(struct selection *selection, const struct filters *filters,
+		     const struct trace_info *info)
+{
+	/* With --tasks-only, other tasks show only as they wake the subject. */
+	if (info->subject_pids.count &&
+	    (info->has_subject_only || (!filters->all_tasks && !selection->tasks)))
+		selection->hidden_roles |= 1 << ROLE_BYSTANDER;
+	if (info->recorder_pids.count && !selection->tasks)
+		selection->hidden_roles |= 1 << ROLE_RECORDER;
+	selection->is_everything &= !selection->hidden_roles;
+}
+
 void selection_deinit(struct selection *selection)
 {
 	free(selection->tasks);
@@ -60,7 +72,9 @@ void scope_warn_not_recorded(struct scope *scope, const char *command, const cha
 			     const char *consequence)
 {
 	if (!scope->request->is_summary)
-		warn_about(scope->warnings, "not_recorded",
-			   "this trace has no %s, so %s; record them with 'kblame record --for %s'",
-			   events, consequence, command);
+		warn_about(
+			scope->warnings, "not_recorded",
+			"this trace has no %s, so %s; record them with 'kblame record --for %s'%s",
+			events, consequence, command,
+			scope->model->info->has_subject_only ? ", without --tasks-only" : "");
 }

@@ -9,12 +9,16 @@ struct selection {
 	bool is_everything;
 	bool *tasks; /* by task_id; NULL for all */
 	size_t task_count;
-	bool *cpus; /* NO_CPU + 1 of them; NULL for all */
+	bool *cpus;	      /* NO_CPU + 1 of them; NULL for all */
+	uint8_t hidden_roles; /* a bit for each enum task_role */
 };
 
 /* `survey` has seen the whole window, and so knows each task's last name. */
 void selection_init(struct selection *selection, const struct filters *filters,
 		    const struct model *survey);
+/* Unless a filter picks tasks, leaves out the recorder and those that a recording is not about. */
+void selection_focus(struct selection *selection, const struct filters *filters,
+		     const struct trace_info *info);
 void selection_deinit(struct selection *selection);
 
 /* Takes the rows of a SHAPE_LOG table, which has no derived columns, as they happen. */
@@ -41,11 +45,17 @@ struct scope {
 	VEC(struct table *) tables;
 };
 
-static inline bool scope_selects_task(const struct scope *scope, task_id task)
+static inline bool scope_filters_pass_task(const struct scope *scope, task_id task)
 {
 	const struct selection *selection = &scope->selection;
 
 	return !selection->tasks || (task < selection->task_count && selection->tasks[task]);
+}
+
+static inline bool scope_selects_task(const struct scope *scope, task_id task)
+{
+	return scope_filters_pass_task(scope, task) &&
+	       !(scope->selection.hidden_roles >> model_task(scope->model, task)->role & 1);
 }
 
 static inline bool scope_selects_cpu(const struct scope *scope, uint32_t cpu)
@@ -57,6 +67,14 @@ ALWAYS_INLINE bool scope_selects(const struct scope *scope, task_id task, uint32
 {
 	return LIKELY(scope->selection.is_everything) ||
 	       (scope_selects_task(scope, task) && scope_selects_cpu(scope, cpu));
+}
+
+/* For figures of the machine, such as a CPU's or a disk's, which a recording's focus leaves whole.
+ */
+ALWAYS_INLINE bool scope_filters_pass(const struct scope *scope, task_id task, uint32_t cpu)
+{
+	return LIKELY(scope->selection.is_everything) ||
+	       (scope_filters_pass_task(scope, task) && scope_selects_cpu(scope, cpu));
 }
 
 /* How much of a span that ends now, or at the scope's end, lies in the scope. */

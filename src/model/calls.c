@@ -15,11 +15,19 @@ enum entry_form {
 	FORM_NAMED = 2,
 };
 
+/* What a call returns through its pointers, where the trace tells that before its exit. */
+struct call_outputs {
+	int32_t fds[2];
+	uint32_t fd_count;
+	uint32_t family;
+};
+
 struct caller {
 	struct syscall_fields entry;
 	uint64_t begin_ns;
 	const char *name;
-	struct buffer text;
+	struct buffer text, peer;
+	struct call_outputs outputs;
 	uint8_t forms;	   /* in which the open call's entry came; 0 if none is open */
 	uint8_t twin_exit; /* the form of an exit that would repeat the last one */
 	bool is_compat;
@@ -112,12 +120,63 @@ static void on_entry(void *state, const void *notice)
 	keep_entry(model, caller, event);
 	caller->begin_ns = model->now_ns;
 	caller->forms = form;
+	caller->outputs = (struct call_outputs){ 0 };
 	caller->twin_exit = 0;
 	caller->is_newborn = false;
 	if (model_has_listener(model, NOTICE_CALL_ENTRY)) {
 		struct call_notice call = describe_entry(caller, model->current, event->cpu);
 
 		model_notify(model, NOTICE_CALL_ENTRY, &call);
+	}
+}
+
+/* The first is the call's own: an exec goes on to open its interpreter. */
+static void keep_first_text(struct buffer *kept, const char *text)
+{
+	if (text && *text && !kept->size)
+		buffer_add(kept, text, strlen(text) + 1);
+}
+
+/* Puts what a probe read where a tracer with richer events would have it. */
+static void on_detail(void *state, const void *notice)
+{
+	struct calls *calls = state;
+	struct model *model = calls->model;
+	const struct syscall_fields *detail = &((const struct event *)notice)->syscall;
+	const char *text = model_at(model, detail->text);
+	struct caller *caller = VEC_REACH(&calls->callers, model->current);
+	struct call_outputs *outputs = &caller->outputs;
+	uint32_t call = caller->forms ? caller->entry.call : CALL_ANY;
+
+	if (detail->call == DETAIL_PATH && call != CALL_ANY) {
+		keep_first_text(&caller->text, text);
+	} else if (detail->call == DETAIL_DESTINATION && call == CALL_connect) {
+		caller->entry.command = detail->command;
+		keep_first_text(&caller->text, text);
+	} else if (detail->call == DETAIL_PEER && (call == CALL_accept || call == CALL_accept4)) {
+		outputs->family = detail->command;
+		caller->peer.size = 0;
+		keep_first_text(&caller->peer, text);
+	} else if (detail->call == DETAIL_NEW_FD && outputs->fd_count < ARRAY_SIZE(outputs->fds) &&
+		   (call == CALL_pipe || call == CALL_pipe2 || call == CALL_socketpair)) {
+		outputs->fds[outputs->fd_count++] = detail->fd;
+	}
+}
+
+static void add_outputs(const struct caller *caller, struct call_notice *call,
+			struct syscall_fields *ret_exit)
+{
+	const struct call_outputs *outputs = &caller->outputs;
+
+	*ret_exit = *call->exit;
+	call->exit = ret_exit;
+	if (outputs->fd_count == ARRAY_SIZE(outputs->fds)) {
+		ret_exit->fd = outputs->fds[0];
+		ret_exit->second_fd = outputs->fds[1];
+	}
+	if (outputs->family) {
+		ret_exit->command = outputs->family;
+		call->exit_text = caller->peer.size ? caller->peer.data : NULL;
 	}
 }
 
@@ -147,7 +206,8 @@ static COLD void report_lone_exit(struct model *model, const struct event *event
 				    .cpu = event->cpu,
 				    .call = event->syscall.call,
 				    .is_compat = event->flags & EVENT_COMPAT_CALL,
-				    .exit = &event->syscall };
+				    .exit = &event->syscall,
+				    .exit_text = model_at(model, event->syscall.text) };
 
 	if (!task_is_thread(call.task))
 		call.task = TASK_UNKNOWN;
@@ -177,14 +237,18 @@ static void on_exit_event(void *state, const void *notice)
 
 	if (LIKELY(exit_fits(model, caller, event))) {
 		struct call_notice call = describe_entry(caller, model->current, event->cpu);
+		struct syscall_fields completed;
 
 		call.exit = &event->syscall;
+		call.exit_text = model_at(model, event->syscall.text);
 		call.is_timed = !model_task_gap_since(model, event->cpu, caller->begin_ns);
 		if (UNLIKELY(!call.is_timed)) {
 			/* The entry may be that of an earlier call, with other arguments. */
 			call.entry = NULL;
 			call.entry_text = NULL;
 			model_count(model, &across_gap);
+		} else if (UNLIKELY(caller->outputs.fd_count || caller->outputs.family)) {
+			add_outputs(caller, &call, &completed);
 		}
 		model_notify(model, NOTICE_CALL, &call);
 	} else if (caller->twin_exit == form && caller->entry.call == event->syscall.call) {
@@ -215,6 +279,7 @@ static void on_death(void *state, const void *notice)
 		VEC_REACH(&calls->callers, ((const struct life_notice *)notice)->task);
 
 	buffer_deinit(&caller->text);
+	buffer_deinit(&caller->peer);
 	*caller = (struct caller){ 0 };
 }
 
@@ -224,6 +289,7 @@ static void init(void *state)
 
 	model_handle(model, EV_SYSCALL_ENTRY, on_entry, state);
 	model_handle(model, EV_SYSCALL_EXIT, on_exit_event, state);
+	model_handle(model, EV_SYSCALL_DETAIL, on_detail, state);
 	model_listen(model, NOTICE_FORK, on_fork, state);
 	model_listen(model, NOTICE_DEATH, on_death, state);
 }
@@ -232,13 +298,15 @@ static void deinit(void *state)
 {
 	struct calls *calls = state;
 
-	VEC_FOR_EACH(caller, &calls->callers)
+	VEC_FOR_EACH(caller, &calls->callers) {
 		buffer_deinit(&caller->text);
+		buffer_deinit(&caller->peer);
+	}
 	VEC_FREE(&calls->callers);
 }
 
 const struct model_part calls_part = {
-	.kinds = EVENT_BIT(EV_SYSCALL_ENTRY) | EVENT_BIT(EV_SYSCALL_EXIT),
+	.kinds = EVENT_RANGE(EV_SYSCALL_ENTRY, EV_SYSCALL_DETAIL),
 	.state_size = sizeof(struct calls),
 	.init = init,
 	.deinit = deinit,

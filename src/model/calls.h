@@ -22,6 +22,7 @@ struct call_notice {
 	bool is_timed; /* it has an entry, and no events were lost since */
 
 	const struct syscall_fields *exit; /* NULL in NOTICE_CALL_ENTRY */
+	const char *exit_text;
 };
 
 /* 0 if the call succeeded or its result is unknown. */

@@ -30,7 +30,9 @@ void cpus_start_with(struct model *model, const first_tasks *first)
 void cpus_see_task(struct model *model, struct cpu *cpu, int32_t tid)
 {
 	set_current(cpu, tasks_identify(&model->tasks, cpu->current, tid), tid);
-	if (!cpu->has_switched && !cpu->running) {
+	if (!cpu->has_switched && !cpu->running &&
+	    (!model->info->has_subject_only ||
+	     model_task(model, cpu->current)->role == ROLE_SUBJECT)) {
 		cpu->running = cpu->current;
 		model_task(model, cpu->current)->cpu = (uint16_t)(cpu - model->cpus);
 	}

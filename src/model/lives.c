@@ -55,6 +55,8 @@ static void on_fork(void *state, const void *notice)
 		child = tasks_add(tasks, fork->child_tid);
 		model_task(model, child)->born_ns = model->now_ns;
 		model_task(model, child)->parent = task_is_thread(parent) ? parent : TASK_UNKNOWN;
+		if (model_task(model, parent)->role == ROLE_SUBJECT)
+			model_task(model, child)->role = ROLE_SUBJECT;
 		if (task_is_thread(parent))
 			model_task(model, child)->comm = model_task(model, parent)->comm;
 	}
@@ -167,8 +169,21 @@ static void on_migrate(void *state, const void *notice)
 		model_notify(state, NOTICE_MIGRATE, &(struct life_notice){ task, notice });
 }
 
+static void cast(struct model *model, int32_t pid, enum task_role role)
+{
+	task_id task = tasks_get(&model->tasks, pid);
+
+	tasks_set_pid(&model->tasks, task, pid);
+	if (task_is_thread(task))
+		model_task(model, task)->role = role;
+}
+
 void lives_attach(struct model *model)
 {
+	VEC_FOR_EACH(pid, &model->info->subject_pids)
+		cast(model, *pid, ROLE_SUBJECT);
+	VEC_FOR_EACH(pid, &model->info->recorder_pids)
+		cast(model, *pid, ROLE_RECORDER);
 	model_handle(model, EV_FORK, on_fork, model);
 	model_handle(model, EV_EXEC, on_exec, model);
 	model_handle(model, EV_RENAME, on_rename, model);

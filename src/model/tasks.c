@@ -73,6 +73,7 @@ void tasks_set_pid(struct tasks *tasks, task_id id, int32_t pid)
 		leader = tasks_add(tasks, pid);
 	tasks->all.items[id].pid = pid;
 	tasks->all.items[id].leader = leader;
+	tasks->all.items[id].role = tasks->all.items[id].role ?: tasks->all.items[leader].role;
 	if (tasks->all.items[leader].pid == NO_TID)
 		tasks->all.items[leader].pid = pid;
 }

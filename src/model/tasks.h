@@ -19,6 +19,13 @@ enum {
 	FIRST_THREAD
 };
 
+/* In a trace from `kblame record`. Threads inherit both; child processes only the subject's. */
+enum task_role {
+	ROLE_BYSTANDER,
+	ROLE_SUBJECT,
+	ROLE_RECORDER,
+};
+
 struct task {
 	int32_t tid, pid; /* pid is NO_TID until some event tells it */
 	const char *comm; /* the latest, interned; NULL if unknown */
@@ -26,6 +33,7 @@ struct task {
 	task_id parent;	  /* the thread that made its process, or TASK_UNKNOWN */
 	uint16_t cpu;	  /* where it was last switched in, or NO_CPU */
 	uint8_t fork_sources;
+	uint8_t role;
 	bool has_run, has_exited, is_dead;
 	uint64_t born_ns; /* 0 if before the trace */
 	uint64_t died_ns;

@@ -24,7 +24,10 @@ static void add_trace(struct buffer *out, const struct outcome *outcome)
 		buffer_format(out, "%s\"%s\": %" PRIu64, gap, tally->anomaly.code, tally->count);
 		gap = ", ";
 	}
-	buffer_add_text(out, "}},\n \"warnings\": [");
+	buffer_add_char(out, '}');
+	if (outcome->is_focused)
+		buffer_format(out, ", \"focus_pid\": %d", outcome->info->subject_pids.items[0]);
+	buffer_add_text(out, "},\n \"warnings\": [");
 	gap = "\n";
 	VEC_FOR_EACH(warning, &outcome->warnings) {
 		buffer_format(out, "%s  {\"code\": \"%s\", \"message\": ", gap, warning->code);

@@ -37,6 +37,13 @@ static void print_trace_heading(struct printer *printer)
 	start_paragraph(printer);
 	add_shortened(&printer->out.pending, buffer_text(&line), HEADING_WIDTH);
 	end_line(&printer->out.pending);
+	if (!outcome->is_focused)
+		return;
+	buffer_format(&printer->out.pending, "Tasks: pid %d%s and descendants; %s",
+		      info->subject_pids.items[0], info->subject_pids.count > 1 ? ", ..." : "",
+		      info->has_subject_only ? "no others were recorded"
+					     : "--all-tasks adds the others");
+	end_line(&printer->out.pending);
 }
 
 static void print_window_heading(struct printer *printer)
