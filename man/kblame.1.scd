@@ -33,6 +33,9 @@ Options may stand anywhere. One that a command cannot honour is an error.
 *syscalls*
 	System calls: counts, times and errors. See *kblame-syscalls*(1).
 
+*record*
+	Record a command, or the whole system, and print the summary. See *kblame-record*(1).
+
 *info*
 	What the trace is, what it holds and what it lost. See *kblame-info*(1).
 
@@ -75,6 +78,9 @@ whole, in the window in which it ends.
 
 *--comm* _LIST_
 	Only tasks whose last name matches one of these globs. The kernel keeps 15 characters of a name.
+
+*--all-tasks*
+	In a trace from *kblame record*, count every task and not only the recorded command's.
 
 *--cpu* _LIST_
 	Only what happened on these CPUs, such as *0-3,8*.

@@ -1,4 +1,5 @@
 pages = [
+  'kblame-record.1',
   'kblame.1',
 ]
 

@@ -32,7 +32,8 @@ struct option_group {
 #define OPTION_GROUPS(...) ((const struct option_group *const[]){ __VA_ARGS__, NULL })
 
 /* Targets: bool, const char *, uint64_t, uint64_t ns (a unit is needed), text_list by commas. */
-option_parser option_flag, option_text, option_number, option_duration, option_list;
+option_parser option_flag, option_text, option_number, option_duration, option_positive_duration,
+	option_list;
 
 struct invocation {
 	const struct command *command;

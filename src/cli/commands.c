@@ -1,4 +1,5 @@
 /* Every command, in the order of the help. */
+#include "cli/record.h"
 #include "cli/report.h"
 
 #define USUAL_OPTIONS &selection_options, &output_options, &reading_options
@@ -71,6 +72,7 @@ const struct command *const commands[] = {
 	&sched_command,
 	&irq_command,
 	&syscalls_command,
+	&record_command,
 	&info_command,
 	&events_command,
 	NULL,

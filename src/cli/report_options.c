@@ -29,12 +29,6 @@ static struct error *parse_moment(void *target, const char *value)
 	return NULL;
 }
 
-static struct error *parse_positive_duration(void *target, const char *value)
-{
-	TRY(option_duration(target, value));
-	return *(uint64_t *)target ? NULL : error_usage("is not above 0");
-}
-
 static struct error *parse_ids(void *target, const char *value)
 {
 	CLEANUP(text_list_deinit) text_list words = { 0 };
@@ -117,12 +111,14 @@ const struct option_group selection_options = { "Selection", OPTIONS(
 	{ "begin", 0, "TIME", "+1.5s from the start, a wall-clock time, or one on the trace's clock",
 	  parse_moment, AT(request.begin) },
 	{ "end", 0, "TIME", "likewise", parse_moment, AT(request.end) },
-	{ "interval", 0, "DURATION", "one report for each, such as 500ms", parse_positive_duration,
+	{ "interval", 0, "DURATION", "one report for each, such as 500ms", option_positive_duration,
 	  AT(request.interval_ns) },
 	{ "tid", 0, "LIST", "only these threads", parse_ids, AT(request.filters.tids) },
 	{ "pid", 0, "LIST", "only these processes", parse_ids, AT(request.filters.pids) },
 	{ "comm", 0, "LIST", "only tasks whose last name matches one of these globs", option_list,
 	  AT(request.filters.comms) },
+	{ "all-tasks", 0, NULL, "not only the command that 'kblame record' ran", option_flag,
+	  AT(request.filters.all_tasks) },
 	{ "cpu", 0, "LIST", "only these CPUs, such as 0-3,8", parse_cpus, AT(request.filters.cpus) }) };
 
 const struct option_group grouping_options = { "Grouping", OPTIONS(
@@ -134,7 +130,7 @@ const struct option_group latency_options = { "Latencies", OPTIONS(
 	{ "hist", 0, NULL, "their distribution", option_flag, AT(histogram) },
 	{ "log", 0, NULL, "each one, as it ends", option_flag, AT(log) },
 	{ "min", 0, "DURATION", "count none that is shorter", option_duration, AT(request.min_ns) },
-	{ "max", 0, "DURATION", "count none that is longer", parse_positive_duration,
+	{ "max", 0, "DURATION", "count none that is longer", option_positive_duration,
 	  AT(request.max_ns) }) };
 
 const struct option_group reading_options = { "Reading", OPTIONS(

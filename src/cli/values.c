@@ -27,6 +27,12 @@ struct error *option_duration(void *target, const char *value)
 	return NULL;
 }
 
+struct error *option_positive_duration(void *target, const char *value)
+{
+	TRY(option_duration(target, value));
+	return *(uint64_t *)target ? NULL : error_usage("is not above 0");
+}
+
 struct error *option_list(void *target, const char *value)
 {
 	text_list *list = target;

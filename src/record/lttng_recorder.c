@@ -163,7 +163,7 @@ static void note_processes(const struct session *session, struct buffer *notes)
 	VEC_FOR_EACH(task, &inventory.tasks) {
 		if (task->tid != task->pid)
 			continue;
-		if (task->pid == getpid() ||
+		if (task->pid == getpid() || task->pid == session->janitor.pid ||
 		    text_in_words(task->comm, "lttng-sessiond lttng-consumerd"))
 			notes_add(notes, (struct note){ NOTE_RECORDER, task->pid });
 		else if (!session->request->snapshot_bytes &&

@@ -74,18 +74,19 @@ static void add_clock(struct buffer *into)
 	encode_u64(into, clock_now_ns(CLOCK_MONOTONIC));
 }
 
-static void add_command_line(char *const *words, struct buffer *into)
+static void add_command_line(struct buffer *into)
 {
+	CLEANUP(buffer_deinit) struct buffer words = { 0 };
 	uint32_t count = 0;
 
-	while (words[count])
-		count++;
-	encode_u32(into, count);
-	for (uint32_t i = 0; i < count; i++)
-		encode_string(into, words[i]);
+	system_read(&words, "/proc/self/cmdline");
+	encode_u32(into, 0);
+	for (size_t at = 0; at < words.size; at += strlen(words.data + at) + 1, count++)
+		encode_string(into, words.data + at);
+	memcpy(into->data, &count, sizeof(count));
 }
 
-void machine_add_features(char *const *command_line, struct perf_features *features)
+void machine_add_features(struct perf_features *features)
 {
 	struct buffer *bodies = features->bodies;
 	struct utsname names = { 0 };
@@ -97,7 +98,7 @@ void machine_add_features(char *const *command_line, struct perf_features *featu
 	encode_string(&bodies[PERF_FEATURE_ARCH], names.machine);
 	encode_u32(&bodies[PERF_FEATURE_CPU_COUNT], (uint32_t)sysconf(_SC_NPROCESSORS_CONF));
 	encode_u32(&bodies[PERF_FEATURE_CPU_COUNT], (uint32_t)sysconf(_SC_NPROCESSORS_ONLN));
-	add_command_line(command_line, &bodies[PERF_FEATURE_COMMAND_LINE]);
+	add_command_line(&bodies[PERF_FEATURE_COMMAND_LINE]);
 	add_nodes(&bodies[PERF_FEATURE_NUMA]);
 	add_clock(&bodies[PERF_FEATURE_CLOCK_DATA]);
 }

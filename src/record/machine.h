@@ -6,7 +6,7 @@
 /* The version of kblame, the boot id, and the names of disks and partitions. */
 void machine_add_notes(struct buffer *notes);
 /* The host, the kernel, CPUs and NUMA nodes, the wall clock, and the command line. */
-void machine_add_features(char *const *command_line, struct perf_features *features);
+void machine_add_features(struct perf_features *features);
 
 struct kernel_symbols {
 	struct buffer kallsyms; /* only the functions */

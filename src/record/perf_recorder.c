@@ -71,6 +71,8 @@ static void collect_notes(const struct recorder *recorder, const struct inventor
 	subject_add_notes(&recorder->subject, notes);
 	if (recorder->own_kernel_tid)
 		notes_add(notes, (struct note){ NOTE_RECORDER, recorder->own_kernel_tid });
+	if (recorder->probes.janitor.pid && !system_is_in_pid_namespace())
+		notes_add(notes, (struct note){ NOTE_RECORDER, recorder->probes.janitor.pid });
 	if (recorder->request->tasks_only)
 		notes_add(notes, (struct note){ NOTE_TASKS_ONLY });
 	inventory_note_files(inventory, notes);
@@ -85,7 +87,7 @@ static void begin_file(const struct recorder *recorder, const struct inventory *
 
 	tracefs_describe(recorder->tracefs, &recorder->tracepoints, &recorder->symbols.kallsyms,
 			 &features.bodies[PERF_FEATURE_TRACING_DATA]);
-	machine_add_features(recorder->request->command_line, &features);
+	machine_add_features(&features);
 	collect_notes(recorder, inventory, notes);
 	perf_output_begin(output, fd, recorder->request->compress, &recorder->capture.events,
 			  &features, notes);

@@ -12,12 +12,19 @@
 
 typedef VEC(pid_t) pid_list;
 
+static inline bool pid_list_has(const pid_list *pids, pid_t pid)
+{
+	VEC_FOR_EACH(listed, pids)
+		if (*listed == pid)
+			return true;
+	return false;
+}
+
 struct record_request {
 	const char *path;
 	event_mask kinds;
-	char *const *command;	   /* ends with NULL; NULL for none */
-	char *const *command_line; /* our own, to be stored */
-	pid_list pids;		   /* the subject, instead of the command */
+	char *const *command; /* ends with NULL; NULL for none */
+	pid_list pids;	      /* the subject, instead of the command */
 	text_list counters;
 	uint64_t duration_ns;	 /* 0: until the subject ends or a signal comes */
 	uint64_t buffer_bytes;	 /* for each CPU; 0 for the default */

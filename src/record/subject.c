@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "read/notes.h"
+#include "record/inventory.h"
 #include "record/system.h"
 
 #define STATUS_NOT_EXECUTABLE 126
@@ -155,6 +156,19 @@ void subject_list_pids(const struct subject *subject, pid_list *into)
 		VEC_PUSH(into, subject->command_pid);
 }
 
+static void note_descendants(const struct subject *subject, struct buffer *notes)
+{
+	CLEANUP(inventory_deinit) struct inventory inventory = { 0 };
+	pid_list roots = { 0 };
+
+	subject_list_pids(subject, &roots);
+	inventory_list_tasks(&inventory, &roots);
+	VEC_FOR_EACH(task, &inventory.tasks)
+		if (task->tid == task->pid && !pid_list_has(&roots, task->pid))
+			notes_add(notes, (struct note){ NOTE_SUBJECT, task->pid });
+	VEC_FREE(&roots);
+}
+
 /* From inside a pid namespace, the ids that other processes have in the events are unknown. */
 void subject_add_notes(const struct subject *subject, struct buffer *notes)
 {
@@ -168,6 +182,9 @@ void subject_add_notes(const struct subject *subject, struct buffer *notes)
 	}
 	VEC_FOR_EACH(pid, pids)
 		notes_add(notes, (struct note){ NOTE_SUBJECT, *pid });
+	/* Descendants that exist already have no fork in the trace. */
+	if (pids->count || subject->request->snapshot_bytes)
+		note_descendants(subject, notes);
 }
 
 void subject_also_watch(struct subject *subject, int fd)

@@ -114,6 +114,7 @@ class Guest:
         self.folder = Path(folder)
         self.kernel = kernel_folder(kernel)
         self.cpus, self.memory_mib, self.command_line = cpus, memory_mib, command_line
+        self.qemu_options = {}
         self.entries = {}
         for name in "/proc", "/sys", "/dev", "/run", "/out", "/scratch":
             self.add_folder(name)
@@ -167,7 +168,7 @@ class Guest:
             "-kernel": str(self.kernel.resolve() / "vmlinux"),
             "-initrd": "initramfs",
             "-append": f"{COMMAND_LINE} {self.command_line}",
-        }
+        } | self.qemu_options
         command = ["qemu-system-x86_64", "-nodefaults", "-no-reboot"]
         command += [word for option in options.items() for word in option]
         for disk in "scratch.img", "out.tar":

@@ -1,0 +1,109 @@
+kblame-record(1)
+
+# NAME
+
+kblame-record - record a kernel trace of a command, and summarise it
+
+# SYNOPSIS
+
+*kblame record* [_OPTIONS_] [*--* _COMMAND_ [_ARGUMENT_...]]
+
+# DESCRIPTION
+
+Records the kernel events that kblame's analyses read, while _COMMAND_ runs or
+until Ctrl-C, and then prints the summary. It needs root and no other tracer.
+
+The whole system is recorded. Reports on the trace count _COMMAND_ and its
+descendants, unless they are given *--all-tasks* or a filter for tasks.
+
+The trace is standard perf.data, and holds all that is needed to analyse it on
+another machine. It has the names of files and the addresses of sockets, but
+never what was read or written. Its mode is 0600, and it belongs to the user who
+ran *sudo*(8).
+
+# OPTIONS
+
+*-o*, *--output* _FILE_
+	Write to _FILE_. The default is _kblame.data_, or with *--lttng* the
+	directory _kblame-trace_. An existing one becomes _FILE_.old.
+
+*--for* _LIST_
+	Record what these analyses read: *cpu*, *sched*, *irq*, *syscalls*, *io*,
+	*pages*, *slab*, *why*, or *all*. The default is all but *slab*.
+
+*--duration* _TIME_
+	Stop after _TIME_, such as *10s*. A _COMMAND_ that is still running gets
+	SIGTERM.
+
+*--pid* _LIST_
+	Make these running processes and their descendants the subject, and stop
+	when they have ended. A _COMMAND_ then only limits the time.
+
+*--tasks-only*
+	Record the subject and no other task. There are no interrupts,
+	migrations, block requests or packets in such a trace.
+
+*--stacks*
+	Add the kernel's call chain to allocations, switches, wake-ups and queued
+	block I/O.
+
+*--counter* _NAME_
+	Read a performance counter at each context switch, so that *kblame cpu*
+	gives it for each task. It can be repeated. The names are *cycles*,
+	*instructions*, *cache-references*, *cache-misses*, *branches*,
+	*branch-misses*, *bus-cycles*, *stalled-cycles-frontend*,
+	*stalled-cycles-backend*, *cpu-clock*, *faults* (or *page-faults*),
+	*minor-faults*, *major-faults*, *alignment-faults* and *emulation-faults*.
+
+*--snapshot* _SIZE_
+	Keep only the newest _SIZE_ of events, such as *64M*, in memory. SIGUSR2
+	writes them to _FILE_.1, _FILE_.2 and so on, and the end to _FILE_.
+
+*--buffer-size* _SIZE_
+	Give each CPU a buffer of _SIZE_, rounded down to a power of two. The
+	default is at most *16M*. A larger one loses fewer events.
+
+*-z*, *--compress*
+	Compress the events with zstd.
+
+*--lttng*
+	Record with the installed LTTng, in a session that is destroyed afterwards.
+
+*--no-summary*
+	Do not print the summary.
+
+# SIGNALS
+
+SIGINT, SIGTERM, SIGHUP and SIGQUIT end the recording, leave a complete file, and
+reach _COMMAND_. After SIGKILL, kblame still reads what was written, and nothing
+stays enabled in the kernel.
+
+# EXIT STATUS
+
+That of _COMMAND_, or 128 plus the number of the signal that ended it. 0 without
+a _COMMAND_, or when *--duration* ended it. 127 if it was not found, and 126 if it
+could not be run. Otherwise 1 if the recording failed, and 2 for wrong usage.
+
+# ENVIRONMENT
+
+*SUDO_UID*, *SUDO_GID*
+	The owner of the trace, when kblame runs as root.
+
+# EXAMPLES
+
+Find out where a build's time goes, and then look at its files:
+
+```
+sudo kblame record -- make
+kblame io kblame.data
+```
+
+Watch a server for ten seconds, recording nothing else:
+
+```
+sudo kblame record --tasks-only --pid 1234 --duration 10s
+```
+
+# SEE ALSO
+
+*kblame*(1), *perf-script*(1), *lttng*(1), and _docs/recording.md_ in the source.

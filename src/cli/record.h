@@ -1,0 +1,19 @@
+/* The record command, for the table of commands and for front ends that record too. */
+#pragma once
+
+#include "cli/command.h"
+#include "record/request.h"
+
+struct record_settings {
+	struct record_request request;
+	text_list analyses; /* the commands of --for */
+	bool uses_lttng, omits_summary;
+};
+
+void record_settings_deinit(void *settings);
+
+/* `command` ends with NULL, and may be empty. *ret_status becomes the command's. */
+struct error *record_command_line(struct record_settings *settings, char *const *command,
+				  int *ret_status);
+
+extern const struct command record_command;
