@@ -142,7 +142,8 @@ static void on_known_task(void *state, const void *notice)
 
 	if (!task_is_thread(task))
 		return;
-	tasks_set_name(tasks, task, model_at(model, known->comm));
+	if (!known->name_is_hint || !model_task(model, task)->comm)
+		tasks_set_name(tasks, task, model_at(model, known->comm));
 	tasks_set_pid(tasks, task, known->pid);
 	if (known->ppid > 0 && !model_task(model, task)->parent) {
 		task_id parent = tasks_find(tasks, known->ppid) ?: tasks_add(tasks, known->ppid);

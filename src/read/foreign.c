@@ -24,6 +24,7 @@ static const struct {
 	MAGIC("\x04\x22\x4d\x18", "lz4 data, which must be unpacked first"),
 	MAGIC("7z\xbc\xaf\x27\x1c", "a 7z archive, which must be unpacked first"),
 	MAGIC("Ftrace!", "a uftrace recording of a program's functions"),
+	MAGIC("\xff\xfe", "UTF-16 text (convert it with 'iconv -f UTF-16 -t UTF-8')"),
 	MAGIC("\x89PNG", "a PNG image"),
 	MAGIC("%PDF", "a PDF document"),
 	MAGIC("SQLite format", "an SQLite database"),

@@ -97,7 +97,8 @@ static struct error *hold_ballot(struct reader *reader, struct ballot *ballot)
 	static const struct read_request request = {
 		.kinds = EVENT_BIT(EV_SYSCALL_ENTRY) | EVENT_BIT(EV_SYSCALL_EXIT) |
 			 EVENT_BIT(EV_FORK) | EVENT_BIT(EV_EXEC) | EVENT_BIT(EV_EXIT) |
-			 EVENT_BIT(EV_SWITCH)
+			 EVENT_BIT(EV_SWITCH),
+		.every_event = true, /* so that the search ends even if there are none of those */
 	};
 	CLEANUP(pass_freep) struct pass *pass = NULL;
 	size_t votes = 0;
@@ -108,7 +109,7 @@ static struct error *hold_ballot(struct reader *reader, struct ballot *ballot)
 		struct event_run run;
 
 		TRY(pass_next(pass, &run));
-		if (run.begin == run.end || pass_facts(pass)->events_read > 4 * MOST_EVENTS)
+		if (run.begin == run.end)
 			break;
 		for (; run.begin < run.end; run.begin++, seen++)
 			observe(ballot, run.begin);

@@ -146,7 +146,7 @@ static bool tolerate(struct loader *loader, struct error *error, const char *con
 static struct error *load_options(struct loader *loader, uint64_t offset)
 {
 	for (size_t count = 0; offset; count++) {
-		struct cursor in;
+		struct cursor in = { 0 };
 		struct error *error = read_section(loader, offset, DAT_OPTION_DONE, "options", &in);
 		uint64_t previous = offset;
 

@@ -155,17 +155,38 @@ const struct text_form *text_class_match(struct text_classes *classes, struct te
 	return learn_form(classes, class, payload);
 }
 
-static struct slice text_of(const struct pattern_field *field, const struct capture *capture)
+/* trace-cmd report -R can print a name as its bytes: "ARRAY[73, 68, 00, 00]". */
+static COLD struct slice unpack_bytes(struct slice text, struct matcher *matcher)
+{
+	struct slice rest = { text.at + strlen("ARRAY["), text.end };
+	size_t count = 0;
+	uint64_t byte;
+
+	do {
+		if (count == sizeof(matcher->unpacked) || !scan_hex(&rest, &byte))
+			return text;
+		matcher->unpacked[count++] = (char)byte;
+	} while (slice_accept(&rest, ", "));
+	if (!slice_is(rest, "]"))
+		return text;
+	return (struct slice){ matcher->unpacked,
+			       matcher->unpacked + strnlen(matcher->unpacked, count) };
+}
+
+static struct slice text_of(const struct pattern_field *field, const struct capture *capture,
+			    struct matcher *matcher)
 {
 	struct slice text = capture->text;
 
 	if (UNLIKELY(field->conversion == CONVERT_QUOTED) && slice_accept(&text, "\""))
 		text.end -= slice_ends_with(text, "\"");
+	else if (UNLIKELY(slice_length(text) > 16) && slice_starts_with(text, "ARRAY["))
+		return unpack_bytes(text, matcher);
 	return text;
 }
 
-static void store_slots(const struct text_form *form, const struct matcher *matcher,
-			struct draft *draft, struct chunk *chunk)
+static void store_slots(const struct text_form *form, struct matcher *matcher, struct draft *draft,
+			struct chunk *chunk)
 {
 	for (size_t i = 0; i < form->binding.slot_count; i++) {
 		const struct slot *slot = &form->binding.slots[i];
@@ -174,7 +195,7 @@ static void store_slots(const struct text_form *form, const struct matcher *matc
 		uint64_t value = capture->number;
 
 		if (slot->type == SLOT_TEXT) {
-			struct slice text = text_of(field, capture);
+			struct slice text = text_of(field, capture, matcher);
 
 			value = chunk_add_text(chunk, text.at, slice_length(text));
 		} else if (conversion_gives_arguments(field->conversion)) {
@@ -185,10 +206,10 @@ static void store_slots(const struct text_form *form, const struct matcher *matc
 }
 
 /* What was printed as words stays words. */
-static void list_field(const struct pattern_field *field, const struct matcher *matcher,
+static void list_field(const struct pattern_field *field, struct matcher *matcher,
 		       const struct capture *capture, struct buffer *into)
 {
-	struct slice text = text_of(field, capture);
+	struct slice text = text_of(field, capture, matcher);
 
 	switch (field->conversion) {
 	case CONVERT_INTEGER:

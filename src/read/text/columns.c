@@ -317,7 +317,7 @@ bool columns_parse_any(struct slice line, enum text_family *ret_family, struct c
 	/* Without a tid, perf's columns would also fit a line of ftrace's that has no flags. */
 	*ret_family = FAMILY_PERF;
 	if (columns_parse(line, FAMILY_PERF, ret) &&
-	    (ret->tid != NO_TID || ret->shape != SHAPE_SAMPLE || slice_starts_with(line, ":-1")))
+	    (ret->tid != NO_TID || ret->shape != SHAPE_SAMPLE || slice_find(line, ":-1 ")))
 		return true;
 	*ret_family = FAMILY_FTRACE;
 	return columns_parse(line, FAMILY_FTRACE, ret);

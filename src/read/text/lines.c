@@ -32,6 +32,6 @@ struct error *lines_refill(struct lines *lines, const char **ret_feed)
 		if (*ret_feed || slice_length(ahead) < tries_bytes[i])
 			return NULL;
 	}
-	return error_new("%s: byte %" PRIu64 ": a line is longer than the limit of %zu MiB",
-			 lines->window.path, lines->offset, TEXT_MOST_LINE_BYTES / MIB);
+	return error_new("%s: byte %" PRIu64 ": a line is longer than the limit of %zu bytes",
+			 lines->window.path, lines->offset, TEXT_MOST_LINE_BYTES);
 }

@@ -52,6 +52,7 @@ struct matcher {
 	unsigned tries_left;
 	struct capture captures[PATTERN_MOST_FIELDS];
 	uint64_t arguments[PATTERN_ARGUMENTS];
+	char unpacked[256]; /* a text that was printed as bytes */
 };
 
 /* `names` has a word for each conversion but %*; "-" names none. It borrows `text`. */

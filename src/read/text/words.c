@@ -33,7 +33,7 @@ static bool letter_to_state(char letter, const struct trace_info *info, struct s
 			    uint64_t *state)
 {
 	static const char in_bit_order[] = "SDTtXZPI";
-	const char *found = memchr(in_bit_order, letter, strlen(in_bit_order));
+	const char *found = letter ? strchr(in_bit_order, letter) : NULL;
 
 	if (letter == 'x')
 		*state |= is_bound_to_cpu(comm) ? STATE_STOPPED : STATE_DEAD;
