@@ -1,4 +1,4 @@
-"""Events as babeltrace2 and perf read them, in the shape of `kblame events --format jsonl`."""
+"""Events as babeltrace2, perf and trace-cmd read them, in the shape of `kblame events --format jsonl`."""
 
 import re
 import subprocess
@@ -6,6 +6,7 @@ import subprocess
 import bt2
 
 PERF_LINE = re.compile(r" *(-?\d+)/(-?\d+) +\[(\d+)\] +(\d+)\.(\d{9}): +\w+:(\w+): *")
+TRACE_CMD_LINE = re.compile(r"^.{16}-(\d+) +\[(\d+)\] +(\d+)\.(\d{9}): (\w+): *(.*)$", re.MULTILINE)
 
 
 def plain(field):
@@ -72,3 +73,18 @@ def perf_converted_events(path, scratch):
         event["context"] = {k: v for k, v in fields.items() if k.startswith("common_")}
         event["fields"] = {k: v for k, v in fields.items() if not re.match("common_|perf_", k)}
     return events
+
+
+def trace_cmd(*arguments):
+    done = subprocess.run(["trace-cmd", *arguments], capture_output=True, check=False)
+    assert done.returncode == 0, done.stderr.decode(errors="replace")
+    return done.stdout
+
+
+def trace_cmd_events(path):
+    """Time, CPU, task and name of each event, and as "printed" its raw fields' text."""
+    text = trace_cmd("report", "-t", "-R", "-i", path).decode("latin-1")
+    return [
+        {"time_ns": int(s + ns), "cpu": int(cpu), "tid": int(tid), "name": name, "printed": fields}
+        for tid, cpu, s, ns, name, fields in TRACE_CMD_LINE.findall(text)
+    ]

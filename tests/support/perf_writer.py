@@ -68,13 +68,15 @@ def feature_string(text):
 class Field:
     """A C declaration such as "char comm[16]", laid out at or after `offset`."""
 
-    def __init__(self, declaration, offset):
-        self.declaration = declaration
+    def __init__(self, declaration, offset, order="<", long_bytes=8):
+        self.declaration, self.order = declaration, order
         self.type, self.name, count = re.fullmatch(
             r"(.*) (\w+)(?:\[(\d+)\])?", declaration
         ).groups()
         self.count = int(count) if count else None
         self.code = CODES[self.type]
+        if long_bytes == 4 and self.type not in ("u64", "sector_t"):
+            self.code = self.code.replace("q", "i").replace("Q", "I")
         self.item_bytes = struct.calcsize(self.code)
         self.offset = offset + -offset % self.item_bytes
         self.size = self.item_bytes * (self.count or 1)
@@ -99,25 +101,26 @@ class Field:
     def store(self, payload, value):
         if self.is_dynamic:
             text = as_bytes(value) + b"\0"
-            struct.pack_into("<I", payload, self.offset, len(text) << 16 | len(payload))
+            struct.pack_into(f"{self.order}I", payload, self.offset, len(text) << 16 | len(payload))
             payload += text
         elif self.is_text:
             struct.pack_into(f"{self.count}s", payload, self.offset, as_bytes(value))
         else:
             items = [item % 256**self.item_bytes for item in (value if self.count else [value])]
-            struct.pack_into(f"<{self.count or 1}{self.code.upper()}", payload, self.offset, *items)
+            layout = f"{self.order}{self.count or 1}{self.code.upper()}"
+            struct.pack_into(layout, payload, self.offset, *items)
 
 
 class Tracepoint:
     """`symbolic` maps a field to the print-format expression that names its values."""
 
-    def __init__(self, index, full_name, declarations, symbolic):
+    def __init__(self, index, full_name, declarations, symbolic, **machine):
         self.index, self.id, self.full_name = index, 300 + index, full_name
         self.system, self.name = full_name.split(":")
         self.symbolic = symbolic
         self.fields, self.size = [], 0
         for declaration in filter(None, f"{COMMON_FIELDS}; {declarations}".split("; ")):
-            self.fields.append(Field(declaration, self.size))
+            self.fields.append(Field(declaration, self.size, **machine))
             self.size = self.fields[-1].offset + self.fields[-1].size
         self.own_fields = self.fields[4:]
 
