@@ -1,4 +1,4 @@
-"""Events as babeltrace2, perf and trace-cmd read them, in the shape of `kblame events --format jsonl`."""
+"""Events as other tools read them, in the shape of `kblame events --format jsonl`."""
 
 import re
 import subprocess
