@@ -42,6 +42,7 @@ struct text_decoder {
 	bool may_continue; /* the last event's text is free, and can run over several lines */
 	VEC(struct text_cpu) cpus; /* the first stands for lines without a CPU */
 	struct map name_by_tid;	   /* a hash of the last that was printed */
+	struct map cpu_by_tid;	   /* of running tasks, if lines have no CPU */
 	struct intern_pool instances;
 
 	arena_ref stack_owner;
@@ -225,6 +226,31 @@ static void note_facts(struct text_decoder *self, const struct columns *columns)
 	facts->lacks_cpus |= columns->cpu == NO_CPU;
 }
 
+static uint32_t cpu_of_idle_task(const struct chunk *chunk, int32_t tid, arena_ref comm)
+{
+	struct slice name = slice_of(arena_at(chunk->arena.data, comm) ?: "");
+	uint64_t cpu;
+
+	if (tid || !slice_accept(&name, "swapper/") || !scan_integer(&name, &cpu))
+		return NO_CPU;
+	return (uint32_t)MIN(cpu, NO_CPU);
+}
+
+/* Without a CPU column, an idle task's name tells the CPU, and each switch hands it on. */
+static COLD void place_switch(struct text_decoder *self, struct event *event,
+			      const struct chunk *chunk)
+{
+	const struct switch_fields *fields = &event->sched_switch;
+	uint32_t inherited = map_remove(&self->cpu_by_tid, (uint32_t)fields->prev_tid, 0);
+	uint32_t cpu = cpu_of_idle_task(chunk, fields->prev_tid, fields->prev_comm);
+
+	if (cpu == NO_CPU)
+		cpu = cpu_of_idle_task(chunk, fields->next_tid, fields->next_comm);
+	event->cpu = (uint16_t)(cpu == NO_CPU && inherited != MAP_MISSING ? inherited : cpu);
+	if (fields->next_tid)
+		map_set(&self->cpu_by_tid, (uint32_t)fields->next_tid, 0, event->cpu);
+}
+
 /* Gives the event_extra that a stack would go into, or 0. */
 static arena_ref decode_event(struct text_decoder *self, struct text_class *class,
 			      struct text_cpu *cpu, const struct columns *columns,
@@ -245,8 +271,10 @@ static arena_ref decode_event(struct text_decoder *self, struct text_class *clas
 		return 0;
 	cpu->has_given_event = true;
 
-	arena_ref extra = text_class_add_event(&self->classes, class, form, columns, chunk)->extra;
-	return form && class->keeps_stack ? extra : 0;
+	struct event *event = text_class_add_event(&self->classes, class, form, columns, chunk);
+	if (UNLIKELY(event->cpu == NO_CPU) && event->kind == EV_SWITCH)
+		place_switch(self, event, chunk);
+	return form && class->keeps_stack ? event->extra : 0;
 }
 
 static void take_perf_record(struct text_decoder *self, const struct columns *columns,
@@ -261,11 +289,13 @@ static void take_perf_record(struct text_decoder *self, const struct columns *co
 			       (struct loss_fields){ columns->time_ns, events, LOSS_DISCARDED });
 }
 
-static struct error *take_event(struct text_decoder *self, const struct columns *columns,
+static struct error *take_event(struct text_decoder *self, struct columns *columns,
 				struct chunk *chunk)
 {
 	uint64_t time_ns = columns->time_ns;
 
+	if (columns->shape == SHAPE_SAMPLE && self->header->tracepoints_lack_cpus)
+		columns->cpu = NO_CPU;
 	if (UNLIKELY(columns->shape == SHAPE_RECORD)) {
 		take_perf_record(self, columns, chunk);
 		return NULL;
@@ -445,6 +475,7 @@ static void free_decoder(struct producer *producer)
 	text_symbols_deinit(&self->facts.symbols);
 	VEC_FREE(&self->cpus);
 	map_deinit(&self->name_by_tid);
+	map_deinit(&self->cpu_by_tid);
 	intern_pool_deinit(&self->instances);
 	VEC_FREE(&self->frames);
 	free(self);

@@ -11,6 +11,7 @@ struct text_header {
 	uint32_t idle_cpus;	   /* known to have no events */
 	uint64_t announced_events; /* 0 if the header does not say */
 	bool was_overwritten;
+	bool tracepoints_lack_cpus; /* then samples alone would make a CPU look busy for ever */
 };
 
 bool text_is_html(struct slice head);

@@ -120,10 +120,11 @@ static void warn_of_missing_columns(const struct text_reader *text, const struct
 				   : "give the trace.dat itself, or print it with "
 				     "'trace-cmd report -t -l -N'");
 	if (facts->lacks_cpus)
-		warn_about(
-			&info->warnings, "no_cpu_column",
-			"this text does not say on which CPU its events ran, so no time on a CPU "
-			"can be accounted; print it with 'perf script -F +cpu'");
+		warn_about(&info->warnings, "no_cpu_column",
+			   "this text does not say on which CPU its events ran; "
+			   "switches are placed by "
+			   "the idle tasks' names, and no other event is; "
+			   "print it with 'perf script -F +cpu'");
 	if (facts->counts_ticks)
 		warn_of_damage(
 			&info->warnings, "clock_without_unit",
@@ -152,6 +153,7 @@ static struct error *survey(struct text_reader *text, struct trace_info *info)
 				 text->path);
 	info->covered_from_ns = text->header.was_overwritten ? facts->latest_start_ns
 							     : facts->latest_start_after_loss_ns;
+	text->header.tracepoints_lack_cpus = facts->lacks_cpus;
 	text_symbols_write(&facts->symbols, &info->kallsyms);
 	warn_of_missing_columns(text, facts, info);
 	return NULL;
