@@ -79,7 +79,9 @@ static bool end_run(struct model *model, const struct event *event, task_id prev
 	struct run_notice run = run_until(model, event->cpu, model->now_ns);
 
 	if (UNLIKELY(!cpu->has_switched)) {
-		bool is_whole = !model_cpu_gap_since(model, event->cpu, 0);
+		/* A task that was born in the trace was switched in, though no event shows it. */
+		bool is_whole = !model_cpu_gap_since(model, event->cpu, 0) &&
+				!model_task(model, prev)->born_ns;
 
 		run.task = is_whole ? prev : TASK_UNKNOWN;
 		run.prio = event->sched_switch.prev_prio;
