@@ -130,11 +130,14 @@ static COLD const struct text_form *learn_form(struct text_classes *classes,
 	event_mask kind_bit = kind_bit_of(class->name, &pattern);
 	if (!kind_bit || (class->kind_bit && kind_bit != class->kind_bit))
 		return NULL;
-	if (!pattern_match(&pattern, payload, &classes->matcher))
+
+	/* Even if a value cannot be read, the names show what the class is. */
+	bool fits = pattern_match(&pattern, payload, &classes->matcher);
+	if (!fits && class->kind_bit)
 		return NULL;
 	class->latest_form = class->form_count;
 	add_form(classes, class, pairs_learn(payload, is_call, &classes->arena));
-	return class->forms[class->latest_form];
+	return fits ? class->forms[class->latest_form] : NULL;
 }
 
 const struct text_form *text_class_match(struct text_classes *classes, struct text_class *class,

@@ -226,6 +226,22 @@ static void note_facts(struct text_decoder *self, const struct columns *columns)
 	facts->lacks_cpus |= columns->cpu == NO_CPU;
 }
 
+static COLD void report_fields(struct text_decoder *self, const struct text_class *class,
+			       const struct columns *columns, struct chunk *chunk)
+{
+	if (slice_find(columns->payload, "ptrval")) {
+		warn_of_damage(
+			&chunk->warnings, "hidden_pointers",
+			"%s: the kernel hid the addresses of some objects, which are left "
+			"out; write 0 to options/hash-ptr in tracefs, or record with trace-cmd",
+			self->header->events.path);
+		return;
+	}
+	report_line(self, chunk, "cannot read the fields of a ", class->name);
+	chunk_add_loss(chunk, columns->cpu, columns->time_ns,
+		       (struct loss_fields){ 0, 0, LOSS_DAMAGED });
+}
+
 static uint32_t cpu_of_idle_task(const struct chunk *chunk, int32_t tid, arena_ref comm)
 {
 	struct slice name = slice_of(arena_at(chunk->arena.data, comm) ?: "");
@@ -261,11 +277,8 @@ static arena_ref decode_event(struct text_decoder *self, struct text_class *clas
 	if (!is_repeat(self, class, columns->instance, chunk) &&
 	    (class->is_wanted || class->tries_left || class->plain.wants_fields)) {
 		form = text_class_match(&self->classes, class, columns->payload);
-		if (UNLIKELY(!form && class->is_wanted)) {
-			report_line(self, chunk, "cannot read the fields of a ", class->name);
-			chunk_add_loss(chunk, columns->cpu, columns->time_ns,
-				       (struct loss_fields){ 0, 0, LOSS_DAMAGED });
-		}
+		if (UNLIKELY(!form && class->is_wanted))
+			report_fields(self, class, columns, chunk);
 	}
 	if (!(form && class->is_wanted) && !class->plain.wanted && cpu->has_given_event)
 		return 0;
@@ -325,6 +338,8 @@ static struct error *take_event(struct text_decoder *self, struct columns *colum
 	} else {
 		self->stack_owner = class->is_stack ? cpu->awaits_stack : 0;
 		cpu->awaits_stack = owner;
+		if (UNLIKELY(self->stack_owner) && is_frame_line(columns->payload))
+			take_frame(self, columns->payload, chunk);
 	}
 	note_facts(self, columns);
 	self->may_continue =

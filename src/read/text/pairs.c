@@ -68,11 +68,9 @@ static enum conversion conversion_by_name(const char *name)
 		const char *names;
 		enum conversion conversion;
 	} special[] = {
-		{ "ptr page skbaddr clone_flags", CONVERT_HEX },
-		{ "pfn", CONVERT_FRAME },
-		{ "gfp_flags", CONVERT_GFP },
-		{ "call_site", CONVERT_CODE },
-		{ "name filename rwbs cmd", CONVERT_TEXT },
+		{ "ptr clone_flags", CONVERT_HEX }, { "page skbaddr", CONVERT_WORD },
+		{ "pfn", CONVERT_FRAME },	    { "gfp_flags", CONVERT_GFP },
+		{ "call_site", CONVERT_CODE },	    { "name filename rwbs cmd", CONVERT_TEXT },
 		{ "comm", CONVERT_COMM },
 	};
 

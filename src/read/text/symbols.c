@@ -50,14 +50,16 @@ bool text_symbols_scan_frame(struct text_symbols *symbols, struct slice line, ui
 	/* A frame is a return address, which is looked up one byte earlier. */
 	const uint64_t unknown_offset = 1;
 
-	if (!slice_accept(&line, "\t")) {
-		slice_skip_spaces(&line);
-		slice_accept(&line, "=> ");
-
-		struct slice word = slice_take_word(&line);
-		return scan_address(word, ret) || scan_function(symbols, word, unknown_offset, ret);
-	}
+	slice_accept(&line, "\t");
 	slice_skip_spaces(&line);
+	if (slice_accept(&line, "=> ")) {
+		struct slice word = slice_take_word(&line);
+
+		/* trace-cmd report -N fills a short stack up with zeros. */
+		if (scan_address(word, ret))
+			return *ret;
+		return scan_function(symbols, word, unknown_offset, ret);
+	}
 	if (!scan_hex(&line, ret))
 		return false;
 	slice_skip_spaces(&line);

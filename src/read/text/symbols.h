@@ -22,8 +22,9 @@ bool text_symbols_scan(struct text_symbols *symbols, struct slice *text, uint64_
 /* Whether the line is one frame of a stack, as perf script, ftrace or trace-cmd prints it. */
 ALWAYS_INLINE bool is_frame_line(struct slice line)
 {
-	if (slice_length(line) > 17 && line.at[0] == '\t')
-		return hex_digit_value(line.at[16]) < 16 && line.at[17] == ' ';
+	if (slice_accept(&line, "\t") && slice_length(line) > 16 &&
+	    hex_digit_value(line.at[15]) < 16 && line.at[16] == ' ')
+		return true;
 	return slice_starts_with(line, " => ") || slice_starts_with(line, "=> ");
 }
 
