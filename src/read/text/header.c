@@ -5,7 +5,7 @@
 #include "base/file.h"
 
 #define SEARCH_BYTES MIB
-#define START_BYTES 256
+#define START_BYTES 4096
 #define NOT_FOUND UINT64_MAX
 #define UTF8_MARK "\xef\xbb\xbf"
 
@@ -78,6 +78,10 @@ static struct error *find_text(const char *path, struct trace_info *info, struct
 	if (slice_find(start, "TRACE:\nx\x9c") || slice_find(start, "TRACE:\r\nx\x9c"))
 		return error_new("%s: this is the compressed output of 'atrace -z'; unpack it with "
 				 "'systrace --from-file', or record without -z",
+				 path);
+	if (slice_find(start, "\r") && !slice_find(start, "\n"))
+		return error_new("%s: its lines end with carriage returns alone; convert them with "
+				 "\"tr '\\r' '\\n'\"",
 				 path);
 	return text_is_html(start) ? find_text_in_page(ret) : NULL;
 }
