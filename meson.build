@@ -93,3 +93,4 @@ subdir('data')
 
 kblame = executable('kblame', 'src/cli/main.c', dependencies: core_dependency, install: true)
 subdir('man')
+subdir('tests/guest/workload')

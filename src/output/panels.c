@@ -166,8 +166,9 @@ static void print_what_is_missing(struct printer *printer, const box_list *boxes
 		return;
 	start_paragraph(printer);
 	add_emphasis(out, &printer->style, EMPHASIS_QUIET);
-	buffer_format(out, "Not recorded; to get them: kblame record --for %s",
-		      buffer_text(&missing));
+	buffer_format(out, "Not recorded; to get them: kblame record --for %s%s",
+		      buffer_text(&missing),
+		      printer->outcome->info->has_subject_only ? ", without --tasks-only" : "");
 	add_emphasis(out, &printer->style, EMPHASIS_END);
 	end_line(out);
 }

@@ -57,7 +57,7 @@ struct error *lttng_run(struct buffer *output, ...)
 
 	/* Not a pipe: a session daemon that it starts could keep that open. */
 	CLEANUP(closep) int file = memfd_create("lttng", MFD_CLOEXEC);
-	pid_t pid;
+	pid_t pid = 0;
 	int status = 0, failure = file < 0 ? errno : spawn(arguments, file, &pid);
 	if (failure == ENOENT)
 		return error_new(

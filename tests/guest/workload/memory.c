@@ -8,7 +8,7 @@ static void touch_pages(long size)
 	char *p = mmap(NULL, (n + 1) * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 		       -1, 0);
 
-	MUST(p != MAP_FAILED);
+	MUST(p && p != MAP_FAILED);
 	p += -(uintptr_t)p % size;
 	OK(madvise(p, n * size, size == PAGE ? MADV_NOHUGEPAGE : MADV_HUGEPAGE));
 	for (long i = 0; i < n; i++)

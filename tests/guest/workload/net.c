@@ -30,21 +30,22 @@ static struct endpoint endpoint(enum link link)
 
 	if (link == UNIX) {
 		e.addr.un.sun_family = AF_UNIX;
-		strcpy(e.addr.un.sun_path, path("socket"));
+		snprintf(e.addr.un.sun_path, sizeof(e.addr.un.sun_path), "%s", path("socket"));
 		e.len = sizeof(e.addr.un);
-		strcpy(e.name, fmt("unix:%s", e.addr.un.sun_path));
+		snprintf(e.name, sizeof(e.name), "unix:%.90s", e.addr.un.sun_path);
 	} else if (link == TCP6) {
 		e.addr.v6 = (struct sockaddr_in6){ .sin6_family = AF_INET6,
 						   .sin6_port = htons(port),
 						   .sin6_addr = in6addr_loopback };
 		e.len = sizeof(e.addr.v6);
-		strcpy(e.name, fmt("tcp:[::1]:%d", port));
+		snprintf(e.name, sizeof(e.name), "tcp:[::1]:%d", port);
 	} else {
 		e.addr.v4 = (struct sockaddr_in){ .sin_family = AF_INET,
 						  .sin_port = htons(port),
 						  .sin_addr = { htonl(INADDR_LOOPBACK) } };
 		e.len = sizeof(e.addr.v4);
-		strcpy(e.name, fmt("%s:127.0.0.1:%d", link == UDP4 ? "udp" : "tcp", port));
+		snprintf(e.name, sizeof(e.name), "%s:127.0.0.1:%d", link == UDP4 ? "udp" : "tcp",
+			 port);
 	}
 	e.fd = OK(socket(e.addr.any.sa_family, link == UDP4 ? SOCK_DGRAM : SOCK_STREAM, 0));
 	return e;

@@ -12,12 +12,16 @@ __thread struct task *self;
 char cwd[64];
 char buf[1 << 20] __attribute__((aligned(4096)));
 
+void fail(const char *text, int line)
+{
+	fprintf(stderr, "workload: line %d: %s: %s\n", line, text, strerror(errno));
+	_exit(1);
+}
+
 long check(long result, const char *text, int line)
 {
-	if (result < 0) {
-		fprintf(stderr, "workload.c:%d: %s: %m\n", line, text);
-		_exit(1);
-	}
+	if (result < 0)
+		fail(text, line);
 	return result;
 }
 

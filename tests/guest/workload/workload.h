@@ -107,8 +107,9 @@ extern char buf[1 << 20];
 
 /* Evaluates to the result of a call; exits if that is negative. */
 #define OK(call) check((long)(call), #call, __LINE__)
-#define MUST(cond) check((cond) ? 0 : -1, #cond, __LINE__)
+#define MUST(cond) ((cond) ? (void)0 : fail(#cond, __LINE__))
 
+_Noreturn void fail(const char *text, int line);
 long check(long result, const char *text, int line);
 /* printf into a ring of buffers; a result lasts for the next 15 calls. */
 __attribute__((format(printf, 1, 2))) char *fmt(const char *format, ...);
