@@ -13,7 +13,7 @@ static struct error *make_error(enum error_kind kind, char *message)
 	return error;
 }
 
-struct error *error_new(const char *format, ...)
+struct error *(error_new)(const char *format, ...)
 {
 	struct buffer text = { 0 };
 
@@ -21,7 +21,7 @@ struct error *error_new(const char *format, ...)
 	return make_error(ERROR_INPUT, buffer_take_text(&text));
 }
 
-struct error *error_usage(const char *format, ...)
+struct error *(error_usage)(const char *format, ...)
 {
 	struct buffer text = { 0 };
 
@@ -29,7 +29,7 @@ struct error *error_usage(const char *format, ...)
 	return make_error(ERROR_USAGE, buffer_take_text(&text));
 }
 
-struct error *error_from_errno(const char *what)
+struct error *(error_from_errno)(const char *what)
 {
 	char storage[128];
 

@@ -28,3 +28,11 @@ struct error *error_cancelled(void) RETURNS_ERROR;
 struct error *error_wrap(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 void error_free(struct error *error);
 DEFINE_FREEP(struct error *, error_free)
+
+/* The static analyzer ignores returns_nonnull, and would follow a failure as if it succeeded. */
+#ifdef __clang_analyzer__
+#define NEVER_NULL(pointer) ((pointer) ?: (__builtin_unreachable(), NULL))
+#define error_new(...) NEVER_NULL(error_new(__VA_ARGS__))
+#define error_usage(...) NEVER_NULL(error_usage(__VA_ARGS__))
+#define error_from_errno(what) NEVER_NULL(error_from_errno(what))
+#endif

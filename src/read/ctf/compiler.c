@@ -225,7 +225,7 @@ static bool has_role(const struct compiler *compiler, struct field field, enum c
 		[CTF_TIMESTAMP] = { CTF_EVENT_HEADER, "timestamp" },
 	};
 
-	if (named[role].scope != compiler->scope)
+	if (!named[role].name || named[role].scope != compiler->scope)
 		return false;
 	/* No version of CTF has a role for the CPU: that name is LTTng's. */
 	if (compiler->job->metadata->states_roles && role != CTF_CPU)

@@ -429,22 +429,26 @@ static uint64_t file_position(const struct ctf_stream *stream)
 	return stream->next_packet_offset;
 }
 
+static void begin_next_file(struct ctf_stream *stream)
+{
+	stream->file = stream->files->files.items[stream->files_begun++];
+	stream->next_packet_offset = 0;
+	window_point_at(&stream->window, stream->file->path, stream->window_bytes);
+}
+
 static struct error *fill(struct producer *producer, struct chunk *chunk)
 {
 	struct ctf_stream *stream = (struct ctf_stream *)producer;
 
 	while (!chunk_is_full(chunk) && !chunk->is_last) {
-		if (stream->file &&
-		    (stream->in_packet || stream->next_packet_offset != stream->file->size_bytes)) {
+		if (stream->in_packet || stream->next_packet_offset != stream->file->size_bytes) {
 			uint64_t before = file_position(stream);
 
 			TRY(stream->in_packet ? read_events(stream, chunk)
 					      : read_next_packet(stream, chunk));
 			chunk->bytes_read += file_position(stream) - before;
 		} else if (stream->files_begun < stream->files->files.count) {
-			stream->file = stream->files->files.items[stream->files_begun++];
-			stream->next_packet_offset = 0;
-			window_point_at(&stream->window, stream->file->path, stream->window_bytes);
+			begin_next_file(stream);
 		} else {
 			if (stream->in_gap || stream->files->ends_early)
 				add_loss(stream, chunk,
@@ -478,5 +482,6 @@ struct producer *ctf_stream_new(const struct ctf_stream_files *files, struct ctf
 	stream->plans = plans;
 	stream->window_bytes = window_bytes;
 	stream->machine.registers = stream->registers;
+	begin_next_file(stream);
 	return &stream->producer;
 }

@@ -49,6 +49,10 @@ void tsdl_advance(struct tsdl_parser *parser);
 struct error *tsdl_error(const struct tsdl_parser *parser, const char *format, ...)
 	PRINTF_LIKE(2, 3) RETURNS_ERROR;
 struct error *tsdl_expected(const struct tsdl_parser *parser, const char *what) RETURNS_ERROR;
+#ifdef __clang_analyzer__
+#define tsdl_error(...) NEVER_NULL(tsdl_error(__VA_ARGS__))
+#define tsdl_expected(...) NEVER_NULL(tsdl_expected(__VA_ARGS__))
+#endif
 
 static inline bool tsdl_token_is(struct tsdl_token token, const char *text)
 {

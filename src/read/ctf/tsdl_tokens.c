@@ -57,7 +57,7 @@ void tsdl_advance(struct tsdl_parser *parser)
 	parser->token = (struct tsdl_token){ kind, begin, (size_t)(end - begin) };
 }
 
-struct error *tsdl_error(const struct tsdl_parser *parser, const char *format, ...)
+struct error *(tsdl_error)(const struct tsdl_parser *parser, const char *format, ...)
 {
 	CLEANUP(buffer_deinit) struct buffer cause = { 0 };
 	size_t line = 1;
@@ -68,7 +68,7 @@ struct error *tsdl_error(const struct tsdl_parser *parser, const char *format, .
 	return error_new("line %zu: %s", line, buffer_text(&cause));
 }
 
-struct error *tsdl_expected(const struct tsdl_parser *parser, const char *what)
+struct error *(tsdl_expected)(const struct tsdl_parser *parser, const char *what)
 {
 	const char *quote = is_word_character(*what) ? "" : "'";
 

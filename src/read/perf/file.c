@@ -35,6 +35,7 @@ static struct error *load_section(const struct file *file, struct section sectio
 				  const char *what, struct buffer *storage, struct cursor *ret)
 {
 	storage->size = 0;
+	*ret = cursor_over(NULL, 0, section.offset, swap);
 	TRY(file_read_into(file, section.offset, section.size_bytes, storage));
 	*ret = cursor_over(storage->data, storage->size, section.offset, swap);
 	if (storage->size < section.size_bytes)
