@@ -1,6 +1,14 @@
 pages = [
   'kblame-record.1',
   'kblame.1',
+  'kblame-cpu.1',
+  'kblame-events.1',
+  'kblame-info.1',
+  'kblame-irq.1',
+  'kblame-json.5',
+  'kblame-sched.1',
+  'kblame-summary.1',
+  'kblame-syscalls.1',
 ]
 
 scdoc = find_program('scdoc', required: get_option('man'))

@@ -22,8 +22,8 @@ static const struct table_spec threads_table = {
 	{ "busy_ns", "BUSY", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
 	{ "idle_ns", "IDLE", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
 	{ "unknown_ns", "UNKNOWN", UNIT_NS, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }, \
-	{ "window_ns", NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN }, \
-	{ "busy_share", "%BUSY", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "busy_ns", "window_ns", \
+	{ "known_ns", NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN }, \
+	{ "busy_share", "%BUSY", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "busy_ns", "known_ns", \
 	  .has_bar = true }, \
 	{ "switches", "SWITCHES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }
 
@@ -186,7 +186,7 @@ static void add_usage_row(const struct scope *scope, struct table *table, uint32
 {
 	TABLE_ADD(table, cell_unsigned(first), cell_unsigned(usage->busy_ns),
 		  cell_if(!scope->model->info->has_subject_only, cell_unsigned(usage->idle_ns)),
-		  cell_unsigned(usage->unknown_ns), cell_unsigned(window_ns),
+		  cell_unsigned(usage->unknown_ns), cell_unsigned(window_ns - usage->unknown_ns),
 		  cell_unsigned(usage->switches));
 }
 

@@ -66,6 +66,7 @@ struct name_count {
 
 struct cpu_events {
 	uint64_t events, gaps, begin_ns, end_ns;
+	size_t last_loss;
 };
 
 struct info_state {
@@ -81,6 +82,22 @@ static void adjust_reading(const struct request *request, struct read_request *r
 	reading->kinds = EVENT_BIT(EV_KIND_COUNT) - 1;
 }
 
+/* A reader can learn of a gap before it learns how many events fell in it. */
+static void add_loss(struct info_state *state, struct cpu_events *cpu, const struct event *event)
+{
+	struct loss_fields *last = cpu->gaps ? &state->losses.items[cpu->last_loss].loss : NULL;
+
+	if (last && !last->events && last->end_ns >= event->time_ns &&
+	    last->cause == event->loss.cause && last->in_user_space == event->loss.in_user_space) {
+		last->events = event->loss.events;
+		last->end_ns = MAX(last->end_ns, event->loss.end_ns);
+		return;
+	}
+	cpu->last_loss = state->losses.count;
+	cpu->gaps++;
+	VEC_PUSH(&state->losses, *event);
+}
+
 static void on_event(void *opaque, const void *notice)
 {
 	struct info_state *state = opaque;
@@ -88,10 +105,8 @@ static void on_event(void *opaque, const void *notice)
 	const struct event_extra *extra = model_at(state->scope->model, event->extra);
 	struct cpu_events *cpu = VEC_REACH(&state->cpus, event->cpu);
 
-	if (event->kind == EV_LOSS) {
-		VEC_PUSH(&state->losses, *event);
-		cpu->gaps++;
-	}
+	if (event->kind == EV_LOSS)
+		add_loss(state, cpu, event);
 	if (!extra || event->flags & EVENT_SIDEBAND)
 		return;
 

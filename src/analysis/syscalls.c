@@ -8,7 +8,7 @@
 #define CALL_COLUMNS \
 	{ "calls", "CALLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
 	{ "errors", "ERRORS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
-	{ "untimed_calls", "UNTIMED", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
+	{ "untimed_calls", "UNTIMED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }, \
 	HISTOGRAM_COLUMN("durations"), \
 	{ "total_ns", "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "durations", .has_bar = true }, \
 	LATENCY_COLUMNS("", "durations", LEVEL_WIDE)

@@ -72,6 +72,20 @@ static COLD void start_slots(struct histogram *histogram)
 		count_bucket(histogram, bucket_of(histogram->min), 1);
 }
 
+struct wide {
+	uint64_t low, high;
+};
+
+/* 32-bit targets have no 128-bit integer. */
+static struct wide multiply(uint64_t a, uint64_t b)
+{
+	uint64_t lowest = (uint64_t)(uint32_t)a * (uint32_t)b;
+	uint64_t middle = (a >> 32) * (uint32_t)b + (lowest >> 32);
+	uint64_t carried = (uint32_t)a * (b >> 32) + (uint32_t)middle;
+
+	return (struct wide){ a * b, (a >> 32) * (b >> 32) + (middle >> 32) + (carried >> 32) };
+}
+
 static void add_to_squares(struct histogram *histogram, uint64_t low, uint64_t high)
 {
 	histogram->squares_low += low;
@@ -80,7 +94,7 @@ static void add_to_squares(struct histogram *histogram, uint64_t low, uint64_t h
 
 void histogram_add(struct histogram *histogram, uint64_t value)
 {
-	uint64_t low = (uint32_t)value, high = value >> 32;
+	struct wide square = value >> 32 ? multiply(value, value) : (struct wide){ value * value };
 
 	if (UNLIKELY(!histogram->count)) {
 		histogram->min = value;
@@ -93,8 +107,7 @@ void histogram_add(struct histogram *histogram, uint64_t value)
 	histogram->sum += value;
 	histogram->min = MIN(histogram->min, value);
 	histogram->max = MAX(histogram->max, value);
-	add_to_squares(histogram, low * low, high * high);
-	add_to_squares(histogram, high * low << 33, high * low >> 31);
+	add_to_squares(histogram, square.low, square.high);
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from)
@@ -167,11 +180,16 @@ uint64_t histogram_percentile(const struct histogram *histogram, unsigned percen
 	return MIN(MAX(middle, histogram->min), histogram->max);
 }
 
+/* The sums are exact integers, so values that are large and close lose nothing to rounding. */
 double histogram_stdev(const struct histogram *histogram)
 {
-	long double count = histogram->count, sum = histogram->sum;
-	long double squares = ldexpl(histogram->squares_high, 64) + histogram->squares_low;
-	long double spread = squares - sum * sum / count;
+	uint64_t mean = histogram->sum / histogram->count, rest = histogram->sum % histogram->count;
+	struct wide around_mean = multiply(mean, histogram->sum + rest);
+	uint64_t low = histogram->squares_low - around_mean.low;
+	uint64_t high = histogram->squares_high - around_mean.high -
+			(histogram->squares_low < around_mean.low);
+	double count = (double)histogram->count;
+	double spread = ldexp((double)high, 64) + (double)low - (double)rest * (double)rest / count;
 
-	return spread > 0 ? (double)sqrtl(spread / (count - 1)) : 0;
+	return spread > 0 ? sqrt(spread / (count - 1)) : 0;
 }

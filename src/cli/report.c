@@ -70,7 +70,7 @@ static void session_init(struct session *session, const struct report_settings *
 	struct printer *printer = &session->printer;
 
 	*printer = (struct printer){ .format = settings->format,
-				     .out.fd = STDOUT_FILENO,
+				     .out = { .fd = STDOUT_FILENO, .stop = session->stop },
 				     .style = style_for_stdout(),
 				     .request = request,
 				     .has_limit = settings->has_limit,

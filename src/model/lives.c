@@ -148,6 +148,7 @@ static void on_known_task(void *state, const void *notice)
 	if (known->ppid > 0 && !model_task(model, task)->parent) {
 		task_id parent = tasks_find(tasks, known->ppid) ?: tasks_add(tasks, known->ppid);
 
+		tasks_set_pid(tasks, parent, known->ppid);
 		model_task(model, task)->parent = parent;
 	}
 	model_notify(model, NOTICE_KNOWN_TASK, &(struct life_notice){ task, event });

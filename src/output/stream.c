@@ -7,6 +7,11 @@
 void stream_flush(struct stream *stream)
 {
 	for (size_t done = 0; !stream->failure && done < stream->pending.size;) {
+		if (stream->stop && *stream->stop) {
+			stream->failure = EINTR;
+			break;
+		}
+
 		ssize_t written =
 			write(stream->fd, stream->pending.data + done, stream->pending.size - done);
 

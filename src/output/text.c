@@ -35,7 +35,8 @@ static void print_trace_heading(struct printer *printer)
 	}
 	buffer_add_char(&line, ')');
 	start_paragraph(printer);
-	add_shortened(&printer->out.pending, buffer_text(&line), HEADING_WIDTH);
+	add_shortened(&printer->out.pending, buffer_text(&line),
+		      printer->style.columns ?: HEADING_WIDTH);
 	end_line(&printer->out.pending);
 	if (!outcome->is_focused)
 		return;

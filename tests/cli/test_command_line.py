@@ -72,13 +72,17 @@ def test_missing_operand_or_value():
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_manual_covers_the_help(command):
     text = run(command, "--help").stdout
-    manual = "".join((ROOT / f"man/{page}.1.scd").read_text() for page in ("kblame", f"kblame-{command}"))
+    manual = "".join(
+        (ROOT / f"man/{page}.1.scd").read_text() for page in ("kblame", f"kblame-{command}")
+    )
     tables = re.search(r"Tables:\n(.*?)\n\n", text, re.DOTALL)
     named = re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.MULTILINE)
     assert "Examples:" in text
     assert max(map(len, text.splitlines())) <= 100
     assert f"*kblame-{command}*(1)" in manual
-    assert [word for word in named + (tables[1].split() if tables else []) if word not in manual] == []
+    assert [
+        word for word in named + (tables[1].split() if tables else []) if word not in manual
+    ] == []
 
 
 def test_limit_and_sort():
@@ -113,7 +117,9 @@ def test_streamed_json_is_whole():
     assert int(lines[-1]["window_end_ns"]) <= found["trace"]["end_ns"]
 
 
-@pytest.mark.parametrize("name", [b"\x1b[2J\x07\n", b"\xff\xfe", b'=cmd("a,b")', "日本‮".encode()])
+@pytest.mark.parametrize(
+    "name", [b"\x1b[2J\x07\n", b"\xff\xfe", b'=cmd("a,b")', "日本\u202e".encode()]
+)
 def test_names_stay_text(tracer, tmp_path, name):
     s = Scenario()
     trace = s.at(1000).switch(s.task(100, name)).at(2000).switch(IDLE).save(tracer, tmp_path)
@@ -165,7 +171,9 @@ def test_a_window_past_the_end_says_so():
 
 def test_events_are_filtered():
     everything = events(PERF)
-    sample = next(e for e in everything[len(everything) // 2 :] if e["tid"] and e["name"] == "sys_enter")
+    sample = next(
+        e for e in everything[len(everything) // 2 :] if e["tid"] and e["name"] == "sys_enter"
+    )
     filters = "--name", "sys_e*", "--cpu", sample["cpu"], "--tid", sample["tid"]
     assert events(*filters, "--begin", sample["time_ns"], PERF) == [
         e
@@ -191,7 +199,9 @@ def test_strict_fails_on_loss_but_still_reports(tracer, tmp_path):
 def test_info_says_what_the_trace_can_answer():
     found = rows("analyses", "info", FIXTURES / "perf-kmem-slab.data")
     assert {row["command"] for row in found if row["supported"] == "yes"} >= {"slab"}
-    assert next(r for r in found if r["command"] == "cpu")["record_with"] == "kblame record --for cpu"
+    assert (
+        next(r for r in found if r["command"] == "cpu")["record_with"] == "kblame record --for cpu"
+    )
 
 
 @pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
@@ -224,7 +234,8 @@ def test_the_summary_agrees_with_each_command():
 @pytest.mark.parametrize("arguments", ["summary", "events", "sched --log --interval 50ms"])
 def test_output_does_not_depend_on_jobs(trace, arguments):
     outputs = {
-        run(*arguments.split(), "--format", "json", "--jobs", jobs, trace).stdout for jobs in (1, 2, 8)
+        run(*arguments.split(), "--format", "json", "--jobs", jobs, trace).stdout
+        for jobs in (1, 2, 8)
     }
     assert len(outputs) == 1
 
@@ -233,7 +244,9 @@ def on_terminal(*arguments, columns=100, **env):
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
     environment = {"TERM": "xterm"} | env
-    with subprocess.Popen([BINARY, *arguments], stdout=theirs, stderr=subprocess.DEVNULL, env=environment):
+    with subprocess.Popen(
+        [BINARY, *arguments], stdout=theirs, stderr=subprocess.DEVNULL, env=environment
+    ):
         os.close(theirs)
         output = b""
         with open(ours, "rb", buffering=0) as terminal:
@@ -263,7 +276,9 @@ def test_a_clean_stop(stop):
     def default_interrupt():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    with subprocess.Popen([BINARY, "events", DEMO], preexec_fn=default_interrupt, **pipes) as process:
+    with subprocess.Popen(
+        [BINARY, "events", DEMO], preexec_fn=default_interrupt, **pipes
+    ) as process:
         assert process.stdout.read(10)
         if stop == "close":
             process.stdout.close()

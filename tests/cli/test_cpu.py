@@ -33,7 +33,8 @@ def test_a_task_that_never_switches_in_the_window_is_charged(tracer, tmp_path):
     assert (row["comm"], row["cpu_ns"]) == ("hog", 300)
     windows = report("cpu", "--interval", "400ns", "--comm", "hog", trace)["windows"]
     assert [
-        (w["begin_ns"], w["end_ns"], w["tables"]["cpu_threads"]["rows"][0]["cpu_ns"]) for w in windows
+        (w["begin_ns"], w["end_ns"], w["tables"]["cpu_threads"]["rows"][0]["cpu_ns"])
+        for w in windows
     ] == [(1000, 1400, 400), (1400, 1800, 400), (1800, 2000, 200)]
 
 

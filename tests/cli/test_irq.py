@@ -8,7 +8,9 @@ def irqs(trace, *arguments):
 
 
 def raises(trace):
-    return [r["duration_ns"] for r in rows("irq_log", "irq", "--log", trace) if r["kind"] == "raise"]
+    return [
+        r["duration_ns"] for r in rows("irq_log", "irq", "--log", trace) if r["kind"] == "raise"
+    ]
 
 
 def test_nested_time_is_subtracted(tracer, tmp_path):

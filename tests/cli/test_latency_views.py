@@ -33,11 +33,18 @@ def test_statistics(trace):
 
 def test_a_class_with_nothing_in_it_is_empty(trace):
     found = rows_by("kind", "syscall_latency", "syscalls", trace)["failed"]
-    assert (found["count"], found["total_ns"], found["mean_ns"], found["p99_ns"]) == (0, 0, None, None)
+    assert (found["count"], found["total_ns"], found["mean_ns"], found["p99_ns"]) == (
+        0,
+        0,
+        None,
+        None,
+    )
     assert "none" in run("syscalls", "--top", "--min", "1h", trace).stdout
 
 
-@pytest.mark.parametrize(("limit", "count"), [([], 100), (["--limit", 3], 3), (["--limit", 0], 500)])
+@pytest.mark.parametrize(
+    ("limit", "count"), [([], 100), (["--limit", 3], 3), (["--limit", 0], 500)]
+)
 def test_top(trace, limit, count):
     found = rows("syscall_top", "syscalls", "--top", *limit, trace)
     assert [row["duration_ns"] for row in found] == sorted(DURATIONS, reverse=True)[:count]

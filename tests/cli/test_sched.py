@@ -28,7 +28,9 @@ def asleep(**options):
     return s, sleeper
 
 
-@pytest.mark.parametrize(("left_out", "wait_ns"), [("", 10), ("sched_waking", 5), ("sched_wakeup", 10)])
+@pytest.mark.parametrize(
+    ("left_out", "wait_ns"), [("", 10), ("sched_waking", 5), ("sched_wakeup", 10)]
+)
 def test_the_wait_runs_from_the_first_of_waking_and_wakeup(tracer, tmp_path, left_out, wait_ns):
     s, sleeper = asleep()
     s.at(2000).waking(sleeper).at(2005, cpu=1).wakeup(sleeper).at(2010).switch(sleeper)
@@ -45,7 +47,11 @@ def test_the_waker_comes_from_waking(tracer, tmp_path):
     ("enter", "leave", "waker"),
     [
         (lambda s: s.irq_entry(24, "nvme0"), lambda s: s.irq_exit(24), "[hardirq] nvme0"),
-        (lambda s: s.softirq_entry("NET_RX"), lambda s: s.softirq_exit("NET_RX"), "[softirq] NET_RX"),
+        (
+            lambda s: s.softirq_entry("NET_RX"),
+            lambda s: s.softirq_exit("NET_RX"),
+            "[softirq] NET_RX",
+        ),
         (lambda s: s.vector_entry(), lambda s: s.vector_exit(), "[hardirq] local_timer"),
     ],
 )
@@ -73,7 +79,9 @@ def test_preemption_is_reported_apart(tracer, tmp_path):
     waker = s.current
     s.at(2000).waking(sleeper).at(2010).switch(sleeper, "R+").at(2110).switch(waker, "S")
     found = rows_by("comm", "sched_threads", "sched", s.save(tracer, tmp_path))
-    assert {comm: (r["wakeups"], r["wakeup_wait_ns"], r["preempted_ns"]) for comm, r in found.items()} == {
+    assert {
+        comm: (r["wakeups"], r["wakeup_wait_ns"], r["preempted_ns"]) for comm, r in found.items()
+    } == {
         "sleeper": (1, 10, 0),
         "waker": (0, 0, 100),
     }
@@ -91,7 +99,9 @@ def test_waking_a_running_task_starts_no_wait(tracer, tmp_path, left_out):
 @pytest.mark.parametrize("left_out", ["", "sched_wakeup"])
 def test_a_wake_up_can_overtake_the_switch_out(tracer, tmp_path, left_out):
     s, sleeper = asleep()
-    s.at(1100, cpu=1).switch(sleeper).at(1200, cpu=0).waking(sleeper).at(1203, cpu=1).switch(IDLE, "S")
+    s.at(1100, cpu=1).switch(sleeper).at(1200, cpu=0).waking(sleeper).at(1203, cpu=1).switch(
+        IDLE, "S"
+    )
     s.at(1206).wakeup(sleeper).at(1210).switch(sleeper)
     trace = s.without(left_out).save(tracer, tmp_path)
     assert waits(trace) == [("wakeup", "sleeper", 7)]
@@ -153,7 +163,9 @@ def test_encodings_of_the_state(tmp_path, release, state, expected):
     assert states(s.save("perf", tmp_path), 100) == {expected: 500}
 
 
-@pytest.mark.parametrize(("state", "expected"), [(1, "runnable"), (2, "sleeping"), (4, "uninterruptible")])
+@pytest.mark.parametrize(
+    ("state", "expected"), [(1, "runnable"), (2, "sleeping"), (4, "uninterruptible")]
+)
 def test_states_that_are_one_bit_too_high(tmp_path, state, expected):
     s = Scenario(release="4.15.0")
     task = s.task(100, "task")

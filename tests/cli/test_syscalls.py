@@ -39,13 +39,19 @@ def test_calls_pair_by_thread_across_cpus(tracer, tmp_path):
 def test_an_exit_takes_no_other_calls_duration(tracer, tmp_path):
     trace = running().syscall_entry("read").at(9000).syscall_exit(1, "write").save(tracer, tmp_path)
     [row] = rows("syscalls", "syscalls", trace)
-    assert (row["syscall"], row["calls"], row["untimed_calls"], row["max_ns"]) == ("write", 1, 1, None)
+    assert (row["syscall"], row["calls"], row["untimed_calls"], row["max_ns"]) == (
+        "write",
+        1,
+        1,
+        None,
+    )
     anomalies = report("syscalls", trace)["trace"]["anomalies"]
     assert anomalies == {"calls_without_entry": 1, "calls_without_exit": 1}
 
 
 def test_no_duration_spans_a_loss_that_could_hide_the_task(tracer, tmp_path):
-    s = running().syscall_entry("read").at(5000).lost(2).at(5001).switch(s.current).syscall_exit(1)
+    s = running().syscall_entry("read").at(5000).lost(2)
+    s.at(5001).switch(s.current).syscall_exit(1)
     assert calls(s.save(tracer, tmp_path)) == {"read": (1, 0, 0)}
 
 
@@ -77,11 +83,12 @@ def test_compat_calls(tmp_path):
     s = running().event("compat_syscall_entry_read", fd=1).after(3)
     s.event("compat_syscall_exit_read", ret=1)
     trace = raw_call(s, 20, prefix="compat_").save("lttng", tmp_path)
-    assert calls(trace) == {"read": (1, 0, 3), "getpid": (1, 0, 7)}
+    assert calls(trace, "--arch", "x86_64") == {"read": (1, 0, 3), "getpid": (1, 0, 7)}
 
 
 @pytest.mark.parametrize(
-    ("arch", "number"), [("x86_64", 257), ("i386", 295), ("arm", 322), ("arm64", 56), ("riscv64", 56)]
+    ("arch", "number"),
+    [("x86_64", 257), ("i386", 295), ("arm", 322), ("arm64", 56), ("riscv64", 56)],
 )
 def test_numbers_follow_the_traced_architecture(tmp_path, arch, number):
     s = Scenario(release=f"6.1.0-1-{arch}")

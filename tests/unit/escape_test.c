@@ -3,19 +3,20 @@
 #include "output/escape.h"
 #include "output/human.h"
 
-#define ASSERT_ADDS(expected, function, ...)                           \
-	do {                                                           \
-		struct buffer text = { 0 };                            \
-		function(&text, __VA_ARGS__);                          \
-		assert_string_equal(buffer_text(&text), expected);     \
-		buffer_deinit(&text);                                  \
+#define ASSERT_ADDS(expected, function, ...)                       \
+	do {                                                       \
+		struct buffer text = { 0 };                        \
+		function(&text, __VA_ARGS__);                      \
+		assert_string_equal(buffer_text(&text), expected); \
+		buffer_deinit(&text);                              \
 	} while (0)
 
 static void nothing_steers_a_terminal(void **unused)
 {
 	ASSERT_ADDS("\\x1b[2J\\x0a", add_printable, "\033[2J\n");
 	ASSERT_ADDS("\\xc2\\x9b é \\xff", add_printable, "\xc2\x9b é \xff");
-	ASSERT_ADDS("\\xc0\\x80\\xed\\xa0\\x80\\xe2\\x82", add_printable, "\xc0\x80\xed\xa0\x80\xe2\x82");
+	ASSERT_ADDS("\\xc0\\x80\\xed\\xa0\\x80\\xe2\\x82", add_printable,
+		    "\xc0\x80\xed\xa0\x80\xe2\x82");
 }
 
 static void json_stays_valid(void **unused)

@@ -25,7 +25,8 @@ static void agrees_with_an_array(void **unused)
 			size_t key = next_random(&random) % keys;
 			bool was_there = expected[key] != MAP_MISSING;
 
-			assert_int_equal(map_get(&map, major_of(seed, key), key % 4), expected[key]);
+			assert_int_equal(map_get(&map, major_of(seed, key), key % 4),
+					 expected[key]);
 			if (next_random(&random) % 100 < 20 + seed * 3) {
 				map_set(&map, major_of(seed, key), key % 4, step);
 				expected[key] = step;
@@ -39,7 +40,8 @@ static void agrees_with_an_array(void **unused)
 			assert_int_equal(map.count, count);
 		}
 		for (size_t key = 0; key < KEYS; key++)
-			assert_int_equal(map_get(&map, major_of(seed, key), key % 4), expected[key]);
+			assert_int_equal(map_get(&map, major_of(seed, key), key % 4),
+					 expected[key]);
 		map_deinit(&map);
 	}
 }
@@ -62,4 +64,5 @@ static void interning_numbers_texts_in_order(void **unused)
 	intern_pool_deinit(&pool);
 }
 
-RUN_TESTS(cmocka_unit_test(agrees_with_an_array), cmocka_unit_test(interning_numbers_texts_in_order))
+RUN_TESTS(cmocka_unit_test(agrees_with_an_array),
+	  cmocka_unit_test(interning_numbers_texts_in_order))

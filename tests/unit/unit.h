@@ -19,9 +19,9 @@ static inline uint64_t next_random(uint64_t *state)
 	return mixed ^ mixed >> 31;
 }
 
-#define RUN_TESTS(...)                                              \
-	int main(void)                                              \
-	{                                                           \
-		const struct CMUnitTest tests[] = { __VA_ARGS__ };  \
-		return cmocka_run_group_tests(tests, NULL, NULL);   \
+#define RUN_TESTS(...)                                             \
+	int main(void)                                             \
+	{                                                          \
+		const struct CMUnitTest tests[] = { __VA_ARGS__ }; \
+		return cmocka_run_group_tests(tests, NULL, NULL);  \
 	}

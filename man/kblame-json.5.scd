@@ -1,0 +1,64 @@
+kblame-json(5)
+
+# NAME
+
+kblame-json - the output of kblame for scripts: JSON, JSON lines and CSV
+
+# DESCRIPTION
+
+Later releases add tables, columns and members, but never remove or rename one, or change its
+meaning. Do not rely on the order of members, on titles, or on the words of a message. Each
+command's page lists its tables and columns.
+
+# JSON
+
+*--format json* prints one object.
+
+```
+{"schema": 1,
+ "trace": {"format": "ctf", "events": 54967, "lost_events": 0, "cpus": 4,
+           "begin_ns": 1000, "end_ns": 2000, "anomalies": {"calls_without_entry": 9}},
+ "warnings": [{"code": "not_recorded", "message": "..."}],
+ "tables": {"cpus": {"title": "Use of each CPU",
+                     "columns": [{"name": "cpu", "unit": "id"}, {"name": "busy_ns", "unit": "ns"}],
+                     "rows": [{"cpu": 0, "busy_ns": 250}]}}}
+```
+
+*trace*
+	*begin_ns* and *end_ns* are the window, on the trace's clock; *--begin* and *--end* take them as
+	they are. *events* counts those read, which with *--end* can be a few past the window.
+	*anomalies* counts what could not be paired or timed, by name.
+
+*warnings*
+	Among the codes are *lost_events*, *cut_trace* and *damaged_trace*, which fail *--strict* and
+	also go to standard error; and *not_recorded*, *overwritten_events*, *late_events*,
+	*unknown_cpu_time*, *empty_window* and *empty_selection*.
+
+*tables*
+	A table that *--limit* cut has *rows_left_out*. If a table's events were not recorded, it has no
+	rows, or for totals one row of *null*.
+
+*windows*
+	With *--interval*, this replaces *tables*: an array of objects with *begin_ns*, *end_ns* and
+	*tables*.
+
+Integers are exact and can exceed 2^53. What is unknown is *null*. Bytes of a name that are not
+UTF-8 become U+FFFD. The units are *ns*, *bytes*, *pages*, *count*, *id*, *text*, *address* (a
+lower-case *0x* string), *ratio* (1 is 100%), *number*, *series* (an array of numbers at equal steps
+of time) and *object*.
+
+Logs and windows are printed as they are found, and *trace* and *warnings* then come last. The
+object is whole if the exit status is 0 or 3.
+
+# JSON LINES AND CSV
+
+*--format jsonl* and *--format csv* print the rows of one table, a line each. Warnings go to
+standard error. With *--interval*, each row starts with *window_begin_ns* and *window_end_ns*.
+
+CSV has a first line of column names. An unknown cell is empty. In text cells, control characters
+and bytes that are not UTF-8 are written as \\xNN, and a *'* is put before a leading *=*, *+*, *-* or
+*@*, so that no spreadsheet takes a name for a formula.
+
+# SEE ALSO
+
+*kblame*(1)

@@ -1,0 +1,84 @@
+kblame-sched(1)
+
+# NAME
+
+kblame-sched - who waited for a CPU, and each task's time by state
+
+# SYNOPSIS
+
+*kblame sched* [_OPTIONS_] _TRACE_
+
+# DESCRIPTION
+
+A task waits for a CPU in two ways, which are reported apart:
+
+- After a wake-up: from *sched_waking* (else *sched_wakeup*, or *sched_wakeup_new*) to the
+  switch-in. If the wake-up overtakes the task's own switch-out, the wait starts there.
+- After preemption: from being switched out while runnable to the next switch-in.
+
+Waking a task that is running or already waiting starts no wait. A wait during which any CPU lost
+events is dropped. *--cpu* selects a wait by the CPU that ended it.
+
+The waker is the task that ran the wake-up. For a wake-up from an interrupt it is *[hardirq]* or
+*[softirq]*, with the handler's name if that was recorded. LTTng events do not carry their context,
+so there the interrupt or timer events must be in the trace, or the interrupted task is named.
+
+It needs *sched_switch* events, and *sched_waking* or *sched_wakeup* for waits after a wake-up.
+
+# TABLES
+
+*sched_threads*
+	*tid*, *pid*, *comm*; *wakeups* and *wakeup_wait_ns*, with *wakeup_wait_min_ns* and likewise
+	*mean*, *p50*, *p90*, *p99*, *max* and *stdev*; *preemptions*, *preempted_ns*,
+	*preempted_p99_ns*, *preempted_max_ns*; *wait_ns*, both kinds together.
+
+*sched_priorities*, *sched_cpus*
+	The same by *prio*, on the kernel's scale, and by *cpu*.
+
+*sched_states*
+	Each task's *running_ns*, *runnable_ns*, *sleeping_ns*, *uninterruptible_ns* and *unknown_ns*,
+	which add up to *life_ns*, its life in the window. Stopped and idle kernel threads count as
+	sleeping. Unknown is the time before the trace first shows a task's state, and that from a loss
+	until it next does. These times are clipped to the window and ignore *--min* and *--max*. For
+	*--cpu*, a task is where it last ran.
+
+*sched_latency*, *sched_histogram*
+	Statistics and distribution for each *kind*: *wakeup* and *preempted*.
+
+*sched_top*, *sched_log*
+	*begin_ns*, *duration_ns*, *kind*, the task, *prio*, *cpu*, *waker_tid* and *waker*. For a
+	preemption, the last two name the task that took the CPU.
+
+# EXAMPLES
+
+```
+$ kblame sched --table sched_threads --table sched_states --limit 3 examples/lttng-demo
+Waits for a CPU by task: after a wake-up, and after preemption
+TID  PID  COMM         WAKEUPS   WAITED    MEAN      P99      MAX  PREEMPTED  PRE.MAX     BOTH
+ 16   16  rcu_preempt      137  80.9 ms  591 us  4.42 ms  11.6 ms          0        -  80.9 ms
+941  941  workload         128  56.4 ms  441 us  4.88 ms  7.73 ms    1.49 ms  1.40 ms  57.9 ms
+963  963  wl-tcp4-cli      129  48.3 ms  374 us  2.64 ms  5.38 ms    1.25 ms  1.15 ms  49.5 ms
+... and 51 more (--table sched_threads --limit 0)
+
+Each task's time by state
+TID  PID  COMM       RUNNING  WAITING  SLEEPING  UNINTERRUPTIBLE    LIFE
+942  942  wl-pages    521 ms  3.49 ms    1.74 s                0  2.26 s
+941  941  workload    225 ms  57.9 ms    2.02 s                0  2.30 s
+958  958  wl-direct   215 ms  22.0 ms    149 us          18.5 ms  255 ms
+... and 149 more (--table sched_states --limit 0)
+```
+
+```
+$ kblame sched --top --limit 3 examples/lttng-demo
+2.40 s on 4 CPUs, 54,967 events read (lttng-modules 2.13.9, Linux 6.1.0-50-amd64)
+
+Longest waits for a CPU
+       BEGAN     TOOK  KIND       TID  COMM         PRIO  CPU  BY TID  WOKEN OR PREEMPTED BY
++1.086224657  11.7 ms  wakeup     954  wl-thread-2   120    0     952  wl-thread-0
++0.113331995  11.6 ms  wakeup      16  rcu_preempt   120    2       -  [softirq] RCU
++1.097896331  10.7 ms  preempted  953  wl-thread-1   120    2     954  wl-thread-2
+```
+
+# SEE ALSO
+
+*kblame*(1) for the common options, *kblame-json*(5)

@@ -1,0 +1,55 @@
+kblame-summary(1)
+
+# NAME
+
+kblame-summary - one screen on everything that a trace holds
+
+# SYNOPSIS
+
+*kblame summary* [_OPTIONS_] _TRACE_
+
+# DESCRIPTION
+
+This is the default command. It runs every analysis that the trace supports, in one pass, and draws
+a box for each: the totals, the largest rows, and the command that digs further. A last line names
+what was not recorded.
+
+*--limit* sets the rows in each box. *--wide* and *--table* give whole tables in place of the boxes.
+JSON holds the leading tables of each supported analysis, exactly as its own command gives them.
+
+# EXAMPLES
+
+```
+$ kblame examples/lttng-demo
+2.40 s on 4 CPUs, 54,967 events read (lttng-modules 2.13.9, Linux 6.1.0-50-amd64)
+
+CPU time ---------------------------- kblame cpu    Waiting for a CPU ----------------- kblame sched
+2.70 s busy, 28.1% of 4 CPUs                        1,073 wake-ups: p99 3.82 ms, max 11.7 ms
+wl-pages 942                     521 ms ########    rcu_preempt 16                  80.9 ms ########
+workload 941                     225 ms ###         workload 941                    57.9 ms ######
+wl-direct 958                    215 ms ###         wl-tcp4-cli 963                 49.5 ms #####
+wl-tcp4-srv 962                  188 ms ###         wl-tcp4-srv 962                 47.7 ms #####
+wl-tcp4-cli 963                  184 ms ###         jbd2/vdb1-8 320                 29.0 ms ###
+lttng-consumerd 360              166 ms ###         wl-direct 958                   22.0 ms ##
+wl-direct-dm 959                 142 ms ##          wl-fsync 957                    16.4 ms ##
+wl-fsync 957                     108 ms ##          wl-direct-dm 959                16.2 ms ##
+wl-thp 943                       103 ms ##          wl-thread-1 953                 13.9 ms #
+jbd2/vdb1-8 320                 86.2 ms #           wl-thread-2 954                 11.9 ms #
+
+Interrupts -------------------------- kblame irq    System calls ------------------- kblame syscalls
+2,406 took 374 ms, 3.9% of CPU time                 3,740 calls, 142 failed
+NET_RX soft 3                    123 ms ########    ioctl in lttng-consumerd 360        523 ########
+SCHED soft 7                    83.7 ms #####       sync_file_range in lttng-c...       173 ###
+RCU soft 9                      57.4 ms ####        openat in wl-enoent 960             137 ##
+virtio2-req.1 hard 31           56.6 ms ####        read in wl-tcp4-srv 962             133 ##
+TIMER soft 1                    30.2 ms ##          write in wl-tcp4-srv 962            133 ##
+virtio2-req.2 hard 32           11.8 ms #           write in wl-tcp4-cli 963            133 ##
+virtio2-req.3 hard 33           8.66 ms #           read in wl-tcp4-cli 963             132 ##
+virtio2-req.0 hard 30           1.82 ms             clock_nanosleep in workloa...       113 ##
+virtio0-requests hard 35         318 us             wait4 in workload 941               113 ##
+                                                    write in wl-thread-1 953            100 ##
+```
+
+# SEE ALSO
+
+*kblame*(1) for the common options, *kblame-json*(5)
