@@ -36,6 +36,9 @@ Options may stand anywhere. One that a command cannot honour is an error.
 *record*
 	Record a command, or the whole system, and print the summary. See *kblame-record*(1).
 
+*sample*
+	Sample every process into an archive for a process chart. See *kblame-sample*(1).
+
 *info*
 	What the trace is, what it holds and what it lost. See *kblame-info*(1).
 

@@ -1,5 +1,8 @@
 pages = [
+  'kblame-collector.8',
+  'kblame-init.8',
   'kblame-record.1',
+  'kblame-sample.1',
   'kblame.1',
   'kblame-cpu.1',
   'kblame-events.1',

@@ -1,6 +1,7 @@
 /* Every command, in the order of the help. */
 #include "cli/record.h"
 #include "cli/report.h"
+#include "cli/sample.h"
 
 #define USUAL_OPTIONS &selection_options, &output_options, &reading_options
 
@@ -73,6 +74,7 @@ const struct command *const commands[] = {
 	&irq_command,
 	&syscalls_command,
 	&record_command,
+	&sample_command,
 	&info_command,
 	&events_command,
 	NULL,

@@ -6,6 +6,7 @@ sources += files(
   'report.c',
   'report_options.c',
   'report_plan.c',
+  'sample.c',
   'terminal.c',
   'values.c',
 )
