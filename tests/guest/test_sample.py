@@ -31,7 +31,7 @@ cut -d' ' -f1 /proc/$!/schedstat >/out/earlier-cpu
 kblame sample --hz 10 -o /out/system --until dd --linger 200ms -- \\
     sh -c "sleep 0.5; kill $!; dd if=/dev/vda of=/dev/null bs=1M count=3 iflag=direct; sleep 1"
 
-work='family threads; (sleep 1 &); family short 5 >/dev/null; sleep 1.5'
+work='family threads; (sleep 1 &); family short 5 >/dev/null; sleep 1.5; :'
 rm first second third
 $as_user kblame sample --tasks-only --hz 20 -o /out/user -- sh -c "$work"
 rm first second third

@@ -131,9 +131,7 @@ static void measure(struct tracker *tracker, struct process *process, bool is_la
 	if (!tracker->sources->connector &&
 	    (status.image != before.image || strcmp(status.comm, before.comm) != 0))
 		tracker_note_program(tracker, process, monotonic_ns(), false);
-	/* An exec since the status was read has given the newer name. */
-	if (strcmp(status.comm, before.comm) != 0)
-		tracker_rename(tracker, process, monotonic_ns(), status.comm);
+	tracker_rename(tracker, process, monotonic_ns(), status.comm);
 	read_counters(tracker, process, is_last_round);
 	if (!process->is_sampled || status.state != before.state ||
 	    memcmp(counters_before.value, process->total.value, sizeof(counters_before.value)) != 0)
