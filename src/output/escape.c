@@ -1,6 +1,7 @@
 #include "output/escape.h"
 
-#define INVALID UINT32_MAX
+#include "base/utf8.h"
+
 #define ELLIPSIS "..."
 #define ELLIPSIS_WIDTH 3
 
@@ -14,30 +15,6 @@ static bool in_ranges(uint32_t code, const struct range *ranges, size_t count)
 		if (code <= ranges[i].last)
 			return true;
 	return false;
-}
-
-/* Moves past one character, or past one byte if it is INVALID. */
-static uint32_t next_character(const char **text)
-{
-	static const uint32_t least[] = { 0, 0x80, 0x800, 0x10000 };
-	const unsigned char *bytes = (const unsigned char *)(*text)++;
-
-	if (bytes[0] < 0x80)
-		return bytes[0];
-	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-		return INVALID;
-
-	unsigned more = 1u + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-	uint32_t code = bytes[0] & (0x3fu >> more);
-	for (unsigned i = 1; i <= more; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return INVALID;
-		code = code << 6 | (bytes[i] & 0x3f);
-	}
-	if (code < least[more] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-		return INVALID;
-	*text += more;
-	return code;
 }
 
 /* Controls, line separators, and marks that change the direction of text. */
@@ -85,7 +62,7 @@ static void add_escaped(struct buffer *into, const char *text, bool double_quote
 
 		if (code == '"' && double_quotes)
 			buffer_add_char(into, '"');
-		if (code != INVALID && !steers(code))
+		if (code != UTF8_INVALID && !steers(code))
 			buffer_add(into, start, (size_t)(text - start));
 		else
 			while (start < text)
@@ -107,8 +84,8 @@ void add_json_string(struct buffer *into, const char *text)
 
 		if (code == '"' || code == '\\')
 			buffer_add_char(into, '\\');
-		if (code == INVALID || steers(code))
-			buffer_format(into, "\\u%04x", code == INVALID ? 0xfffd : code);
+		if (code == UTF8_INVALID || steers(code))
+			buffer_format(into, "\\u%04x", code == UTF8_INVALID ? 0xfffd : code);
 		else
 			buffer_add(into, start, (size_t)(text - start));
 	}

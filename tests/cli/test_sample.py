@@ -66,14 +66,14 @@ def test_bootchart2s_files_agree_with_ours():
     assert last.startswith(f"{sleep.pid} {shell.pid} sleep {sleep.counters['cpu_ns']} ")
 
 
-@pytest.mark.parametrize("name", ["a b) R 1 (", "tab\tline\n\\x41", "caf\udce9"])
+@pytest.mark.parametrize("name", ["a b) R 1 (", "tab\tline\n\\x41", "caf\udce9", "日本語"])
 def test_any_name_and_argument_comes_back(name, family):
     os.symlink(family, name)
     sample(f"./{name}", "rest", "", name, "x" * 5000)
     archive = Archive("bootchart.tgz")
     _, *arguments, cut = archive.only(name).programs[-1]
     assert arguments == [f"./{name}", "rest", "", name]
-    assert cut == "x" * (4096 - sum(len(word) + 1 for word in arguments))
+    assert cut == "x" * (4096 - sum(len(os.fsencode(word)) + 1 for word in arguments))
     assert all(len(line.split()) == 6 for _, b in archive.blocks("taskstats.log") for line in b)
 
 
@@ -85,7 +85,9 @@ def test_the_duration_ends_the_command():
 
 
 def test_a_crash_keeps_what_was_collected():
-    script = "until grep -q '^exec' bootchart.tgz.partial/kblame.log; do sleep 0.1; done; kill -9 $PPID"
+    script = (
+        "until grep -q '^exec' bootchart.tgz.partial/kblame.log; do sleep 0.1; done; kill -9 $PPID"
+    )
     sample("sh", "-c", script, status=-signal.SIGKILL)
     archive = Archive("bootchart.tgz.partial")
     assert archive.reason is None

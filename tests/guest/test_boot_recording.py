@@ -96,7 +96,9 @@ def test_init_records_from_a_read_only_root_until_a_process_appears(tmp_path):
     assert recorded.ticks[-1] - recorded.only("greeter").start_ns >= 0.5e9
     assert recorded.header["kblame.hz"] == "20"
     assert recorded.processes[0].names[0] == "kblame-init"
-    assert re.search(r"^\[ *[\d.]+\] initcall inet_init\S* returned 0", recorded.files["dmesg"], re.M)
+    assert re.search(
+        r"^\[ *[\d.]+\] initcall inet_init\S* returned 0", recorded.files["dmesg"], re.M
+    )
     assert recorded.named("dd")[0].counters["io_delay_ns"] > 0
     assert any(" vda " in line for line in recorded.blocks("proc_diskstats.log")[-1][1])
     assert (out / "early-logs").read_text() == "bootchart.tgz.partial\n"

@@ -5,10 +5,16 @@ import tarfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-COUNTERS = (
-    "cpu_ns cpu_wait_ns io_delay_ns swap_delay_ns reclaim_delay_ns read_bytes written_bytes "
-    "peak_rss_bytes"
-).split()
+COUNTERS = [
+    "cpu_ns",
+    "cpu_wait_ns",
+    "io_delay_ns",
+    "swap_delay_ns",
+    "reclaim_delay_ns",
+    "read_bytes",
+    "written_bytes",
+    "peak_rss_bytes",
+]
 
 
 @dataclass
@@ -47,7 +53,8 @@ def number(text):
 
 
 def unescape(text):
-    return re.sub(r"\\x(..)", lambda match: chr(int(match[1], 16)), text)
+    raw = re.sub(rb"\\x(..)", lambda match: bytes([int(match[1], 16)]), text.encode())
+    return raw.decode(errors="surrogateescape")
 
 
 class Archive:
@@ -59,7 +66,7 @@ class Archive:
         else:
             with tarfile.open(path) as tar:
                 raw = {entry.name: tar.extractfile(entry).read() for entry in tar}
-        self.files = {name: data.decode(errors="surrogateescape") for name, data in raw.items()}
+        self.files = {name: data.decode() for name, data in raw.items()}
         self.header = dict(map(unescape, line.split(" = ", 1)) for line in self.lines("header"))
         self.sources = self.header["kblame.sources"].split()
         self.processes, self.ticks, self.lost = [], [], []

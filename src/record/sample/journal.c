@@ -1,5 +1,7 @@
 #include "record/sample/journal.h"
 
+#include "base/utf8.h"
+
 #define NS_PER_CS (10 * NS_PER_MS)
 
 static const enum spool_file timed_logs[] = {
@@ -12,18 +14,35 @@ void journal_deinit(struct journal *journal)
 	buffer_deinit(&journal->exit_lines);
 }
 
-static bool is_control(char character)
+static bool is_control(uint32_t code)
 {
-	return (unsigned char)character < ' ' || character == 0x7f;
+	return code < ' ' || code == 0x7f;
 }
 
 static void add_escaped(struct buffer *out, const char *text)
 {
-	for (; *text; text++) {
-		if (is_control(*text) || *text == '\\')
-			buffer_format(out, "\\x%02x", (unsigned)*text);
+	for (const char *start = text; *text; start = text) {
+		uint32_t code = next_character(&text);
+
+		if (is_control(code) || code == '\\' || code == UTF8_INVALID)
+			buffer_format(out, "\\x%02x", (uint8_t)*start);
 		else
-			buffer_add_char(out, *text);
+			buffer_add(out, start, (size_t)(text - start));
+	}
+}
+
+/* For bootchart2's files, which have no escapes. pybootchartgui stops at what is not UTF-8. */
+static void add_plain(struct buffer *out, const char *text, char blank)
+{
+	for (const char *start = text; *text; start = text) {
+		uint32_t code = next_character(&text);
+
+		if (is_control(code) || code == ' ')
+			buffer_add_char(out, blank);
+		else if (code == UTF8_INVALID)
+			buffer_add_char(out, '?');
+		else
+			buffer_add(out, start, (size_t)(text - start));
 	}
 }
 
@@ -122,20 +141,17 @@ void journal_start(struct journal *journal, const struct process *process,
 		      process->ppid);
 }
 
-static void add_on_one_line(struct buffer *out, const char *bytes, size_t size_bytes)
-{
-	for (size_t i = 0; i < size_bytes; i++)
-		buffer_add_char(out, bytes[i] == '\n' || bytes[i] == '\r' ? ' ' : bytes[i]);
-}
-
 static void echo_command_line(struct buffer *out, pid_t pid, const struct buffer *program)
 {
-	size_t path_bytes = strlen(program->data);
+	const char *at = program->data;
 
 	buffer_format(out, "%d\n:", pid);
-	add_on_one_line(out, program->data, path_bytes);
+	add_plain(out, at, ' ');
 	buffer_add_text(out, "\n:");
-	add_on_one_line(out, program->data + path_bytes + 1, program->size - path_bytes - 1);
+	while ((at += strlen(at) + 1) < program->data + program->size) {
+		add_plain(out, at, ' ');
+		buffer_add_char(out, '\0');
+	}
 	buffer_add_text(out, "\n\n");
 }
 
@@ -186,8 +202,7 @@ static void echo_counters(struct buffer *out, const struct process *process)
 
 	buffer_format(out, "%d %d %s", process->pid, process->ppid, *process->comm ? "" : "_");
 	/* pybootchartgui drops a line with a space in the name. */
-	for (const char *at = process->comm; *at; at++)
-		buffer_add_char(out, *at == ' ' || is_control(*at) ? '_' : *at);
+	add_plain(out, process->comm, '_');
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
 		buffer_add_char(out, ' ');
 		buffer_add_unsigned(out, since_origin(process, columns[i]));

@@ -194,10 +194,13 @@ struct error *spool_flush(struct spool *spool)
 struct error *spool_pack(struct spool *spool, const char *output)
 {
 	CLEANUP(destination_deinit) struct destination file = { 0 };
+	/* The kernel's log comes last. Other readers would take an empty one for a boot's. */
+	size_t count =
+		SPOOL_FILE_COUNT - (lseek(spool->place.fds[SPOOL_KERNEL_LOG], 0, SEEK_END) == 0);
 
 	TRY(destination_create_file(output, &file));
 	TRY(error_wrap(tar_write(file.fd, !text_length_before(output, ".tar"), file_names,
-				 spool->place.fds, SPOOL_FILE_COUNT),
+				 spool->place.fds, count),
 		       "%s", output));
 	/* The spool is about to be removed, and a boot may be cut short at any time. */
 	if (fsync(file.fd) != 0 && errno != EINVAL)
