@@ -2,11 +2,18 @@ unit_tests = [
   'escape',
   'histogram',
   'map',
+  'source',
 ]
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   foreach name : unit_tests
-    test(name, executable(name + '_test', name + '_test.c', dependencies: [core_dependency, cmocka]))
+    program = executable(
+      name + '_test',
+      name + '_test.c',
+      c_args: '-DFIXTURES="@0@/tests/fixtures"'.format(meson.project_source_root()),
+      dependencies: [core_dependency, cmocka],
+    )
+    test(name, program)
   endforeach
 endif
