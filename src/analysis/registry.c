@@ -6,6 +6,8 @@ extern const struct analysis cpu_analysis;
 extern const struct analysis sched_analysis;
 extern const struct analysis irq_analysis;
 extern const struct analysis syscalls_analysis;
+extern const struct analysis pages_analysis;
+extern const struct analysis slab_analysis;
 
 /* clang-format off */
 const struct analysis *const analyses[] = {
@@ -13,6 +15,8 @@ const struct analysis *const analyses[] = {
 	&events_analysis,
 	&cpu_analysis,
 	&sched_analysis,
+	&pages_analysis,
+	&slab_analysis,
 	&irq_analysis,
 	&syscalls_analysis,
 	NULL,

@@ -3,6 +3,7 @@
 
 #include "analysis/moment.h"
 #include "base/table.h"
+#include "read/symbols/symbols.h"
 
 enum grouping {
 	BY_THREAD,
@@ -30,6 +31,7 @@ struct request {
 	struct filters filters;
 	enum grouping by;
 	unsigned jobs;
+	struct symbol_files symbol_files;
 
 	/* For latencies. A maximum of 0 is none. */
 	uint64_t min_ns, max_ns;

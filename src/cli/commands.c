@@ -1,4 +1,5 @@
 /* Every command, in the order of the help. */
+#include "cli/memory_commands.h"
 #include "cli/record.h"
 #include "cli/report.h"
 #include "cli/sample.h"
@@ -9,7 +10,7 @@
 static const struct command summary_command = {
 	"summary", REPORT_COMMAND,
 	.summary = "One screen on everything that the trace holds (the default)",
-	.groups = OPTION_GROUPS(&grouping_options, USUAL_OPTIONS),
+	.groups = OPTION_GROUPS(&grouping_options, USUAL_OPTIONS, &symbol_options, &page_size_options),
 	.examples = "kblame perf.data\n"
 		    "kblame --begin +2s --end +3.5s ~/lttng-traces/build\n"
 		    "kblame cpu --by tree --comm 'cc1*,make' trace.dat",
@@ -74,6 +75,8 @@ const struct command *const commands[] = {
 	&irq_command,
 	&syscalls_command,
 	&record_command,
+	&pages_command,
+	&slab_command,
 	&sample_command,
 	&info_command,
 	&events_command,

@@ -2,6 +2,7 @@ sources += files(
   'arguments.c',
   'commands.c',
   'help.c',
+  'memory_commands.c',
   'record.c',
   'report.c',
   'report_options.c',

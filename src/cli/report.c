@@ -101,6 +101,7 @@ struct error *report_on_trace(struct report_settings *settings, const char *comm
 	TRY(report_plan(settings, command));
 	TRY(source_open_cancellable(path, session.stop, &source));
 	TRY(report_check_order(settings, &source->info));
+	source->info.page_size_bytes = settings->page_size_bytes ?: source->info.page_size_bytes;
 	if (settings->arch) {
 		source->info.arch = settings->arch;
 		source->info.page_size_bytes =

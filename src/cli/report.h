@@ -13,6 +13,7 @@ struct report_settings {
 	bool wide, strict;
 	bool top, histogram, log;
 	enum arch arch;
+	uint32_t page_size_bytes;
 };
 
 void report_settings_deinit(void *settings);

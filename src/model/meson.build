@@ -5,6 +5,9 @@ sources += files(
   'interrupts.c',
   'lives.c',
   'model.c',
+  'origins.c',
+  'pages.c',
+  'slab.c',
   'states.c',
   'tasks.c',
 )

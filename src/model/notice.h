@@ -25,6 +25,9 @@ enum notice_kind {
 	NOTICE_CALL_ENTRY, /* struct call_notice */
 	NOTICE_CALL,	   /* struct call_notice */
 
+	NOTICE_SLAB,  /* struct memory_notice */
+	NOTICE_PAGES, /* struct memory_notice */
+
 	NOTICE_KIND_COUNT
 };
 

@@ -1,0 +1,230 @@
+#include "model/pages.h"
+
+#define GROUP_FRAMES 256
+
+static const struct anomaly impossible_order = { "impossible_page_order",
+						 "page events with an impossible order" };
+
+/* Neighbouring frames of one allocation, which are told of together. */
+struct piece {
+	struct allocation allocation;
+	uint64_t pages;
+};
+
+struct sweep {
+	struct pages *pages;
+	const struct event *event;
+	task_id actor;
+	struct piece piece;
+	bool has_told;
+};
+
+static bool are_same(const struct allocation *a, const struct allocation *b)
+{
+	return a->origin == b->origin && a->born_ns == b->born_ns && a->owner == b->owner &&
+	       a->cpu == b->cpu;
+}
+
+ALWAYS_INLINE void tell(struct sweep *sweep, enum memory_change change,
+			const struct allocation *allocation, uint64_t count)
+{
+	model_notify(sweep->pages->model, NOTICE_PAGES,
+		     &(struct memory_notice){ sweep->event, allocation, count, sweep->actor, change,
+					      sweep->has_told });
+	sweep->has_told = true;
+}
+
+ALWAYS_INLINE void end_piece(struct sweep *sweep, const struct allocation *old, uint64_t count)
+{
+	bool is_free = sweep->event->kind == EV_PAGE_FREE;
+
+	if (count && old->origin)
+		tell(sweep, is_free ? MEMORY_FREED : MEMORY_RETIRED, old, count);
+	else if (count && is_free)
+		tell(sweep, MEMORY_UNMATCHED_FREE, NULL, count);
+}
+
+static void replace(struct sweep *sweep, struct allocation *old, const struct allocation *new,
+		    uint64_t count)
+{
+	if (!are_same(old, &sweep->piece.allocation)) {
+		end_piece(sweep, &sweep->piece.allocation, sweep->piece.pages);
+		sweep->piece = (struct piece){ *old };
+	}
+	sweep->piece.pages += count;
+	*old = *new;
+}
+
+static COLD void split_group(struct pages *pages, struct frame_group *group)
+{
+	group->frames = arena_alloc(&pages->storage, GROUP_FRAMES * sizeof(*group->frames));
+	for (size_t i = 0; group->whole.origin && i < GROUP_FRAMES; i++)
+		group->frames[i] = group->whole;
+}
+
+ALWAYS_INLINE struct allocation *frame_at(struct pages *pages, uint64_t frame)
+{
+	struct frame_group *group = KEYED_AT(&pages->groups, frame / GROUP_FRAMES, 0);
+
+	if (UNLIKELY(!group->frames))
+		split_group(pages, group);
+	return &group->frames[frame % GROUP_FRAMES];
+}
+
+static void replace_range(struct sweep *sweep, const struct allocation *new)
+{
+	uint64_t frame = sweep->event->page.frame, left = UINT64_C(1) << sweep->event->page.order;
+
+	for (uint64_t count; left; frame += count, left -= count) {
+		struct frame_group *group =
+			KEYED_AT(&sweep->pages->groups, frame / GROUP_FRAMES, 0);
+
+		count = MIN(left, GROUP_FRAMES - frame % GROUP_FRAMES);
+		if (count == GROUP_FRAMES && !group->frames) {
+			replace(sweep, &group->whole, new, count);
+			continue;
+		}
+
+		struct allocation *old = frame_at(sweep->pages, frame);
+		for (uint64_t i = 0; i < count; i++)
+			replace(sweep, old + i, new, 1);
+	}
+	end_piece(sweep, &sweep->piece.allocation, sweep->piece.pages);
+}
+
+static uint64_t pages_of(const struct pages *pages, const struct allocation *allocation)
+{
+	return allocation->origin
+		       ? UINT64_C(1) << pages->origins.all.items[allocation->origin].order
+		       : 0;
+}
+
+static void replace_block(struct sweep *sweep, const struct allocation *new)
+{
+	struct allocation *old = frame_at(sweep->pages, sweep->event->page.frame);
+	uint64_t held = pages_of(sweep->pages, old);
+	uint64_t freed = new->origin ? 0 : UINT64_C(1) << sweep->event->page.order;
+
+	sweep->pages->frames_are_pointers = true;
+	if (held && freed)
+		tell(sweep, MEMORY_FREED, old, MIN(held, freed));
+	if (freed > held)
+		tell(sweep, MEMORY_UNMATCHED_FREE, NULL, freed - held);
+	if (held > freed)
+		tell(sweep, MEMORY_RETIRED, old, held - freed);
+	*old = *new;
+}
+
+ALWAYS_INLINE void replace_frames(struct sweep *sweep, const struct allocation *new)
+{
+	const struct page_fields *page = &sweep->event->page;
+
+	if (UNLIKELY(page->frame_is_pointer)) {
+		replace_block(sweep, new);
+	} else if (page->order) {
+		replace_range(sweep, new);
+	} else {
+		struct allocation *old = frame_at(sweep->pages, page->frame);
+
+		end_piece(sweep, old, 1);
+		*old = *new;
+	}
+}
+
+static origin_id origin_of(struct pages *pages, const struct event *event)
+{
+	const struct page_fields *page = &event->page;
+	struct key request = { page->gfp_flags,
+			       (uint64_t)page->order << 32 | (uint32_t)page->migrate_type };
+	intern_id stack = origins_keep_stack(&pages->origins, pages->model, event);
+	origin_id id = origins_find(&pages->origins, request, stack);
+
+	if (LIKELY(id))
+		return id;
+
+	struct origin origin = { .stack = stack,
+				 .gfp_flags = page->gfp_flags,
+				 .order = page->order,
+				 .migrate_type = page->migrate_type };
+	if (stack && pages->symbols->symbols)
+		origin.call_site = stack_page_call_site(origins_stack(&pages->origins, stack),
+							pages->symbols->symbols);
+	return origins_add(&pages->origins, request, stack, origin);
+}
+
+static void on_alloc(void *state, const void *notice)
+{
+	struct pages *pages = state;
+	const struct event *event = notice;
+	struct sweep sweep = { pages, event, interrupts_actor(pages->interrupts, event) };
+	bool has_failed = event->page.frame == PAGE_FAILED;
+
+	/* A request for too much is traced as it fails. */
+	if (UNLIKELY(event->page.order > (has_failed ? 31 : MOST_PAGE_ORDER))) {
+		model_count(pages->model, &impossible_order);
+		return;
+	}
+
+	struct allocation new = { event->time_ns, origin_of(pages, event), sweep.actor,
+				  event->cpu };
+	if (LIKELY(!has_failed))
+		replace_frames(&sweep, &new);
+	tell(&sweep, has_failed ? MEMORY_FAILED : MEMORY_ALLOCATED, &new,
+	     UINT64_C(1) << event->page.order);
+}
+
+static void on_free(void *state, const void *notice)
+{
+	struct pages *pages = state;
+	const struct event *event = notice;
+	struct sweep sweep = { pages, event, interrupts_actor(pages->interrupts, event) };
+
+	if (UNLIKELY(event->page.order > MOST_PAGE_ORDER))
+		model_count(pages->model, &impossible_order);
+	else
+		replace_frames(&sweep, &(struct allocation){ 0 });
+}
+
+void pages_visit_live(const struct pages *pages, allocation_visitor *visit, void *context)
+{
+	VEC_FOR_EACH(group, &pages->groups) {
+		uint64_t first = group->key.major * GROUP_FRAMES;
+
+		if (!group->frames && group->whole.origin)
+			visit(context, first, &group->whole, GROUP_FRAMES);
+		for (size_t i = 0; group->frames && i < GROUP_FRAMES; i++) {
+			const struct allocation *frame = &group->frames[i];
+
+			if (frame->origin)
+				visit(context, first + i, frame,
+				      pages->frames_are_pointers ? pages_of(pages, frame) : 1);
+		}
+	}
+}
+
+static void init(void *state)
+{
+	struct pages *pages = state;
+
+	pages->interrupts = model_use(pages->model, &interrupts_part);
+	pages->symbols = model_use(pages->model, &symbols_part);
+	model_handle(pages->model, EV_PAGE_ALLOC, on_alloc, pages);
+	model_handle(pages->model, EV_PAGE_FREE, on_free, pages);
+}
+
+static void deinit(void *state)
+{
+	struct pages *pages = state;
+
+	KEYED_FREE(&pages->groups);
+	arena_deinit(&pages->storage);
+	origins_deinit(&pages->origins);
+}
+
+const struct model_part pages_part = {
+	.kinds = EVENT_BIT(EV_PAGE_ALLOC) | EVENT_BIT(EV_PAGE_FREE),
+	.uses = PARTS(&interrupts_part, &symbols_part),
+	.state_size = sizeof(struct pages),
+	.init = init,
+	.deinit = deinit,
+};

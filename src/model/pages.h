@@ -1,0 +1,37 @@
+/*
+ * Who holds each page frame. Sends NOTICE_PAGES.
+ *
+ * Ownership is by frame, so a block can be allocated whole and freed in pieces. Frames are kept in
+ * groups, and a group that one allocation covers, as a huge page does, needs no array.
+ *
+ * Old kernels give the address of a struct page, whose size is unknown, and so the block's other
+ * frames are too. There a block is kept at its first frame alone, and what its first free leaves
+ * of it is retired.
+ */
+#pragma once
+
+#include "model/interrupts.h"
+#include "model/origins.h"
+
+/* A gigantic page of x86-64. A larger order is damage. */
+#define MOST_PAGE_ORDER 18
+
+struct frame_group {
+	struct key key;
+	struct allocation *frames; /* a free frame's origin is 0; NULL while all are as `whole` */
+	struct allocation whole;
+};
+
+struct pages {
+	struct model *model;
+	KEYED(struct frame_group) groups;
+	struct arena storage;
+	bool frames_are_pointers;
+	const struct interrupts *interrupts;
+	const struct kernel_symbols *symbols;
+	struct origins origins;
+};
+
+extern const struct model_part pages_part;
+
+void pages_visit_live(const struct pages *pages, allocation_visitor *visit, void *context);

@@ -1,0 +1,242 @@
+#include "read/symbols/image.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+#define LONGEST_RELEASE 64
+
+struct image {
+	Dwfl *session;
+	Dwfl_Module *module;
+	Elf *elf;
+	bool is_module;
+	size_t text_section;   /* of a module; 0 if the kernel puts other code before it */
+	uint64_t text_address; /* where libdw has put that section */
+	symbol_list symbols;
+	char *release;
+};
+
+/* The standard search would ask debuginfod servers over the network. */
+static int find_no_other_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
+			      const char *file, const char *link, GElf_Word checksum, char **ret)
+{
+	return -1;
+}
+
+static const Dwfl_Callbacks callbacks = {
+	.find_debuginfo = find_no_other_file,
+	.section_address = dwfl_offline_section_address,
+};
+
+static const char *section_name(Elf *elf, const GElf_Shdr *header)
+{
+	size_t names;
+
+	return (elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name)
+						    : NULL)
+		       ?: "";
+}
+
+/* The word after `prefix` in a section. */
+static char *find_word(Elf_Scn *section, const char *prefix)
+{
+	const Elf_Data *data = elf_getdata(section, NULL);
+	const char *at = data ? data->d_buf : NULL, *end = at ? at + data->d_size : NULL;
+
+	while (at && (at = memmem(at, (size_t)(end - at), prefix, strlen(prefix)))) {
+		int length = 0;
+
+		at += strlen(prefix);
+		while (at + length < end && length < LONGEST_RELEASE && at[length] > ' ')
+			length++;
+		if (length && *at >= '0' && *at <= '9')
+			return memory_format("%.*s", length, at);
+	}
+	return NULL;
+}
+
+/* The kernel lays out a module's lasting code first, in the order of its sections. */
+static void read_sections(struct image *image)
+{
+	bool has_seen_code = false;
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL;
+	     (section = elf_nextscn(image->elf, section)) && gelf_getshdr(section, &header);) {
+		const char *name = section_name(image->elf, &header);
+
+		if (!image->release && text_equal(name, image->is_module ? ".modinfo" : ".rodata"))
+			image->release = find_word(section, image->is_module ? "vermagic="
+									     : "Linux version ");
+		if (!(header.sh_flags & SHF_EXECINSTR) || !header.sh_size ||
+		    text_after(name, ".init"))
+			continue;
+		if (image->is_module && !has_seen_code && text_equal(name, ".text")) {
+			image->text_section = elf_ndxscn(section);
+			image->text_address = header.sh_addr;
+		}
+		has_seen_code = true;
+	}
+}
+
+static bool is_in_code(const struct image *image, GElf_Word section)
+{
+	GElf_Shdr header;
+
+	return gelf_getshdr(elf_getscn(image->elf, section), &header) &&
+	       header.sh_flags & SHF_EXECINSTR;
+}
+
+static void read_symbols(struct image *image)
+{
+	int count = dwfl_module_getsymtab(image->module);
+	GElf_Shdr text;
+
+	for (int i = 1; i < count; i++) {
+		GElf_Sym symbol;
+		GElf_Addr address;
+		GElf_Word section;
+		const char *name = dwfl_module_getsym_info(image->module, i, &symbol, &address,
+							   &section, NULL, NULL);
+
+		if (!name || !*name || *name == '$' || section == SHN_UNDEF ||
+		    GELF_ST_TYPE(symbol.st_info) > STT_FUNC ||
+		    (image->is_module && section != image->text_section))
+			continue;
+		VEC_PUSH(&image->symbols,
+			 (struct listed_symbol){ address - image->text_address, name,
+						 .is_code = is_in_code(image, section),
+						 .is_global = GELF_ST_BIND(symbol.st_info) ==
+							      STB_GLOBAL });
+	}
+	if (image->text_section && gelf_getshdr(elf_getscn(image->elf, image->text_section), &text))
+		VEC_PUSH(&image->symbols, (struct listed_symbol){ text.sh_size, "_etext" });
+	symbol_list_sort(&image->symbols);
+}
+
+static struct error *load(struct image *image, const struct file *file)
+{
+	char magic[SELFMAG] = { 0 };
+	size_t size_bytes;
+	GElf_Ehdr header;
+	GElf_Addr bias;
+
+	TRY(file_read(file, 0, magic, sizeof(magic), &size_bytes));
+	if (memcmp(magic, ELFMAG, SELFMAG) != 0)
+		return error_new("%s: not an ELF file; expected an uncompressed vmlinux, such as "
+				 "/usr/lib/debug/boot/vmlinux-*",
+				 file->path);
+
+	image->session = dwfl_begin(&callbacks);
+	if (image->session)
+		image->module = dwfl_report_elf(image->session, "kernel", file->path, -1, 0, true);
+	if (image->module && dwfl_report_end(image->session, NULL, NULL) == 0)
+		image->elf = dwfl_module_getelf(image->module, &bias);
+	if (!image->elf || !gelf_getehdr(image->elf, &header))
+		return error_new("%s: %s", file->path, dwfl_errmsg(-1));
+	image->is_module = header.e_type == ET_REL;
+	read_sections(image);
+	read_symbols(image);
+	if (!image->symbols.count)
+		return error_new("%s: it has no symbols; it was stripped or is cut short",
+				 file->path);
+	return NULL;
+}
+
+struct error *image_open(const char *path, struct image **ret)
+{
+	CLEANUP(file_deinit) struct file file = { 0 };
+	CLEANUP(image_freep) struct image *image = NEW(struct image);
+
+	TRY(file_open(path, &file));
+	TRY(load(image, &file));
+	*ret = TAKE(image);
+	return NULL;
+}
+
+void image_free(struct image *image)
+{
+	if (!image)
+		return;
+	dwfl_end(image->session);
+	VEC_FREE(&image->symbols);
+	free(image->release);
+	free(image);
+}
+
+const symbol_list *image_symbols(const struct image *image)
+{
+	return &image->symbols;
+}
+
+bool image_is_module(const struct image *image)
+{
+	return image->is_module;
+}
+
+const char *image_release(const struct image *image)
+{
+	return image->release;
+}
+
+/*
+ * kmalloc() and its kin are inline functions, so the line of the call instruction itself is in
+ * slab.h. The line that helps is the one in the function that the symbol names.
+ */
+static bool find_outermost_inlined_call(Dwarf_Die *scope, Dwarf_Addr address, Dwarf_Die *ret)
+{
+	Dwarf_Die child;
+	int is_last = dwarf_child(scope, &child);
+
+	for (; !is_last; is_last = dwarf_siblingof(&child, &child)) {
+		if (dwarf_haspc(&child, address) != 1)
+			continue;
+		if (dwarf_tag(&child) != DW_TAG_inlined_subroutine)
+			return find_outermost_inlined_call(&child, address, ret);
+		*ret = child;
+		return true;
+	}
+	return false;
+}
+
+static const char *place_of_call(Dwarf_Die *unit, Dwarf_Die *call, int *ret_line)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word file, line;
+	Dwarf_Files *files;
+
+	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0 ||
+	    dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) != 0 ||
+	    dwarf_getsrcfiles(unit, &files, NULL) != 0)
+		return NULL;
+	*ret_line = (int)line;
+	return dwarf_filesrc(files, (size_t)file, NULL, NULL);
+}
+
+void image_add_source_line(const struct image *image, uint64_t address, struct buffer *into)
+{
+	Dwarf_Addr bias;
+	Dwarf_Attribute attribute;
+	Dwarf_Die call, *unit;
+	const char *file;
+	int line = 0;
+
+	address += image->text_address;
+	unit = dwfl_module_addrdie(image->module, address, &bias);
+	if (!unit)
+		return;
+	if (find_outermost_inlined_call(unit, address - bias, &call))
+		file = place_of_call(unit, &call, &line);
+	else
+		file = dwfl_lineinfo(dwfl_module_getsrc(image->module, address), NULL, &line, NULL,
+				     NULL, NULL);
+	if (!file || !line)
+		return;
+
+	const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	const char *inside = directory ? text_after(file, directory) : NULL;
+	buffer_format(into, "%s:%d", inside && *inside == '/' ? inside + 1 : file, line);
+}

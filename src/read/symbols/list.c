@@ -1,0 +1,134 @@
+#include "read/symbols/list.h"
+
+#include "base/text.h"
+
+/* A list gives no sizes. Further from a symbol than this, an address is in something unlisted. */
+#define LONGEST_FUNCTION_BYTES (256 * KIB)
+
+static int compare_addresses(const void *left, const void *right)
+{
+	const struct listed_symbol *a = left, *b = right;
+
+	return COMPARE(a->address, b->address) ?: strcmp(a->name, b->name);
+}
+
+void symbol_list_sort(symbol_list *list)
+{
+	for (size_t i = 1; i < list->count; i++) {
+		if (list->items[i - 1].address > list->items[i].address) {
+			VEC_SORT(list, compare_addresses);
+			return;
+		}
+	}
+}
+
+static bool is_function(const struct listed_symbol *symbol)
+{
+	return symbol->is_code && !text_in_words(symbol->name, "_etext _einittext");
+}
+
+/* Among aliases, the one that a programmer would have written. */
+static bool is_better_name(const struct listed_symbol *a, const struct listed_symbol *b)
+{
+	size_t a_underscores = strspn(a->name, "_"), b_underscores = strspn(b->name, "_");
+
+	if (a_underscores != b_underscores)
+		return a_underscores < b_underscores;
+	return a->is_global != b->is_global ? a->is_global : strcmp(a->name, b->name) < 0;
+}
+
+const struct listed_symbol *symbol_list_find(const symbol_list *list, uint64_t address)
+{
+	const struct listed_symbol *best = NULL;
+	size_t after = 0;
+
+	for (size_t end = list->count; after < end;) {
+		size_t middle = after + (end - after) / 2;
+
+		if (list->items[middle].address <= address)
+			after = middle + 1;
+		else
+			end = middle;
+	}
+	if (!after || address - list->items[after - 1].address >= LONGEST_FUNCTION_BYTES)
+		return NULL;
+	for (size_t at = after; at && list->items[at - 1].address == list->items[after - 1].address;
+	     at--) {
+		const struct listed_symbol *alias = &list->items[at - 1];
+
+		if (is_function(alias) && (!best || is_better_name(alias, best)))
+			best = alias;
+	}
+	return best;
+}
+
+uint64_t symbol_list_address_of(const symbol_list *list, const char *name)
+{
+	VEC_FOR_EACH(symbol, list)
+		if (text_equal(symbol->name, name))
+			return symbol->address;
+	return 0;
+}
+
+static int hex_digit(char character)
+{
+	unsigned digit = (unsigned)character - '0', letter = ((unsigned)character | 0x20) - 'a';
+
+	return digit < 10 ? (int)digit : letter < 6 ? (int)letter + 10 : -1;
+}
+
+/* "ffffffffc0123450 t name\t[module]" */
+static bool parse_line(char *line, struct listed_symbol *ret)
+{
+	uint64_t address = 0;
+	char *at = line;
+
+	for (int digit; (digit = hex_digit(*at)) >= 0; at++)
+		address = address << 4 | (unsigned)digit;
+	if (at == line || at - line > 16 || at[0] != ' ' || !at[1] || at[2] != ' ' || !at[3])
+		return false;
+
+	char type = at[1], *name = at + 3, *end = name + strcspn(name, " \t\r");
+	char *module = *end ? strchr(end, '[') : NULL;
+
+	if (module)
+		*strchrnul(++module, ']') = '\0';
+	*end = '\0';
+	*ret = (struct listed_symbol){ address, name, module,
+				       .is_code = (type | 0x20) == 't' || (type | 0x20) == 'w',
+				       .is_global = type == 'T' };
+	return true;
+}
+
+struct error *kallsyms_parse(char *text, size_t size_bytes, symbol_list *core, symbol_list *modules)
+{
+	bool has_code = false, has_addresses = false;
+	size_t number = 1;
+
+	for (char *line = text, *end; line < text + size_bytes; line = end + 1, number++) {
+		struct listed_symbol symbol;
+
+		end = strchrnul(line, '\n');
+		*end = '\0';
+		/* nm starts an undefined symbol with spaces. */
+		if (!*line || *line == ' ' || *line == '\r')
+			continue;
+		if (!parse_line(line, &symbol))
+			return error_new(
+				"line %zu is not 'ADDRESS TYPE NAME', as in /proc/kallsyms",
+				number);
+		/* Arm's "$x" and "$d" mark kinds of content inside functions. */
+		if (*symbol.name == '$')
+			continue;
+		has_code |= symbol.is_code;
+		has_addresses |= symbol.is_code && symbol.address;
+		VEC_PUSH(symbol.module ? modules : core, symbol);
+	}
+	if (!has_code)
+		return error_new("it lists no functions; expected a copy of /proc/kallsyms");
+	if (!has_addresses)
+		return error_new("all its addresses are 0; copy /proc/kallsyms as root");
+	symbol_list_sort(core);
+	symbol_list_sort(modules);
+	return NULL;
+}

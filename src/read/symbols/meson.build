@@ -1,0 +1,8 @@
+sources += files(
+  'list.c',
+  'symbols.c',
+)
+
+libdw = dependency('libdw', required: get_option('libdw'))
+dependencies += [libdw, dependency('libelf', required: libdw.found())]
+sources += files(libdw.found() ? 'image.c' : 'image_absent.c')

@@ -1,0 +1,43 @@
+/*
+ * Names for the traced kernel's addresses.
+ *
+ * Names come from the first of these that exists: the kallsyms that the user named, one stored in
+ * or beside the trace, the vmlinux that the user named, the running kernel's kallsyms if its boot
+ * id is the trace's. Files and lines come from the vmlinux alone.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "read/trace_info.h"
+
+/* Named by the user, or NULL. */
+struct symbol_files {
+	const char *kallsyms, *vmlinux;
+};
+
+/* Its texts last as long as the symbols. */
+struct symbol {
+	const char *name;   /* NULL if unknown */
+	const char *module; /* NULL in the core kernel */
+	uint64_t offset;    /* into the function; without a name, into the module */
+};
+
+struct symbols;
+
+/*
+ * A named file that is unusable is an error. Others are read when first needed, and their faults
+ * are warnings. `info` and `warnings` must outlive the symbols.
+ */
+struct error *symbols_open(const struct trace_info *info, const struct symbol_files *files,
+			   warning_list *warnings, struct symbols **ret);
+void symbols_free(struct symbols *symbols);
+DEFINE_FREEP(struct symbols *, symbols_free)
+
+bool symbols_have_names(struct symbols *symbols);
+
+/* These take a return address, which may lie just past the end of the function that called. */
+struct symbol symbols_find(struct symbols *symbols, uint64_t address);
+/* "name+0x1f", or "[module]+0x1f", or NULL. Valid until the next call. */
+const char *symbols_describe(struct symbols *symbols, uint64_t address);
+/* "fs/eventfd.c:412", or NULL. Valid until the next call. */
+const char *symbols_source_line(struct symbols *symbols, uint64_t address);
