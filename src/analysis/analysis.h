@@ -75,3 +75,6 @@ extern const struct analysis *const analyses[];
 
 /* Every kind of event that it makes use of: what a recording for it should hold. */
 event_mask analysis_kinds(const struct analysis *analysis);
+
+/* Asks for a table, which must exist, and for the analysis that fills it. */
+void request_add_table(struct request *request, const char *name);

@@ -52,7 +52,8 @@ static const struct latency_spec latencies = {
 		{ "number", "NR", UNIT_ID, RULE_KEY, LEVEL_TEXT },
 		{ "name", "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 20 },
 		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		LOG_TASK_COLUMNS),
+		LOG_TASK_COLUMNS,
+		{ "raised_ns", NULL, UNIT_TIMESTAMP, RULE_KEY, LEVEL_HIDDEN }),
 };
 /* clang-format on */
 
@@ -86,9 +87,11 @@ static void offer_row(struct irq_state *state, const struct interrupt_notice *en
 {
 	const struct model *model = state->scope->model;
 
-	LATENCY_ROW(&state->views, kind, begin_ns, ns, cell_unsigned(ended->interrupt->number),
-		    cell_text(ended->interrupt->name), cell_cpu(ended->cpu),
-		    LOG_TASK_CELLS(model, model->current));
+	LATENCY_ROW(
+		&state->views, kind, begin_ns, ns, cell_unsigned(ended->interrupt->number),
+		cell_text(ended->interrupt->name), cell_cpu(ended->cpu),
+		LOG_TASK_CELLS(model, model->current),
+		cell_if(ended->interrupt->raised_ns, cell_unsigned(ended->interrupt->raised_ns)));
 }
 
 static void on_interrupt(void *opaque, const void *notice)
@@ -97,6 +100,8 @@ static void on_interrupt(void *opaque, const void *notice)
 	const struct interrupt_notice *ended = notice;
 	const struct interrupt *interrupt = ended->interrupt;
 	uint64_t raise_ns = interrupt->begin_ns - interrupt->raised_ns;
+	bool is_whole = state->scope->request->times_whole_interrupts;
+	uint64_t ns = is_whole ? state->scope->model->now_ns - interrupt->begin_ns : ended->own_ns;
 
 	if (!scope_filters_pass(state->scope, state->scope->model->current, ended->cpu))
 		return;
@@ -104,19 +109,19 @@ static void on_interrupt(void *opaque, const void *notice)
 	struct handler *handler = KEYED_AT(&state->handlers, (uintptr_t)interrupt->name,
 					   (uint64_t)interrupt->kind << 32 | interrupt->number);
 	handler->last = *interrupt;
-	if (interrupt->raised_ns && latency_selects(&state->views, raise_ns)) {
+	if (interrupt->raised_ns && latency_selects(&state->views, is_whole ? ns : raise_ns)) {
 		histogram_add(&handler->raises, raise_ns);
 		offer_row(state, ended, CLASS_RAISE, interrupt->raised_ns, raise_ns);
 	}
-	if (!latency_selects(&state->views, ended->own_ns))
+	if (!latency_selects(&state->views, ns))
 		return;
 
 	struct load *load = VEC_REACH(&state->cpus, ended->cpu);
 	load->count++;
 	load->ns[interrupt->kind] += ended->own_ns;
 	handler->nested_ns += interrupt->nested_ns;
-	histogram_add(&handler->durations, ended->own_ns);
-	offer_row(state, ended, interrupt->kind, interrupt->begin_ns, ended->own_ns);
+	histogram_add(&handler->durations, ns);
+	offer_row(state, ended, interrupt->kind, interrupt->begin_ns, ns);
 }
 
 static void report_handlers(struct irq_state *state)

@@ -1,5 +1,6 @@
 sources += files(
   'cpu.c',
+  'edges.c',
   'errors.c',
   'events.c',
   'grouping.c',
@@ -11,6 +12,7 @@ sources += files(
   'outcome.c',
   'page_request.c',
   'pages.c',
+  'priorities.c',
   'registry.c',
   'request.c',
   'run.c',

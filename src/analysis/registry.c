@@ -1,8 +1,12 @@
+#include <assert.h>
+
 #include "analysis/analysis.h"
+#include "base/text.h"
 
 extern const struct analysis info_analysis;
 extern const struct analysis events_analysis;
 extern const struct analysis cpu_analysis;
+extern const struct analysis priorities_analysis;
 extern const struct analysis sched_analysis;
 extern const struct analysis irq_analysis;
 extern const struct analysis syscalls_analysis;
@@ -14,6 +18,7 @@ const struct analysis *const analyses[] = {
 	&info_analysis,
 	&events_analysis,
 	&cpu_analysis,
+	&priorities_analysis,
 	&sched_analysis,
 	&pages_analysis,
 	&slab_analysis,
@@ -27,4 +32,27 @@ event_mask analysis_kinds(const struct analysis *analysis)
 {
 	return MODEL_CORE_KINDS | analysis->needs | analysis->reads |
 	       model_parts_kinds(analysis->parts);
+}
+
+static void add_analysis(struct request *request, const struct analysis *analysis)
+{
+	VEC_FOR_EACH(known, &request->analyses)
+		if (*known == analysis)
+			return;
+	VEC_PUSH(&request->analyses, analysis);
+}
+
+void request_add_table(struct request *request, const char *name)
+{
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
+		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++) {
+			if (!text_equal(offer->spec->name, name))
+				continue;
+			add_analysis(request, *analysis);
+			if (!request_wants(request, offer->spec))
+				VEC_PUSH(&request->tables, offer->spec);
+			return;
+		}
+	}
+	assert(!"no analysis offers this table");
 }

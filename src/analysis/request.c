@@ -7,7 +7,9 @@ void request_deinit(struct request *request)
 	VEC_FREE(&request->filters.tids);
 	VEC_FREE(&request->filters.pids);
 	VEC_FREE(&request->filters.cpus);
+	VEC_FREE(&request->edges);
 	text_list_deinit(&request->filters.comms);
+	text_list_deinit(&request->filters.comms_at_the_time);
 	text_list_deinit(&request->event_names);
 }
 

@@ -13,12 +13,14 @@ enum grouping {
 };
 
 typedef VEC(int32_t) id_list;
+typedef VEC(uint64_t) edge_list;
 
 /* A task must match each list that is not empty. */
 struct filters {
 	id_list tids, pids, cpus;
-	text_list comms; /* globs */
-	bool all_tasks;	 /* not only the subject of a recording */
+	text_list comms;	     /* globs */
+	text_list comms_at_the_time; /* exact; goes by the name that a task has at each event */
+	bool all_tasks;		     /* not only the subject of a recording */
 };
 
 struct request {
@@ -28,6 +30,8 @@ struct request {
 
 	struct moment begin, end;
 	uint64_t interval_ns;
+	/* Instead of those three: a report from each edge to the next. The last is included. */
+	edge_list edges;
 	struct filters filters;
 	enum grouping by;
 	unsigned jobs;
@@ -36,6 +40,8 @@ struct request {
 	/* For latencies. A maximum of 0 is none. */
 	uint64_t min_ns, max_ns;
 	size_t top_rows;
+	/* An interrupt lasts from entry to exit, and its raise counts if that time is selected. */
+	bool times_whole_interrupts;
 
 	text_list event_names; /* globs */
 };

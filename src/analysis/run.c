@@ -43,6 +43,7 @@ static struct error *show_progress(const struct run *run)
 static struct error *feed_until(struct run *run, struct model *model, uint64_t edge_ns)
 {
 	struct event_run *events = &run->events;
+	bool is_strict = run->request->edges.count;
 
 	for (ptrdiff_t fed = 0; !run->pass_ended;) {
 		if (events->begin == events->end) {
@@ -52,7 +53,7 @@ static struct error *feed_until(struct run *run, struct model *model, uint64_t e
 				break;
 		}
 		if (UNLIKELY(events->end[-1].time_ns >= edge_ns) &&
-		    pass_facts(run->pass)->end_ns > edge_ns) {
+		    (pass_facts(run->pass)->end_ns > edge_ns || is_strict)) {
 			struct event_run before = *events;
 
 			while (events->begin->time_ns < edge_ns)
@@ -85,6 +86,11 @@ static struct error *place_window(struct run *run)
 	uint64_t first_ns = pass_facts(run->pass)->begin_ns;
 
 	run->outcome->trace_begin_ns = first_ns;
+	if (run->request->edges.count) {
+		run->begin_ns = run->request->edges.items[0];
+		run->end_ns = add_saturating(VEC_LAST(&run->request->edges), 1);
+		return NULL;
+	}
 	run->begin_ns = info->covered_from_ns;
 	run->end_ns = UINT64_MAX;
 	TRY(moment_resolve(&run->request->begin, info, first_ns, &run->begin_ns));
@@ -131,7 +137,8 @@ static struct error *survey(struct run *run)
 
 	const struct pass_facts *facts = pass_facts(run->pass);
 	uint64_t end_ns = MAX(MIN(run->end_ns, facts->end_ns), run->begin_ns);
-	run->end_ns = facts->end_ns < run->begin_ns ? run->end_ns : end_ns;
+	if (!run->request->edges.count)
+		run->end_ns = facts->end_ns < run->begin_ns ? run->end_ns : end_ns;
 	run->outcome->recorded |= facts->seen;
 	run->outcome->cpu_count = facts->cpu_count;
 	if (interval_ns && (end_ns - run->begin_ns) / interval_ns >= MOST_INTERVALS)
@@ -290,6 +297,24 @@ static struct error *prepare_analyses(struct run *run)
 	return NULL;
 }
 
+static struct error *analyse_between_edges(struct run *run)
+{
+	const edge_list *edges = &run->request->edges;
+
+	for (size_t i = 1; i < edges->count; i++) {
+		bool is_last = i + 1 == edges->count;
+
+		open_scope(run, edges->items[i - 1], edges->items[i]);
+		TRY(feed_until(run, run->model, is_last ? run->end_ns : edges->items[i]));
+		TRY(close_scope(run,
+				is_last && trace_ends_by(run, edges->items[i])
+					? pass_facts(run->pass)->end_ns
+					: edges->items[i],
+				is_last));
+	}
+	return NULL;
+}
+
 static struct error *analyse(struct run *run)
 {
 	uint64_t interval_ns = run->request->interval_ns ?: UINT64_MAX;
@@ -299,6 +324,8 @@ static struct error *analyse(struct run *run)
 	run->outcome->begin_ns = run->begin_ns;
 	if (run->begin_ns > run->outcome->trace_begin_ns)
 		TRY(feed_until(run, run->model, run->begin_ns));
+	if (run->request->edges.count)
+		return analyse_between_edges(run);
 	for (uint64_t begin_ns = run->begin_ns;;) {
 		uint64_t end_ns = MIN(add_saturating(begin_ns, interval_ns), run->end_ns);
 
@@ -320,7 +347,8 @@ static bool needs_first_tasks(const struct trace_info *info, const struct reques
 {
 	if (info->declared && !(info->declared & EVENT_BIT(EV_SWITCH)))
 		return false;
-	return !info->events_name_task || request->end.kind || request->interval_ns;
+	return !info->events_name_task || request->end.kind || request->interval_ns ||
+	       request->edges.count;
 }
 
 struct error *analyses_run(struct source *source, const struct request *request,
@@ -337,7 +365,8 @@ struct error *analyses_run(struct source *source, const struct request *request,
 	}
 	if (needs_first_tasks(&source->info, request))
 		TRY(probe_first_tasks(source->reader, source->info.cpu_count, &run.first));
-	if (filters_select_tasks(&request->filters) || request->interval_ns)
+	if (filters_select_tasks(&request->filters) || request->interval_ns ||
+	    request->edges.count > 2)
 		TRY(survey(&run));
 	return analyse(&run);
 }

@@ -54,7 +54,8 @@ static const struct latency_spec waits = {
 		{ "prio", "PRIO", UNIT_ID, RULE_KEY, LEVEL_TEXT },
 		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT },
 		{ "waker_tid", "BY TID", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "waker", "WOKEN OR PREEMPTED BY", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }),
+		{ "waker", "WOKEN OR PREEMPTED BY", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
+		{ "waker_pid", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN }),
 };
 /* clang-format on */
 
@@ -118,7 +119,8 @@ static void on_wait(void *opaque, const void *notice)
 	LATENCY_ROW(&state->views, kind, wait->begin_ns, ns, LOG_TASK_CELLS(model, wait->task),
 		    cell_signed(wait->prio), cell_cpu(wait->cpu),
 		    cell_id(model_task(model, wait->waker.task)->tid),
-		    cell_text(name_waker(state, wait->waker)));
+		    cell_text(name_waker(state, wait->waker)),
+		    cell_id(model_task(model, wait->waker.task)->pid));
 }
 
 static void on_state(void *opaque, const void *notice)

@@ -41,7 +41,8 @@ void selection_init(struct selection *selection, const struct filters *filters,
 		VEC_FOR_EACH(cpu, &filters->cpus)
 			selection->cpus[*cpu] = true;
 	}
-	selection->is_everything = !selection->tasks && !selection->cpus;
+	selection->is_everything =
+		!selection->tasks && !selection->cpus && !filters->comms_at_the_time.count;
 }
 
 void selection_focus(struct selection *selection, const struct filters *filters,
@@ -60,6 +61,16 @@ void selection_deinit(struct selection *selection)
 {
 	free(selection->tasks);
 	free(selection->cpus);
+}
+
+bool scope_task_has_wanted_name(const struct scope *scope, task_id task)
+{
+	const char *comm = model_task(scope->model, task)->comm;
+
+	VEC_FOR_EACH(name, &scope->request->filters.comms_at_the_time)
+		if (comm && strcmp(*name, comm) == 0)
+			return true;
+	return false;
 }
 
 struct table *scope_table(struct scope *scope, const struct table_spec *spec)

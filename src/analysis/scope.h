@@ -45,10 +45,15 @@ struct scope {
 	VEC(struct table *) tables;
 };
 
+bool scope_task_has_wanted_name(const struct scope *scope, task_id task);
+
 static inline bool scope_filters_pass_task(const struct scope *scope, task_id task)
 {
 	const struct selection *selection = &scope->selection;
 
+	if (UNLIKELY(scope->request->filters.comms_at_the_time.count) &&
+	    !scope_task_has_wanted_name(scope, task))
+		return false;
 	return !selection->tasks || (task < selection->task_count && selection->tasks[task]);
 }
 

@@ -129,9 +129,17 @@ void producer_set_deinit(struct producer_set *set);
 /* All producers' read buffers share one budget. */
 size_t read_window_bytes(size_t producer_count);
 
+/* By the times that the kernel's streams declare, whether or not an event lies there. */
+struct stream_spans {
+	uint64_t latest_begin_ns;
+	uint64_t earliest_end_ns, latest_end_ns; /* 0 if unknown */
+};
+
 struct reader {
 	/* The request outlives the producers. */
 	struct error *(*start)(struct reader *reader, const struct read_request *request,
 			       struct producer_set *ret);
 	void (*free)(struct reader *reader);
+	/* NULL if the format does not tell. *ret starts zeroed. */
+	struct error *(*find_spans)(struct reader *reader, struct stream_spans *ret);
 };

@@ -69,3 +69,23 @@ struct error *ctf_find_early_endings(struct ctf_stream_files *streams, size_t co
 	}
 	return NULL;
 }
+
+struct error *ctf_find_file_end(const struct ctf_file *file, uint64_t *ret_ns)
+{
+	CLEANUP(window_deinit) struct window window = { 0 };
+	uint64_t registers[CTF_MOST_REGISTERS] = { 0 }, end_ns = *ret_ns;
+	struct ctf_machine machine = { .registers = registers };
+	struct ctf_packet packet;
+
+	window_point_at(&window, file->path, 0);
+	for (uint64_t offset = 0; offset < file->size_bytes;
+	     offset = add_saturating(offset, packet.size_bytes)) {
+		TRY(ctf_packet_read(file, &window, offset, &machine, &packet));
+		if (packet.state != CTF_PACKET_GOOD || !packet.size_bytes ||
+		    packet.role_bits[CTF_PACKET_END] != 64 || !packet.roles[CTF_PACKET_END])
+			return NULL;
+		end_ns = ctf_time_ns(packet.stream, packet.roles[CTF_PACKET_END]);
+	}
+	*ret_ns = end_ns;
+	return NULL;
+}

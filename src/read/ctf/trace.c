@@ -203,6 +203,28 @@ static struct error *start(struct reader *reader, const struct read_request *req
 	return NULL;
 }
 
+static struct error *find_spans(struct reader *reader, struct stream_spans *ret)
+{
+	struct ctf_reader *ctf = (struct ctf_reader *)reader;
+
+	VEC_FOR_EACH(found, &ctf->files) {
+		bool is_first = found == ctf->files.items || compare_streams(found - 1, found);
+		bool is_last = found == &VEC_LAST(&ctf->files) || compare_streams(found, found + 1);
+		uint64_t end_ns = 0;
+
+		if (found->file.layout->is_user_space)
+			continue;
+		if (is_first)
+			ret->latest_begin_ns = MAX(ret->latest_begin_ns, found->begin_ns);
+		if (is_last)
+			TRY(ctf_find_file_end(&found->file, &end_ns));
+		if (end_ns)
+			ret->earliest_end_ns = MIN(ret->earliest_end_ns ?: end_ns, end_ns);
+		ret->latest_end_ns = MAX(ret->latest_end_ns, end_ns);
+	}
+	return NULL;
+}
+
 static void free_reader(struct reader *reader)
 {
 	struct ctf_reader *ctf = (struct ctf_reader *)reader;
@@ -233,7 +255,7 @@ struct error *ctf_open(const text_list *directories, struct trace_info *info, st
 {
 	struct ctf_reader *ctf = NEW(struct ctf_reader);
 
-	ctf->reader = (struct reader){ start, free_reader };
+	ctf->reader = (struct reader){ start, free_reader, find_spans };
 	ctf->info = info;
 
 	struct error *error = load(ctf, directories);
