@@ -8,7 +8,6 @@
  *   idle COUNT    that many children that sleep, as it then does, until they are killed
  *   rest          sleeps for 200 ms
  */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>

@@ -9,7 +9,9 @@ def build_family(folder):
     """Static, so that it starts quickly under emulation."""
     program = folder / "family"
     source = ROOT / "tests/programs/family.c"
-    subprocess.run(["cc", "-O1", "-static", "-pthread", "-o", program, source], check=True)
+    subprocess.run(
+        ["cc", "-D_GNU_SOURCE", "-O1", "-static", "-pthread", "-o", program, source], check=True
+    )
     return program
 
 

@@ -3,6 +3,7 @@ unit_tests = [
   'histogram',
   'map',
   'source',
+  'sample',
 ]
 
 cmocka = dependency('cmocka', required: get_option('tests'))
