@@ -10,6 +10,9 @@ extern const struct analysis priorities_analysis;
 extern const struct analysis sched_analysis;
 extern const struct analysis irq_analysis;
 extern const struct analysis syscalls_analysis;
+extern const struct analysis io_files_analysis;
+extern const struct analysis io_disks_analysis;
+extern const struct analysis io_network_analysis;
 extern const struct analysis pages_analysis;
 extern const struct analysis slab_analysis;
 
@@ -20,6 +23,9 @@ const struct analysis *const analyses[] = {
 	&cpu_analysis,
 	&priorities_analysis,
 	&sched_analysis,
+	&io_files_analysis,
+	&io_disks_analysis,
+	&io_network_analysis,
 	&pages_analysis,
 	&slab_analysis,
 	&irq_analysis,

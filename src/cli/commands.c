@@ -68,12 +68,22 @@ static const struct command syscalls_command = {
 		    "kblame syscalls --pid 1234 --log --min 10ms perf.data",
 };
 
+static const struct command io_command = {
+	"io", REPORT_COMMAND,
+	.summary = "Who read or wrote which file, disk or socket, and how long it took",
+	.groups = OPTION_GROUPS(&latency_options, &grouping_options, USUAL_OPTIONS),
+	.examples = "kblame io --by process ~/lttng-traces/build\n"
+		    "kblame io --comm postgres --top perf.data\n"
+		    "kblame io --table disks --interval 1s --format csv perf.data",
+};
+
 const struct command *const commands[] = {
 	&summary_command,
 	&cpu_command,
 	&sched_command,
 	&irq_command,
 	&syscalls_command,
+	&io_command,
 	&record_command,
 	&pages_command,
 	&slab_command,

@@ -137,6 +137,12 @@ static void keep_first_text(struct buffer *kept, const char *text)
 		buffer_add(kept, text, strlen(text) + 1);
 }
 
+static bool returns_peer(uint32_t call)
+{
+	return call == CALL_accept || call == CALL_accept4 || call == CALL_getpeername ||
+	       call == CALL_recvfrom || call == CALL_recvmsg;
+}
+
 /* Puts what a probe read where a tracer with richer events would have it. */
 static void on_detail(void *state, const void *notice)
 {
@@ -153,7 +159,7 @@ static void on_detail(void *state, const void *notice)
 	} else if (detail->call == DETAIL_DESTINATION && call == CALL_connect) {
 		caller->entry.command = detail->command;
 		keep_first_text(&caller->text, text);
-	} else if (detail->call == DETAIL_PEER && (call == CALL_accept || call == CALL_accept4)) {
+	} else if (detail->call == DETAIL_PEER && returns_peer(call)) {
 		outputs->family = detail->command;
 		caller->peer.size = 0;
 		keep_first_text(&caller->peer, text);

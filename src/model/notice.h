@@ -28,6 +28,12 @@ enum notice_kind {
 	NOTICE_SLAB,  /* struct memory_notice */
 	NOTICE_PAGES, /* struct memory_notice */
 
+	NOTICE_FILE_CALL,  /* struct file_call_notice */
+	NOTICE_UNSEEN_IO,  /* struct unseen_io_notice */
+	NOTICE_BLOCK,	   /* struct block_notice */
+	NOTICE_BLOCK_STEP, /* struct block_step_notice */
+	NOTICE_PACKET,	   /* struct packet_notice */
+
 	NOTICE_KIND_COUNT
 };
 

@@ -189,7 +189,7 @@ struct exec_fields {
 struct known_task_fields {
 	int32_t tid, pid, ppid;
 	arena_ref comm;
-	uint64_t fd_table; /* the kernel's address of it, or 0 */
+	uint64_t fd_table;     /* the kernel's address of it, or 0 */
 	uint32_t name_is_hint; /* it may be a later name: any other is better */
 };
 
@@ -238,7 +238,9 @@ struct block_fields {
 	uint64_t other_sector; /* before a remap; of the second part of a split */
 	uint32_t device, old_device;
 	uint32_t sectors;
-	uint32_t operation;
+	uint16_t operation;
+	bool flushes; /* the device's cache is to be flushed before it, or it is to bypass the cache
+		       */
 	int32_t error;
 	arena_ref name; /* of a known disk */
 };

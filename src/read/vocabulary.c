@@ -13,6 +13,8 @@ enum lttng_rwbs {
 	RWBS_READ = 4,
 	RWBS_SECURE_ERASE = 128,
 	RWBS_FLUSH = 256,
+	RWBS_FORCE_UNIT_ACCESS = 512,
+	RWBS_FLUSH_FIRST = 1024,
 };
 
 static void finish_switch(const struct binding *binding, struct draft *draft, struct chunk *chunk)
@@ -83,8 +85,11 @@ static void finish_block(const struct binding *binding, struct draft *draft, str
 {
 	struct block_fields *block = &draft->event.block;
 	const char *rwbs = arena_at(chunk->arena.data, draft->scratch[0]);
+	uint32_t mask = draft->scratch[1];
 
-	block->operation = rwbs ? operation_from_text(rwbs) : operation_from_mask(block->operation);
+	block->operation = (uint16_t)(rwbs ? operation_from_text(rwbs) : operation_from_mask(mask));
+	block->flushes = rwbs ? strchr(rwbs, 'F') != NULL
+			      : mask & (RWBS_FLUSH | RWBS_FORCE_UNIT_ACCESS | RWBS_FLUSH_FIRST);
 }
 
 static void finish_page(const struct binding *binding, struct draft *draft, struct chunk *chunk)
@@ -128,7 +133,7 @@ static const struct field_rule block_rules[] = {
 	FIELD("old_dev", event.block.old_device, SLOT_32),
 	FIELD("old_sector new_sector", event.block.other_sector, SLOT_64),
 	FIELD("error errors", event.block.error, SLOT_32),
-	FIELD("rwbs", event.block.operation, SLOT_32),
+	FIELD("rwbs", scratch[1], SLOT_32),
 	FIELD("rwbs", scratch[0], SLOT_TEXT),
 	{ 0 },
 };

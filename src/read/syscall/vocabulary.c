@@ -36,12 +36,16 @@ static const struct argument_places argument_places[CALL_COUNT] = {
 	[CALL_openat] = { .fd = 1, .flags = 3 },
 	[CALL_perf_event_open] = { .flags = 5 },
 	[CALL_pipe2] = { .flags = 2 },
+	[CALL_recv] = { .fd = 1, .flags = 4 },
+	[CALL_recvfrom] = { .fd = 1, .flags = 4 },
+	[CALL_recvmsg] = { .fd = 1, .flags = 3 },
 	[CALL_sendfile] = { .fd = 2, .second_fd = 1 },
 	[CALL_sendfile64] = { .fd = 2, .second_fd = 1 },
 	[CALL_signalfd4] = { .fd = 1, .flags = 4 },
 	[CALL_socket] = { .command = 1, .flags = 2, .argument = 3 },
 	[CALL_socketpair] = { .command = 1, .flags = 2, .argument = 3 },
 	[CALL_splice] = { .fd = 1, .second_fd = 3 },
+	[CALL_symlinkat] = { .fd = 2 },
 	[CALL_tee] = { .fd = 1, .second_fd = 2 },
 	[CALL_timerfd_create] = { .flags = 2 },
 	[CALL_unshare] = { .flags = 1 },
@@ -129,6 +133,20 @@ static void finish_copied_path(const struct binding *binding, struct draft *draf
 		draft->event.syscall.text = draft->scratch[0];
 }
 
+/* The file that symlink makes is its second name; the first is only the link's content. */
+static void finish_symlink(const struct binding *binding, struct draft *draft, struct chunk *chunk)
+{
+	struct syscall_fields *call = &draft->event.syscall;
+
+	call->fd = call->second_fd;
+	call->text = 0;
+	draft->scratch[0] = draft->scratch[1];
+	if (binding->info->lttng_version)
+		call->text = draft->scratch[0];
+	else
+		finish_copied_path(binding, draft, chunk);
+}
+
 static void prepare_raw(struct binding *binding, const char *stem)
 {
 	if (text_after(binding->name, "compat_"))
@@ -143,6 +161,8 @@ static void prepare_named(struct binding *binding, const char *stem)
 	binding->blank.syscall.call = call;
 	if (call == CALL_BY_NAME)
 		binding->finish = finish_unlisted;
+	else if (call == CALL_symlink || call == CALL_symlinkat)
+		binding->finish = finish_symlink;
 	else if (!binding->info->lttng_version)
 		binding->finish =
 			binding->blank.kind == EV_SYSCALL_ENTRY ? finish_copied_path : NULL;
@@ -166,11 +186,12 @@ static void prepare_named(struct binding *binding, const char *stem)
 /* clang-format off */
 static const struct field_rule named_entry_rules[] = {
 	FIELD("fd dfd fildes oldfd in_fd fd_in fdin olddfd ufd", event.syscall.fd, SLOT_32),
-	FIELD("newfd out_fd fd_out fdout max_fd", event.syscall.second_fd, SLOT_32),
+	FIELD("newfd out_fd fd_out fdout max_fd newdfd", event.syscall.second_fd, SLOT_32),
 	FIELD("flags clone_flags unshare_flags type v4addr", event.syscall.flags, SLOT_32),
 	FIELD("cmd family prot", event.syscall.command, SLOT_32),
 	FIELD("filename pathname path oldname uname", event.syscall.text, SLOT_TEXT),
 	FIELD("__filename_val __pathname_val __path_val __oldname_val", scratch[0], SLOT_TEXT),
+	FIELD("newname __newname_val", scratch[1], SLOT_TEXT),
 	PEER("arg protocol dport"),
 	{ 0 },
 };

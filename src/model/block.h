@@ -1,0 +1,82 @@
+/*
+ * Block I/O, from the task that submits a bio, down through volumes and partitions, to the request
+ * that a disk completes.
+ *
+ * A request takes up the bios that lie in its range of sectors when it is issued. Merges and
+ * splits therefore need not be recorded to be followed.
+ */
+#pragma once
+
+#include "model/model.h"
+
+#define SECTOR_BYTES 512
+
+struct block_share {
+	task_id task; /* TASK_UNKNOWN if the submission was not seen */
+	uint32_t cpu;
+	uint32_t sectors;
+};
+
+/* Sent for each layer as it completes, the lowest first. */
+struct block_notice {
+	const struct event *event; /* that completed it */
+	uint32_t device;
+	enum block_operation operation;
+	uint64_t sector;
+	uint32_t sectors;
+	int32_t error;
+	bool is_lowest;	   /* no device below this one tells of the same data */
+	bool is_remainder; /* the rest of a bio that was cut up, and not one more */
+
+	/* At least one. The first is the submitter, to whom others' bios may have been added. */
+	const struct block_share *shares;
+	size_t share_count;
+
+	bool is_timed, has_queue_time;
+	uint64_t queued_ns, issued_ns;
+	uint32_t depth; /* requests in the device once this one was issued; 0 if unknown */
+};
+
+enum block_step {
+	STEP_SUBMIT,
+	STEP_MERGE,
+	STEP_SPLIT,
+	STEP_REQUEUE,
+	BLOCK_STEP_COUNT
+};
+
+struct block_step_notice {
+	enum block_step step;
+	uint32_t device;
+	task_id task;
+	uint32_t cpu;
+};
+
+enum device_layer {
+	LAYER_DISK, /* it takes requests */
+	LAYER_PARTITION,
+	LAYER_VOLUME,	  /* it takes bios: device-mapper, md, zram */
+	LAYER_UNFOLLOWED, /* it takes bios, and the trace has not shown what became of any */
+};
+
+struct block;
+
+extern const struct model_part block_part;
+
+/* "sda1", or "8:1" if the trace has no name. It lasts as long as the model. */
+const char *block_device_name(struct block *block, uint32_t device);
+enum device_layer block_device_layer(struct block *block, uint32_t device);
+/* The name of the one device that it has passed I/O on to, or NULL. */
+const char *block_device_below(struct block *block, uint32_t device);
+
+const char *block_operation_name(enum block_operation operation);
+
+static inline uint32_t device_major(uint32_t device)
+{
+	return device >> 20;
+}
+
+static inline uint32_t device_minor(uint32_t device)
+{
+	return device & 0xfffff;
+}

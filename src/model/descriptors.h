@@ -1,0 +1,112 @@
+/*
+ * Each task's table of descriptors and its working directory: filled from what the tracer says
+ * existed at the start, shared between threads, copied at fork and dropped at death. What system
+ * calls do to them is in model/file_calls.h.
+ */
+#pragma once
+
+#include "model/files.h"
+#include "model/model.h"
+
+#define LINUX_CLONE_FS 0x200
+#define LINUX_CLONE_FILES 0x400
+#define LINUX_O_CLOEXEC 02000000
+
+struct descriptor {
+	file_id file;	 /* 0 if it is closed, or was never seen */
+	uint32_t socket; /* if not 0, its name is kept apart: connect renames all its copies */
+	bool closes_on_exec;
+	bool is_read_only;
+	uint64_t since_ns;
+};
+
+struct fd_slot {
+	struct key key;
+	struct descriptor descriptor;
+};
+
+struct fd_table {
+	KEYED(struct fd_slot) slots;
+	uint32_t users;
+	uint64_t address; /* in the kernel, if a state dump gave it */
+};
+
+struct directory {
+	file_id file; /* 0 if unknown */
+	uint32_t users;
+	uint64_t since_ns;
+};
+
+struct fd_owner {
+	struct fd_table *table;
+	struct directory *directory;
+	task_id leader;	       /* as it was when the two were last looked at */
+	bool table_is_settled; /* the trace said whom it is shared with, whoever the leader is */
+	bool directory_is_settled;
+};
+
+struct dumped_table {
+	struct key key;
+	struct fd_table *table;
+};
+
+/* Parts make no tasks, so what is dumped of a process that is not yet known waits by its pid. */
+struct awaited_owner {
+	struct key key;
+	struct fd_owner owner;
+};
+
+struct descriptors {
+	struct model *model;
+	const struct calls *calls;
+	struct files files;
+	VEC(struct fd_owner) owners;
+	VEC(file_id) sockets;
+	KEYED(struct dumped_table) dumped;
+	KEYED(struct awaited_owner) awaited;
+};
+
+extern const struct model_part descriptors_part;
+
+COLD struct fd_owner *descriptors_settle(struct descriptors *descriptors, task_id task);
+
+/* The pointer holds until this is called for another task. */
+ALWAYS_INLINE struct fd_owner *descriptors_of(struct descriptors *descriptors, task_id task)
+{
+	struct fd_owner *owner = VEC_REACH(&descriptors->owners, task);
+
+	if (LIKELY(owner->table && owner->leader == model_task(descriptors->model, task)->leader))
+		return owner;
+	return descriptors_settle(descriptors, task);
+}
+
+/* NULL unless it is known to be open. The pointer holds until the table is added to. */
+static inline struct descriptor *fd_table_find(const struct fd_table *table, int32_t fd)
+{
+	uint32_t at = map_get(&table->slots.index, (uint32_t)fd, 0);
+
+	if (at == MAP_MISSING || !table->slots.items[at].descriptor.file)
+		return NULL;
+	return &table->slots.items[at].descriptor;
+}
+
+static inline struct descriptor *fd_table_at(struct fd_table *table, int32_t fd)
+{
+	return &KEYED_AT(&table->slots, (uint32_t)fd, 0)->descriptor;
+}
+
+static inline file_id descriptor_file(const struct descriptors *descriptors,
+				      const struct descriptor *descriptor)
+{
+	return descriptor->socket ? descriptors->sockets.items[descriptor->socket - 1]
+				  : descriptor->file;
+}
+
+/* Names a socket, in this descriptor and in all that are or will be copies of it. */
+void descriptor_name_socket(struct descriptors *descriptors, struct descriptor *descriptor,
+			    file_id name);
+
+/* Gives the task its own copy of what LINUX_CLONE_FILES and LINUX_CLONE_FS in `flags` stand for. */
+void descriptors_unshare(struct descriptors *descriptors, task_id task, uint32_t flags);
+/* Doing this twice for one exec does no harm. */
+void descriptors_exec(struct descriptors *descriptors, task_id task);

@@ -1,0 +1,14 @@
+/* The packets that pass each network interface. One that the driver refused is not sent. */
+#pragma once
+
+#include "model/model.h"
+
+struct packet_notice {
+	const char *interface; /* from model_keep_text() */
+	task_id task;	       /* in whose context it passed, which need not be its owner */
+	uint32_t cpu;
+	uint32_t size_bytes;
+	bool is_sent, is_refused;
+};
+
+extern const struct model_part packets_part;
