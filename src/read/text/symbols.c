@@ -12,10 +12,11 @@ void text_symbols_deinit(struct text_symbols *symbols)
 	intern_pool_deinit(&symbols->functions);
 }
 
+/* A short word such as "add" is a function. Only a decimal address has over 16 digits. */
 static bool scan_address(struct slice word, uint64_t *ret)
 {
 	return (slice_length(word) >= LEAST_ADDRESS_DIGITS || slice_starts_with(word, "0")) &&
-	       scan_hex(&word, ret) && word.at == word.end;
+	       (scan_hex(&word, ret) || scan_integer(&word, ret)) && word.at == word.end;
 }
 
 static bool scan_function(struct text_symbols *symbols, struct slice word, uint64_t offset,
