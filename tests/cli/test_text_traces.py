@@ -9,6 +9,7 @@ from support import peers
 from support.contract import COLUMNS, contract_rows
 from support.dat_writer import dat_of
 from support.run import FIXTURES, events, report, rows, rows_by, run, warning_codes
+from support.scenario import Scenario
 from support.tour import tour
 
 KERNEL_TEXT = FIXTURES / "ftrace-names.txt"
@@ -359,3 +360,39 @@ def test_pointers_that_the_kernel_hides(tmp_path):
     assert rows("slab_totals", "slab", path)[0]["allocated_bytes"] == 32
     assert "hidden_pointers" in warning_codes("slab", path)
     assert rows("page_totals", "pages", "--strict", path)[0]["allocated_pages"] == 2
+
+
+@pytest.mark.parametrize("form", ["trace.dat", "trace-cmd", "ftrace", "perf"])
+def test_each_allocation_gets_its_stack(form, tmp_path):
+    """There are enough of them to cross the edges of pages and of chunks."""
+    count, functions = 9000, {"read_ahead": 0xFFFFFFFF81001000, "fault_in": 0xFFFFFFFF81002000}
+    sites = [list(functions.items())[number % 3 == 0] for number in range(count)]
+    event = "mm_page_alloc: page={0:#x} pfn={0:#x} order=0 migratetype=0 gfp_flags=GFP_KERNEL"
+    if form == "ftrace":
+        lines = (
+            ftrace(WORKER, 0, n, event.format(n + 1))
+            + ftrace(WORKER, 0, n, f"<stack trace>\n => {name}")
+            for n, (name, _) in enumerate(sites)
+        )
+        path = save(tmp_path, "".join(lines))
+    elif form == "perf":
+        lines = (
+            f"worker    10 [000] 100.{n:06}: kmem:{event.format(n + 1)}\n"
+            f"\t{address + 8:x} {name}+0x8 ([kernel.kallsyms])\n\n"
+            for n, (name, address) in enumerate(sites)
+        )
+        path = save(tmp_path, "".join(lines))
+    else:
+        s = Scenario()
+        s.at(1000, task=s.task(10, "worker"))
+        for n, (_, address) in enumerate(sites):
+            s.after(1000).stack(address + 8).page_alloc(n + 1)
+        dat = dat_of(s)
+        dat.kallsyms = "".join(f"{at:x} T {name}\n" for name, at in functions.items())
+        dat.kallsyms += "ffffffff81003000 T _etext\n"
+        path = dat.save(tmp_path / "trace.dat")
+        if form == "trace-cmd":
+            path = save(tmp_path, peers.trace_cmd("report", "-t", "-l", "-i", path))
+    found = rows("page_callers", "pages", "--table", "page_callers", path)
+    pages = {row["symbol"].partition("+")[0]: row["allocated_pages"] for row in found}
+    assert pages == {"read_ahead": 6000, "fault_in": 3000}
