@@ -52,6 +52,8 @@ struct analysis {
 	const struct model_part *const *parts;
 	const struct table_offer *tables;
 	const struct panel *panels;
+	/* It works from the model's history, so the whole trace is read before a scope opens. */
+	bool looks_back;
 
 	/* Can ask the readers for more, such as stacks. */
 	void (*adjust_reading)(const struct request *request, struct read_request *reading);

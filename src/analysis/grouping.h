@@ -7,6 +7,6 @@
 /*
  * Leaves alone a table that does not start with TASK_COLUMNS. Others gain "tasks", the number of
  * threads in the row. In a tree, a process's row includes its descendants, and has "ppid", "depth"
- * and the hidden "parent_task".
+ * and the hidden "node" and "parent_node".
  */
 void group_rows(struct table **table, enum grouping by, const struct tasks *tasks);

@@ -12,6 +12,12 @@ enum grouping {
 	BY_TREE,
 };
 
+enum worst {
+	WORST_NONE,
+	WORST_SYSCALL,
+	WORST_WAKEUP,
+};
+
 typedef VEC(int32_t) id_list;
 typedef VEC(uint64_t) edge_list;
 
@@ -44,6 +50,9 @@ struct request {
 	bool times_whole_interrupts;
 
 	text_list event_names; /* globs */
+
+	enum worst worst;     /* the instance that `why` explains */
+	size_t history_bytes; /* kept in memory; 0 for the usual */
 };
 
 void request_deinit(struct request *request);

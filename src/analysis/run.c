@@ -22,6 +22,7 @@ struct run {
 	struct pass *pass;
 	struct event_run events; /* taken from the pass but not yet fed */
 	bool pass_ended;
+	bool looks_back;
 	double progress_from, progress_span;
 
 	struct scope scope;
@@ -122,10 +123,20 @@ static struct error *start_pass(struct run *run, struct model **ret)
 	return run->survey && ret != &run->survey ? NULL : place_window(run);
 }
 
+static struct error *check_interval_count(const struct run *run, uint64_t end_ns)
+{
+	uint64_t interval_ns = run->request->interval_ns;
+	uint64_t span_ns = end_ns - MIN(run->begin_ns, end_ns);
+
+	if (interval_ns && span_ns / interval_ns >= MOST_INTERVALS)
+		return error_usage("--interval would give %" PRIu64 " reports; the limit is %d",
+				   span_ns / interval_ns + 1, MOST_INTERVALS);
+	return NULL;
+}
+
 /* Filters and intervals need what only the end of the window tells, such as last names. */
 static struct error *survey(struct run *run)
 {
-	uint64_t interval_ns = run->request->interval_ns;
 	bool wants_fields = run->reading.fields;
 
 	run->progress_span = 0.5;
@@ -141,9 +152,7 @@ static struct error *survey(struct run *run)
 		run->end_ns = facts->end_ns < run->begin_ns ? run->end_ns : end_ns;
 	run->outcome->recorded |= facts->seen;
 	run->outcome->cpu_count = facts->cpu_count;
-	if (interval_ns && (end_ns - run->begin_ns) / interval_ns >= MOST_INTERVALS)
-		return error_usage("--interval would give %" PRIu64 " reports; the limit is %d",
-				   (end_ns - run->begin_ns) / interval_ns + 1, MOST_INTERVALS);
+	TRY(check_interval_count(run, end_ns));
 	pass_free(TAKE(run->pass));
 	run->reading.fields = wants_fields;
 	return NULL;
@@ -248,6 +257,7 @@ static struct error *close_scope(struct run *run, uint64_t end_ns, bool is_last)
 		warn_about(&outcome->warnings, "empty_window",
 			   "the window lies outside the trace; 'kblame info' gives its span");
 	fill_tables(run);
+	TRY(TAKE(scope->error));
 	collect_tables(run, &report);
 	drop_scope(run);
 	if (is_last)
@@ -282,11 +292,6 @@ static struct error *prepare_analyses(struct run *run)
 				     .facts = pass_facts(run->pass),
 				     .warnings = &run->outcome->warnings,
 				     .log = { run->sink->log_row, run->sink->context } };
-	selection_init(&run->scope.selection, &request->filters, run->survey);
-	if (!run->reading.every_event)
-		selection_focus(&run->scope.selection, &request->filters, &run->source->info);
-	run->outcome->is_focused = run->scope.selection.hidden_roles & 1 << ROLE_BYSTANDER;
-	warn_of_empty_selection(run);
 	VEC_FOR_EACH(analysis, &request->analyses) {
 		for (const struct model_part *const *part = (*analysis)->parts; part && *part;
 		     part++)
@@ -294,6 +299,15 @@ static struct error *prepare_analyses(struct run *run)
 		if ((*analysis)->prepare)
 			TRY((*analysis)->prepare(run->model, request, &run->outcome->warnings));
 	}
+	if (run->looks_back) {
+		TRY(feed_until(run, run->model, UINT64_MAX));
+		TRY(check_interval_count(run, MIN(run->end_ns, pass_facts(run->pass)->end_ns)));
+	}
+	selection_init(&run->scope.selection, &request->filters, run->survey ?: run->model);
+	if (!run->reading.every_event && !run->looks_back)
+		selection_focus(&run->scope.selection, &request->filters, &run->source->info);
+	run->outcome->is_focused = run->scope.selection.hidden_roles & 1 << ROLE_BYSTANDER;
+	warn_of_empty_selection(run);
 	return NULL;
 }
 
@@ -360,13 +374,14 @@ struct error *analyses_run(struct source *source, const struct request *request,
 	warning_list_append(&outcome->warnings, &source->info.warnings);
 	VEC_FOR_EACH(analysis, &request->analyses) {
 		run.reading.kinds |= analysis_kinds(*analysis);
+		run.looks_back |= (*analysis)->looks_back;
 		if ((*analysis)->adjust_reading)
 			(*analysis)->adjust_reading(request, &run.reading);
 	}
 	if (needs_first_tasks(&source->info, request))
 		TRY(probe_first_tasks(source->reader, source->info.cpu_count, &run.first));
-	if (filters_select_tasks(&request->filters) || request->interval_ns ||
-	    request->edges.count > 2)
+	if (!run.looks_back && (filters_select_tasks(&request->filters) || request->interval_ns ||
+				request->edges.count > 2))
 		TRY(survey(&run));
 	return analyse(&run);
 }

@@ -43,6 +43,7 @@ struct scope {
 	event_mask recorded;
 	uint32_t cpu_count;
 	VEC(struct table *) tables;
+	struct error *error; /* an analysis that cannot report sets it */
 };
 
 bool scope_task_has_wanted_name(const struct scope *scope, task_id task);
@@ -110,7 +111,7 @@ void scope_warn_not_recorded(struct scope *scope, const char *command, const cha
 #define TASK_COLUMNS \
 	{ "tid", "TID", UNIT_ID, RULE_KEY, LEVEL_TEXT }, \
 	{ "pid", "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT }, \
-	{ "comm", "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }, \
+	{ "comm", "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .is_indented = true }, \
 	{ "task", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN }
 /* clang-format on */
 

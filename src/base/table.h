@@ -67,6 +67,7 @@ struct column {
 	const char *from, *by;
 	uint8_t width; /* in the text of a log, which cannot wait to see its widest cell */
 	bool has_bar;
+	bool is_indented;	/* in text, by the depth of a tree's row */
 	bool on_trace_clock;	/* in text, a time is otherwise counted from the trace's start */
 	bool shown_unless_zero; /* in text, if any row has a value other than 0 */
 };
@@ -155,6 +156,7 @@ struct table_spec {
 	size_t column_count;
 	const char *order; /* the default for table_sort() */
 	enum table_shape shape;
+	uint8_t text_rows;	/* the default limit in text, if not the usual one */
 	bool leads_text;	/* comes first in text, wherever it stands otherwise */
 	bool hidden_when_empty; /* in text */
 };

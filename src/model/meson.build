@@ -13,8 +13,10 @@ sources += files(
   'origins.c',
   'packets.c',
   'pages.c',
+  'queues.c',
   'slab.c',
   'states.c',
   'tasks.c',
   'transfers.c',
+  'track.c',
 )

@@ -16,6 +16,7 @@ enum notice_kind {
 	NOTICE_RUN,	/* struct run_notice */
 	NOTICE_SWITCH,	/* struct switch_notice */
 	NOTICE_WAKE,	/* struct life_notice */
+	NOTICE_WOKEN,	/* struct life_notice: a wake-up that counts as the end of a sleep */
 	NOTICE_MIGRATE, /* struct life_notice */
 	NOTICE_STATE,	/* struct state_notice */
 	NOTICE_WAIT,	/* struct wait_notice */

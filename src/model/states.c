@@ -219,6 +219,7 @@ static void on_wake(void *state, const void *notice)
 	thread->woken_early = false;
 	thread->woken_ns = model->now_ns;
 	thread->waker = waker_of(states, wake->event);
+	model_notify(model, NOTICE_WOKEN, wake);
 }
 
 static void on_fork(void *state, const void *notice)

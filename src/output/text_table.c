@@ -55,7 +55,7 @@ static const char *cell_as_text(struct layout *layout, size_t row, size_t at)
 	const struct column *column = &table->columns.items[at];
 
 	layout->cell.size = 0;
-	if (table->is_tree && text_equal(column->name, "comm")) {
+	if (table->is_tree && column->is_indented) {
 		uint64_t depth = table_row(table, row)[table_find_column(table, "depth")].integer;
 
 		buffer_repeat(&layout->cell, " ", (size_t)MIN(depth, DEEPEST_INDENT));

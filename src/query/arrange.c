@@ -8,12 +8,12 @@ struct tree_link {
 /* False if a process has several rows, as in a table with more keys than the task. */
 static bool link_rows(const struct table *table, struct tree_link *links)
 {
-	int task_at = table_find_column(table, "task");
-	int parent_at = table_find_column(table, "parent_task");
+	int node_at = table_find_column(table, "node");
+	int parent_at = table_find_column(table, "parent_node");
 	CLEANUP(map_deinit) struct map rows = { 0 };
 
 	for (size_t row = 0; row < table->row_count; row++)
-		map_set(&rows, table_row(table, row)[task_at].integer, 0, (uint32_t)row + 1);
+		map_set(&rows, table_row(table, row)[node_at].integer, 0, (uint32_t)row + 1);
 	if (rows.count < table->row_count)
 		return false;
 	for (size_t row = table->row_count; row; row--) {
@@ -54,7 +54,7 @@ static void put_children_after_parents(struct table *table)
 
 void table_arrange(struct table *table, const char *order, size_t limit)
 {
-	bool has_tree = table_find_column(table, "parent_task") >= 0;
+	bool has_tree = table_find_column(table, "parent_node") >= 0;
 	CLEANUP(freep)
 	char *whole_order = memory_format("%s,%s,%s", order ?: "", table->spec->order ?: "",
 					  has_tree ? "depth" : "");

@@ -187,7 +187,7 @@ void binding_init(struct binding *binding, const struct trace_info *info,
 		add_slots(binding, rule->fields, class, false);
 		if (kind == EV_SWITCH)
 			add_counter_slots(binding, class);
-		if (request->stacks && (kind == EV_SLAB_ALLOC || kind == EV_PAGE_ALLOC))
+		if (read_request_stack_kinds(request) & EVENT_BIT(kind))
 			add_slots(binding, stack_rules, class, true);
 		if (rule->prepare)
 			rule->prepare(binding, stem);

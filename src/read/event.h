@@ -229,7 +229,10 @@ struct syscall_fields {
 	uint32_t command; /* of fcntl, ioctl or futex; an address family */
 	uint32_t argument;
 	arena_ref text; /* a path, or a peer's address */
-	int64_t result;
+	union {
+		int64_t result;	  /* on exit */
+		uint64_t address; /* on entry to futex */
+	};
 };
 
 /* Devices are packed as in the kernel: major << 20 | minor. */

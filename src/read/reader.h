@@ -16,11 +16,19 @@
 /* What a pass wants. Events that it does not want are counted and stepped over. */
 struct read_request {
 	event_mask kinds;
-	bool stacks;
+	bool stacks;		/* of allocations */
+	bool switch_stacks;	/* of the tasks that are switched out */
 	bool every_event;	/* whatever its kind, and with its name */
 	bool fields;		/* with all their fields too... */
 	const text_list *names; /* ...if the name matches one of these globs, or there are none */
 };
+
+/* The kinds of events that keep their stacks. */
+static inline event_mask read_request_stack_kinds(const struct read_request *request)
+{
+	return (request->stacks ? EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_PAGE_ALLOC) : 0) |
+	       (request->switch_stacks ? EVENT_BIT(EV_SWITCH) : 0);
+}
 
 struct chunk {
 	struct event *events; /* with room for a struct draft after the last */

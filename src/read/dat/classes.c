@@ -65,8 +65,7 @@ static const struct dat_class *make_class(struct dat_classes *classes, uint16_t 
 		class->repeat_decoder =
 			tracepoint_decoder_new(formats, format, classes->info,
 					       &classes->request_for_repeats, &classes->arena);
-	class->keeps_stack =
-		classes->request->stacks && (kind == EV_SLAB_ALLOC || kind == EV_PAGE_ALLOC);
+	class->keeps_stack = read_request_stack_kinds(classes->request) & EVENT_BIT(kind);
 	if (class->keeps_stack)
 		binding_expect_extra(&decoder->binding);
 	if (text_equal(format->name, "kernel_stack"))

@@ -30,9 +30,8 @@ static void init_tracepoint_class(struct perf_classes *classes, struct perf_clas
 	class->binding = &class->tracepoint->binding;
 
 	enum event_kind kind = class->binding->blank.kind;
-	class->keeps_stack = request->stacks &&
-			     class->attribute.sample_type & PERF_SAMPLE_CALLCHAIN &&
-			     (kind == EV_SLAB_ALLOC || kind == EV_PAGE_ALLOC);
+	class->keeps_stack = read_request_stack_kinds(request) & EVENT_BIT(kind) &&
+			     class->attribute.sample_type & PERF_SAMPLE_CALLCHAIN;
 	if (kind == EV_SWITCH && perf_attribute_reads_counters(&class->attribute)) {
 		class->counter_count = (uint8_t)classes->info->counter_names.count;
 		class->tracepoint->binding.has_counters = class->counter_count;

@@ -26,6 +26,8 @@ static const struct argument_places argument_places[CALL_COUNT] = {
 	[CALL_fanotify_init] = { .flags = 1 },
 	[CALL_fcntl] = { .fd = 1, .command = 2, .argument = 3 },
 	[CALL_fcntl64] = { .fd = 1, .command = 2, .argument = 3 },
+	[CALL_futex] = { .command = 2 },
+	[CALL_futex_time64] = { .command = 2 },
 	[CALL_inotify_init1] = { .flags = 1 },
 	[CALL_ioctl] = { .fd = 1, .command = 2 },
 	[CALL_memfd_create] = { .flags = 2 },
@@ -78,6 +80,7 @@ static void finish_raw_entry(const struct binding *binding, struct draft *draft,
 		places.flags = 2;
 	if (!places.fd && !places.flags)
 		places.fd = 1;
+	call->address = arguments[0];
 	call->fd = places.fd ? (int32_t)arguments[places.fd - 1] : -1;
 	call->second_fd = places.second_fd ? (int32_t)arguments[places.second_fd - 1] : -1;
 	call->flags = places.flags ? (uint32_t)arguments[places.flags - 1] : 0;
@@ -188,10 +191,11 @@ static const struct field_rule named_entry_rules[] = {
 	FIELD("fd dfd fildes oldfd in_fd fd_in fdin olddfd ufd", event.syscall.fd, SLOT_32),
 	FIELD("newfd out_fd fd_out fdout max_fd newdfd", event.syscall.second_fd, SLOT_32),
 	FIELD("flags clone_flags unshare_flags type v4addr", event.syscall.flags, SLOT_32),
-	FIELD("cmd family prot", event.syscall.command, SLOT_32),
+	FIELD("cmd family prot op", event.syscall.command, SLOT_32),
 	FIELD("filename pathname path oldname uname", event.syscall.text, SLOT_TEXT),
 	FIELD("__filename_val __pathname_val __path_val __oldname_val", scratch[0], SLOT_TEXT),
 	FIELD("newname __newname_val", scratch[1], SLOT_TEXT),
+	FIELD("uaddr", event.syscall.address, SLOT_64),
 	PEER("arg protocol dport"),
 	{ 0 },
 };

@@ -53,7 +53,6 @@ static event_mask kind_bit_of(const char *name, const struct pattern *pattern)
 static void add_form(struct text_classes *classes, struct text_class *class, struct pattern pattern)
 {
 	struct text_form *form = ARENA_NEW(&classes->arena, struct text_form);
-	const event_mask allocations = EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_PAGE_ALLOC);
 	struct field_view views[PATTERN_MOST_FIELDS];
 
 	form->pattern = pattern;
@@ -65,7 +64,7 @@ static void add_form(struct text_classes *classes, struct text_class *class, str
 	class->kind_bit = kind_bit_of(class->name, &pattern);
 	class->is_wanted = class->kind_bit & classes->request->kinds;
 	class->keeps_stack =
-		classes->request->stacks && class->is_wanted && class->kind_bit & allocations;
+		class->is_wanted && class->kind_bit & read_request_stack_kinds(classes->request);
 	if (class->keeps_stack)
 		binding_expect_extra(&form->binding);
 }

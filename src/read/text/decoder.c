@@ -388,7 +388,7 @@ static bool awaits_a_stack(const struct text_decoder *self)
 /* A stack has to be in the chunk of its event, so near the end, stop where none is due. */
 static bool should_end_chunk(const struct text_decoder *self, const struct chunk *chunk)
 {
-	if (LIKELY(!self->classes.request->stacks) || chunk_is_full(chunk))
+	if (LIKELY(!read_request_stack_kinds(self->classes.request)) || chunk_is_full(chunk))
 		return chunk_is_full(chunk);
 
 	struct chunk later = *chunk;
