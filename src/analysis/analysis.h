@@ -16,7 +16,8 @@ enum view {
 	VIEW_TOP,
 	VIEW_HISTOGRAM,
 	VIEW_LOG,
-	VIEW_BY_NAME, /* too large or costly to be given unasked */
+	VIEW_CULPRITS, /* who or what was waited for: --blame, --locks */
+	VIEW_BY_NAME,  /* too large or costly to be given unasked */
 };
 
 struct table_offer {

@@ -10,6 +10,7 @@ enum {
 	TASKS_AT,
 	PPID_AT,
 	DEPTH_AT,
+	NODE_AT,
 	PARENT_AT
 };
 
@@ -72,6 +73,7 @@ static void add_as_process(struct grouper *grouper, task_id process)
 		const struct node *node = &grouper->nodes[process];
 		added[PPID_AT] = cell_id(all[node->parent].tid);
 		added[DEPTH_AT] = cell_unsigned(node->depth);
+		added[NODE_AT] = cell_unsigned(process);
 		added[PARENT_AT] = cell_if(node->parent, cell_unsigned(node->parent));
 	}
 	table_merger_add(&grouper->merger, row);
@@ -111,7 +113,8 @@ static struct table *widen(const struct table *table, enum grouping by)
 		[TASKS_AT] = { "tasks", "TASKS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
 		[PPID_AT] = { "ppid", "PPID", UNIT_ID, RULE_KEY, LEVEL_WIDE },
 		[DEPTH_AT] = { "depth", NULL, UNIT_ID, RULE_KEY, LEVEL_WIDE },
-		[PARENT_AT] = { "parent_task", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN },
+		[NODE_AT] = { "node", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN },
+		[PARENT_AT] = { "parent_node", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN },
 	};
 	struct table *wide = table_new_like(table);
 

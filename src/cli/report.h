@@ -11,7 +11,7 @@ struct report_settings {
 	bool has_limit;
 	size_t limit;
 	bool wide, strict;
-	bool top, histogram, log;
+	bool top, histogram, log, culprits;
 	enum arch arch;
 	uint32_t page_size_bytes;
 };

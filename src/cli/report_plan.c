@@ -42,7 +42,7 @@ static struct error *choose_named_table(struct request *request, const char *nam
 
 static bool has_view_flag(const struct report_settings *settings)
 {
-	return settings->top || settings->histogram || settings->log;
+	return settings->top || settings->histogram || settings->log || settings->culprits;
 }
 
 /* In text a view takes the place of the usual tables; JSON keeps them, as scripts expect them. */
@@ -59,6 +59,8 @@ static bool shows_view(const struct report_settings *settings, enum view view)
 		return settings->top;
 	case VIEW_HISTOGRAM:
 		return settings->histogram;
+	case VIEW_CULPRITS:
+		return settings->culprits;
 	case VIEW_LOG:
 		return settings->log;
 	default:
@@ -132,12 +134,14 @@ static struct error *check_tables(const struct report_settings *settings)
 	if (logs > 1)
 		return error_usage("only one log can be printed at a time");
 	if (settings->format->has_one_table &&
-	    (request->tables.count > 1 || settings->top + settings->histogram + settings->log > 1))
+	    (request->tables.count > 1 ||
+	     settings->top + settings->histogram + settings->log + settings->culprits > 1))
 		return error_usage("--format %s holds one table only", settings->format->name);
 	if ((settings->top && !wants_view(request, VIEW_TOP)) ||
 	    (settings->histogram && !wants_view(request, VIEW_HISTOGRAM)) ||
+	    (settings->culprits && !wants_view(request, VIEW_CULPRITS)) ||
 	    (settings->log && !wants_view(request, VIEW_LOG)))
-		return error_usage("--table leaves out the table of --top, --hist or --log");
+		return error_usage("--table leaves out the table that another option asks for");
 	if (request->by != BY_THREAD && !find_wanted_column(request, "task"))
 		return error_usage(
 			"--by applies to tables with a row per task, and there is none here");

@@ -57,8 +57,9 @@ static size_t limit_for(const struct printer *printer, const struct table *table
 		return 0;
 	if (printer->has_limit)
 		return printer->limit;
-	return printer->format == &text_format && table->spec->shape == SHAPE_ROWS ? USUAL_TEXT_ROWS
-										   : 0;
+	return printer->format == &text_format && table->spec->shape == SHAPE_ROWS
+		       ? table->spec->text_rows ?: USUAL_TEXT_ROWS
+		       : 0;
 }
 
 struct error *printer_report(struct printer *printer, struct report *report)
