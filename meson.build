@@ -92,6 +92,7 @@ executable(
 subdir('data')
 
 kblame = executable('kblame', 'src/cli/main.c', dependencies: core_dependency, install: true)
+subdir('data/lttng')
 subdir('man')
 subdir('tests/guest/workload')
 subdir('tests/programs')

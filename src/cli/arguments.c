@@ -1,6 +1,7 @@
 /* The command line. Options may stand anywhere, also before the command. */
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/lttng/front_end.h"
 
 struct parser {
 	struct invocation *invocation;
@@ -44,7 +45,7 @@ static const struct command *command_named(const char *name, bool as_program)
 		if (own && text_equal(own, name))
 			return *command;
 	}
-	return NULL;
+	return as_program ? lttng_command_named(name) : NULL;
 }
 
 /* The first word that is neither an option nor an option's value, or the end. */
@@ -105,6 +106,24 @@ static struct error *take_letters(struct parser *parser, const char *letters)
 	return NULL;
 }
 
+static struct error *find_by_prefix(const struct command *command, const char *prefix,
+				    const struct option **ret)
+{
+	int length = (int)strcspn(prefix, "=");
+
+	for (const struct option_group *const *group = command->groups; *group; group++) {
+		for (const struct option *option = (*group)->options; option->name; option++) {
+			if (strncmp(option->name, prefix, (size_t)length) != 0)
+				continue;
+			if (*ret)
+				return error_usage("--%.*s could be --%s or --%s", length, prefix,
+						   (*ret)->name, option->name);
+			*ret = option;
+		}
+	}
+	return NULL;
+}
+
 static struct error *take_option(struct parser *parser, const char *word)
 {
 	struct invocation *invocation = parser->invocation;
@@ -114,6 +133,8 @@ static struct error *take_option(struct parser *parser, const char *word)
 
 	const struct option *option = find_option(invocation->command, 0, word + 2);
 	const char *equals = strchr(word, '=');
+	if (!option && invocation->command->takes_prefixes)
+		TRY(find_by_prefix(invocation->command, word + 2, &option));
 	if (option)
 		return apply(parser, option, equals ? equals + 1 : NULL);
 	if (text_equal(word, "--help"))

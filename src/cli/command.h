@@ -51,6 +51,7 @@ struct command {
 	const char *summary;
 	const char *examples; /* lines */
 	const struct option_group *const *groups;
+	bool takes_prefixes; /* a long option can be cut short, while only one starts so */
 	bool runs_a_program; /* its first operand ends the options */
 
 	size_t settings_size; /* they start zeroed */

@@ -4,7 +4,7 @@
 #include "cli/report.h"
 #include "cli/sample.h"
 
-#define USUAL_OPTIONS &selection_options, &output_options, &reading_options
+#define USUAL_OPTIONS &selection_options, &output_options, &reading_options, &lami_options
 
 /* clang-format off */
 static const struct command summary_command = {
@@ -19,7 +19,7 @@ static const struct command summary_command = {
 static const struct command info_command = {
 	"info", REPORT_COMMAND,
 	.summary = "What the trace is, what it holds and what it lost",
-	.groups = OPTION_GROUPS(&output_options, &reading_options),
+	.groups = OPTION_GROUPS(&output_options, &reading_options, &lami_options),
 	.examples = "kblame info perf.data\n"
 		    "kblame info --table event_counts --limit 0 perf.data",
 };

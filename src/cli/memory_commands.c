@@ -20,7 +20,8 @@ static struct error *parse_page_size(void *target, const char *value)
 }
 
 #define AT(member) offsetof(struct report_settings, member)
-#define USUAL_OPTIONS &grouping_options, &selection_options, &output_options, &reading_options
+#define USUAL_OPTIONS \
+	&grouping_options, &selection_options, &output_options, &reading_options, &lami_options
 
 /* clang-format off */
 const struct option_group symbol_options = { "Symbols", OPTIONS(

@@ -2,6 +2,7 @@ sources += files(
   'arguments.c',
   'commands.c',
   'help.c',
+  'lami.c',
   'memory_commands.c',
   'record.c',
   'report.c',
@@ -11,3 +12,4 @@ sources += files(
   'terminal.c',
   'values.c',
 )
+subdir('lttng')

@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include "cli/terminal.h"
+#include "output/lami_format.h"
 
 struct session {
 	struct printer printer;
 	struct progress_bar bar;
+	struct lami_progress progress;
 	const volatile sig_atomic_t *stop;
 	bool ends_with_log; /* nothing more is printed once the log has reached its limit */
 	bool has_enough;
@@ -31,6 +33,8 @@ static struct error *print_report(void *context, struct report *report)
 	struct session *session = context;
 
 	progress_bar_clear(&session->bar);
+	if (report->is_last)
+		lami_progress_show(&session->progress, &session->printer.out, 1);
 	return printer_report(&session->printer, report);
 }
 
@@ -41,6 +45,7 @@ static struct error *show_progress(void *context, double fraction)
 	if (*session->stop)
 		return error_cancelled();
 	progress_bar_show(&session->bar, fraction);
+	lami_progress_show(&session->progress, &session->printer.out, MIN(fraction, 0.999));
 	return stream_error(&session->printer.out);
 }
 
@@ -83,6 +88,7 @@ static void session_init(struct session *session, const struct report_settings *
 	session->ends_with_log =
 		request->tables.count == 1 && !request->interval_ns && !settings->strict;
 	progress_bar_init(&session->bar);
+	session->progress.is_enabled = settings->lami.wants_progress;
 	/* Rows that stream to the same screen would run into it. */
 	if ((printer->log || request->interval_ns) && isatty(STDOUT_FILENO))
 		session->bar.is_enabled = false;
@@ -100,6 +106,8 @@ struct error *report_on_trace(struct report_settings *settings, const char *comm
 
 	TRY(report_plan(settings, command));
 	TRY(source_open_cancellable(path, session.stop, &source));
+	if (settings->lami.wants_test)
+		return lami_test_compatibility(source, &settings->request);
 	TRY(report_check_order(settings, &source->info));
 	source->info.page_size_bytes = settings->page_size_bytes ?: source->info.page_size_bytes;
 	if (settings->arch) {
@@ -113,7 +121,7 @@ struct error *report_on_trace(struct report_settings *settings, const char *comm
 
 	struct error *error = analyses_run(source, &settings->request, &sink, &outcome);
 	progress_bar_clear(&session.bar);
-	stream_deinit(&session.printer.out);
+	printer_deinit(&session.printer);
 	TRY(error);
 	if (settings->format == &text_format && !printer_draws_panels(&session.printer))
 		tell_anomalies(&outcome);
@@ -123,7 +131,7 @@ struct error *report_on_trace(struct report_settings *settings, const char *comm
 	return NULL;
 }
 
-struct error *run_report_command(struct invocation *invocation)
+static struct error *report_on_operand(struct invocation *invocation)
 {
 	char **operands = invocation->operands.items;
 
@@ -136,4 +144,44 @@ struct error *run_report_command(struct invocation *invocation)
 				   operands[0]);
 	return report_on_trace(invocation->settings, invocation->command->name, operands[0],
 			       &invocation->status);
+}
+
+static struct error *print_metadata(const struct command *command)
+{
+	CLEANUP(request_deinit) struct request request = { 0 };
+	CLEANUP(buffer_deinit) struct buffer text = { 0 };
+
+	report_choose_analyses(&request, command->name);
+	lami_describe_request(&text, &request, command->name, command->summary);
+	return print_text(buffer_text(&text));
+}
+
+struct error *run_with_lami(struct invocation *invocation, struct report_settings *settings,
+			    struct error *(*run)(struct invocation *invocation))
+{
+	const struct lami_settings *lami = &settings->lami;
+
+	if (lami_is_probing(lami) || lami->wants_progress) {
+		settings->format = settings->format ?: &lami_format;
+		if (settings->format != &lami_format)
+			return error_usage("the options for Trace Compass need --format lami");
+	}
+	if (lami->wants_version)
+		return print_text(LAMI_VERSION "\n");
+	if (lami->wants_metadata)
+		return print_metadata(invocation->command);
+
+	CLEANUP(error_freep) struct error *error = run(invocation);
+	if (!error || error->kind == ERROR_CANCELLED || settings->format != &lami_format)
+		return TAKE(error);
+	lami_print_error(error->message);
+	if (!lami_is_probing(lami))
+		return TAKE(error);
+	invocation->status = error->kind == ERROR_USAGE ? STATUS_BAD_USAGE : STATUS_BAD_INPUT;
+	return NULL;
+}
+
+struct error *run_report_command(struct invocation *invocation)
+{
+	return run_with_lami(invocation, invocation->settings, report_on_operand);
 }

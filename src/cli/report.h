@@ -1,7 +1,7 @@
 /* The commands that read a trace and print tables. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/lami.h"
 #include "output/printer.h"
 
 struct report_settings {
@@ -12,6 +12,7 @@ struct report_settings {
 	size_t limit;
 	bool wide, strict;
 	bool top, histogram, log, culprits;
+	struct lami_settings lami;
 	enum arch arch;
 	uint32_t page_size_bytes;
 };
@@ -19,8 +20,9 @@ struct report_settings {
 void report_settings_deinit(void *settings);
 
 extern const struct option_group output_options, selection_options, grouping_options,
-	latency_options, reading_options;
+	latency_options, reading_options, lami_options;
 
+void report_choose_analyses(struct request *request, const char *command);
 /* Fills in the request's analyses and tables for a command, and checks what was asked of them. */
 struct error *report_plan(struct report_settings *settings, const char *command);
 /* Once the trace is open, as its counters add columns. */
@@ -31,6 +33,9 @@ struct error *report_check_order(const struct report_settings *settings,
 struct error *report_on_trace(struct report_settings *settings, const char *command,
 			      const char *path, int *ret_status);
 
+/* Answers Trace Compass's questions in the place of `run`, and gives it its error objects. */
+struct error *run_with_lami(struct invocation *invocation, struct report_settings *settings,
+			    struct error *(*run)(struct invocation *invocation));
 struct error *run_report_command(struct invocation *invocation);
 
 #define REPORT_COMMAND                                                        \

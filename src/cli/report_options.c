@@ -6,7 +6,8 @@
 static struct error *parse_format(void *target, const char *value)
 {
 	*(const struct format **)target = format_named(value);
-	return format_named(value) ? NULL : error_usage("is none of text, json, jsonl and csv");
+	return format_named(value) ? NULL
+				   : error_usage("is none of text, json, jsonl, csv and lami");
 }
 
 static struct error *parse_limit(void *target, const char *value)
@@ -99,7 +100,7 @@ void report_settings_deinit(void *opaque)
 
 /* clang-format off */
 const struct option_group output_options = { "Output", OPTIONS(
-	{ "format", 0, "FORMAT", "text (default), json, or the rows of one table as jsonl or csv",
+	{ "format", 0, "FORMAT", "text (default), json, lami, or the rows of one table as jsonl or csv",
 	  parse_format, AT(format) },
 	{ "table", 0, "NAME", "only this table (repeatable)", option_list, AT(table_names) },
 	{ "limit", 0, "N", "rows per table; 0 is all (default: 10 in text, else all)", parse_limit, 0 },
@@ -132,6 +133,8 @@ const struct option_group latency_options = { "Latencies", OPTIONS(
 	{ "min", 0, "DURATION", "count none that is shorter", option_duration, AT(request.min_ns) },
 	{ "max", 0, "DURATION", "count none that is longer", option_positive_duration,
 	  AT(request.max_ns) }) };
+
+const struct option_group lami_options = LAMI_OPTIONS(AT(lami));
 
 const struct option_group reading_options = { "Reading", OPTIONS(
 	{ "jobs", 0, "N", "threads (default: the CPUs available)", parse_jobs, AT(request.jobs) },

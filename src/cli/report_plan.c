@@ -1,8 +1,7 @@
 /* Which analyses and tables a command line asks for, and whether its options fit them. */
-#include <sched.h>
-
 #include "base/text.h"
 #include "cli/report.h"
+#include "cli/terminal.h"
 
 /* A top list is the one table that cannot be whole by default: it would hold every latency. */
 #define USUAL_TOP_ROWS 100
@@ -12,7 +11,7 @@ static bool is_offered(const struct request *request, const struct table_offer *
 	return !request->is_summary || offer->in_summary;
 }
 
-static void choose_analyses(struct request *request, const char *command)
+void report_choose_analyses(struct request *request, const char *command)
 {
 	request->is_summary = text_equal(command, "summary");
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
@@ -150,13 +149,6 @@ static struct error *check_tables(const struct report_settings *settings)
 	return NULL;
 }
 
-static unsigned available_cpus(void)
-{
-	cpu_set_t set;
-
-	return sched_getaffinity(0, sizeof(set), &set) == 0 ? (unsigned)CPU_COUNT(&set) : 1;
-}
-
 struct error *report_plan(struct report_settings *settings, const char *command)
 {
 	struct request *request = &settings->request;
@@ -164,7 +156,7 @@ struct error *report_plan(struct report_settings *settings, const char *command)
 	settings->format = settings->format ?: &text_format;
 	request->jobs = request->jobs ?: available_cpus();
 	request->top_rows = settings->has_limit ? settings->limit : USUAL_TOP_ROWS;
-	choose_analyses(request, command);
+	report_choose_analyses(request, command);
 	VEC_FOR_EACH(name, &settings->table_names)
 		TRY(choose_named_table(request, *name));
 	if (!settings->table_names.count)

@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <time.h>
@@ -45,6 +46,14 @@ void obey_stop_signal(void)
 	raise(caught_signal);
 }
 
+bool forgive_interrupt(void)
+{
+	if (caught_signal != SIGINT)
+		return false;
+	caught_signal = 0;
+	return true;
+}
+
 static const char *setting(const char *name)
 {
 	const char *value = getenv(name);
@@ -62,6 +71,11 @@ static bool locale_is_utf8(void)
 	const char *locale = setting("LC_ALL") ?: setting("LC_CTYPE") ?: setting("LANG") ?: "";
 
 	return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
+}
+
+bool stderr_has_colour(void)
+{
+	return is_capable_terminal(STDERR_FILENO) && !setting("NO_COLOR");
 }
 
 struct style style_for_stdout(void)
@@ -91,7 +105,14 @@ void tell_warnings(const warning_list *warnings, bool only_damage)
 			tell("warning: %s", warning->message);
 }
 
-static uint64_t monotonic_ns(void)
+unsigned available_cpus(void)
+{
+	cpu_set_t set;
+
+	return sched_getaffinity(0, sizeof(set), &set) == 0 ? (unsigned)CPU_COUNT(&set) : 1;
+}
+
+uint64_t monotonic_ns(void)
 {
 	struct timespec now;
 

@@ -10,7 +10,13 @@
 const volatile sig_atomic_t *stop_signal(void);
 /* If one came, dies by it, so that a shell stops its loop too. */
 void obey_stop_signal(void);
+/* Whether SIGINT came. It is then not obeyed. */
+bool forgive_interrupt(void);
 
+uint64_t monotonic_ns(void);
+unsigned available_cpus(void);
+
+bool stderr_has_colour(void);
 struct style style_for_stdout(void);
 
 /* "kblame: " and a printable line on standard error. */

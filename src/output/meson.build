@@ -1,8 +1,11 @@
 sources += files(
+  'backlog.c',
   'escape.c',
   'human.c',
   'json.c',
   'json_cell.c',
+  'lami.c',
+  'lami_format.c',
   'lines.c',
   'panels.c',
   'printer.c',
@@ -10,3 +13,4 @@ sources += files(
   'text.c',
   'text_table.c',
 )
+subdir('lttng')

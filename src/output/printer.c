@@ -8,12 +8,19 @@
 const struct format *format_named(const char *name)
 {
 	static const struct format *const formats[] = { &text_format, &json_format, &jsonl_format,
-							&csv_format };
+							&csv_format, &lami_format };
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
 		if (text_equal(formats[i]->name, name))
 			return formats[i];
 	return NULL;
+}
+
+void printer_deinit(struct printer *printer)
+{
+	stream_deinit(&printer->out);
+	lami_results_deinit(&printer->lami);
+	lami_rows_deinit(&printer->lami_log);
 }
 
 void start_paragraph(struct printer *printer)

@@ -6,7 +6,7 @@
 
 #include "analysis/run.h"
 #include "output/human.h"
-#include "output/stream.h"
+#include "output/lami.h"
 
 struct printer;
 
@@ -20,7 +20,7 @@ struct format {
 	void (*report)(struct printer *printer, const struct report *report);
 };
 
-extern const struct format text_format, json_format, jsonl_format, csv_format;
+extern const struct format text_format, json_format, jsonl_format, csv_format, lami_format;
 
 struct printer {
 	/* Set by the caller. */
@@ -39,7 +39,11 @@ struct printer {
 	size_t windows_done;
 	size_t log_rows, log_rows_left_out;
 	bool log_is_open, has_output;
+	lami_results lami;
+	struct lami_rows lami_log;
 };
+
+void printer_deinit(struct printer *printer);
 
 /* NULL if there is none of that name. */
 const struct format *format_named(const char *name);

@@ -1,0 +1,23 @@
+# The names that src/cli/lttng/commands.c answers to. The links are also made in the build folder.
+lttng_names = []
+foreach analysis : [
+  'cputop',
+  'irqfreq',
+  'irqlog',
+  'irqstats',
+  'memtop',
+  'schedfreq',
+  'schedlog',
+  'schedstats',
+  'schedtop',
+  'syscallstats',
+]
+  lttng_names += ['lttng-' + analysis, 'lttng-' + analysis + '-mi']
+endforeach
+
+foreach name : lttng_names
+  run_command('ln', '-sfn', 'kblame', meson.project_build_root() / name, check: true)
+  if get_option('lttng_commands')
+    install_symlink(name, pointing_to: 'kblame', install_dir: get_option('bindir'))
+  endif
+endforeach

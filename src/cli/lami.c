@@ -1,0 +1,77 @@
+#include "cli/lami.h"
+
+#include <unistd.h>
+
+#include "cli/terminal.h"
+#include "output/lami.h"
+
+#define PROGRESS_PERIOD_NS (100 * NS_PER_MS)
+
+static struct error *holds_any(struct source *source, event_mask kinds, unsigned jobs, bool *ret)
+{
+	const struct read_request reading = { .kinds = kinds };
+	const volatile sig_atomic_t *stop = stop_signal();
+	CLEANUP(pass_freep) struct pass *pass = NULL;
+	struct event_run run;
+
+	TRY(pass_start(source->reader, &reading, jobs, &pass));
+	do {
+		if (*stop)
+			return error_cancelled();
+		TRY(pass_next(pass, &run));
+		*ret = pass_facts(pass)->seen & kinds;
+	} while (!*ret && run.begin != run.end);
+	return NULL;
+}
+
+struct error *lami_test_compatibility(struct source *source, const struct request *request)
+{
+	event_mask needs = 0;
+	bool is_usable = false;
+
+	VEC_FOR_EACH(analysis, &request->analyses) {
+		if (!(*analysis)->needs)
+			return NULL;
+		needs |= (*analysis)->needs;
+	}
+	if (source->info.declared)
+		is_usable = source->info.declared & needs;
+	else
+		TRY(holds_any(source, needs, request->jobs, &is_usable));
+	if (is_usable || !needs)
+		return NULL;
+	return error_new("%s: this trace has no %s", source->info.path,
+			 request->analyses.items[0]->events);
+}
+
+void lami_progress_show(struct lami_progress *progress, struct stream *out, double fraction)
+{
+	if (!progress->is_enabled || (fraction < 1 && monotonic_ns() < progress->next_ns))
+		return;
+	if (!progress->next_ns)
+		buffer_add_text(&out->pending, "0 Starting analysis\n");
+	if (fraction >= 1)
+		buffer_add_text(&out->pending, "1 Done!\n");
+	else if (progress->next_ns)
+		buffer_format(&out->pending, "%.4f Reading the trace\n", fraction);
+	stream_flush(out);
+	progress->next_ns = monotonic_ns() + PROGRESS_PERIOD_NS;
+	progress->is_enabled = fraction < 1;
+}
+
+struct error *print_text(const char *text)
+{
+	CLEANUP(stream_deinit) struct stream out = { .fd = STDOUT_FILENO };
+
+	buffer_add_text(&out.pending, text);
+	stream_flush(&out);
+	return stream_error(&out);
+}
+
+void lami_print_error(const char *message)
+{
+	CLEANUP(buffer_deinit) struct buffer object = { 0 };
+
+	lami_add_error(&object, message);
+	error_free(print_text(buffer_text(&object)));
+}

@@ -1,0 +1,6 @@
+sources += files(
+  'commands.c',
+  'options.c',
+  'run.c',
+  'window.c',
+)
