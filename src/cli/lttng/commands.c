@@ -8,7 +8,7 @@
 	    .examples = name " " example "~/lttng-traces/session", \
 	    .groups = OPTION_GROUPS(__VA_ARGS__, &lttng_window_options, &lttng_general_options, own_options), \
 	    .takes_prefixes = true, .settings_size = sizeof(struct lttng_settings), \
-	    .run = lttng_run, .deinit_settings = lttng_settings_deinit }, &(family), mode, is_mi }
+	    .run = run_front_end, .deinit_settings = lttng_settings_deinit }, &(family), mode, is_mi }
 
 #define TWINS(name, ...) \
 	FRONT_END("lttng-" name, false, &lttng_text_options, __VA_ARGS__), \

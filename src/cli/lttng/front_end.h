@@ -42,4 +42,4 @@ struct error *lttng_parse_ids(const char *option, const char *text, int32_t larg
 struct error *lttng_place_window(struct lttng_settings *settings, struct source *source,
 				 const struct stream_spans *spans, struct lttng_output *output);
 
-struct error *lttng_run(struct invocation *invocation);
+struct error *run_front_end(struct invocation *invocation);

@@ -160,7 +160,7 @@ static int explain(const struct session *session, const struct error *error)
 	return session->status;
 }
 
-struct error *lttng_run(struct invocation *invocation)
+struct error *run_front_end(struct invocation *invocation)
 {
 	const struct lttng_command *command = (const struct lttng_command *)invocation->command;
 	struct lttng_settings *settings = invocation->settings;
