@@ -41,8 +41,9 @@ static inline struct cell cell_page_bytes(const struct scope *scope, uint64_t pa
 
 /* Text shows `label` alone, which is the symbol or else the address. */
 /* clang-format off */
-#define CALL_SITE_COLUMNS \
-	{ "call_site", "ADDRESS", UNIT_ADDRESS, RULE_KEY, LEVEL_WIDE }, \
+#define CALL_SITE_COLUMNS CALL_SITE_COLUMNS_AS(RULE_KEY)
+#define CALL_SITE_COLUMNS_AS(rule) \
+	{ "call_site", "ADDRESS", UNIT_ADDRESS, rule, LEVEL_WIDE }, \
 	{ "symbol", NULL, UNIT_TEXT, RULE_SAME, LEVEL_WIDE }, \
 	{ "module", "MODULE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE }, \
 	{ "source", "SOURCE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }, \

@@ -12,7 +12,8 @@ void row_add_order(struct row *row, const struct origin *origin)
 	CLEANUP(freep) char *number = memory_format("%" PRId32, type);
 	const char *name = type < 0 ? NULL : type < (int)ARRAY_SIZE(names) ? names[type] : number;
 
-	ROW_ADD(row, cell_unsigned(origin->order), table_own(row->table, cell_text(name)));
+	ROW_ADD(row, cell_unsigned(origin->order), table_own(row->table, cell_text(name)),
+		cell_signed(type));
 }
 
 /* As the kernel prints them: the first match first, and what is left as a number. */

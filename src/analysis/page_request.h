@@ -6,7 +6,8 @@
 /* clang-format off */
 #define ORDER_COLUMNS \
 	{ "order", "ORDER", UNIT_ID, RULE_KEY, LEVEL_TEXT }, \
-	{ "migrate_type", "MIGRATE TYPE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }
+	{ "migrate_type", "MIGRATE TYPE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }, \
+	{ "migrate_number", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN }
 
 #define GFP_COLUMNS(level) \
 	{ "gfp_flags", "MASK", UNIT_ADDRESS, RULE_KEY, level }, \

@@ -13,6 +13,7 @@
 	{ "released_pages", "RELEASED", UNIT_PAGES, RULE_SUM, LEVEL_WIDE }, \
 	{ "retired_pages", "RETIRED", UNIT_PAGES, RULE_SUM, LEVEL_WIDE }, \
 	{ "peak_pages", "PEAK", UNIT_PAGES, RULE_PEAK, level }, \
+	{ "live_allocations", "LIVE BLOCKS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
 	{ "live_pages", "LIVE", UNIT_PAGES, RULE_SUM, LEVEL_TEXT }, \
 	{ "live_bytes", "LIVE SIZE", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, .has_bar = true }
 
@@ -57,13 +58,13 @@ static const struct table_spec totals_table = {
 
 #define COLUMNS_FROM_FREES                                                                 \
 	"frees freed_pages released_pages retired_pages peak_pages live_pages live_bytes " \
-	"unmatched_frees unmatched_pages"
+	"live_allocations unmatched_frees unmatched_pages"
 
 struct usage {
 	uint64_t allocations, allocated_pages;
 	struct level pages;
 	uint64_t frees, freed_pages; /* by whoever freed */
-	uint64_t released_pages, retired_pages, failures;
+	uint64_t released_pages, retired_pages, failures, live_allocations;
 };
 
 struct pages_state {
@@ -73,6 +74,7 @@ struct pages_state {
 	VEC(struct level) sites;
 	struct level pages;
 	uint64_t failed_pages, unmatched_frees, unmatched_pages;
+	struct map counted_blocks;
 };
 
 /* The rows that an allocation counts in. */
@@ -168,6 +170,26 @@ static void on_change(void *opaque, const void *notice)
 	}
 }
 
+/* A block counts once, however few of its pages are left. */
+static void count_live_block(void *opaque, uint64_t frame, const struct allocation *block,
+			     uint64_t pages)
+{
+	struct pages_state *state = opaque;
+	uint64_t first = pages_first_frame(state->model, frame, block);
+
+	if (!scope_selects_owner(state->scope, block))
+		return;
+	if (state->model->origins.all.items[block->origin].order) {
+		if (map_get(&state->counted_blocks, first, block->born_ns) != MAP_MISSING)
+			return;
+		map_set(&state->counted_blocks, first, block->born_ns, 0);
+	}
+
+	struct accounts accounts = accounts_of(state, block);
+	accounts.owner->live_allocations++;
+	accounts.origin->live_allocations++;
+}
+
 static bool is_used(const struct usage *usage)
 {
 	return usage->failures || usage->freed_pages || usage->pages.peak;
@@ -184,6 +206,7 @@ static void add_usage(struct usage *sum, const struct usage *part)
 	sum->released_pages += part->released_pages;
 	sum->retired_pages += part->retired_pages;
 	sum->failures += part->failures;
+	sum->live_allocations += part->live_allocations;
 }
 
 static void row_add_usage(struct row *row, const struct scope *scope, const struct usage *usage)
@@ -193,7 +216,8 @@ static void row_add_usage(struct row *row, const struct scope *scope, const stru
 		cell_page_bytes(scope, usage->allocated_pages), cell_unsigned(usage->frees),
 		cell_unsigned(usage->freed_pages), cell_unsigned(usage->released_pages),
 		cell_unsigned(usage->retired_pages), cell_unsigned(usage->pages.peak),
-		cell_unsigned(usage->pages.live), cell_page_bytes(scope, usage->pages.live));
+		cell_unsigned(usage->live_allocations), cell_unsigned(usage->pages.live),
+		cell_page_bytes(scope, usage->pages.live));
 }
 
 static void report_tasks(struct pages_state *state)
@@ -278,6 +302,8 @@ static void report_origins(struct pages_state *state, const struct table_spec *s
 		row_finish(&row);
 	}
 	scope_merge_last_table(scope);
+	if (spec == &requests_table && state->model->origins.stacks.entries.count)
+		warn_if_nameless(scope);
 }
 
 static void report(void *opaque)
@@ -286,6 +312,7 @@ static void report(void *opaque)
 	struct scope *scope = state->scope;
 	size_t first = scope->tables.count;
 
+	pages_visit_live(state->model, count_live_block, state);
 	report_tasks(state);
 	if (scope_wants(scope, &callers_table))
 		report_callers(state);
@@ -314,6 +341,7 @@ static void deinit(void *opaque)
 	VEC_FREE(&state->tasks);
 	VEC_FREE(&state->origins);
 	VEC_FREE(&state->sites);
+	map_deinit(&state->counted_blocks);
 }
 
 const struct analysis pages_analysis = {

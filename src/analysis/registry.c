@@ -15,6 +15,12 @@ extern const struct analysis io_disks_analysis;
 extern const struct analysis io_network_analysis;
 extern const struct analysis pages_analysis;
 extern const struct analysis slab_analysis;
+extern const struct analysis pressure_analysis;
+extern const struct analysis page_frames_analysis;
+extern const struct analysis page_stacks_analysis;
+extern const struct analysis slab_stacks_analysis;
+extern const struct analysis slab_leaks_analysis;
+extern const struct analysis page_leaks_analysis;
 
 /* clang-format off */
 const struct analysis *const analyses[] = {
@@ -28,6 +34,12 @@ const struct analysis *const analyses[] = {
 	&io_network_analysis,
 	&pages_analysis,
 	&slab_analysis,
+	&pressure_analysis,
+	&page_frames_analysis,
+	&page_stacks_analysis,
+	&slab_stacks_analysis,
+	&slab_leaks_analysis,
+	&page_leaks_analysis,
 	&irq_analysis,
 	&syscalls_analysis,
 	NULL,

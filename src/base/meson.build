@@ -8,6 +8,7 @@ sources += files(
   'intern.c',
   'map.c',
   'memory.c',
+  'series.c',
   'spool.c',
   'table.c',
   'table_derive.c',

@@ -49,6 +49,8 @@ enum column_rule {
 	RULE_P99_OF,
 	RULE_MAX_OF,
 	RULE_STDEV_OF,
+	/* Derived from the series `from`. */
+	RULE_SHAPE_OF,
 };
 
 /* Where a column appears. Each level is also in all those after it. */

@@ -1,6 +1,7 @@
 /* Columns that are computed from others in their row. */
 #include <assert.h>
 
+#include "base/series.h"
 #include "base/table.h"
 
 static struct cell statistic(const struct histogram *histogram, enum column_rule rule)
@@ -36,6 +37,8 @@ static struct cell derive(const struct column *column, struct cell from, struct 
 {
 	if (from.type == CELL_HISTOGRAM)
 		return statistic(from.histogram, column->rule);
+	if (from.type == CELL_VALUE)
+		return cell_text(series_shape(from.value));
 	if (from.type == CELL_UNKNOWN || by.type == CELL_UNKNOWN)
 		return cell_unknown();
 	if (column->rule == RULE_DIFFERENCE)
@@ -44,6 +47,8 @@ static struct cell derive(const struct column *column, struct cell from, struct 
 		return cell_unknown();
 	if (column->unit == UNIT_RATIO || column->unit == UNIT_REAL)
 		return cell_real(cell_to_double(from) / cell_to_double(by));
+	if (from.type == CELL_REAL)
+		return cell_unsigned((uint64_t)MIN(from.real / cell_to_double(by) + 0.5, 0x1p63));
 	return cell_unsigned(from.integer / by.integer);
 }
 

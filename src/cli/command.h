@@ -53,6 +53,7 @@ struct command {
 	const struct option_group *const *groups;
 	bool takes_prefixes; /* a long option can be cut short, while only one starts so */
 	bool runs_a_program; /* its first operand ends the options */
+	int usage_status;    /* for wrong usage, where another tool's is kept; 0 is the usual one */
 
 	size_t settings_size; /* they start zeroed */
 	struct error *(*run)(struct invocation *invocation);

@@ -37,7 +37,7 @@ static int explain(const struct invocation *invocation, const struct error *erro
 	case ERROR_USAGE:
 		tell("%s (see '%s%s%s --help')", error->message,
 		     command->name ? "kblame" : command->program, *name ? " " : "", name);
-		return STATUS_BAD_USAGE;
+		return command->usage_status ?: STATUS_BAD_USAGE;
 	default:
 		tell("%s", error->message);
 		return invocation->status ?: STATUS_BAD_INPUT;

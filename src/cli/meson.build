@@ -2,6 +2,7 @@ sources += files(
   'arguments.c',
   'commands.c',
   'help.c',
+  'kmem.c',
   'lami.c',
   'memory_commands.c',
   'record.c',

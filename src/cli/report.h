@@ -22,6 +22,7 @@ void report_settings_deinit(void *settings);
 extern const struct option_group output_options, selection_options, grouping_options,
 	latency_options, reading_options, lami_options;
 
+/* `command` can be several, with spaces between. */
 void report_choose_analyses(struct request *request, const char *command);
 /* Fills in the request's analyses and tables for a command, and checks what was asked of them. */
 struct error *report_plan(struct report_settings *settings, const char *command);

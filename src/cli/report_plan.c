@@ -16,7 +16,7 @@ void report_choose_analyses(struct request *request, const char *command)
 	request->is_summary = text_equal(command, "summary");
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		if (request->is_summary ? !!(*analysis)->panels
-					: text_equal((*analysis)->command, command))
+					: text_in_words((*analysis)->command, command))
 			VEC_PUSH(&request->analyses, *analysis);
 }
 

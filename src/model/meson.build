@@ -13,10 +13,11 @@ sources += files(
   'origins.c',
   'packets.c',
   'pages.c',
+  'pressure.c',
   'queues.c',
   'slab.c',
   'states.c',
   'tasks.c',
-  'transfers.c',
   'track.c',
+  'transfers.c',
 )

@@ -26,8 +26,11 @@ enum notice_kind {
 	NOTICE_CALL_ENTRY, /* struct call_notice */
 	NOTICE_CALL,	   /* struct call_notice */
 
-	NOTICE_SLAB,  /* struct memory_notice */
-	NOTICE_PAGES, /* struct memory_notice */
+	NOTICE_SLAB,	 /* struct memory_notice */
+	NOTICE_PAGES,	 /* struct memory_notice */
+	NOTICE_STALL,	 /* struct stall_notice */
+	NOTICE_KSWAPD,	 /* struct kswapd_notice */
+	NOTICE_OOM_KILL, /* struct life_notice, of the victim */
 
 	NOTICE_FILE_CALL,  /* struct file_call_notice */
 	NOTICE_UNSEEN_IO,  /* struct unseen_io_notice */

@@ -39,6 +39,7 @@ struct __attribute__((packed, aligned(4))) allocation {
 	origin_id origin;
 	task_id owner;
 	uint16_t cpu;
+	uint16_t frame_remainder; /* where frames are pointers: what its place in the table omits */
 };
 
 enum memory_change {

@@ -1,6 +1,8 @@
 #include "model/pages.h"
 
 #define GROUP_FRAMES 256
+/* No struct page is smaller than 32 bytes, so pointers that close can share a place. */
+#define POINTERS_PER_PLACE (32 / PAGE_POINTER_UNIT_BYTES)
 
 static const struct anomaly impossible_order = { "impossible_page_order",
 						 "page events with an impossible order" };
@@ -101,7 +103,8 @@ static uint64_t pages_of(const struct pages *pages, const struct allocation *all
 
 static void replace_block(struct sweep *sweep, const struct allocation *new)
 {
-	struct allocation *old = frame_at(sweep->pages, sweep->event->page.frame);
+	uint64_t frame = sweep->event->page.frame;
+	struct allocation *old = frame_at(sweep->pages, frame / POINTERS_PER_PLACE);
 	uint64_t held = pages_of(sweep->pages, old);
 	uint64_t freed = new->origin ? 0 : UINT64_C(1) << sweep->event->page.order;
 
@@ -113,6 +116,7 @@ static void replace_block(struct sweep *sweep, const struct allocation *new)
 	if (held > freed)
 		tell(sweep, MEMORY_RETIRED, old, held - freed);
 	*old = *new;
+	old->frame_remainder = frame % POINTERS_PER_PLACE;
 }
 
 ALWAYS_INLINE void replace_frames(struct sweep *sweep, const struct allocation *new)
@@ -195,9 +199,12 @@ void pages_visit_live(const struct pages *pages, allocation_visitor *visit, void
 		for (size_t i = 0; group->frames && i < GROUP_FRAMES; i++) {
 			const struct allocation *frame = &group->frames[i];
 
-			if (frame->origin)
-				visit(context, first + i, frame,
-				      pages->frames_are_pointers ? pages_of(pages, frame) : 1);
+			if (frame->origin && pages->frames_are_pointers)
+				visit(context,
+				      (first + i) * POINTERS_PER_PLACE + frame->frame_remainder,
+				      frame, pages_of(pages, frame));
+			else if (frame->origin)
+				visit(context, first + i, frame, 1);
 		}
 	}
 }

@@ -35,3 +35,12 @@ struct pages {
 extern const struct model_part pages_part;
 
 void pages_visit_live(const struct pages *pages, allocation_visitor *visit, void *context);
+
+/* Where the block that holds a frame begins. Blocks are aligned to their size. */
+static inline uint64_t pages_first_frame(const struct pages *pages, uint64_t frame,
+					 const struct allocation *block)
+{
+	uint32_t order = pages->origins.all.items[block->origin].order;
+
+	return pages->frames_are_pointers ? frame : frame & ~low_bits_mask(order);
+}

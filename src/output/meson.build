@@ -1,6 +1,7 @@
 sources += files(
   'backlog.c',
   'escape.c',
+  'folded.c',
   'human.c',
   'json.c',
   'json_cell.c',
@@ -8,6 +9,7 @@ sources += files(
   'lami_format.c',
   'lines.c',
   'panels.c',
+  'perf_kmem.c',
   'printer.c',
   'stream.c',
   'text.c',

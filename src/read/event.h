@@ -263,6 +263,8 @@ struct slab_fields {
 };
 
 #define PAGE_FAILED UINT64_MAX
+/* Where a frame is the address of a struct page, it is divided by this. */
+#define PAGE_POINTER_UNIT_BYTES 4
 
 struct page_fields {
 	uint64_t frame;

@@ -5,7 +5,6 @@
 #include "read/task_state.h"
 
 #define LTTNG_PRIORITY_OFFSET 100
-#define SMALLEST_STRUCT_PAGE_BYTES 32
 
 enum lttng_rwbs {
 	RWBS_WRITE = 1,
@@ -98,7 +97,7 @@ static void finish_page(const struct binding *binding, struct draft *draft, stru
 	uint32_t kernel = binding->info->kernel_version;
 
 	if (!binding->failed_frame) {
-		page->frame = page->frame ? page->frame / SMALLEST_STRUCT_PAGE_BYTES : PAGE_FAILED;
+		page->frame = page->frame ? page->frame / PAGE_POINTER_UNIT_BYTES : PAGE_FAILED;
 		page->frame_is_pointer = true;
 	} else if (page->frame == binding->failed_frame) {
 		page->frame = PAGE_FAILED;
