@@ -84,6 +84,15 @@ def test_the_duration_ends_the_command():
     assert archive.ticks[-1] >= 0.3e9
 
 
+def test_the_rate_does_not_drift_and_skipped_ticks_are_counted():
+    sample("sh", "-c", "kill -STOP $PPID; sleep 0.5; kill -CONT $PPID; sleep 1")
+    archive = Archive("bootchart.tgz")
+    assert archive.lost["ticks"] >= 23
+    # The first and the last are not the timer's, which starts before the command does.
+    periods = len(archive.ticks) - 2 + archive.lost["ticks"]
+    assert 70 <= periods <= archive.ticks[-2] // 20_000_000
+
+
 def test_a_crash_keeps_what_was_collected():
     script = (
         "until grep -q '^exec' bootchart.tgz.partial/kblame.log; do sleep 0.1; done; kill -9 $PPID"

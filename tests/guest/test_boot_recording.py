@@ -22,6 +22,7 @@ cp -a /bin /sbin /usr /lib* /etc /var /script /first-mounts /scratch
 cd /scratch
 mkdir proc sys dev run out scratch
 cd /
+head -c1 /proc/$(pidof kblame-collector)/cmdline >/scratch/initial
 mount -o remount,ro /scratch
 umount /proc /dev
 exec switch_root /scratch "${init:-/sbin/init}" "$@"
@@ -108,9 +109,13 @@ def test_init_records_from_a_read_only_root_until_a_process_appears(tmp_path):
 def test_rdinit_survives_the_switch_of_root_and_stops_when_idle(tmp_path):
     # The second kblame-init finds a collector running, and only passes on.
     command_line = "rdinit=/sbin/kblame-init init=/sbin/kblame-init kblame.idle=2 kblame.hz=10"
-    out, recorded = boot(tmp_path, "6.12", command_line, script="/sbin/bootchartd wait")
+    script = "head -c1 /proc/$(pidof kblame-collector)/cmdline | cat /initial - >/out/initials\n"
+    script += "/sbin/bootchartd wait"
+    out, recorded = boot(tmp_path, "6.12", command_line, script=script)
     assert recorded.reason == "idle"
     assert recorded.named("insmod")
+    # systemd spares such a name when it switches root, and must not when it shuts down.
+    assert (out / "initials").read_text() == "@/"
     assert "no_delay_accounting" in recorded.warnings
     assert "kblame: wrote /var/log/bootchart.tgz" in (out / "dmesg").read_text()
 

@@ -15,6 +15,7 @@ as_user="setpriv --reuid 1000 --regid 1000 --clear-groups"
 tasks() { name=$1; shift; kblame sample --tasks-only --hz 20 -o /out/$name "$@"; }
 
 tasks short -- family short 500 >/out/waits
+family deaf kblame sample --tasks-only -o /out/deaf -- family short 50 >/out/deaf-waits
 tasks threads --delay-accounting -- family threads
 cat $switch >/out/switch
 tasks thread-exec -- /usr/bin/family thread-exec
@@ -64,6 +65,12 @@ def test_500_short_processes_are_found_with_their_parents_and_cpu_time(out):
     waits = parse_waits((out / "waits").read_text())
     assert len(waits) == 500
     check_short_family(Archive(out / "short"), waits)
+
+
+def test_exit_records_stand_in_for_process_events(out):
+    archive = Archive(out / "deaf")
+    assert "no_process_events" in archive.warnings
+    check_short_family(archive, parse_waits((out / "deaf-waits").read_text()))
 
 
 def test_dead_threads_are_summed(out):

@@ -6,16 +6,23 @@
  *   threads       three threads that each compute for 60 ms, write 1 MiB and end
  *   thread-exec   a thread that computes for 60 ms and then runs `family rest`
  *   idle COUNT    that many children that sleep, as it then does, until they are killed
+ *   deaf PROGRAM  runs it as on a kernel without the process-event connector
  *   rest          sleeps for 200 ms
  */
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/netlink.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -117,6 +124,23 @@ static void run_idle(long count)
 	pause();
 }
 
+static void run_deaf(char **command)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 0, 3),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, NETLINK_CONNECTOR, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPROTONOSUPPORT),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = { sizeof(rules) / sizeof(*rules), rules };
+
+	require(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0, "seccomp");
+	execvp(command[0], command);
+	require(0, command[0]);
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
@@ -129,6 +153,8 @@ int main(int argc, char **argv)
 		run_threads();
 	if (strcmp(mode, "idle") == 0)
 		run_idle(count);
+	if (strcmp(mode, "deaf") == 0 && argc > 2)
+		run_deaf(argv + 2);
 	if (strcmp(mode, "rest") == 0)
 		usleep(200000);
 	if (strcmp(mode, "thread-exec") == 0) {

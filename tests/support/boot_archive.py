@@ -2,6 +2,7 @@
 
 import re
 import tarfile
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -69,7 +70,7 @@ class Archive:
         self.files = {name: data.decode() for name, data in raw.items()}
         self.header = dict(map(unescape, line.split(" = ", 1)) for line in self.lines("header"))
         self.sources = self.header["kblame.sources"].split()
-        self.processes, self.ticks, self.lost = [], [], []
+        self.processes, self.ticks, self.lost = [], [], Counter()
         self.warnings, self.reason = {}, None
         for line in self.lines("kblame.log"):
             assert self.reason is None, "a record follows the end"
@@ -96,7 +97,7 @@ class Archive:
             assert not self.ticks or time_ns > self.ticks[-1]
             self.ticks.append(time_ns)
         elif kind == "lost":
-            self.lost.append(fields[0])
+            self.lost[fields[0]] += number(fields[1]) or 1
         elif kind == "warning":
             self.warnings[fields[0]] = fields[1]
         elif kind == "end":

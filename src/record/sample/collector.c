@@ -330,11 +330,10 @@ static void conclude(struct collector *collector)
 {
 	const struct sample_request *request = collector->request;
 	struct journal *journal = &collector->journal;
-	/* A full queue, and no more: a storm of forks may never let up. */
-	int calls_left = 256;
 
-	while (!tracker_follow(&collector->tracker) && --calls_left)
-		continue;
+	for (int i = 0; i < CALLS_PER_FULL_QUEUE; i++)
+		if (tracker_follow(&collector->tracker))
+			break;
 	take_sample(collector, true);
 	tracker_finish(&collector->tracker);
 	if (request->at_boot) {

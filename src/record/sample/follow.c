@@ -3,6 +3,8 @@
 
 /* So that a storm of forks cannot keep the ticks from happening. */
 #define EVENTS_PER_CALL 1024
+/* More than the kernel's queue holds. */
+#define LOOK_AHEAD_RECORDS 32768
 
 static void note_overflow(struct tracker *tracker, const char *what)
 {
@@ -54,12 +56,44 @@ bool tracker_take_record(struct tracker *tracker, pid_t tid, struct thread_recor
 	return false;
 }
 
-static bool ended_recently(const struct tracker *tracker, pid_t pid)
+static bool hold_next_record(struct tracker *tracker)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(tracker->recently_ended); i++)
-		if (tracker->recently_ended[i] == pid)
-			return true;
-	return false;
+	struct thread_record record;
+
+	if (!receive_record(tracker, &record))
+		return false;
+	VEC_PUSH(&tracker->early, (struct early_record){ record, monotonic_ns() });
+	return true;
+}
+
+static const struct early_record *find_record_of(struct tracker *tracker, pid_t pid)
+{
+	for (size_t i = tracker->early_head; i < tracker->early_head + LOOK_AHEAD_RECORDS; i++) {
+		if (i == tracker->early.count && !hold_next_record(tracker))
+			break;
+		if (tracker->early.items[i].record.tid == pid)
+			return &tracker->early.items[i];
+	}
+	return NULL;
+}
+
+/* A parent that is gone from /proc as well has its record further back in the queue. */
+static struct process *add_from_record(struct tracker *tracker, struct early_record early,
+				       unsigned depth)
+{
+	const struct thread_record *record = &early.record;
+
+	if (record->ppid && !tracker_adopt_parent(tracker, record->ppid) &&
+	    depth < ANCESTOR_LIMIT) {
+		const struct early_record *parent = find_record_of(tracker, record->ppid);
+
+		if (parent && parent->record.pid == record->ppid)
+			add_from_record(tracker, *parent, depth + 1);
+	}
+	if (tracker_find(tracker, record->pid) || !tracker_wants_child_of(tracker, record->ppid))
+		return tracker_find(tracker, record->pid);
+	return tracker_add(tracker, record->pid, record->ppid,
+			   (int64_t)(early.received_ns - record->process_age_ns), record->comm);
 }
 
 static struct process *owner_of(struct tracker *tracker, const struct early_record *early)
@@ -70,18 +104,12 @@ static struct process *owner_of(struct tracker *tracker, const struct early_reco
 	if (!record->pid)
 		return tracker_find(tracker, record->tid);
 	/* A thread's record can trail that of the last one. */
-	if (!tracker_find(tracker, record->pid) && ended_recently(tracker, record->pid))
+	if (!tracker_find(tracker, record->pid) && tracker_ended_recently(tracker, record->pid))
 		return NULL;
 
 	struct process *process = record->is_last ? tracker_find(tracker, record->pid)
 						  : tracker_adopt(tracker, record->pid);
-	if (process)
-		return process;
-	tracker_adopt(tracker, record->ppid);
-	if (!tracker_wants_child_of(tracker, record->ppid))
-		return NULL;
-	return tracker_add(tracker, record->pid, record->ppid,
-			   (int64_t)(early->received_ns - record->process_age_ns), record->comm);
+	return process ? process : add_from_record(tracker, *early, 0);
 }
 
 static void apply_stray_record(struct tracker *tracker, const struct early_record *early)
@@ -100,20 +128,20 @@ static void apply_stray_record(struct tracker *tracker, const struct early_recor
 		tracker_end(tracker, process, early->received_ns, (int)record->exit_status);
 }
 
-void tracker_apply_stray_records(struct tracker *tracker, uint64_t before_ns)
+bool tracker_apply_stray_records(struct tracker *tracker, uint64_t before_ns)
 {
-	struct early_record early;
+	for (int i = 0; i < EVENTS_PER_CALL; i++) {
+		if (tracker->early_head == tracker->early.count && !hold_next_record(tracker))
+			return true;
 
-	for (int i = 0; i < EVENTS_PER_CALL && receive_record(tracker, &early.record); i++)
-		VEC_PUSH(&tracker->early, (struct early_record){ early.record, monotonic_ns() });
-	while (tracker->early_head < tracker->early.count) {
-		early = tracker->early.items[tracker->early_head];
+		struct early_record early = tracker->early.items[tracker->early_head];
 		if (early.received_ns >= before_ns)
-			return;
+			return true;
 		tracker->early.items[tracker->early_head].record.tid = 0;
 		drop_taken_records(tracker);
 		apply_stray_record(tracker, &early);
 	}
+	return false;
 }
 
 static void on_fork(struct tracker *tracker, const struct task_event *event)
@@ -137,7 +165,7 @@ static void on_fork(struct tracker *tracker, const struct task_event *event)
 		tracker_end(tracker, process, event->time_ns, STATUS_UNKNOWN);
 	}
 	if (!tracker->tasks_only)
-		tracker_adopt(tracker, event->ppid);
+		tracker_adopt_parent(tracker, event->ppid);
 	if (tracker_wants_child_of(tracker, event->ppid))
 		tracker_add(tracker, event->pid, event->ppid, (int64_t)event->time_ns, NULL);
 }
@@ -217,10 +245,8 @@ bool tracker_follow(struct tracker *tracker)
 {
 	struct task_event event;
 
-	if (!tracker->sources->connector) {
-		tracker_apply_stray_records(tracker, UINT64_MAX);
-		return true;
-	}
+	if (!tracker->sources->connector)
+		return tracker_apply_stray_records(tracker, UINT64_MAX);
 	for (int i = 0; i < EVENTS_PER_CALL; i++) {
 		enum receipt receipt = connector_next(tracker->sources->connector, &event);
 

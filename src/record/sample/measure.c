@@ -172,8 +172,12 @@ void tracker_measure(struct tracker *tracker, bool forked, bool is_last_round)
 		is_current = tracker_follow(tracker);
 	if (any_missing && is_current)
 		end_missing(tracker);
-	if (has_events && is_current)
-		tracker_apply_stray_records(
-			tracker,
-			is_last_round ? UINT64_MAX : excess_over(monotonic_ns(), STRAY_AFTER_NS));
+	if (!has_events || !is_current)
+		return;
+
+	uint64_t before_ns =
+		is_last_round ? UINT64_MAX : excess_over(monotonic_ns(), STRAY_AFTER_NS);
+	for (int i = 0; i < CALLS_PER_FULL_QUEUE; i++)
+		if (tracker_apply_stray_records(tracker, before_ns))
+			break;
 }

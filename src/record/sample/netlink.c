@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-/* The kernel doubles it, and uses only what is queued: room for some 25,000 exits. */
+/* The kernel doubles it, and uses only what is queued: room for some 13,000 processes. */
 #define QUEUE_BYTES (16 * MIB)
 
 struct error *netlink_open(int bus, unsigned groups, bool is_listener, struct mnl_socket **ret)

@@ -7,7 +7,6 @@
 
 /* Settling late is more exact, since /proc rounds a parent's sum; this bounds the memory. */
 #define TAIL_LIMIT 32768
-#define ANCESTOR_LIMIT 64
 
 struct process *tracker_find(const struct tracker *tracker, pid_t pid)
 {
@@ -127,6 +126,14 @@ static int64_t start_time_ns(const struct tracker *tracker, const struct task_st
 	return (int64_t)(status->start_ticks * tracker->sources->procfs.tick_ns - asleep_ns);
 }
 
+bool tracker_ended_recently(const struct tracker *tracker, pid_t pid)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tracker->recently_ended); i++)
+		if (tracker->recently_ended[i] == pid)
+			return true;
+	return false;
+}
+
 static struct process *adopt_with_ancestors(struct tracker *tracker, pid_t pid, unsigned depth)
 {
 	struct process *process = tracker_find(tracker, pid);
@@ -134,8 +141,9 @@ static struct process *adopt_with_ancestors(struct tracker *tracker, pid_t pid, 
 
 	if (process || !procfs_status(&tracker->sources->procfs, pid, &status))
 		return process;
-	/* Its exit record has come or will come. */
-	if (status.is_exiting && status.threads <= 1 && tracker->sources->taskstats.exits)
+	/* Its exit record has come or will come, but a child cannot wait for that. */
+	if (status.is_exiting && status.threads <= 1 && tracker->sources->taskstats.exits &&
+	    (!depth || tracker_ended_recently(tracker, pid)))
 		return NULL;
 	if (status.ppid && depth < ANCESTOR_LIMIT)
 		adopt_with_ancestors(tracker, status.ppid, depth + 1);
@@ -154,6 +162,11 @@ static struct process *adopt_with_ancestors(struct tracker *tracker, pid_t pid, 
 struct process *tracker_adopt(struct tracker *tracker, pid_t pid)
 {
 	return adopt_with_ancestors(tracker, pid, 0);
+}
+
+struct process *tracker_adopt_parent(struct tracker *tracker, pid_t ppid)
+{
+	return adopt_with_ancestors(tracker, ppid, 1);
 }
 
 void tracker_scan(struct tracker *tracker)
@@ -242,6 +255,10 @@ void tracker_finish_thread(struct tracker *tracker, struct process *process, str
 
 static void write_tails(struct tracker *tracker, struct ledger *ledger, uint64_t actual_ns)
 {
+	/* What is missing may then belong to processes that we never heard of. */
+	if (tracker->overflow_count)
+		VEC_FOR_EACH(tail, &ledger->tails)
+			tail->unseen.possible_ns = 0;
 	ledger_settle(ledger, actual_ns);
 	VEC_FOR_EACH(tail, &ledger->tails)
 		if (tail->cpu_ns)

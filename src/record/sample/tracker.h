@@ -12,6 +12,10 @@
 #include "record/sample/sources.h"
 
 #define STATUS_UNKNOWN (-1)
+/* Enough to empty one, and no more: a storm of forks may never let up. */
+#define CALLS_PER_FULL_QUEUE 64
+/* How far up unknown parents are looked for. */
+#define ANCESTOR_LIMIT 64
 
 /* An exit record that was read while looking for another. */
 struct early_record {
@@ -67,6 +71,9 @@ struct process *tracker_add(struct tracker *tracker, pid_t pid, pid_t ppid, int6
 			    const char *comm);
 /* The known process, or else the one in /proc if it is wanted, or NULL. */
 struct process *tracker_adopt(struct tracker *tracker, pid_t pid);
+/* The same, also if it is exiting. */
+struct process *tracker_adopt_parent(struct tracker *tracker, pid_t ppid);
+bool tracker_ended_recently(const struct tracker *tracker, pid_t pid);
 void tracker_scan(struct tracker *tracker);
 void tracker_rename(struct tracker *tracker, struct process *process, uint64_t time_ns,
 		    const char *comm);
@@ -84,5 +91,5 @@ void tracker_finish_thread(struct tracker *tracker, struct process *process, str
 			   const struct thread_record *record, uint64_t time_ns);
 
 bool tracker_take_record(struct tracker *tracker, pid_t tid, struct thread_record *ret);
-/* Applies the exit records received before then, for which no event has come. */
-void tracker_apply_stray_records(struct tracker *tracker, uint64_t before_ns);
+/* Applies the exit records from before then, for which no event came. False if there are more. */
+bool tracker_apply_stray_records(struct tracker *tracker, uint64_t before_ns);
