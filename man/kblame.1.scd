@@ -33,6 +33,9 @@ Options may stand anywhere. One that a command cannot honour is an error.
 *syscalls*
 	System calls: counts, times and errors. See *kblame-syscalls*(1).
 
+*boot*
+	Tables and a chart of the processes in a boot archive or a trace. See *kblame-boot*(1).
+
 *record*
 	Record a command, or the whole system, and print the summary. See *kblame-record*(1).
 

@@ -4,6 +4,8 @@ pages = [
   'kblame-record.1',
   'kblame-sample.1',
   'kblame.1',
+  'kblame-boot.1',
+  'pybootchartgui.1',
   'kblame-cpu.1',
   'kblame-events.1',
   'kblame-info.1',

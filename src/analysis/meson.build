@@ -28,3 +28,4 @@ sources += files(
   'slab.c',
   'syscalls.c',
 )
+subdir('boot')

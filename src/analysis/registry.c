@@ -5,6 +5,7 @@
 
 extern const struct analysis info_analysis;
 extern const struct analysis events_analysis;
+extern const struct analysis boot_analysis;
 extern const struct analysis cpu_analysis;
 extern const struct analysis priorities_analysis;
 extern const struct analysis sched_analysis;
@@ -26,6 +27,7 @@ extern const struct analysis page_leaks_analysis;
 const struct analysis *const analyses[] = {
 	&info_analysis,
 	&events_analysis,
+	&boot_analysis,
 	&cpu_analysis,
 	&priorities_analysis,
 	&sched_analysis,

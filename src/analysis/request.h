@@ -53,6 +53,8 @@ struct request {
 
 	enum worst worst;     /* the instance that `why` explains */
 	size_t history_bytes; /* kept in memory; 0 for the usual */
+
+	struct boot_request *boot; /* with it, the input may be a boot archive; borrowed */
 };
 
 void request_deinit(struct request *request);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/boot/boot.h"
 #include "analysis/grouping.h"
 #include "analysis/outcome.h"
 #include "model/cpus.h"
@@ -372,6 +373,8 @@ struct error *analyses_run(struct source *source, const struct request *request,
 
 	outcome->info = &source->info;
 	warning_list_append(&outcome->warnings, &source->info.warnings);
+	if (source->boot)
+		return boot_analyse_archive(source, request, sink, outcome);
 	VEC_FOR_EACH(analysis, &request->analyses) {
 		run.reading.kinds |= analysis_kinds(*analysis);
 		run.looks_back |= (*analysis)->looks_back;

@@ -19,7 +19,7 @@ static bool matches(const text_list *globs, const char *comm)
 	return !globs->count;
 }
 
-static bool selects(const struct filters *filters, const struct task *task)
+bool filters_select(const struct filters *filters, const struct task *task)
 {
 	return lists(&filters->tids, task->tid) &&
 	       lists(&filters->pids, task->pid == NO_TID ? task->tid : task->pid) &&
@@ -34,7 +34,7 @@ void selection_init(struct selection *selection, const struct filters *filters,
 		selection->task_count = survey->tasks.all.count;
 		selection->tasks = memory_new(selection->task_count, sizeof(bool));
 		for (task_id task = 0; task < selection->task_count; task++)
-			selection->tasks[task] = selects(filters, model_task(survey, task));
+			selection->tasks[task] = filters_select(filters, model_task(survey, task));
 	}
 	if (filters->cpus.count) {
 		selection->cpus = memory_new(NO_CPU + 1, sizeof(bool));

@@ -13,6 +13,8 @@ struct selection {
 	uint8_t hidden_roles; /* a bit for each enum task_role */
 };
 
+bool filters_select(const struct filters *filters, const struct task *task);
+
 /* `survey` has seen the whole window, and so knows each task's last name. */
 void selection_init(struct selection *selection, const struct filters *filters,
 		    const struct model *survey);

@@ -1,4 +1,5 @@
 /* Every command, in the order of the help. */
+#include "cli/boot.h"
 #include "cli/memory_commands.h"
 #include "cli/record.h"
 #include "cli/report.h"
@@ -84,6 +85,7 @@ const struct command *const commands[] = {
 	&irq_command,
 	&syscalls_command,
 	&io_command,
+	&boot_command,
 	&record_command,
 	&pages_command,
 	&slab_command,
@@ -93,6 +95,7 @@ const struct command *const commands[] = {
 	&sample_command,
 	&info_command,
 	&events_command,
+	&pybootchartgui_command,
 	NULL,
 };
 /* clang-format on */

@@ -20,7 +20,7 @@ struct report_settings {
 void report_settings_deinit(void *settings);
 
 extern const struct option_group output_options, selection_options, grouping_options,
-	latency_options, reading_options, lami_options;
+	latency_options, reading_options, lami_options, process_selection_options;
 
 /* `command` can be several, with spaces between. */
 void report_choose_analyses(struct request *request, const char *command);

@@ -122,6 +122,16 @@ const struct option_group selection_options = { "Selection", OPTIONS(
 	  AT(request.filters.all_tasks) },
 	{ "cpu", 0, "LIST", "only these CPUs, such as 0-3,8", parse_cpus, AT(request.filters.cpus) }) };
 
+const struct option_group process_selection_options = { "Selection", OPTIONS(
+	{ "begin", 0, "TIME", "+1.5s from the start, a wall-clock time, or one on the input's clock",
+	  parse_moment, AT(request.begin) },
+	{ "end", 0, "TIME", "likewise", parse_moment, AT(request.end) },
+	{ "pid", 0, "LIST", "only these processes", parse_ids, AT(request.filters.pids) },
+	{ "comm", 0, "LIST", "only processes whose last name matches one of these globs",
+	  option_list, AT(request.filters.comms) },
+	{ "all-tasks", 0, NULL, "not only the command that 'kblame record' ran", option_flag,
+	  AT(request.filters.all_tasks) }) };
+
 const struct option_group grouping_options = { "Grouping", OPTIONS(
 	{ "by", 0, "WHAT", "a row per thread (default), process, comm, or tree with descendants",
 	  parse_grouping, AT(request.by) }) };

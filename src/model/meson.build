@@ -18,6 +18,9 @@ sources += files(
   'slab.c',
   'states.c',
   'tasks.c',
+  'timeline.c',
+  'timeline_archive.c',
+  'timeline_trace.c',
   'track.c',
   'transfers.c',
 )

@@ -14,5 +14,7 @@ sources += files(
   'stream.c',
   'text.c',
   'text_table.c',
+  'whole_file.c',
 )
+subdir('chart')
 subdir('lttng')

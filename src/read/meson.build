@@ -13,6 +13,7 @@ sources += files(
   'vocabulary.c',
   'window.c',
 )
+subdir('boot')
 subdir('container')
 subdir('ctf')
 subdir('dat')

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "read/boot/archive.h"
 #include "read/container/search.h"
 #include "read/container/translated.h"
 #include "read/container/unpack.h"
@@ -33,6 +34,11 @@ static const struct file_format file_formats[] = {
 };
 
 static struct error *open_path(struct source *source, const char *path);
+
+static const char *expected(const struct source *source)
+{
+	return source->may_be_boot_archive ? EXPECTED ", or a boot archive" : EXPECTED;
+}
 
 static const struct file_format *format_of(const uint8_t *head, size_t size_bytes)
 {
@@ -78,13 +84,33 @@ static struct error *open_file(struct source *source, const char *path)
 	const uint8_t *bytes = (const uint8_t *)buffer_text(&head);
 	enum packing packing = packing_of(bytes, head.size);
 	const struct file_format *format = packing ? NULL : format_of(bytes, head.size);
+	if (!packing && !format && boot_file_has_samples(path))
+		return error_new("%s: this is one log of a boot archive; give its directory to "
+				 "'kblame boot'",
+				 path);
 	if (!packing && !format)
-		return error_new("%s: this is %s; " EXPECTED, path,
-				 describe_foreign_file(bytes, head.size));
+		return error_new("%s: this is %s; %s", path,
+				 describe_foreign_file(bytes, head.size), expected(source));
 	TRY(format ? format->open(path, info, &source->reader)
 		   : open_archive(source, &file, packing));
 	info->kallsyms_path = info->kallsyms_path ?: search_kallsyms(path, path, true);
 	return NULL;
+}
+
+static struct error *open_boot_archive(struct source *source, const char *path,
+				       const text_list *directories)
+{
+	if (!source->may_be_boot_archive)
+		return error_new(
+			"%s: this holds a boot chart, which 'kblame boot' reads; " EXPECTED, path);
+	if (directories->count > 1)
+		return error_new("%s: this holds several boot archives, such as %s and %s; %sname "
+				 "one",
+				 path, directories->items[0], directories->items[1],
+				 source->archives_opened ? "unpack it and " : "");
+	source->boot = boot_archive_new(source->scratch->cancelled);
+	boot_archive_find_files(source->boot, directories->items[0]);
+	return boot_archive_open(source->boot, &source->info);
 }
 
 static struct error *open_directory(struct source *source, const char *path)
@@ -93,10 +119,10 @@ static struct error *open_directory(struct source *source, const char *path)
 	struct trace_info *info = &source->info;
 
 	TRY(search_directory(path, rank_of, HEAD_BYTES, &finds));
+	if (finds.boot_directories.count && (source->may_be_boot_archive || !finds.rank))
+		return open_boot_archive(source, path, &finds.boot_directories);
 	if (!finds.rank)
-		return error_new("%s: this holds %s; " EXPECTED, path,
-				 finds.has_boot_chart ? "a boot chart, which has no kernel events"
-						      : "no trace");
+		return error_new("%s: this holds no trace; %s", path, expected(source));
 
 	bool is_ctf = finds.ctf_directories.count;
 	const char *trace = is_ctf ? finds.ctf_directories.items[0] : finds.files.items[0];
@@ -176,20 +202,53 @@ struct error *source_open(const char *path, struct source **ret)
 	return source_open_cancellable(path, &never, ret);
 }
 
-struct error *source_open_cancellable(const char *path, const volatile sig_atomic_t *cancelled,
-				      struct source **ret)
+static struct source *source_new(const char *path, const volatile sig_atomic_t *cancelled)
 {
-	CLEANUP(source_freep) struct source *source = NEW(struct source);
+	struct source *source = NEW(struct source);
 
 	source->info.path = memory_copy_text(path);
 	source->scratch = NEW(struct scratch);
 	source->scratch->cancelled = cancelled;
+	return source;
+}
+
+static struct error *open_source(const char *path, const volatile sig_atomic_t *cancelled,
+				 bool may_be_boot_archive, struct source **ret)
+{
+	CLEANUP(source_freep) struct source *source = source_new(path, cancelled);
+
+	source->may_be_boot_archive = may_be_boot_archive;
 	TRY(translate_error(source->scratch, open_input(source, path)));
-	if (source->scratch->folder) {
-		translate_warnings(source->scratch, &source->info.warnings);
+	translate_warnings(source->scratch, &source->info.warnings);
+	if (source->scratch->folder && source->reader)
 		source->reader = translated_reader_new(source->reader, source->scratch);
-	}
-	TRY(complete_info(source));
+	if (source->reader)
+		TRY(complete_info(source));
+	*ret = TAKE(source);
+	return NULL;
+}
+
+struct error *source_open_cancellable(const char *path, const volatile sig_atomic_t *cancelled,
+				      struct source **ret)
+{
+	return open_source(path, cancelled, false, ret);
+}
+
+struct error *source_open_boot_or_trace(const char *path, const volatile sig_atomic_t *cancelled,
+					struct source **ret)
+{
+	return open_source(path, cancelled, true, ret);
+}
+
+struct error *source_open_boot_logs(char *const *paths, const volatile sig_atomic_t *cancelled,
+				    struct source **ret)
+{
+	CLEANUP(source_freep) struct source *source = source_new(paths[0], cancelled);
+
+	source->boot = boot_archive_new(cancelled);
+	for (; *paths; paths++)
+		TRY(boot_archive_add_file(source->boot, *paths));
+	TRY(boot_archive_open(source->boot, &source->info));
 	*ret = TAKE(source);
 	return NULL;
 }
@@ -200,6 +259,7 @@ void source_free(struct source *source)
 		return;
 	if (source->reader)
 		source->reader->free(source->reader);
+	boot_archive_free(source->boot);
 	trace_info_deinit(&source->info);
 	scratch_deinit(source->scratch);
 	free(source->scratch);

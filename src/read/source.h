@@ -10,6 +10,8 @@ struct source {
 	struct reader *reader;
 	struct scratch *scratch;
 	unsigned archives_opened;
+	bool may_be_boot_archive;
+	struct boot_archive *boot; /* in place of the reader */
 };
 
 /*
@@ -20,5 +22,10 @@ struct source {
 struct error *source_open_cancellable(const char *path, const volatile sig_atomic_t *cancelled,
 				      struct source **ret);
 struct error *source_open(const char *path, struct source **ret);
+/* These two can give a boot archive. `paths` are its single files, and end with NULL. */
+struct error *source_open_boot_or_trace(const char *path, const volatile sig_atomic_t *cancelled,
+					struct source **ret);
+struct error *source_open_boot_logs(char *const *paths, const volatile sig_atomic_t *cancelled,
+				    struct source **ret);
 void source_free(struct source *source);
 DEFINE_FREEP(struct source *, source_free)

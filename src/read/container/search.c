@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "read/boot/archive.h"
 
 #define MOST_DEPTH 32
 #define MOST_DIRECTORIES 100000
@@ -23,6 +24,7 @@ void finds_deinit(struct finds *finds)
 {
 	text_list_deinit(&finds->ctf_directories);
 	text_list_deinit(&finds->files);
+	text_list_deinit(&finds->boot_directories);
 }
 
 static void search_deinit(struct search *search)
@@ -48,7 +50,6 @@ static struct error *look_at_file(struct search *search, const char *path)
 	if (++search->files_seen > MOST_FILES)
 		return error_new("%s: more than %d files to search; name the trace itself",
 				 search->top, MOST_FILES);
-	finds->has_boot_chart |= text_equal(basename(path), "proc_stat.log");
 	TRY(file_open(path, &file));
 	TRY(file_read_into(&file, 0, search->head_bytes, &head));
 
@@ -77,6 +78,14 @@ static bool is_ambiguous(const struct finds *finds)
 	return finds->rank == FIND_TRACE && finds->files.count + !!finds->ctf_directories.count > 1;
 }
 
+static bool has_boot_logs(const text_list *entries)
+{
+	VEC_FOR_EACH(entry, entries)
+		if (boot_file_has_samples(*entry) && path_is_file(*entry))
+			return true;
+	return false;
+}
+
 static struct error *look_in(struct search *search, const char *directory, unsigned depth)
 {
 	CLEANUP(text_list_deinit) text_list entries = { 0 };
@@ -96,6 +105,8 @@ static struct error *look_in(struct search *search, const char *directory, unsig
 		raise_rank(finds, FIND_TRACE);
 		VEC_PUSH(&finds->ctf_directories, memory_copy_text(directory));
 	}
+	if (has_boot_logs(&entries))
+		VEC_PUSH(&finds->boot_directories, memory_copy_text(directory));
 	VEC_FOR_EACH(entry, &entries) {
 		if (is_ambiguous(finds))
 			break;

@@ -17,7 +17,7 @@ struct finds {
 	text_list ctf_directories; /* together they are one trace, of the best rank */
 	text_list files;
 	enum find_rank rank;
-	bool has_boot_chart;
+	text_list boot_directories; /* those with the logs of a boot archive */
 };
 
 void finds_deinit(struct finds *finds);

@@ -1,0 +1,157 @@
+#include "analysis/boot/boot.h"
+
+#include "analysis/boot/tables.h"
+#include "base/text.h"
+#include "model/timeline_trace.h"
+#include "read/container/translated.h"
+
+void boot_request_deinit(struct boot_request *request)
+{
+	text_list_deinit(&request->annotations);
+	boot_chart_free(TAKE(request->chart));
+}
+
+/* A picture travels without the messages that came with it. */
+static void add_caveats(struct boot_chart *chart, const warning_list *warnings)
+{
+	VEC_FOR_EACH(warning, warnings)
+		if (warning->is_damage ||
+		    text_in_words(warning->code, "not_recorded not_cropped unsampled_processes"))
+			VEC_PUSH(&chart->caveats, memory_copy_text(warning->message));
+}
+
+/* Adds the wanted tables to the scope, and the chart to the request. Takes the timeline. */
+static void conclude(struct scope *scope, struct timeline *timeline, const struct trace_info *info,
+		     uint64_t origin_ns)
+{
+	struct boot_request usual = { 0 }, *boot = scope->request->boot ?: &usual;
+	CLEANUP(landmarks_deinit) struct landmarks landmarks = { 0 };
+
+	landmarks_find(&landmarks, timeline, boot->crop_after, &boot->annotations, scope->warnings);
+	for (const struct table_offer *offer = boot_analysis.tables; offer->spec; offer++)
+		if (scope_wants(scope, offer->spec))
+			boot_fill_table(scope_table(scope, offer->spec), timeline, &landmarks);
+	if (!boot->wants_chart) {
+		timeline_free(timeline);
+		return;
+	}
+	boot_chart_free(boot->chart);
+	boot->chart = boot_chart_new(timeline, &landmarks, !boot->keeps_all_rows);
+	boot->chart->origin_ns = origin_ns;
+	boot->chart->input_name = memory_copy_text(info->path);
+	boot->chart->tracer = memory_copy_text(info->tracer ?: info->format);
+	add_caveats(boot->chart, scope->warnings);
+}
+
+struct boot_state {
+	struct scope *scope;
+};
+
+static void open_scope(void *opaque)
+{
+	const struct scope *scope = ((struct boot_state *)opaque)->scope;
+
+	timeline_feed_begin(model_use(scope->model, &timeline_part), scope->begin_ns);
+}
+
+static void report(void *opaque)
+{
+	struct scope *scope = ((struct boot_state *)opaque)->scope;
+	struct model *model = scope->model;
+	CLEANUP(freep) bool *selected = memory_new(model->tasks.all.count, sizeof(*selected));
+
+	for (task_id task = 0; task < model->tasks.all.count; task++)
+		selected[task] = scope_selects_task(scope, task);
+
+	struct feed_ending ending = { scope->end_ns, scope->recorded, scope->cpu_count, selected };
+	struct timeline *timeline = timeline_feed_end(model_use(model, &timeline_part), &ending);
+	if (!scope_recorded(scope, EV_SWITCH))
+		scope_warn_not_recorded(scope, "boot", "sched_switch events",
+					"what processes did is unknown");
+	else if (!scope_recorded(scope, EV_WAKING) && !scope_recorded(scope, EV_WAKEUP))
+		scope_warn_not_recorded(scope, "boot", "wake-ups",
+					"waits for a CPU and for I/O are unknown");
+	if (scope_recorded(scope, EV_SWITCH) && !scope_recorded(scope, EV_FORK))
+		scope_warn_not_recorded(scope, "boot", "sched_process_fork events",
+					"starts and parents are unknown");
+	conclude(scope, timeline, model->info, MIN(scope->facts->begin_ns, scope->begin_ns));
+}
+
+const struct analysis boot_analysis = {
+	.command = "boot",
+	.parts = PARTS(&timeline_part),
+	.tables = TABLES({ &boot_processes_table }, { &boot_commands_table },
+			 { &boot_cpu_waits_table }, { &boot_io_table }, { &boot_disks_table },
+			 { &boot_initcalls_table }, { &boot_marks_table }, { &boot_totals_table }),
+	.state_size = sizeof(struct boot_state),
+	.open = open_scope,
+	.report = report,
+};
+
+static void select_processes(struct timeline *timeline, const struct filters *filters,
+			     warning_list *warnings)
+{
+	if (!filters_select_tasks(filters))
+		return;
+	VEC_FOR_EACH(process, &timeline->processes)
+		process->is_left_out =
+			!filters_select(filters, &(struct task){ .tid = process->life.pid,
+								 .pid = process->life.pid,
+								 .comm = process->life.comm });
+	timeline_finish(timeline, timeline->end_ns);
+	if (!timeline->processes.count)
+		warn_about(warnings, "empty_selection", "no process matches the filters");
+}
+
+static struct error *read_archive(struct source *source, const struct request *request,
+				  struct outcome *outcome, struct timeline **ret)
+{
+	struct boot_archive *archive = source->boot;
+	uint64_t begin_ns = archive->begin_ns, end_ns = UINT64_MAX;
+
+	TRY(moment_resolve(&request->begin, &source->info, archive->begin_ns, &begin_ns));
+	TRY(moment_resolve(&request->end, &source->info, archive->begin_ns, &end_ns));
+	if (request->begin.kind && begin_ns > end_ns)
+		return error_usage("--begin is after --end");
+
+	CLEANUP(timeline_freep)
+	struct timeline *timeline = timeline_new(MAX(begin_ns, archive->begin_ns), end_ns);
+	TRY(translate_error(source->scratch,
+			    timeline_read_archive(timeline, archive, &outcome->warnings)));
+	translate_warnings(source->scratch, &outcome->warnings);
+	if (begin_ns > archive->end_ns || end_ns < archive->begin_ns)
+		warn_about(&outcome->warnings, "empty_window",
+			   "the window lies outside the archive");
+	select_processes(timeline, &request->filters, &outcome->warnings);
+	*ret = TAKE(timeline);
+	return NULL;
+}
+
+struct error *boot_analyse_archive(struct source *source, const struct request *request,
+				   const struct run_sink *sink, struct outcome *outcome)
+{
+	struct scope scope = { .request = request, .warnings = &outcome->warnings };
+	struct timeline *timeline = NULL;
+
+	TRY(read_archive(source, request, outcome, &timeline));
+
+	struct report report = { timeline->begin_ns, timeline->end_ns, .is_last = true };
+	outcome->events = source->boot->records;
+	outcome->cpu_count = timeline->machine.cpu_count;
+	outcome->trace_begin_ns = source->boot->begin_ns;
+	outcome->begin_ns = report.begin_ns;
+	outcome->end_ns = report.end_ns;
+	conclude(&scope, timeline, &source->info, source->boot->begin_ns);
+	VEC_FOR_EACH(wanted, &request->tables)
+		VEC_FOR_EACH(table, &scope.tables)
+			if (*table && (*table)->spec == *wanted)
+				VEC_PUSH(&report.tables, TAKE(*table));
+	VEC_FREE(&scope.tables);
+	sink->open_scope(sink->context, report.begin_ns, report.end_ns);
+
+	struct error *error = sink->report(sink->context, &report);
+	VEC_FOR_EACH(table, &report.tables)
+		table_free(*table);
+	VEC_FREE(&report.tables);
+	return error;
+}

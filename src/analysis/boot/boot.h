@@ -1,0 +1,24 @@
+/*
+ * `kblame boot`: the one analysis that reads boot archives as well as kernel traces. Both become a
+ * timeline, from which come the tables and, if it is wanted, a chart.
+ */
+#pragma once
+
+#include "analysis/boot/chart.h"
+#include "analysis/run.h"
+
+struct boot_request {
+	const char *crop_after; /* comma-separated names, or NULL */
+	text_list annotations;	/* each is such a list */
+	bool keeps_all_rows;
+	bool wants_chart;
+	struct boot_chart *chart; /* the result, for output/chart/chart.h */
+};
+
+void boot_request_deinit(struct boot_request *request);
+
+extern const struct analysis boot_analysis;
+
+/* What analyses_run() does with a boot archive. */
+struct error *boot_analyse_archive(struct source *source, const struct request *request,
+				   const struct run_sink *sink, struct outcome *outcome);

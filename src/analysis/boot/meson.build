@@ -1,0 +1,7 @@
+sources += files(
+  'boot.c',
+  'chart.c',
+  'landmarks.c',
+  'rows.c',
+  'tables.c',
+)

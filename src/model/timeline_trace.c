@@ -1,0 +1,206 @@
+#include "model/timeline_trace.h"
+
+#include "model/cpus.h"
+#include "model/states.h"
+
+#define INIT_PID 1
+
+/* Until the end, the timeline has a process for each task, at the index of its task_id. */
+struct timeline_feed {
+	struct model *model;
+	const struct states *states;
+	struct timeline *timeline;
+	VEC(const char *) programs; /* by task_id */
+	uint64_t kernel_end_ns;
+	bool saw_init_born;
+};
+
+static void on_state(void *state, const void *notice)
+{
+	static const enum amount amounts[STATE_COUNT] = { [STATE_RUNNING] = AMOUNT_CPU_NS,
+							  [STATE_RUNNABLE] = AMOUNT_CPU_WAIT_NS,
+							  [STATE_BLOCKED] = AMOUNT_BLOCKED_NS };
+	struct timeline *timeline = ((struct timeline_feed *)state)->timeline;
+	const struct state_notice *span = notice;
+
+	if (!timeline || span->state == STATE_UNKNOWN || span->state == STATE_SLEEPING ||
+	    span->end_ns <= timeline->begin_ns)
+		return;
+
+	uint64_t begin_ns = MAX(span->begin_ns, timeline->begin_ns);
+	timeline_add_use(timeline, span->task, begin_ns, span->end_ns, amounts[span->state],
+			 span->end_ns - begin_ns);
+}
+
+/* The gauge counts CPUs until their number is known. */
+static void on_run(void *state, const void *notice)
+{
+	struct timeline *timeline = ((struct timeline_feed *)state)->timeline;
+	const struct run_notice *run = notice;
+
+	if (timeline && task_is_thread(run->task))
+		timeline_add_level(timeline, GAUGE_CPU_BUSY, run->begin_ns, run->end_ns, 1);
+}
+
+static void on_fork(void *state, const void *notice)
+{
+	struct timeline_feed *feed = state;
+	const struct fork_notice *fork = notice;
+
+	feed->saw_init_born |= model_task(feed->model, fork->child)->tid == INIT_PID;
+}
+
+static void on_exec(void *state, const void *notice)
+{
+	struct timeline_feed *feed = state;
+	struct model *model = feed->model;
+	const struct life_notice *exec = notice;
+	const struct task *task = model_task(model, exec->task);
+
+	*VEC_REACH(&feed->programs, exec->task) =
+		model_keep_text(model, model_at(model, exec->event->exec.path));
+	if (task->tid == INIT_PID && feed->saw_init_born && !feed->kernel_end_ns)
+		feed->kernel_end_ns = model->now_ns;
+	if (feed->timeline && task->comm)
+		VEC_PUSH(&feed->timeline->namings,
+			 (struct naming){ model->now_ns,
+					  timeline_keep_text(feed->timeline, task->comm) });
+}
+
+void timeline_feed_begin(struct timeline_feed *feed, uint64_t begin_ns)
+{
+	timeline_free(feed->timeline);
+	feed->timeline = timeline_new(begin_ns, UINT64_MAX);
+}
+
+static task_id process_of(const struct model *model, task_id task)
+{
+	/* A thread that took over a process can be the leader of later threads. */
+	return model_task(model, model_task(model, task)->leader)->leader;
+}
+
+static struct process_life life_of(const struct timeline_feed *feed, task_id id,
+				   const struct feed_ending *ending)
+{
+	const struct task *task = model_task(feed->model, id);
+	task_id parent = process_of(feed->model, task->parent);
+	bool has_wakes = ending->recorded & (EVENT_BIT(EV_WAKING) | EVENT_BIT(EV_WAKEUP));
+
+	return (struct process_life){
+		.pid = task->tid,
+		.ppid = task_is_thread(parent) ? model_task(feed->model, parent)->tid : -1,
+		.parent = task_is_thread(parent) ? parent : NO_PROCESS,
+		.comm = task->comm,
+		.command_line = id < feed->programs.count ? feed->programs.items[id] : NULL,
+		.start_ns = task->born_ns,
+		.end_ns = task->is_dead ? task->died_ns : ending->end_ns,
+		.wait_status = -1,
+		.ending = task->is_dead ? ENDING_EXITED : ENDING_ALIVE,
+		/* Without wake-ups, a wait for a CPU cannot be told from the sleep before it. */
+		.known = AMOUNT_BIT(AMOUNT_CPU_NS) |
+			 (has_wakes ? AMOUNT_BIT(AMOUNT_CPU_WAIT_NS) | AMOUNT_BIT(AMOUNT_BLOCKED_NS)
+				    : 0),
+	};
+}
+
+/* A process lasts for as long as any of its threads. */
+static void fold_thread(struct timeline *timeline, task_id thread, task_id leader)
+{
+	const struct process_life *part = &timeline->processes.items[thread].life;
+	struct process_life *whole = &timeline->processes.items[leader].life;
+
+	whole->start_ns = MIN(whole->start_ns, part->start_ns);
+	whole->end_ns = MAX(whole->end_ns, part->end_ns);
+	if (part->ending == ENDING_ALIVE)
+		whole->ending = ENDING_ALIVE;
+	timeline_fold(timeline, thread, leader);
+}
+
+static void add_lives(struct timeline_feed *feed, const struct feed_ending *ending)
+{
+	struct timeline *timeline = feed->timeline;
+	task_id count = (task_id)feed->model->tasks.all.count;
+
+	for (task_id task = 0; task < count; task++) {
+		timeline_set_life(timeline, task, life_of(feed, task, ending));
+		timeline->processes.items[task].is_left_out =
+			!task_is_thread(task) || !ending->selected[task];
+	}
+	for (task_id task = FIRST_THREAD; task < count; task++) {
+		task_id leader = process_of(feed->model, task);
+
+		if (leader != task && task_is_thread(leader) &&
+		    process_of(feed->model, leader) == leader)
+			fold_thread(timeline, task, leader);
+	}
+}
+
+static void finish_cpu_gauge(struct timeline_feed *feed, const struct feed_ending *ending)
+{
+	struct timeline *timeline = feed->timeline;
+
+	for (uint32_t cpu = 0; cpu < ending->cpu_count; cpu++) {
+		struct run_notice run = cpus_open_run(feed->model, cpu, ending->end_ns);
+
+		on_run(feed, &run);
+	}
+	if (ending->recorded & EVENT_BIT(EV_SWITCH))
+		timeline_add_level(timeline, GAUGE_CPU_BUSY, timeline->begin_ns, ending->end_ns, 0);
+	VEC_FOR_EACH(area, &timeline->series[GAUGE_CPU_BUSY].areas)
+		*area /= MAX(ending->cpu_count, 1);
+}
+
+static void describe_machine(struct timeline_feed *feed, uint32_t cpu_count)
+{
+	const struct trace_info *info = feed->model->info;
+	struct timeline *timeline = feed->timeline;
+	CLEANUP(freep) char *uname = memory_format("Linux %s", info->kernel_release ?: "");
+	CLEANUP(freep) char *title = memory_format("Process chart for %s", info->hostname ?: "");
+
+	timeline->machine = (struct machine_facts){
+		.title = info->hostname ? timeline_keep_text(timeline, title) : NULL,
+		.uname = info->kernel_release ? timeline_keep_text(timeline, uname) : NULL,
+		.cpu_count = cpu_count,
+		.kernel_end_ns = feed->kernel_end_ns,
+		.is_boot = feed->saw_init_born,
+	};
+}
+
+struct timeline *timeline_feed_end(struct timeline_feed *feed, const struct feed_ending *ending)
+{
+	states_show_open(feed->states, ending->end_ns, on_state, feed);
+	finish_cpu_gauge(feed, ending);
+	add_lives(feed, ending);
+	describe_machine(feed, ending->cpu_count);
+	VEC_FOR_EACH(gap, &feed->model->gaps)
+		VEC_PUSH(&feed->timeline->gaps, *gap);
+	timeline_finish(feed->timeline, ending->end_ns);
+	return TAKE(feed->timeline);
+}
+
+static void init(void *state)
+{
+	struct timeline_feed *feed = state;
+	struct model *model = feed->model;
+
+	feed->states = model_use(model, &states_part);
+	model_listen(model, NOTICE_STATE, on_state, state);
+	model_listen(model, NOTICE_RUN, on_run, state);
+	model_listen(model, NOTICE_FORK, on_fork, state);
+	model_listen(model, NOTICE_EXEC, on_exec, state);
+}
+
+static void deinit(void *state)
+{
+	struct timeline_feed *feed = state;
+
+	timeline_free(feed->timeline);
+	VEC_FREE(&feed->programs);
+}
+
+const struct model_part timeline_part = {
+	.uses = PARTS(&states_part),
+	.state_size = sizeof(struct timeline_feed),
+	.init = init,
+	.deinit = deinit,
+};

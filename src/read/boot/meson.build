@@ -1,0 +1,9 @@
+sources += files(
+  'ancestry.c',
+  'archive.c',
+  'dmesg.c',
+  'journal.c',
+  'log.c',
+  'sampled.c',
+  'system.c',
+)
