@@ -1,4 +1,5 @@
 sources += files(
+  'blame.c',
   'cpu.c',
   'edges.c',
   'errors.c',
@@ -12,6 +13,7 @@ sources += files(
   'irq.c',
   'latency.c',
   'leaks.c',
+  'locks.c',
   'memory.c',
   'moment.c',
   'outcome.c',
@@ -29,3 +31,4 @@ sources += files(
   'syscalls.c',
 )
 subdir('boot')
+subdir('why')

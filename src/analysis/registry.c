@@ -10,6 +10,9 @@ extern const struct analysis cpu_analysis;
 extern const struct analysis priorities_analysis;
 extern const struct analysis sched_analysis;
 extern const struct analysis irq_analysis;
+extern const struct analysis blame_analysis;
+extern const struct analysis locks_analysis;
+extern const struct analysis why_analysis;
 extern const struct analysis syscalls_analysis;
 extern const struct analysis io_files_analysis;
 extern const struct analysis io_disks_analysis;
@@ -44,6 +47,9 @@ const struct analysis *const analyses[] = {
 	&page_leaks_analysis,
 	&irq_analysis,
 	&syscalls_analysis,
+	&blame_analysis,
+	&locks_analysis,
+	&why_analysis,
 	NULL,
 };
 /* clang-format on */

@@ -4,6 +4,7 @@
 #include "cli/record.h"
 #include "cli/report.h"
 #include "cli/sample.h"
+#include "cli/why.h"
 
 #define USUAL_OPTIONS &selection_options, &output_options, &reading_options, &lami_options
 
@@ -45,10 +46,14 @@ static const struct command cpu_command = {
 		    "kblame cpu --interval 1s --table cpus --format csv perf.data",
 };
 
+static const struct option_group blame_options = { "Culprits", OPTIONS(
+	{ "blame", 0, NULL, "who held the CPU while each task waited", option_flag,
+	  offsetof(struct report_settings, culprits) }) };
+
 static const struct command sched_command = {
 	"sched", REPORT_COMMAND,
 	.summary = "Who waited for a CPU, and each task's time by state",
-	.groups = OPTION_GROUPS(&latency_options, &grouping_options, USUAL_OPTIONS),
+	.groups = OPTION_GROUPS(&blame_options, &latency_options, &grouping_options, USUAL_OPTIONS),
 	.examples = "kblame sched --top perf.data\n"
 		    "kblame sched --comm 'audio*' --log --min 2ms perf.data",
 };
@@ -61,10 +66,14 @@ static const struct command irq_command = {
 		    "kblame irq --top --hist perf.data",
 };
 
+static const struct option_group lock_options = { "Culprits", OPTIONS(
+	{ "locks", 0, NULL, "contended futexes, with their waiters and wakers", option_flag,
+	  offsetof(struct report_settings, culprits) }) };
+
 static const struct command syscalls_command = {
 	"syscalls", REPORT_COMMAND,
 	.summary = "System calls: counts, times and errors",
-	.groups = OPTION_GROUPS(&latency_options, &grouping_options, USUAL_OPTIONS),
+	.groups = OPTION_GROUPS(&lock_options, &latency_options, &grouping_options, USUAL_OPTIONS),
 	.examples = "kblame syscalls --by comm --sort errors perf.data\n"
 		    "kblame syscalls --pid 1234 --log --min 10ms perf.data",
 };
@@ -80,6 +89,7 @@ static const struct command io_command = {
 
 const struct command *const commands[] = {
 	&summary_command,
+	&why_command,
 	&cpu_command,
 	&sched_command,
 	&irq_command,

@@ -14,5 +14,6 @@ sources += files(
   'sample.c',
   'terminal.c',
   'values.c',
+  'why.c',
 )
 subdir('lttng')

@@ -7,6 +7,7 @@ sources += files(
   'file_calls.c',
   'files.c',
   'gaps.c',
+  'history.c',
   'interrupts.c',
   'lives.c',
   'model.c',
@@ -14,6 +15,7 @@ sources += files(
   'packets.c',
   'pages.c',
   'pressure.c',
+  'path.c',
   'queues.c',
   'slab.c',
   'states.c',
@@ -23,4 +25,5 @@ sources += files(
   'timeline_trace.c',
   'track.c',
   'transfers.c',
+  'wakes.c',
 )

@@ -1,0 +1,6 @@
+sources += files(
+  'chain.c',
+  'subject.c',
+  'why.c',
+  'words.c',
+)

@@ -1,0 +1,116 @@
+#include "analysis/why/subject.h"
+
+#define INIT_PID 1
+/* In a boot, init starts services at a time when few ids have been handed out. */
+#define FEWEST_SERVICES 5
+#define LAST_EARLY_TID 1000
+
+static uint64_t last_seen_ns(const struct scope *scope, const struct task *task)
+{
+	return task->is_dead ? MIN(task->died_ns, scope->end_ns) : scope->end_ns;
+}
+
+bool subject_could_be(const struct scope *scope, task_id id)
+{
+	const struct task *task = model_task(scope->model, id);
+
+	return task_is_thread(id) && scope_filters_pass_task(scope, id) &&
+	       MAX(task->born_ns, scope->begin_ns) < last_seen_ns(scope, task);
+}
+
+/* Of those that outlive the window, the one that ran most. */
+static task_id last_to_end(const struct scope *scope, const struct history *history)
+{
+	task_id best = TASK_UNKNOWN;
+
+	for (task_id task = FIRST_THREAD; task < scope->model->tasks.all.count; task++) {
+		int order = COMPARE(last_seen_ns(scope, model_task(scope->model, task)),
+				    last_seen_ns(scope, model_task(scope->model, best)))
+				    ?: COMPARE(history->threads.items[task].ns[STATE_RUNNING],
+					       history->threads.items[best].ns[STATE_RUNNING]);
+
+		if (subject_could_be(scope, task) && (!best || order > 0))
+			best = task;
+	}
+	return best;
+}
+
+static task_id recorded_command(const struct scope *scope, const struct history *history)
+{
+	for (task_id task = FIRST_THREAD; task < scope->model->tasks.all.count; task++)
+		if (model_task(scope->model, task)->role == ROLE_SUBJECT)
+			return task;
+	return history->launched;
+}
+
+static bool is_boot(const struct model *model)
+{
+	size_t services = 0;
+
+	VEC_FOR_EACH(task, &model->tasks.all)
+		services += task->born_ns && task->tid <= LAST_EARLY_TID && task->pid != INIT_PID &&
+			    model_task(model, task->parent)->tid == INIT_PID;
+	return services >= FEWEST_SERVICES;
+}
+
+static struct subject last_started(const struct scope *scope, const struct history *history)
+{
+	struct subject last = { .begin_ns = scope->begin_ns,
+				.span_name = "the path to the last process started" };
+
+	for (task_id task = FIRST_THREAD; task < scope->model->tasks.all.count; task++) {
+		uint64_t exec_ns = history->threads.items[task].last_exec_ns;
+
+		if (exec_ns > MAX(last.end_ns, scope->begin_ns) && exec_ns <= scope->end_ns) {
+			last.task = task;
+			last.end_ns = exec_ns;
+		}
+	}
+	return last;
+}
+
+/* An instance counts where it ends, like any latency. */
+static struct subject worst_instance(const struct scope *scope, struct history *history)
+{
+	bool is_call = scope->request->worst == WORST_SYSCALL;
+	bool is_focused = !filters_select_tasks(&scope->request->filters) &&
+			  !scope->request->filters.all_tasks && scope->model->info->subject_pids.count;
+	struct subject worst = { .span_name = is_call ? "the longest call" : "the longest wake-up wait" };
+
+	for (task_id task = FIRST_THREAD; task < scope->model->tasks.all.count; task++) {
+		const struct track *track = &history->threads.items[task].instances;
+		struct span span = { .end_ns = scope->begin_ns };
+
+		if (!scope_filters_pass_task(scope, task) ||
+		    (is_focused && model_task(scope->model, task)->role != ROLE_SUBJECT))
+			continue;
+		while (track_find(history->store, track, span.end_ns, &span) &&
+		       span.end_ns <= scope->end_ns)
+			if (span.end_ns - span.begin_ns > worst.end_ns - worst.begin_ns)
+				worst = (struct subject){ task, span.begin_ns, span.end_ns, worst.span_name,
+							  interned_text(&history->parts, span.detail) };
+	}
+	return worst;
+}
+
+struct subject subject_choose(const struct scope *scope, struct history *history)
+{
+	const struct request *request = scope->request;
+	bool is_named = filters_select_tasks(&request->filters);
+
+	if (request->worst)
+		return worst_instance(scope, history);
+
+	task_id id = is_named ? last_to_end(scope, history) : recorded_command(scope, history);
+	if (!id && !is_named && is_boot(scope->model))
+		return last_started(scope, history);
+	if (!subject_could_be(scope, id))
+		return (struct subject){ 0 };
+
+	const struct task *task = model_task(scope->model, id);
+	struct subject subject = { id, MAX(task->born_ns, scope->begin_ns), last_seen_ns(scope, task) };
+	bool is_whole = task->born_ns >= scope->begin_ns && task->is_dead && task->died_ns <= scope->end_ns;
+
+	subject.span_name = is_whole ? "its life" : "its life within the window";
+	return subject;
+}

@@ -1,0 +1,17 @@
+/* Which task `why` explains, and over which span of time. */
+#pragma once
+
+#include "analysis/scope.h"
+#include "model/history.h"
+
+struct subject {
+	task_id task; /* TASK_UNKNOWN if nothing says which */
+	uint64_t begin_ns, end_ns;
+	const char *span_name; /* such as "its life" */
+	const char *call;      /* with --worst syscall */
+};
+
+struct subject subject_choose(const struct scope *scope, struct history *history);
+
+/* Whether it is a thread that passes the filters and lives in the scope. */
+bool subject_could_be(const struct scope *scope, task_id task);

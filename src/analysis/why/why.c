@@ -1,0 +1,404 @@
+/* A task's wall time, explained by its critical path. */
+#include "analysis/memory.h"
+#include "analysis/why/chain.h"
+#include "analysis/why/subject.h"
+#include "analysis/why/words.h"
+
+/* clang-format off */
+#define SHARE_COLUMNS \
+	{ "ns", "TIME", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
+	{ "wall_ns", NULL, UNIT_NS, RULE_MAX, LEVEL_HIDDEN }, \
+	{ "share", "SHARE", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "ns", "wall_ns", .has_bar = true }
+#define WHO_COLUMNS(level) \
+	{ "tid", "TID", UNIT_ID, RULE_KEY, level }, \
+	{ "pid", "PID", UNIT_ID, RULE_KEY, LEVEL_WIDE }, \
+	{ "comm", "COMM", UNIT_TEXT, RULE_KEY, level }
+
+static const struct table_spec causes_table = {
+	"why_causes", "Where the time went", .order = "ns", .hidden_when_empty = true,
+	COLUMNS(SHARE_COLUMNS,
+		{ "cause", "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_WIDE },
+		WHO_COLUMNS(LEVEL_WIDE),
+		{ "detail", "DETAIL", UNIT_TEXT, RULE_KEY, LEVEL_WIDE },
+		{ "path_tid", "ON PATH", UNIT_ID, RULE_KEY, LEVEL_WIDE },
+		{ "times", "TIMES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
+		{ "explanation", "WHAT HAPPENED", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }),
+};
+
+static const struct table_spec totals_table = {
+	"why_totals", "Task and window", .shape = SHAPE_TOTALS, .leads_text = true,
+	.hidden_when_empty = true,
+	COLUMNS(WHO_COLUMNS(LEVEL_WIDE),
+		{ "subject", "Explains", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
+		{ "begin_ns", "From", UNIT_TIMESTAMP, RULE_MIN, LEVEL_TEXT },
+		{ "end_ns", "To", UNIT_TIMESTAMP, RULE_MAX, LEVEL_WIDE },
+		{ "wall_ns", "Wall time", UNIT_NS, RULE_SUM, LEVEL_TEXT },
+		{ "explained_ns", "Explained", UNIT_NS, RULE_SUM, LEVEL_WIDE },
+		{ "unknown_ns", "Unknown", UNIT_NS, RULE_DIFFERENCE, LEVEL_WIDE, "wall_ns", "explained_ns" },
+		{ "answer", "In short", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }),
+};
+
+static const struct table_spec chain_table = {
+	"why_chain", "The chain of waits", .order = "ns", .text_rows = 15, .hidden_when_empty = true,
+	COLUMNS(SHARE_COLUMNS,
+		{ "times", "TIMES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
+		{ "depth", NULL, UNIT_ID, RULE_KEY, LEVEL_WIDE },
+		{ "node", NULL, UNIT_ID, RULE_KEY, LEVEL_WIDE },
+		{ "parent_node", NULL, UNIT_ID, RULE_KEY, LEVEL_WIDE },
+		{ "cause", "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_WIDE },
+		WHO_COLUMNS(LEVEL_WIDE),
+		{ "step", "STEP", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .is_indented = true },
+		{ "stack", "KERNEL STACK", UNIT_TEXT, RULE_KEY, LEVEL_WIDE }),
+};
+
+static const struct table_spec stacks_table = {
+	"why_stacks", "Time by chain and kernel stack", .order = "ns",
+	COLUMNS({ "comm", "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
+		{ "stack", "STACK", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
+		{ "ns", "TIME", UNIT_NS, RULE_SUM, LEVEL_TEXT }),
+};
+
+#define OTHER_COLUMNS \
+	COLUMNS(WHO_COLUMNS(LEVEL_TEXT), \
+		{ "running_ns", "RAN", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
+		{ "delayed_ns", "RUNNABLE OR BLOCKED", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true }, \
+		{ "option", "EXPLAIN IT WITH", UNIT_TEXT, RULE_SAME, LEVEL_TEXT })
+
+static const struct table_spec others_table = {
+	"why_others", "Other threads that match", .order = "delayed_ns", .text_rows = 5,
+	.hidden_when_empty = true, OTHER_COLUMNS,
+};
+
+static const struct table_spec candidates_table = {
+	"why_candidates", "Choose a task. These were held up longest", .order = "delayed_ns",
+	.hidden_when_empty = true, OTHER_COLUMNS,
+};
+
+static const struct table_spec log_table = {
+	"why_log", "The segments of the path", .shape = SHAPE_LOG,
+	COLUMNS({ "begin_ns", "BEGAN", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT },
+		{ "duration_ns", "TOOK", UNIT_NS, RULE_SUM, LEVEL_TEXT },
+		{ "cause", "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 9 },
+		WHO_COLUMNS(LEVEL_WIDE),
+		{ "detail", "DETAIL", UNIT_TEXT, RULE_KEY, LEVEL_WIDE },
+		{ "path_tid", "ON PATH", UNIT_ID, RULE_KEY, LEVEL_WIDE },
+		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT },
+		{ "explanation", "WHAT HAPPENED", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }),
+};
+/* clang-format on */
+
+struct why_state {
+	struct scope *scope;
+	struct history *history;
+	struct subject subject;
+	struct chain chain;
+	struct buffer words, detail;
+};
+
+static void adjust_reading(const struct request *request, struct read_request *reading)
+{
+	reading->switch_stacks = true;
+}
+
+static struct error *prepare(struct model *model, const struct request *request,
+			     warning_list *warnings)
+{
+	struct history *history = model_use(model, &history_part);
+
+	if (request->filters.cpus.count)
+		return error_usage("why has no use for --cpu: a path crosses CPUs");
+	history->keeps_calls = request->worst == WORST_SYSCALL;
+	history->keeps_wakeups = request->worst == WORST_WAKEUP;
+	if (request->history_bytes)
+		history->store->spool.budget_bytes = request->history_bytes;
+	return memory_prepare(model, request, warnings);
+}
+
+static const char *explain(struct why_state *state, const struct segment *segment)
+{
+	state->words.size = 0;
+	add_task_name(&state->words, state->scope->model, segment->task);
+	buffer_add_char(&state->words, ' ');
+	add_predicate(&state->words, state->history, segment);
+	return buffer_text(&state->words);
+}
+
+#define CAUSE_CELLS(state, segment)                                                                \
+	cell_text(cause_name((segment)->cause)), LOG_TASK_CELLS((state)->scope->model, (segment)->holder), \
+		cell_text(describe_detail(&(state)->detail, (state)->history, segment)),           \
+		cell_id(model_task((state)->scope->model, (segment)->task)->tid)
+
+static uint32_t on_hop(void *context, uint32_t leg, task_id next, intern_id place, bool is_fork)
+{
+	return chain_hop(&((struct why_state *)context)->chain, leg, next, place, is_fork);
+}
+
+static void on_segment(void *context, uint32_t leg, const struct segment *segment)
+{
+	struct why_state *state = context;
+	const struct scope *scope = state->scope;
+
+	chain_add(&state->chain, leg, segment);
+	if (!scope_wants(scope, &log_table))
+		return;
+
+	const struct cell cells[] = { cell_unsigned(segment->begin_ns),
+				      cell_unsigned(segment->end_ns - segment->begin_ns),
+				      CAUSE_CELLS(state, segment), cell_cpu(segment->cpu),
+				      cell_text(explain(state, segment)) };
+	scope->log.row(scope->log.context, &log_table, cells);
+}
+
+static void report_causes(struct why_state *state, uint64_t wall_ns)
+{
+	struct table *table = scope_table(state->scope, &causes_table);
+
+	VEC_FOR_EACH(node, &state->chain.nodes)
+		if (!node->is_hop)
+			TABLE_ADD(table, cell_unsigned(node->ns), cell_unsigned(wall_ns),
+				  CAUSE_CELLS(state, &node->step), cell_unsigned(node->times),
+				  cell_text(explain(state, &node->step)));
+	scope_merge_last_table(state->scope);
+}
+
+/* Outermost first, each after a semicolon. */
+static void add_frames(struct buffer *into, const struct why_state *state, intern_id place)
+{
+	struct standpoint standpoint = history_standpoint(state->history, place);
+
+	for (size_t at = standpoint.frame_count; at; at--) {
+		uint64_t address = standpoint.frames[at - 1];
+		const char *name = symbols_find(scope_symbols(state->scope), address).name;
+
+		if (name)
+			buffer_format(into, ";%s", name);
+		else
+			buffer_format(into, ";0x%llx", (unsigned long long)address);
+	}
+}
+
+/* The innermost function that is not the scheduler's or the tracer's. */
+static void add_wait_channel(struct buffer *into, const struct why_state *state, intern_id place)
+{
+	struct standpoint standpoint = history_standpoint(state->history, place);
+
+	for (size_t at = 0; at < standpoint.frame_count; at++) {
+		const char *name = symbols_find(scope_symbols(state->scope), standpoint.frames[at]).name;
+
+		if (name && !strstr(name, "sched") && !strstr(name, "trace") && !strstr(name, "lttng")) {
+			buffer_format(into, ", at %s", name);
+			return;
+		}
+	}
+}
+
+static const char *describe_step(struct why_state *state, const struct chain_node *node)
+{
+	struct buffer *words = &state->words;
+
+	words->size = 0;
+	if (!node->is_hop) {
+		add_predicate(words, state->history, &node->step);
+	} else {
+		if (node->depth)
+			buffer_add_text(words, node->is_fork ? "was yet to be forked by " : "waited for ");
+		add_task_name(words, state->scope->model, node->step.task);
+		add_standpoint(words, history_standpoint(state->history, node->step.place));
+	}
+	add_wait_channel(words, state, node->step.place);
+	return buffer_text(words);
+}
+
+static void report_chain(struct why_state *state, uint64_t wall_ns)
+{
+	struct table *table = scope_table(state->scope, &chain_table);
+	struct buffer *frames = &state->detail;
+
+	for (size_t at = 0; at < state->chain.nodes.count; at++) {
+		const struct chain_node *node = &state->chain.nodes.items[at];
+
+		if (!node->ns)
+			continue;
+		frames->size = 0;
+		add_frames(frames, state, node->step.place);
+		TABLE_ADD(table, cell_unsigned(node->ns), cell_unsigned(wall_ns),
+			  cell_if(at, cell_unsigned(node->times)), cell_unsigned(node->depth),
+			  cell_unsigned(at), cell_if(at, cell_unsigned(node->parent)),
+			  cell_text(node->is_hop ? NULL : cause_name(node->step.cause)),
+			  LOG_TASK_CELLS(state->scope->model, node->is_hop ? node->step.task : node->step.holder),
+			  cell_text(describe_step(state, node)),
+			  cell_text(frames->size ? buffer_text(frames) + 1 : NULL));
+	}
+}
+
+/* A semicolon in a name would start a frame. */
+static void end_frame(struct buffer *stack, size_t from)
+{
+	for (; from < stack->size; from++)
+		if (stack->data[from] == ';')
+			stack->data[from] = ':';
+}
+
+static void add_stack(struct buffer *stack, const struct why_state *state,
+		      const struct chain_node *node)
+{
+	struct segment step = node->step;
+	const char *call = history_standpoint(state->history, step.place).call;
+
+	if (!node->depth)
+		return;
+	add_stack(stack, state, &state->chain.nodes.items[node->parent]);
+	if (call)
+		buffer_format(stack, ";%s", call);
+	add_frames(stack, state, step.place);
+	buffer_add_char(stack, ';');
+
+	size_t from = stack->size;
+	step.place = 0;
+	if (node->is_hop)
+		add_task_name(stack, state->scope->model, step.task);
+	else
+		add_predicate(stack, state->history, &step);
+	end_frame(stack, from);
+}
+
+static void report_stacks(struct why_state *state)
+{
+	struct table *table = scope_table(state->scope, &stacks_table);
+
+	VEC_FOR_EACH(node, &state->chain.nodes) {
+		if (node->is_hop || !scope_wants(state->scope, &stacks_table))
+			continue;
+		state->words.size = 0;
+		add_stack(&state->words, state, node);
+		TABLE_ADD(table, cell_text(model_task(state->scope->model, state->subject.task)->comm),
+cell_text(buffer_text(&state->words) + 1), cell_unsigned(node->ns));
+	}
+	scope_merge_last_table(state->scope);
+}
+
+static void report_totals(struct why_state *state, uint64_t wall_ns)
+{
+	const struct subject *subject = &state->subject;
+	const struct model *model = state->scope->model;
+	struct table *table = scope_table(state->scope, &totals_table);
+	uint64_t by_cause[CAUSE_COUNT] = { 0 }, own_ns = 0;
+
+	if (!subject->task)
+		return;
+	VEC_FOR_EACH(node, &state->chain.nodes) {
+		by_cause[node->step.cause] += node->is_hop ? 0 : node->ns;
+		if (node->step.cause == CAUSE_RUNNING && node->step.task == subject->task)
+			own_ns += node->ns;
+	}
+	state->words.size = state->detail.size = 0;
+	add_task_name(&state->words, model, subject->task);
+	buffer_format(&state->words, ": %s%s%s", subject->span_name, subject->call ? ", " : "",
+		      subject->call ?: "");
+	add_shares(&state->detail, by_cause, own_ns);
+	TABLE_ADD(table, LOG_TASK_CELLS(model, subject->task), cell_text(buffer_text(&state->words)),
+		  cell_unsigned(subject->begin_ns), cell_unsigned(subject->end_ns),
+		  cell_unsigned(wall_ns), cell_unsigned(wall_ns - by_cause[CAUSE_UNKNOWN]),
+		  cell_text(buffer_text(&state->detail)));
+	if (by_cause[CAUSE_UNKNOWN] > wall_ns / 20)
+		warn_about(state->scope->warnings, "unexplained_time",
+			   "over 5%% of the time is unexplained; --wide says what to record next time");
+}
+
+static void report_other_tasks(struct why_state *state)
+{
+	struct scope *scope = state->scope;
+	struct table *others = scope_table(scope, &others_table);
+	struct table *candidates = scope_table(scope, &candidates_table);
+	bool is_named = filters_select_tasks(&scope->request->filters);
+
+	if (scope->request->worst || (state->subject.task && !is_named))
+		return;
+	for (task_id id = FIRST_THREAD; id < scope->model->tasks.all.count; id++) {
+		const struct task *task = model_task(scope->model, id);
+		const uint64_t *ns = state->history->threads.items[id].ns;
+		bool is_reused = tasks_find(&scope->model->tasks, task->tid) != id;
+
+		if (id == state->subject.task || !subject_could_be(scope, id) || (!is_named && !task->has_run))
+			continue;
+		state->words.size = 0;
+		buffer_format(&state->words, "kblame why --tid %d", task->tid);
+		if (is_reused && task->is_dead)
+			buffer_format(&state->words, " --end %lluns", (unsigned long long)task->died_ns);
+		TABLE_ADD(is_named ? others : candidates, LOG_TASK_CELLS(scope->model, id),
+			  cell_unsigned(ns[STATE_RUNNING]),
+			  cell_unsigned(ns[STATE_RUNNABLE] + ns[STATE_BLOCKED]),
+			  cell_text(buffer_text(&state->words)));
+	}
+}
+
+static void warn_of_what_is_missing(struct why_state *state)
+{
+	struct scope *scope = state->scope;
+
+	if (!state->subject.task && (scope->request->worst || filters_select_tasks(&scope->request->filters)) &&
+	    !scope->request->interval_ns)
+		warn_about(scope->warnings, "empty_selection", "no such %s in the window",
+			   scope->request->worst == WORST_SYSCALL  ? "timed system call" :
+			   scope->request->worst == WORST_WAKEUP ? "wake-up" : "task lives");
+	if (!state->subject.task)
+		return;
+	if (!scope_recorded(scope, EV_WAKING))
+		scope_warn_not_recorded(scope, "why", "sched_waking events",
+					scope_recorded(scope, EV_WAKEUP) ?
+						"a waker on another CPU can be misnamed" :
+						"no sleep can be explained");
+	if (!scope_recorded(scope, EV_IRQ_EXIT) && !scope_recorded(scope, EV_SOFTIRQ_EXIT))
+		scope_warn_not_recorded(scope, "why", "interrupt events",
+					"waits for disks, the network and timers cannot be told apart");
+}
+
+static void report(void *opaque)
+{
+	struct why_state *state = opaque;
+	struct scope *scope = state->scope;
+	const struct subject *subject = &state->subject;
+
+	state->history = model_use(scope->model, &history_part);
+	history_finish(state->history, scope->facts->end_ns);
+	if (scope_recorded(scope, EV_SWITCH))
+		state->subject = subject_choose(scope, state->history);
+	chain_init(&state->chain, subject->task);
+	scope->error = path_walk(state->history, subject->task, subject->begin_ns, subject->end_ns,
+				 &(struct path_visitor){ state, on_hop, on_segment });
+	chain_finish(&state->chain);
+
+	uint64_t wall_ns = subject->end_ns - subject->begin_ns;
+	report_totals(state, wall_ns);
+	report_causes(state, wall_ns);
+	report_chain(state, wall_ns);
+	report_stacks(state);
+	report_other_tasks(state);
+	warn_of_what_is_missing(state);
+}
+
+static void deinit(void *opaque)
+{
+	struct why_state *state = opaque;
+
+	chain_deinit(&state->chain);
+	buffer_deinit(&state->words);
+	buffer_deinit(&state->detail);
+}
+
+const struct analysis why_analysis = {
+	.command = "why",
+	.events = "sched_switch events",
+	.needs = EVENT_BIT(EV_SWITCH),
+	.parts = PARTS(&history_part),
+	.tables = TABLES({ &causes_table, VIEW_MAIN }, { &totals_table, VIEW_MAIN },
+			 { &chain_table, VIEW_MAIN }, { &others_table, VIEW_MAIN },
+			 { &candidates_table, VIEW_MAIN }, { &log_table, VIEW_LOG },
+			 { &stacks_table, VIEW_BY_NAME }),
+	.looks_back = true,
+	.adjust_reading = adjust_reading,
+	.prepare = prepare,
+	.state_size = sizeof(struct why_state),
+	.report = report,
+	.deinit = deinit,
+};

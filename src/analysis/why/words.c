@@ -1,0 +1,120 @@
+#include "analysis/why/words.h"
+
+#define MOST_SHARES 4
+
+static const struct {
+	const char *predicate, *detail;
+} blind_spots[] = {
+	[BLIND_LOST_EVENTS] = { "is hidden by lost events",
+				"events were lost; record with larger buffers" },
+	[BLIND_NO_WAKE] = { "slept, and its waker is not recorded",
+			    "no waker; record all CPUs with sched_waking (kblame record --for why)" },
+	[BLIND_NEVER_WOKEN] = { "slept until the trace ended", "never woken; record for longer" },
+	[BLIND_NO_SWITCH] = { "is hidden by missing context switches",
+			      "no context switch; record sched_switch for all tasks (kblame record "
+			      "--for why)" },
+};
+
+void add_task_name(struct buffer *into, const struct model *model, task_id id)
+{
+	const struct task *task = model_task(model, id);
+
+	buffer_add_text(into, task->comm ?: "task");
+	if (task_is_thread(id))
+		buffer_format(into, " %d", task->tid);
+}
+
+void add_standpoint(struct buffer *into, struct standpoint standpoint)
+{
+	if (standpoint.call)
+		buffer_format(into, " in %s", standpoint.call);
+	if (standpoint.file)
+		buffer_format(into, " %s", standpoint.file);
+}
+
+static void add_cpu_wait(struct buffer *into, const struct model *model, task_id holder)
+{
+	if (!task_is_thread(holder)) {
+		buffer_add_text(into, holder == TASK_IDLE ? "waited for an idle CPU to take it up" :
+							    "waited for a CPU");
+		return;
+	}
+	buffer_add_text(into, "waited for a CPU held by ");
+	add_task_name(into, model, holder);
+}
+
+void add_predicate(struct buffer *into, const struct history *history, const struct segment *segment)
+{
+	const char *detail = segment->detail;
+
+	switch (segment->cause) {
+	case CAUSE_RUNNING:
+		buffer_add_text(into, "ran");
+		break;
+	case CAUSE_CPU_WAIT:
+		add_cpu_wait(into, history->model, segment->holder);
+		break;
+	case CAUSE_INTERRUPT:
+		if (segment->cpu != NO_CPU)
+			buffer_format(into, "was interrupted by %s", detail ?: "a handler");
+		else if (detail)
+			buffer_format(into, "waited for the %s interrupt", detail);
+		else
+			buffer_add_text(into, "waited for an unrecorded interrupt");
+		break;
+	case CAUSE_DISK:
+		buffer_format(into, "waited for %s%s", detail ? "disk " : "a disk", detail ?: "");
+		break;
+	case CAUSE_NETWORK:
+		buffer_format(into, "waited for the network%s%s", detail ? " on " : "", detail ?: "");
+		break;
+	case CAUSE_TIMER:
+		buffer_format(into, "waited for a timer%s", detail ? " (inferred)" : "");
+		break;
+	case CAUSE_RECLAIM:
+		buffer_format(into, "stalled for memory (%s)", detail);
+		break;
+	default:
+		buffer_add_text(into, blind_spots[segment->blind_spot].predicate);
+	}
+	add_standpoint(into, history_standpoint(history, segment->place));
+}
+
+const char *describe_detail(struct buffer *scratch, const struct history *history,
+			    const struct segment *segment)
+{
+	if (segment->cause == CAUSE_UNKNOWN)
+		return blind_spots[segment->blind_spot].detail;
+	scratch->size = 0;
+	buffer_add_text(scratch, segment->detail ?: "");
+	add_standpoint(scratch, history_standpoint(history, segment->place));
+	return scratch->size ? buffer_text(scratch) + !segment->detail : NULL;
+}
+
+void add_shares(struct buffer *into, const uint64_t by_cause[CAUSE_COUNT], uint64_t own_ns)
+{
+	static const char *const names[CAUSE_COUNT + 1] = {
+		[CAUSE_UNKNOWN] = "unknown", [CAUSE_RUNNING] = "others running",
+		[CAUSE_CPU_WAIT] = "waiting for a CPU", [CAUSE_INTERRUPT] = "interrupts",
+		[CAUSE_DISK] = "disk", [CAUSE_NETWORK] = "network", [CAUSE_TIMER] = "timers",
+		[CAUSE_RECLAIM] = "memory stalls", [CAUSE_COUNT] = "running",
+	};
+	uint64_t left[CAUSE_COUNT + 1] = { [CAUSE_COUNT] = own_ns };
+	double whole = 0;
+
+	for (int cause = 0; cause < CAUSE_COUNT; cause++) {
+		left[cause] = by_cause[cause] - (cause == CAUSE_RUNNING ? own_ns : 0);
+		whole += (double)by_cause[cause];
+	}
+	for (int told = 0; told < MOST_SHARES; told++) {
+		size_t largest = 0;
+
+		for (size_t i = 0; i < ARRAY_SIZE(left); i++)
+			largest = left[i] > left[largest] ? i : largest;
+		if ((double)left[largest] * 100 <= whole)
+			return;
+		buffer_format(into, "%s%.0f%% %s", told ? ", " : "", (double)left[largest] * 100 / whole,
+			      names[largest]);
+		left[largest] = 0;
+	}
+}

@@ -1,0 +1,67 @@
+#include "cli/why.h"
+
+#include "base/text.h"
+#include "cli/memory_commands.h"
+#include "output/folded.h"
+
+struct why_settings {
+	struct report_settings report;
+	bool folded;
+};
+
+static struct error *parse_worst(void *target, const char *value)
+{
+	if (!text_in_words(value, "syscall wakeup"))
+		return error_usage("is neither syscall nor wakeup");
+	*(enum worst *)target = text_equal(value, "syscall") ? WORST_SYSCALL : WORST_WAKEUP;
+	return NULL;
+}
+
+static struct error *parse_mebibytes(void *target, const char *value)
+{
+	uint64_t bytes;
+
+	if (!text_scan_decimal(&value, MIB, &bytes) || *value || bytes > SIZE_MAX / 2)
+		return error_usage("is not a number of MiB");
+	*(size_t *)target = (size_t)MAX(bytes, 1);
+	return NULL;
+}
+
+static struct error *run_why(struct invocation *invocation)
+{
+	struct why_settings *settings = invocation->settings;
+	struct report_settings *report = &settings->report;
+
+	if (settings->folded) {
+		if (report->format || report->table_names.count || report->log || report->wide ||
+		    report->request.interval_ns)
+			return error_usage(
+				"--folded goes with none of --format, --table, --log, --wide and --interval");
+		VEC_PUSH(&report->table_names, memory_copy_text("why_stacks"));
+		report->format = &folded_time_format;
+	}
+	return run_report_command(invocation);
+}
+
+#define AT(member) offsetof(struct why_settings, member)
+
+/* clang-format off */
+static const struct option_group why_options = { "The path", OPTIONS(
+	{ "worst", 0, "WHAT", "explain the longest syscall, or wakeup wait, of the chosen tasks",
+	  parse_worst, AT(report.request.worst) },
+	{ "log", 0, NULL, "each segment, in time order", option_flag, AT(report.log) },
+	{ "folded", 0, NULL, "input for an off-CPU flame graph, in nanoseconds", option_flag, AT(folded) },
+	{ "memory", 0, "MIB", "history kept before it goes to a temporary file (default: 32)",
+	  parse_mebibytes, AT(report.request.history_bytes) }) };
+
+const struct command why_command = {
+	"why", .operands = "TRACE", .settings_size = sizeof(struct why_settings), .run = run_why,
+	.deinit_settings = report_settings_deinit,
+	.summary = "A task's wall time, down to who or what it waited for",
+	.groups = OPTION_GROUPS(&why_options, &selection_options, &symbol_options, &output_options,
+				&reading_options),
+	.examples = "kblame why --comm make perf.data\n"
+		    "kblame why --pid 1234 --worst syscall perf.data\n"
+		    "kblame why --tid 1240 --folded perf.data | flamegraph.pl >why.svg",
+};
+/* clang-format on */

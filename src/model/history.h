@@ -1,0 +1,52 @@
+/* What every thread did, and why each of its sleeps ended, kept for model/path.h to walk. */
+#pragma once
+
+#include "model/queues.h"
+#include "model/track.h"
+#include "model/wakes.h"
+
+/* Where a task stood when it left its CPU. Any of it can be unknown. */
+struct standpoint {
+	const char *call;
+	const char *file;
+	const uint64_t *frames; /* kernel addresses, innermost first */
+	size_t frame_count;
+};
+
+struct thread_history {
+	/*
+	 * `state` is an enum task_state. Running and runnable spans have a `cpu`. A sleep has a `place`,
+	 * and either the `task` that ended it or a `cause` with its `detail`.
+	 */
+	struct track states;
+	struct track stalls; /* in reclaim or compaction, which `detail` names */
+	struct track instances; /* its calls or wake-up waits, if kept; `detail` names a call */
+	uint64_t ns[STATE_COUNT];
+	uint64_t last_exec_ns;
+	intern_id stack; /* at its last switch-out */
+	bool last_wake_is_doubtful;
+};
+
+struct history {
+	struct model *model;
+	struct track_store *store;
+	struct queues *queues;
+	const struct wakes *wakes;
+	const struct calls *calls;
+	struct file_calls *file_calls;
+	const struct interrupts *interrupts;
+
+	VEC(struct thread_history) threads;
+	VEC(struct track) interrupts_by_cpu; /* the innermost at each time, which `detail` names */
+	struct intern_pool parts;	     /* details, stacks and standpoints */
+	task_id launched;		     /* the command that perf started, if it did */
+	bool keeps_calls, keeps_wakeups;
+	bool is_finished;
+};
+
+extern const struct model_part history_part;
+
+/* After the last event: adds the states that were still going on. */
+void history_finish(struct history *history, uint64_t end_ns);
+
+struct standpoint history_standpoint(const struct history *history, intern_id place);
