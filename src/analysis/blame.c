@@ -64,8 +64,8 @@ static void on_queue(void *context, uint32_t cpu, uint64_t begin_ns, uint64_t en
 	struct blame_state *state = context;
 
 	if (scope_selects(state->scope, state->waiter, cpu))
-		queues_visit_holders(state->queues, cpu, MAX(begin_ns, state->scope->begin_ns), end_ns,
-				     on_holder, state);
+		queues_visit_holders(state->queues, cpu, MAX(begin_ns, state->scope->begin_ns),
+				     end_ns, on_holder, state);
 }
 
 static void on_state(void *opaque, const void *notice)
@@ -91,13 +91,14 @@ static void report(void *opaque)
 		const struct task *holder = scope_task(scope, (task_id)pair->key.minor);
 
 		TABLE_ADD(pairs, TASK_CELLS(scope, (task_id)pair->key.major), cell_id(holder->tid),
-			  cell_text(holder->comm), cell_unsigned(pair->ns), cell_unsigned(pair->times));
-		TABLE_ADD(holders, cell_id(holder->tid), cell_text(holder->comm), cell_unsigned(pair->ns),
-			  cell_unsigned(1));
+			  cell_text(holder->comm), cell_unsigned(pair->ns),
+			  cell_unsigned(pair->times));
+		TABLE_ADD(holders, cell_id(holder->tid), cell_text(holder->comm),
+			  cell_unsigned(pair->ns), cell_unsigned(1));
 	}
 	table_merge_equal_rows(&VEC_LAST(&scope->tables));
-	if (store->spool.error)
-		scope->error = error_new("%s", store->spool.error->message);
+	if (store->spill.error)
+		scope->error = error_new("%s", store->spill.error->message);
 }
 
 static void deinit(void *opaque)

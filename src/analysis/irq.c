@@ -208,7 +208,7 @@ const struct analysis irq_analysis = {
 	.needs = EVENT_BIT(EV_IRQ_EXIT) | EVENT_BIT(EV_SOFTIRQ_EXIT) | EVENT_BIT(EV_VECTOR_EXIT),
 	.parts = PARTS(&interrupts_part),
 	.tables = TABLES({ &irqs_table, VIEW_MAIN, true }, { &raises_table, VIEW_MAIN },
-			 LATENCY_OFFERS(latencies, false), { &cpus_table, VIEW_MAIN },
+			 LATENCY_OFFERS(latencies, false), { &cpus_table, VIEW_MAIN, true },
 			 { &totals_table, VIEW_DETAIL, true }),
 	.panels = PANELS({ "Interrupts", &totals_table,
 			   "{count} took {total_ns}[, {share} of CPU time]", &irqs_table,

@@ -74,7 +74,8 @@ static void on_wait(void *opaque, const void *notice)
 	const struct wait_notice *wait = notice;
 
 	if (!wait->was_preempted)
-		*VEC_REACH(&state->wakers, wait->task) = (struct last_waker){ wait->waker.task, wait->begin_ns };
+		*VEC_REACH(&state->wakers, wait->task) =
+			(struct last_waker){ wait->waker.task, wait->begin_ns };
 }
 
 /* EAGAIN means that the value had changed, and the task did not wait. */
@@ -146,7 +147,8 @@ static void report(void *opaque)
 	}
 	if (state->lacks_process)
 		warn_about(scope->warnings, "unknown_processes",
-			   "the trace does not tell the process of some threads, so their waits on one "
+			   "the trace does not tell the process of some threads, so their waits on "
+			   "one "
 			   "futex are in separate rows");
 }
 

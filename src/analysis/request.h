@@ -33,6 +33,7 @@ struct request {
 	VEC(const struct analysis *) analyses;
 	VEC(const struct table_spec *) tables; /* those wanted, in their order */
 	bool is_summary;		       /* what was not recorded is left out quietly */
+	bool wants_findings;
 
 	struct moment begin, end;
 	uint64_t interval_ns;

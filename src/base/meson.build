@@ -1,4 +1,5 @@
 sources += files(
+  'amounts.c',
   'arena.c',
   'buffer.c',
   'cursor.c',
@@ -10,6 +11,7 @@ sources += files(
   'memory.c',
   'series.c',
   'spool.c',
+  'spill.c',
   'table.c',
   'table_derive.c',
   'table_merge.c',

@@ -25,6 +25,14 @@ bool text_in_words(const char *word, const char *words)
 	return false;
 }
 
+bool text_list_has(const text_list *list, const char *text)
+{
+	VEC_FOR_EACH(item, list)
+		if (text_equal(*item, text))
+			return true;
+	return false;
+}
+
 void text_split(const char *text, char separator, text_list *into)
 {
 	for (;;) {

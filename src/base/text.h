@@ -24,6 +24,8 @@ size_t text_length_before(const char *text, const char *suffix);
 /* Whether `word` is one of the space-separated `words`. */
 bool text_in_words(const char *word, const char *words);
 
+bool text_list_has(const text_list *list, const char *text);
+
 /* Appends the parts between separators, empty ones too. */
 void text_split(const char *text, char separator, text_list *into);
 

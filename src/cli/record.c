@@ -18,8 +18,7 @@ static event_mask kinds_of_command(const char *command)
 	event_mask kinds = 0;
 
 	if (text_equal(command, "why"))
-		kinds = kinds_of_command("sched") | kinds_of_command("irq") |
-			kinds_of_command("io") | RECORD_TIMERS;
+		kinds = RECORD_TIMERS;
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		if (text_equal((*analysis)->command, command))
 			kinds |= analysis_kinds(*analysis);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cli/terminal.h"
 #include "output/lami_format.h"
 
@@ -80,6 +81,7 @@ static void session_init(struct session *session, const struct report_settings *
 				     .request = request,
 				     .has_limit = settings->has_limit,
 				     .limit = settings->limit,
+				     .only_tables = &settings->table_names,
 				     .names_tables = settings->table_names.count };
 	printer->style.wide = settings->wide;
 	VEC_FOR_EACH(table, &request->tables)
@@ -124,7 +126,8 @@ struct error *report_on_trace(struct report_settings *settings, const char *comm
 	progress_bar_clear(&session.bar);
 	printer_deinit(&session.printer);
 	TRY(error);
-	if (settings->format == &text_format && !printer_draws_panels(&session.printer))
+	if (settings->format == &text_format && !printer_draws_panels(&session.printer) &&
+	    !text_equal(command, "why"))
 		tell_anomalies(&outcome);
 	tell_warnings(&outcome.warnings, settings->format->carries_warnings);
 	if (settings->strict && warning_list_has_damage(&outcome.warnings))

@@ -76,14 +76,14 @@ static void choose_usual_tables(struct report_settings *settings)
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++) {
 			bool is_log = offer->spec->shape == SHAPE_LOG;
 
-			if (!is_offered(request, offer) || !shows_view(settings, offer->view) ||
-			    (is_log && has_log))
+			if (!is_offered(request, offer) || request_wants(request, offer->spec) ||
+			    !shows_view(settings, offer->view) || (is_log && has_log))
 				continue;
 			VEC_PUSH(&request->tables, offer->spec);
 			has_log |= is_log;
 		}
 	}
-	if (settings->format->has_one_table)
+	if (settings->format->has_one_table && !request->wants_findings)
 		request->tables.count = MIN(request->tables.count, 1);
 }
 
@@ -133,7 +133,7 @@ static struct error *check_tables(const struct report_settings *settings)
 	if (logs > 1)
 		return error_usage("only one log can be printed at a time");
 	if (settings->format->has_one_table &&
-	    (request->tables.count > 1 ||
+	    (settings->table_names.count > 1 ||
 	     settings->top + settings->histogram + settings->log + settings->culprits > 1))
 		return error_usage("--format %s holds one table only", settings->format->name);
 	if ((settings->top && !wants_view(request, VIEW_TOP)) ||
@@ -149,6 +149,14 @@ static struct error *check_tables(const struct report_settings *settings)
 	return NULL;
 }
 
+/* They are drawn from all the summary's tables, whichever of those are shown. */
+static bool wants_findings(const struct report_settings *settings)
+{
+	if (settings->table_names.count)
+		return text_list_has(&settings->table_names, "findings");
+	return !settings->format->has_one_table;
+}
+
 struct error *report_plan(struct report_settings *settings, const char *command)
 {
 	struct request *request = &settings->request;
@@ -157,13 +165,15 @@ struct error *report_plan(struct report_settings *settings, const char *command)
 	request->jobs = request->jobs ?: available_cpus();
 	request->top_rows = settings->has_limit ? settings->limit : USUAL_TOP_ROWS;
 	report_choose_analyses(request, command);
+	request->wants_findings = request->is_summary && wants_findings(settings);
 	VEC_FOR_EACH(name, &settings->table_names)
-		TRY(choose_named_table(request, *name));
-	if (!settings->table_names.count)
+		if (!request->wants_findings || !text_equal(*name, "findings"))
+			TRY(choose_named_table(request, *name));
+	if (!settings->table_names.count || request->wants_findings)
 		choose_usual_tables(settings);
 	drop_idle_analyses(request);
 	/* A table that was asked for by name must say why it is empty. */
-	request->is_summary &= !settings->table_names.count;
+	request->is_summary &= !settings->table_names.count || request->wants_findings;
 	return check_tables(settings);
 }
 

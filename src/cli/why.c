@@ -32,11 +32,13 @@ static struct error *run_why(struct invocation *invocation)
 	struct why_settings *settings = invocation->settings;
 	struct report_settings *report = &settings->report;
 
+	if (report->request.max_ns && !report->request.worst)
+		return error_usage("--max goes with --worst");
 	if (settings->folded) {
 		if (report->format || report->table_names.count || report->log || report->wide ||
 		    report->request.interval_ns)
-			return error_usage(
-				"--folded goes with none of --format, --table, --log, --wide and --interval");
+			return error_usage("--folded goes with none of --format, --table, --log, "
+					   "--wide and --interval");
 		VEC_PUSH(&report->table_names, memory_copy_text("why_stacks"));
 		report->format = &folded_time_format;
 	}
@@ -49,6 +51,8 @@ static struct error *run_why(struct invocation *invocation)
 static const struct option_group why_options = { "The path", OPTIONS(
 	{ "worst", 0, "WHAT", "explain the longest syscall, or wakeup wait, of the chosen tasks",
 	  parse_worst, AT(report.request.worst) },
+	{ "max", 0, "DURATION", "with --worst, pass over longer ones, such as idle waits", option_duration,
+	  AT(report.request.max_ns) },
 	{ "log", 0, NULL, "each segment, in time order", option_flag, AT(report.log) },
 	{ "folded", 0, NULL, "input for an off-CPU flame graph, in nanoseconds", option_flag, AT(folded) },
 	{ "memory", 0, "MIB", "history kept before it goes to a temporary file (default: 32)",

@@ -78,7 +78,8 @@ static void add_queued(void *context, uint32_t cpu, uint64_t begin_ns, uint64_t 
 /* A task that is first seen being woken was asleep, unless lost events hide a run. */
 static bool slept_from_start(const struct history *history, const struct state_notice *notice)
 {
-	return !notice->begin_ns && wakes_last(history->wakes, notice->task).time_ns == notice->end_ns &&
+	return !notice->begin_ns &&
+	       wakes_last(history->wakes, notice->task).time_ns == notice->end_ns &&
 	       model_next_gap_ns(history->model, 0) >= notice->end_ns;
 }
 
@@ -113,10 +114,11 @@ static void on_switch(void *state, const void *notice)
 	const struct task *next = model_task(model, change->next);
 
 	thread_of(history, change->prev)->stack =
-		stack && stack->count ?
-			intern_bytes(&history->parts, stack->items, stack->count * sizeof(uint64_t)) :
-			0;
-	if (!next->has_run && !history->launched && next->comm && text_equal(next->comm, "perf-exec"))
+		stack && stack->count ? intern_bytes(&history->parts, stack->items,
+						     stack->count * sizeof(uint64_t))
+				      : 0;
+	if (!next->has_run && !history->launched && next->comm &&
+	    text_equal(next->comm, "perf-exec"))
 		history->launched = change->next;
 }
 
@@ -194,7 +196,8 @@ static void add_interrupt(struct history *history, struct track *track,
 	const struct model *model = history->model;
 	uint64_t after_ns = track->newest.count ? VEC_LAST(&track->newest).end_ns : 0;
 
-	if (interrupt->kind == INTERRUPT_SOFT && task_runs_interrupts(model_task(model, model->current)))
+	if (interrupt->kind == INTERRUPT_SOFT &&
+	    task_runs_interrupts(model_task(model, model->current)))
 		return;
 	track_add(history->store, track,
 		  (struct span){ MAX(interrupt->begin_ns, after_ns), end_ns,
@@ -210,7 +213,8 @@ static void on_interrupt(void *state, const void *notice)
 	struct track *track = VEC_REACH(&history->interrupts_by_cpu, ended->cpu);
 
 	for (uint32_t i = 0; i < stack->depth; i++) {
-		const struct interrupt *inner = i + 1 < stack->depth ? &stack->frames[i + 1] : ended->interrupt;
+		const struct interrupt *inner =
+			i + 1 < stack->depth ? &stack->frames[i + 1] : ended->interrupt;
 
 		add_interrupt(history, track, &stack->frames[i], inner->begin_ns);
 	}
@@ -220,7 +224,8 @@ static void on_interrupt(void *state, const void *notice)
 static void on_stall(void *state, const void *notice)
 {
 	static const char *const names[] = { [STALL_RECLAIM] = "direct reclaim",
-		[STALL_CGROUP_RECLAIM] = "cgroup reclaim", [STALL_COMPACTION] = "compaction" };
+					     [STALL_CGROUP_RECLAIM] = "cgroup reclaim",
+					     [STALL_COMPACTION] = "compaction" };
 	struct history *history = state;
 	const struct stall_notice *stall = notice;
 	struct track *track = &thread_of(history, stall->task)->stalls;
@@ -244,7 +249,8 @@ static void on_exec(void *state, const void *notice)
 static void on_death(void *state, const void *notice)
 {
 	struct history *history = state;
-	struct thread_history *thread = thread_of(history, ((const struct life_notice *)notice)->task);
+	struct thread_history *thread =
+		thread_of(history, ((const struct life_notice *)notice)->task);
 
 	track_close(history->store, &thread->states);
 	track_close(history->store, &thread->stalls);
@@ -254,7 +260,8 @@ static void on_death(void *state, const void *notice)
 void history_finish(struct history *history, uint64_t end_ns)
 {
 	if (!history->is_finished)
-		states_show_open(model_use(history->model, &states_part), end_ns, on_state, history);
+		states_show_open(model_use(history->model, &states_part), end_ns, on_state,
+				 history);
 	history->is_finished = true;
 	thread_of(history, (task_id)history->model->tasks.all.count - 1);
 }

@@ -15,11 +15,11 @@ struct standpoint {
 
 struct thread_history {
 	/*
-	 * `state` is an enum task_state. Running and runnable spans have a `cpu`. A sleep has a `place`,
-	 * and either the `task` that ended it or a `cause` with its `detail`.
+	 * `state` is an enum task_state. Running and runnable spans have a `cpu`. A sleep has a
+	 * `place`, and either the `task` that ended it or a `cause` with its `detail`.
 	 */
 	struct track states;
-	struct track stalls; /* in reclaim or compaction, which `detail` names */
+	struct track stalls;	/* in reclaim or compaction, which `detail` names */
 	struct track instances; /* its calls or wake-up waits, if kept; `detail` names a call */
 	uint64_t ns[STATE_COUNT];
 	uint64_t last_exec_ns;

@@ -20,7 +20,8 @@ struct walk {
 static void emit(struct walk *walk, struct segment segment)
 {
 	if (segment.end_ns > segment.begin_ns)
-		walk->visitor->segment(walk->visitor->context, VEC_LAST(&walk->legs).number, &segment);
+		walk->visitor->segment(walk->visitor->context, VEC_LAST(&walk->legs).number,
+				       &segment);
 }
 
 static void emit_unknown(struct walk *walk, enum blind_spot otherwise)
@@ -80,8 +81,8 @@ static void hop(struct walk *walk, task_id next, bool is_fork)
 		return;
 	}
 
-	uint32_t number = walk->visitor->hop(walk->visitor->context, from.number, next, wait->place,
-					     is_fork);
+	uint32_t number =
+		walk->visitor->hop(walk->visitor->context, from.number, next, wait->place, is_fork);
 	VEC_PUSH(&walk->legs, (struct leg){ next, number, wait->begin_ns, wait->end_ns, hops });
 }
 
@@ -164,15 +165,15 @@ struct error *path_walk(struct history *history, task_id task, uint64_t begin_ns
 			const struct path_visitor *visitor)
 {
 	struct walk walk = { history, visitor };
-	const struct spool *spool = &history->store->spool;
+	const struct spill *spill = &history->store->spill;
 
 	VEC_PUSH(&walk.legs, (struct leg){ task, 0, begin_ns, end_ns });
-	while (walk.legs.count && !spool->error) {
+	while (walk.legs.count && !spill->error) {
 		if (VEC_LAST(&walk.legs).at_ns < VEC_LAST(&walk.legs).end_ns)
 			step(&walk);
 		else
 			walk.legs.count--;
 	}
 	VEC_FREE(&walk.legs);
-	return spool->error ? error_new("%s", spool->error->message) : NULL;
+	return spill->error ? error_new("%s", spill->error->message) : NULL;
 }

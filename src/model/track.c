@@ -13,7 +13,7 @@ struct cached_block {
 static void store_oldest(struct track_store *store, struct track *track, size_t count)
 {
 	struct span *spans = track->newest.items;
-	uint64_t offset = spool_add(&store->spool, spans, count * sizeof(*spans));
+	uint64_t offset = spill_add(&store->spill, spans, count * sizeof(*spans));
 
 	VEC_PUSH(&track->blocks,
 		 (struct track_block){ spans[count - 1].end_ns, offset & (UINT64_MAX >> 8),
@@ -52,7 +52,7 @@ static const struct span *load(struct track_store *store, const struct track_blo
 	uint64_t offset = block->offset;
 	struct cached_block *cached = &store->cache[map_hash(offset, 0) % CACHED_BLOCKS];
 	if (cached->tag != offset + 1)
-		spool_read(&store->spool, offset, cached->spans,
+		spill_read(&store->spill, offset, cached->spans,
 			   block->count * sizeof(struct span));
 	cached->tag = offset + 1;
 	return cached->spans;
@@ -93,14 +93,14 @@ bool track_find(struct track_store *store, const struct track *track, uint64_t t
 
 static void init(void *state)
 {
-	((struct track_store *)state)->spool.budget_bytes = USUAL_BUDGET_BYTES;
+	((struct track_store *)state)->spill.budget_bytes = USUAL_BUDGET_BYTES;
 }
 
 static void deinit(void *state)
 {
 	struct track_store *store = state;
 
-	spool_deinit(&store->spool);
+	spill_deinit(&store->spill);
 	free(store->cache);
 }
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/spool.h"
+#include "base/spill.h"
 #include "model/model.h"
 
 /* Each kind of track says what the members after the times mean. */
@@ -30,7 +30,7 @@ struct track {
 
 struct track_store {
 	struct model *model;
-	struct spool spool;
+	struct spill spill;
 	struct cached_block *cache;
 };
 

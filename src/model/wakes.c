@@ -44,8 +44,8 @@ const char *cause_name(enum cause cause)
 
 bool task_runs_interrupts(const struct task *task)
 {
-	return task->comm && (text_after(task->comm, "ksoftirqd/") || text_after(task->comm, "irq/") ||
-			      text_after(task->comm, "ktimers/"));
+	return task->comm && (text_after(task->comm, "ksoftirqd/") ||
+			      text_after(task->comm, "irq/") || text_after(task->comm, "ktimers/"));
 }
 
 struct wake wakes_last(const struct wakes *wakes, task_id task)
@@ -119,9 +119,9 @@ static enum cause cause_of_interrupt(const struct interrupt *interrupt)
 	if (interrupt->kind == INTERRUPT_TIMER)
 		return CAUSE_TIMER;
 	if (interrupt->kind != INTERRUPT_SOFT)
-		return text_in_words(name, "local_timer arch_timer timer twd riscv-timer") ?
-			       CAUSE_TIMER :
-			       CAUSE_INTERRUPT;
+		return text_in_words(name, "local_timer arch_timer timer twd riscv-timer")
+			       ? CAUSE_TIMER
+			       : CAUSE_INTERRUPT;
 	if (text_in_words(name, "TIMER HRTIMER"))
 		return CAUSE_TIMER;
 	if (text_in_words(name, "BLOCK IRQ_POLL BLOCK_IOPOLL"))
@@ -129,7 +129,8 @@ static enum cause cause_of_interrupt(const struct interrupt *interrupt)
 	return text_in_words(name, "NET_RX NET_TX") ? CAUSE_NETWORK : CAUSE_INTERRUPT;
 }
 
-static void explain(struct wakes *wakes, const struct event *event, task_id actor, struct wake *wake)
+static void explain(struct wakes *wakes, const struct event *event, task_id actor,
+		    struct wake *wake)
 {
 	const struct interrupt *interrupt = interrupts_innermost(wakes->interrupts, event);
 	const struct clue *clue = &VEC_REACH(&wakes->cpus, event->cpu)->last;
@@ -138,7 +139,8 @@ static void explain(struct wakes *wakes, const struct event *event, task_id acto
 		interrupt = NULL;
 	if (clue_is_current(wakes, clue, actor, interrupt, event->cpu)) {
 		wake->cause = clue->cause;
-		wake->detail = clue->cause == CAUSE_DISK ? name_disk(wakes, clue->device) : clue->interface;
+		wake->detail = clue->cause == CAUSE_DISK ? name_disk(wakes, clue->device)
+							 : clue->interface;
 	} else if (interrupt) {
 		wake->cause = cause_of_interrupt(interrupt);
 		wake->detail = wake->cause == CAUSE_INTERRUPT ? interrupt->name : NULL;
@@ -156,7 +158,8 @@ static bool is_local_delivery(const struct wakes *wakes, const struct wake *wake
 	const struct cpu_clues *cpu = &wakes->cpus.items[number];
 
 	return wake->cause == CAUSE_NETWORK && is_loopback(wake->detail) &&
-	       cpu->loopback_sender == wakes->model->current && task_is_thread(cpu->loopback_sender) &&
+	       cpu->loopback_sender == wakes->model->current &&
+	       task_is_thread(cpu->loopback_sender) &&
 	       cpu->loopback_sent_ns >= wakes->model->cpus[number].running_since_ns;
 }
 
@@ -173,7 +176,8 @@ static void on_woken(void *state, const void *notice)
 	if (is_local_delivery(wakes, &wake, event->cpu)) {
 		wake = (struct wake){ model->now_ns, model->current };
 	} else if (task_is_thread(actor) ||
-		   (actor == TASK_SOFTIRQ && task_runs_interrupts(model_task(model, model->current)))) {
+		   (actor == TASK_SOFTIRQ &&
+		    task_runs_interrupts(model_task(model, model->current)))) {
 		wake.waker = model->current;
 		wake.carried_from_ns = wakes_last(wakes, model->current).time_ns;
 	}

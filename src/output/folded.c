@@ -50,5 +50,11 @@ static void report_live(struct printer *printer, const struct report *report)
 	print_folded(printer, report, "live_bytes");
 }
 
+static void report_time(struct printer *printer, const struct report *report)
+{
+	print_folded(printer, report, "ns");
+}
+
+const struct format folded_time_format = { "folded", true, .report = report_time };
 const struct format folded_allocated_format = { "folded", true, .report = report_allocated };
 const struct format folded_live_format = { "folded", true, .report = report_live };

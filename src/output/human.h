@@ -1,6 +1,7 @@
 /* Cells as people read them: rounded to three digits, with a unit. */
 #pragma once
 
+#include "base/amounts.h"
 #include "base/table.h"
 
 struct style {
@@ -20,9 +21,6 @@ enum emphasis {
 
 void add_emphasis(struct buffer *into, const struct style *style, enum emphasis emphasis);
 
-void add_count(struct buffer *into, uint64_t count);
-void add_duration(struct buffer *into, uint64_t ns);
-void add_size(struct buffer *into, uint64_t bytes);
 /* "+1.500000000", which --begin accepts. */
 void add_time(struct buffer *into, const struct style *style, uint64_t ns);
 /* Exactly `width` columns, of which `fraction` is filled. */

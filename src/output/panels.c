@@ -5,6 +5,7 @@
 
 #define PANEL_WIDTH 48
 #define GUTTER_WIDTH 4
+#define RANK_WIDTH 3
 #define BAR_WIDTH 8
 #define VALUE_WIDTH 9
 #define LABEL_WIDTH (PANEL_WIDTH - VALUE_WIDTH - BAR_WIDTH - 2)
@@ -173,12 +174,45 @@ static void print_what_is_missing(struct printer *printer, const box_list *boxes
 	end_line(out);
 }
 
+static void print_findings(struct printer *printer, const struct table *findings)
+{
+	const struct style *style = &printer->style;
+	struct buffer *out = &printer->out.pending;
+	size_t room =
+		MAX(MIN(style->columns ?: SIZE_MAX, 2 * PANEL_WIDTH + GUTTER_WIDTH), PANEL_WIDTH) -
+		RANK_WIDTH;
+	CLEANUP(buffer_deinit) struct buffer message = { 0 };
+
+	for (size_t row = 0; row < findings->row_count; row++) {
+		const struct cell *cells = table_row(findings, row);
+		const char *command = cells[table_find_column(findings, "command")].text;
+
+		if (!row)
+			start_paragraph(printer);
+		message.size = 0;
+		add_printable(&message, cells[table_find_column(findings, "message")].text);
+		add_emphasis(out, style, EMPHASIS_TITLE);
+		buffer_format(out, "%zu. ", row + 1);
+		add_shortened(out, buffer_text(&message), room - 1);
+		add_emphasis(out, style, EMPHASIS_END);
+		/* A command must stay whole, to be copied. */
+		if (text_width(buffer_text(&message)) + 2 + strlen(command) <= room)
+			buffer_add_text(out, ": ");
+		else
+			buffer_format(out, ":\n%*s", RANK_WIDTH, "");
+		add_printable(out, command);
+		end_line(out);
+	}
+}
+
 void print_panels(struct printer *printer, const struct report *report)
 {
 	size_t columns = printer->style.columns;
 	size_t abreast = columns && columns < 2 * PANEL_WIDTH + GUTTER_WIDTH ? 1 : 2;
 	box_list boxes = { 0 };
 
+	if (printer->request->wants_findings)
+		print_findings(printer, report->tables.items[0]);
 	VEC_FOR_EACH(analysis, &printer->request->analyses) {
 		for (const struct panel *panel = (*analysis)->panels; panel && panel->title;
 		     panel++) {

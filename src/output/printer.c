@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "query/arrange.h"
+#include "query/findings.h"
 
 #define USUAL_TEXT_ROWS 10
 
@@ -69,9 +70,33 @@ static size_t limit_for(const struct printer *printer, const struct table *table
 		       : 0;
 }
 
+static void add_findings(const struct printer *printer, struct report *report)
+{
+	size_t kept = 0;
+
+	VEC_FOR_EACH(table, &report->tables)
+		table_derive(*table);
+
+	struct table *findings = findings_from(report, printer->outcome, printer->request);
+	VEC_ADD(&report->tables);
+	memmove(report->tables.items + 1, report->tables.items,
+		(report->tables.count - 1) * sizeof(struct table *));
+	report->tables.items[0] = findings;
+	VEC_FOR_EACH(table, &report->tables) {
+		if (!printer->names_tables ||
+		    text_list_has(printer->only_tables, (*table)->spec->name))
+			report->tables.items[kept++] = *table;
+		else
+			table_free(*table);
+	}
+	report->tables.count = kept;
+}
+
 struct error *printer_report(struct printer *printer, struct report *report)
 {
 	printer->window_end_ns = report->end_ns;
+	if (printer->request->wants_findings)
+		add_findings(printer, report);
 	VEC_FOR_EACH(table, &report->tables)
 		table_arrange(*table, printer->order, limit_for(printer, *table));
 	open_log(printer);

@@ -32,8 +32,9 @@ struct printer {
 	const struct table_spec *log; /* or NULL */
 	const char *order;	      /* --sort, or NULL */
 	bool has_limit;
-	size_t limit;	   /* 0 is none */
-	bool names_tables; /* the user chose them by name */
+	size_t limit;		      /* 0 is none */
+	const text_list *only_tables; /* if findings need more tables than are to be shown */
+	bool names_tables;	      /* the user chose them by name */
 
 	uint64_t window_begin_ns, window_end_ns;
 	size_t windows_done;

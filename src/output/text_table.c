@@ -8,7 +8,7 @@
 #define BAR_WIDTH 10
 #define USUAL_LINE_WIDTH 100
 #define NARROWEST_TEXT 15
-#define DEEPEST_INDENT 16
+#define DEEPEST_INDENT 12
 
 struct shown_column {
 	size_t at;
@@ -58,7 +58,7 @@ static const char *cell_as_text(struct layout *layout, size_t row, size_t at)
 	if (table->is_tree && column->is_indented) {
 		uint64_t depth = table_row(table, row)[table_find_column(table, "depth")].integer;
 
-		buffer_repeat(&layout->cell, " ", (size_t)MIN(depth, DEEPEST_INDENT));
+		buffer_repeat(&layout->cell, "  ", (size_t)MIN(depth, DEEPEST_INDENT));
 	}
 	add_human_cell(&layout->cell, layout->style, column, table_row(table, row)[at]);
 	return buffer_text(&layout->cell);

@@ -1,3 +1,4 @@
 sources += files(
   'arrange.c',
+  'findings.c',
 )

@@ -28,8 +28,8 @@ static struct chain_node *child_of(struct chain *chain, uint32_t parent, const s
 			(uint64_t)step->blind_spot << 8 | (uint64_t)(step->cpu == NO_CPU) << 2 |
 			(uint64_t)is_fork << 1 | is_hop,
 	};
-	struct chain_node *node =
-		KEYED_AT(&chain->nodes, parent, intern_bytes(&chain->steps, identity, sizeof(identity)));
+	struct chain_node *node = KEYED_AT(&chain->nodes, parent,
+					   intern_bytes(&chain->steps, identity, sizeof(identity)));
 
 	if (!node->times++) {
 		node->parent = parent;
@@ -54,8 +54,8 @@ uint32_t chain_hop(struct chain *chain, uint32_t node, task_id next, intern_id p
 	if (nodes[node].depth == DEEPEST_HOP)
 		node = nodes[node].parent;
 
-	struct chain_node *hop =
-		child_of(chain, node, &(struct segment){ .task = next, .place = place }, true, is_fork);
+	struct chain_node *hop = child_of(
+		chain, node, &(struct segment){ .task = next, .place = place }, true, is_fork);
 	return (uint32_t)(hop - chain->nodes.items);
 }
 

@@ -74,8 +74,10 @@ static struct subject worst_instance(const struct scope *scope, struct history *
 {
 	bool is_call = scope->request->worst == WORST_SYSCALL;
 	bool is_focused = !filters_select_tasks(&scope->request->filters) &&
-			  !scope->request->filters.all_tasks && scope->model->info->subject_pids.count;
-	struct subject worst = { .span_name = is_call ? "the longest call" : "the longest wake-up wait" };
+			  !scope->request->filters.all_tasks &&
+			  scope->model->info->subject_pids.count;
+	struct subject worst = { .span_name = is_call ? "the longest call"
+						      : "the longest wake-up wait" };
 
 	for (task_id task = FIRST_THREAD; task < scope->model->tasks.all.count; task++) {
 		const struct track *track = &history->threads.items[task].instances;
@@ -86,9 +88,12 @@ static struct subject worst_instance(const struct scope *scope, struct history *
 			continue;
 		while (track_find(history->store, track, span.end_ns, &span) &&
 		       span.end_ns <= scope->end_ns)
-			if (span.end_ns - span.begin_ns > worst.end_ns - worst.begin_ns)
-				worst = (struct subject){ task, span.begin_ns, span.end_ns, worst.span_name,
-							  interned_text(&history->parts, span.detail) };
+			if (span.end_ns - span.begin_ns <= (scope->request->max_ns ?: UINT64_MAX) &&
+			    span.end_ns - span.begin_ns > worst.end_ns - worst.begin_ns)
+				worst = (struct subject){
+					task, span.begin_ns, span.end_ns, worst.span_name,
+					interned_text(&history->parts, span.detail)
+				};
 	}
 	return worst;
 }
@@ -108,8 +113,10 @@ struct subject subject_choose(const struct scope *scope, struct history *history
 		return (struct subject){ 0 };
 
 	const struct task *task = model_task(scope->model, id);
-	struct subject subject = { id, MAX(task->born_ns, scope->begin_ns), last_seen_ns(scope, task) };
-	bool is_whole = task->born_ns >= scope->begin_ns && task->is_dead && task->died_ns <= scope->end_ns;
+	struct subject subject = { id, MAX(task->born_ns, scope->begin_ns),
+				   last_seen_ns(scope, task) };
+	bool is_whole =
+		task->born_ns >= scope->begin_ns && task->is_dead && task->died_ns <= scope->end_ns;
 
 	subject.span_name = is_whole ? "its life" : "its life within the window";
 	return subject;

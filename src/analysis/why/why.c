@@ -110,7 +110,7 @@ static struct error *prepare(struct model *model, const struct request *request,
 	history->keeps_calls = request->worst == WORST_SYSCALL;
 	history->keeps_wakeups = request->worst == WORST_WAKEUP;
 	if (request->history_bytes)
-		history->store->spool.budget_bytes = request->history_bytes;
+		history->store->spill.budget_bytes = request->history_bytes;
 	return memory_prepare(model, request, warnings);
 }
 
@@ -123,9 +123,10 @@ static const char *explain(struct why_state *state, const struct segment *segmen
 	return buffer_text(&state->words);
 }
 
-#define CAUSE_CELLS(state, segment)                                                                \
-	cell_text(cause_name((segment)->cause)), LOG_TASK_CELLS((state)->scope->model, (segment)->holder), \
-		cell_text(describe_detail(&(state)->detail, (state)->history, segment)),           \
+#define CAUSE_CELLS(state, segment)                                                      \
+	cell_text(cause_name((segment)->cause)),                                         \
+		LOG_TASK_CELLS((state)->scope->model, (segment)->holder),                \
+		cell_text(describe_detail(&(state)->detail, (state)->history, segment)), \
 		cell_id(model_task((state)->scope->model, (segment)->task)->tid)
 
 static uint32_t on_hop(void *context, uint32_t leg, task_id next, intern_id place, bool is_fork)
@@ -183,9 +184,11 @@ static void add_wait_channel(struct buffer *into, const struct why_state *state,
 	struct standpoint standpoint = history_standpoint(state->history, place);
 
 	for (size_t at = 0; at < standpoint.frame_count; at++) {
-		const char *name = symbols_find(scope_symbols(state->scope), standpoint.frames[at]).name;
+		const char *name =
+			symbols_find(scope_symbols(state->scope), standpoint.frames[at]).name;
 
-		if (name && !strstr(name, "sched") && !strstr(name, "trace") && !strstr(name, "lttng")) {
+		if (name && !strstr(name, "sched") && !strstr(name, "trace") &&
+		    !strstr(name, "lttng")) {
 			buffer_format(into, ", at %s", name);
 			return;
 		}
@@ -200,10 +203,12 @@ static const char *describe_step(struct why_state *state, const struct chain_nod
 	if (!node->is_hop) {
 		add_predicate(words, state->history, &node->step);
 	} else {
-		if (node->depth)
-			buffer_add_text(words, node->is_fork ? "was yet to be forked by " : "waited for ");
+		if (node->depth) {
+			buffer_add_text(words, node->is_fork ? "was yet to be forked" : "waited");
+			add_standpoint(words, history_standpoint(state->history, node->step.place));
+			buffer_add_text(words, node->is_fork ? " by " : " for ");
+		}
 		add_task_name(words, state->scope->model, node->step.task);
-		add_standpoint(words, history_standpoint(state->history, node->step.place));
 	}
 	add_wait_channel(words, state, node->step.place);
 	return buffer_text(words);
@@ -225,7 +230,8 @@ static void report_chain(struct why_state *state, uint64_t wall_ns)
 			  cell_if(at, cell_unsigned(node->times)), cell_unsigned(node->depth),
 			  cell_unsigned(at), cell_if(at, cell_unsigned(node->parent)),
 			  cell_text(node->is_hop ? NULL : cause_name(node->step.cause)),
-			  LOG_TASK_CELLS(state->scope->model, node->is_hop ? node->step.task : node->step.holder),
+			  LOG_TASK_CELLS(state->scope->model,
+					 node->is_hop ? node->step.task : node->step.holder),
 			  cell_text(describe_step(state, node)),
 			  cell_text(frames->size ? buffer_text(frames) + 1 : NULL));
 	}
@@ -271,8 +277,9 @@ static void report_stacks(struct why_state *state)
 			continue;
 		state->words.size = 0;
 		add_stack(&state->words, state, node);
-		TABLE_ADD(table, cell_text(model_task(state->scope->model, state->subject.task)->comm),
-cell_text(buffer_text(&state->words) + 1), cell_unsigned(node->ns));
+		TABLE_ADD(table,
+			  cell_text(model_task(state->scope->model, state->subject.task)->comm),
+			  cell_text(buffer_text(&state->words) + 1), cell_unsigned(node->ns));
 	}
 	scope_merge_last_table(state->scope);
 }
@@ -296,13 +303,15 @@ static void report_totals(struct why_state *state, uint64_t wall_ns)
 	buffer_format(&state->words, ": %s%s%s", subject->span_name, subject->call ? ", " : "",
 		      subject->call ?: "");
 	add_shares(&state->detail, by_cause, own_ns);
-	TABLE_ADD(table, LOG_TASK_CELLS(model, subject->task), cell_text(buffer_text(&state->words)),
-		  cell_unsigned(subject->begin_ns), cell_unsigned(subject->end_ns),
-		  cell_unsigned(wall_ns), cell_unsigned(wall_ns - by_cause[CAUSE_UNKNOWN]),
+	TABLE_ADD(table, LOG_TASK_CELLS(model, subject->task),
+		  cell_text(buffer_text(&state->words)), cell_unsigned(subject->begin_ns),
+		  cell_unsigned(subject->end_ns), cell_unsigned(wall_ns),
+		  cell_unsigned(wall_ns - by_cause[CAUSE_UNKNOWN]),
 		  cell_text(buffer_text(&state->detail)));
 	if (by_cause[CAUSE_UNKNOWN] > wall_ns / 20)
 		warn_about(state->scope->warnings, "unexplained_time",
-			   "over 5%% of the time is unexplained; --wide says what to record next time");
+			   "over 5%% of the time is unexplained; --wide says what to record next "
+			   "time");
 }
 
 static void report_other_tasks(struct why_state *state)
@@ -319,12 +328,14 @@ static void report_other_tasks(struct why_state *state)
 		const uint64_t *ns = state->history->threads.items[id].ns;
 		bool is_reused = tasks_find(&scope->model->tasks, task->tid) != id;
 
-		if (id == state->subject.task || !subject_could_be(scope, id) || (!is_named && !task->has_run))
+		if (id == state->subject.task || !subject_could_be(scope, id) ||
+		    (!is_named && !task->has_run))
 			continue;
 		state->words.size = 0;
 		buffer_format(&state->words, "kblame why --tid %d", task->tid);
 		if (is_reused && task->is_dead)
-			buffer_format(&state->words, " --end %lluns", (unsigned long long)task->died_ns);
+			buffer_format(&state->words, " --end %lluns",
+				      (unsigned long long)task->died_ns);
 		TABLE_ADD(is_named ? others : candidates, LOG_TASK_CELLS(scope->model, id),
 			  cell_unsigned(ns[STATE_RUNNING]),
 			  cell_unsigned(ns[STATE_RUNNABLE] + ns[STATE_BLOCKED]),
@@ -336,21 +347,24 @@ static void warn_of_what_is_missing(struct why_state *state)
 {
 	struct scope *scope = state->scope;
 
-	if (!state->subject.task && (scope->request->worst || filters_select_tasks(&scope->request->filters)) &&
+	if (!state->subject.task &&
+	    (scope->request->worst || filters_select_tasks(&scope->request->filters)) &&
 	    !scope->request->interval_ns)
 		warn_about(scope->warnings, "empty_selection", "no such %s in the window",
-			   scope->request->worst == WORST_SYSCALL  ? "timed system call" :
-			   scope->request->worst == WORST_WAKEUP ? "wake-up" : "task lives");
+			   scope->request->worst == WORST_SYSCALL  ? "timed system call"
+			   : scope->request->worst == WORST_WAKEUP ? "wake-up"
+								   : "task lives");
 	if (!state->subject.task)
 		return;
 	if (!scope_recorded(scope, EV_WAKING))
 		scope_warn_not_recorded(scope, "why", "sched_waking events",
-					scope_recorded(scope, EV_WAKEUP) ?
-						"a waker on another CPU can be misnamed" :
-						"no sleep can be explained");
+					scope_recorded(scope, EV_WAKEUP)
+						? "a waker on another CPU can be misnamed"
+						: "no sleep can be explained");
 	if (!scope_recorded(scope, EV_IRQ_EXIT) && !scope_recorded(scope, EV_SOFTIRQ_EXIT))
-		scope_warn_not_recorded(scope, "why", "interrupt events",
-					"waits for disks, the network and timers cannot be told apart");
+		scope_warn_not_recorded(
+			scope, "why", "interrupt events",
+			"waits for disks, the network and timers cannot be told apart");
 }
 
 static void report(void *opaque)

@@ -8,7 +8,8 @@ static const struct {
 	[BLIND_LOST_EVENTS] = { "is hidden by lost events",
 				"events were lost; record with larger buffers" },
 	[BLIND_NO_WAKE] = { "slept, and its waker is not recorded",
-			    "no waker; record all CPUs with sched_waking (kblame record --for why)" },
+			    "no waker; record all CPUs with sched_waking (kblame record --for "
+			    "why)" },
 	[BLIND_NEVER_WOKEN] = { "slept until the trace ended", "never woken; record for longer" },
 	[BLIND_NO_SWITCH] = { "is hidden by missing context switches",
 			      "no context switch; record sched_switch for all tasks (kblame record "
@@ -35,15 +36,16 @@ void add_standpoint(struct buffer *into, struct standpoint standpoint)
 static void add_cpu_wait(struct buffer *into, const struct model *model, task_id holder)
 {
 	if (!task_is_thread(holder)) {
-		buffer_add_text(into, holder == TASK_IDLE ? "waited for an idle CPU to take it up" :
-							    "waited for a CPU");
+		buffer_add_text(into, holder == TASK_IDLE ? "waited for an idle CPU to take it up"
+							  : "waited for a CPU");
 		return;
 	}
 	buffer_add_text(into, "waited for a CPU held by ");
 	add_task_name(into, model, holder);
 }
 
-void add_predicate(struct buffer *into, const struct history *history, const struct segment *segment)
+void add_predicate(struct buffer *into, const struct history *history,
+		   const struct segment *segment)
 {
 	const char *detail = segment->detail;
 
@@ -66,7 +68,8 @@ void add_predicate(struct buffer *into, const struct history *history, const str
 		buffer_format(into, "waited for %s%s", detail ? "disk " : "a disk", detail ?: "");
 		break;
 	case CAUSE_NETWORK:
-		buffer_format(into, "waited for the network%s%s", detail ? " on " : "", detail ?: "");
+		buffer_format(into, "waited for the network%s%s", detail ? " on " : "",
+			      detail ?: "");
 		break;
 	case CAUSE_TIMER:
 		buffer_format(into, "waited for a timer%s", detail ? " (inferred)" : "");
@@ -94,10 +97,15 @@ const char *describe_detail(struct buffer *scratch, const struct history *histor
 void add_shares(struct buffer *into, const uint64_t by_cause[CAUSE_COUNT], uint64_t own_ns)
 {
 	static const char *const names[CAUSE_COUNT + 1] = {
-		[CAUSE_UNKNOWN] = "unknown", [CAUSE_RUNNING] = "others running",
-		[CAUSE_CPU_WAIT] = "waiting for a CPU", [CAUSE_INTERRUPT] = "interrupts",
-		[CAUSE_DISK] = "disk", [CAUSE_NETWORK] = "network", [CAUSE_TIMER] = "timers",
-		[CAUSE_RECLAIM] = "memory stalls", [CAUSE_COUNT] = "running",
+		[CAUSE_UNKNOWN] = "unknown",
+		[CAUSE_RUNNING] = "others running",
+		[CAUSE_CPU_WAIT] = "waiting for a CPU",
+		[CAUSE_INTERRUPT] = "interrupts",
+		[CAUSE_DISK] = "disk",
+		[CAUSE_NETWORK] = "network",
+		[CAUSE_TIMER] = "timers",
+		[CAUSE_RECLAIM] = "memory stalls",
+		[CAUSE_COUNT] = "running",
 	};
 	uint64_t left[CAUSE_COUNT + 1] = { [CAUSE_COUNT] = own_ns };
 	double whole = 0;
@@ -113,8 +121,8 @@ void add_shares(struct buffer *into, const uint64_t by_cause[CAUSE_COUNT], uint6
 			largest = left[i] > left[largest] ? i : largest;
 		if ((double)left[largest] * 100 <= whole)
 			return;
-		buffer_format(into, "%s%.0f%% %s", told ? ", " : "", (double)left[largest] * 100 / whole,
-			      names[largest]);
+		buffer_format(into, "%s%.0f%% %s", told ? ", " : "",
+			      (double)left[largest] * 100 / whole, names[largest]);
 		left[largest] = 0;
 	}
 }

@@ -9,7 +9,8 @@ void add_task_name(struct buffer *into, const struct model *model, task_id task)
 void add_standpoint(struct buffer *into, struct standpoint standpoint);
 
 /* What the task on the path did, to follow its name: "waited for disk 8:0 in fsync /a". */
-void add_predicate(struct buffer *into, const struct history *history, const struct segment *segment);
+void add_predicate(struct buffer *into, const struct history *history,
+		   const struct segment *segment);
 
 /* For scripts: the device, handler or reason, then the call and file. NULL if there is none. */
 const char *describe_detail(struct buffer *scratch, const struct history *history,

@@ -1,0 +1,14 @@
+/* What stands out in a summary, each with the command that explains it. A healthy trace has none.
+ */
+#pragma once
+
+#include "analysis/run.h"
+
+#define MOST_FINDINGS 5
+
+/*
+ * The table "findings", from the summary's tables with their derived columns filled and no rows
+ * cut. The commands in it name `outcome`'s trace and the report's window.
+ */
+struct table *findings_from(const struct report *report, const struct outcome *outcome,
+			    const struct request *request);
