@@ -25,6 +25,12 @@ so there the interrupt or timer events must be in the trace, or the interrupted 
 
 It needs *sched_switch* events, and *sched_waking* or *sched_wakeup* for waits after a wake-up.
 
+# OPTIONS
+
+*--blame*
+	Split each task's runnable time among the tasks that held the CPU on whose queue it stood. These
+	times are clipped to the window, and add up to *runnable_ns*.
+
 # TABLES
 
 *sched_threads*
@@ -48,6 +54,10 @@ It needs *sched_switch* events, and *sched_waking* or *sched_wakeup* for waits a
 *sched_top*, *sched_log*
 	*begin_ns*, *duration_ns*, *kind*, the task, *prio*, *cpu*, *waker_tid* and *waker*. For a
 	preemption, the last two name the task that took the CPU.
+
+*sched_blame*, *sched_holders*
+	With *--blame*: the waiting task, *holder_tid* (0 for an idle CPU), *holder_comm*, *ns* and
+	*times*; and for each holder, *ns* and the number of *waiters*.
 
 # EXAMPLES
 

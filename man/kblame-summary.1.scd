@@ -17,6 +17,35 @@ what was not recorded.
 *--limit* sets the rows in each box. *--wide* and *--table* give whole tables in place of the boxes.
 JSON holds the leading tables of each supported analysis, exactly as its own command gives them.
 
+# FINDINGS
+
+It starts with at most five findings, each with its figure and the command that explains it. A
+healthy trace has none. Lost events and OOM kills come first; the others are ranked by how far they
+pass their threshold, and each kind gives only its worst case. The table *findings* has *rank*,
+*code*, *message* and *command*.
+
+*lost_events*, *oom_kill*
+	Any.
+
+*starved_task*
+	A task waited for a CPU for 100 ms, and twice as long as it ran.
+
+*slow_wakeup*
+	One wait after a wake-up took 100 ms.
+
+*slow_call*
+	One call on a regular file, or one that is not made to wait (such as *fsync* or *mmap*), took
+	100 ms.
+
+*growing_memory*
+	A task's slab grew by 1 MiB, and by a quarter of what it allocated.
+
+*interrupt_storm*
+	Interrupts took 20% of a CPU, and 10 ms.
+
+*memory_stalls*
+	A task stalled in reclaim or compaction for 50 ms.
+
 # EXAMPLES
 
 ```

@@ -24,6 +24,13 @@ with its number. Calls answered by the vDSO, and io_uring operations, make no ev
 
 It needs *raw_syscalls* or *syscalls* events, or LTTng's. With both forms, a call counts once.
 
+# OPTIONS
+
+*--locks*
+	Rank futexes by the time spent in calls that waited on them. A futex is an address in a process,
+	so one that processes share has a row in each. The trace cannot tell a contended mutex from a
+	condition variable on which idle threads rest: look for many waits and several wakers.
+
 # TABLES
 
 *syscalls*
@@ -41,6 +48,14 @@ It needs *raw_syscalls* or *syscalls* events, or LTTng's. With both forms, a cal
 
 *syscall_top*, *syscall_log*
 	*begin_ns*, *duration_ns*, *kind*, the task, *cpu*, *syscall*, *result* and *errno*.
+
+*locks*
+	With *--locks*: *pid*, *comm*, *address*, *waits*, *total_ns* and its statistics, *timeouts*, and
+	the numbers of *waiters* and *wakers*.
+
+*lock_threads*
+	For each task and *address*: its *waits* and *waited_ns*; its *wakes*, and *ended_ns*, the length
+	of the waits that those ended.
 
 # EXAMPLES
 

@@ -21,6 +21,9 @@ Options may stand anywhere. One that a command cannot honour is an error.
 *summary*
 	One screen on everything that the trace holds. This is the default. See *kblame-summary*(1).
 
+*why*
+	A task's wall time, down to who or what it waited for. See *kblame-why*(1).
+
 *cpu*
 	CPU time by task and by CPU. See *kblame-cpu*(1).
 

@@ -14,6 +14,7 @@ pages = [
   'kblame-sched.1',
   'kblame-summary.1',
   'kblame-syscalls.1',
+  'kblame-why.1',
 ]
 
 scdoc = find_program('scdoc', required: get_option('man'))

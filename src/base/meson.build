@@ -10,7 +10,6 @@ sources += files(
   'map.c',
   'memory.c',
   'series.c',
-  'spool.c',
   'spill.c',
   'table.c',
   'table_derive.c',

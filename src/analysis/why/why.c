@@ -62,7 +62,7 @@ static const struct table_spec stacks_table = {
 	COLUMNS(WHO_COLUMNS(LEVEL_TEXT), \
 		{ "running_ns", "RAN", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
 		{ "delayed_ns", "RUNNABLE OR BLOCKED", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true }, \
-		{ "option", "EXPLAIN IT WITH", UNIT_TEXT, RULE_SAME, LEVEL_TEXT })
+		{ "command", "EXPLAIN IT WITH", UNIT_TEXT, RULE_SAME, LEVEL_TEXT })
 
 static const struct table_spec others_table = {
 	"why_others", "Other threads that match", .order = "delayed_ns", .text_rows = 5,

@@ -1,0 +1,148 @@
+kblame-why(1)
+
+# NAME
+
+kblame-why - a task's wall time, down to who or what it waited for
+
+# SYNOPSIS
+
+*kblame why* [*--tid* _N_ | *--pid* _N_ | *--comm* _NAME_] [_OPTIONS_] _TRACE_
+
+# DESCRIPTION
+
+It walks the task's critical path. While the task sleeps, the path goes on in whoever woke it, and so
+on, through pipes, futexes, local sockets and waits for children. Before a task's birth it goes on in
+the one that forked it. Every nanosecond of the window lands in exactly one cause:
+
+*running*
+	A task on the path ran.
+
+*cpu_wait*
+	It was runnable. The time is split among the tasks that held its CPU, their interrupts included.
+	Waiting for an idle CPU is tid 0, with the detail *idle*.
+
+*interrupt*
+	An interrupt took its CPU, or ended its sleep for a reason that is none of the following.
+
+*disk*, *network*
+	Its wake-up came from an interrupt or a kernel thread that had just completed a block request
+	or received a packet, or else from the BLOCK or NET softirqs.
+
+*timer*
+	A timer woke it. Without timer events, a wake-up from an unrecorded interrupt that ends a sleep
+	call or a call that timed out counts too, with the detail *inferred*.
+
+*reclaim*
+	It reclaimed or compacted memory for an allocation of its own.
+
+*unknown*
+	Events were lost or not recorded. The detail says what to record next time.
+
+A wake-up from an interrupt never blames the interrupted task. ksoftirqd, interrupt threads, workers
+and journal threads are followed like any task, and their CPU time is *running* under their names.
+
+The window is the task's life, clipped to the trace and to *--begin* and *--end*. The whole trace is
+read, as a sleep in the window may end after it. If several threads match, it explains the one that
+ended last, and lists the others.
+
+With no task given, it takes the command that *kblame record* or *perf record* ran. In a trace of a
+boot it takes the path to the last process started. Otherwise it lists candidates.
+
+It needs *sched_switch* and *sched_waking* on all CPUs. Interrupt, timer, block, network and
+system-call events name the causes. *kblame record --for why* records them all.
+
+# OPTIONS
+
+*--worst* *syscall*|*wakeup*
+	Explain only the longest system call, or the longest wait after a wake-up, of the chosen tasks
+	or of all.
+
+*--max* _DURATION_
+	With *--worst*, pass over longer instances, such as a daemon's idle waits.
+
+*--log*
+	List the path's segments in time order.
+
+*--folded*
+	Print a line for each chain, with its nanoseconds, for an off-CPU flame graph. It includes kernel
+	stacks if the switches were recorded with them (*kblame record --stacks*).
+
+*--kallsyms* _FILE_, *--vmlinux* _FILE_
+	Names for those stacks. See *kblame-slab*(1).
+
+*--memory* _MIB_
+	How much history stays in memory, 32 MiB by default. The rest goes to a nameless file in
+	*TMPDIR*, at 32 bytes for each state of a task and each interrupt.
+
+# WHERE IT CAN MISLEAD
+
+The last waker is not always the cause.
+
+- A task that polls sleeps on a timer, and what it polls for is not on the path.
+- A task that spins is running, though it waits for another.
+- A timeout shows as a timer, and not as the answer that never came.
+- A task that waits for several things is explained by the last to arrive.
+- The waker is blamed for all that it did meanwhile, also for others. A shared worker or an idle
+  server can bring unrelated waits onto the path.
+- The path ends at a device or a remote host. It does not show whose requests were ahead.
+- LTTng events do not carry their context. Without interrupt and timer events, a wake-up from an
+  interrupt on a busy CPU is charged to the interrupted task, unless it ends a timed-out call.
+
+# TABLES
+
+*why_causes*
+	*cause*, *ns*, *share*, *times*; *tid*, *pid* and *comm* of the task on the path, or for
+	*cpu_wait* of the holder; *path_tid*; *detail*, such as the device, then the call and file; and
+	*explanation*, the same in words.
+
+*why_totals*
+	The task, *begin_ns*, *end_ns* and *wall_ns*; *explained_ns*, which is all but *unknown_ns*; and
+	the words *subject* and *answer*. It has no row if no task was chosen.
+
+*why_chain*
+	The path as a tree, by *node*, *parent_node* and *depth*: *ns*, *share*, *times*, *step*, the
+	task, the kernel *stack*, and a *cause* unless the step leads to another task. Equal steps are one
+	row. A step back to a task higher up is counted there.
+
+*why_log*
+	*begin_ns*, *duration_ns*, *cpu*, and the columns of a cause.
+
+*why_stacks*
+	*comm*, *stack* and *ns*, as *--folded* prints them.
+
+*why_others*, *why_candidates*
+	Other tasks, with their *running_ns* and *delayed_ns* (runnable or uninterruptible) over the
+	whole trace, and the *command* that explains each.
+
+# EXAMPLES
+
+```
+$ kblame why --comm wl-direct --limit 5 examples/lttng-demo
+Task and window
+Explains   wl-direct 958: its life
+From       +1.521901471
+Wall time  255 ms
+In short   74% running, 10% interrupts, 9% waiting for a CPU, 7% disk
+
+Where the time went
+   TIME  SHARE  WHAT HAPPENED
+ 188 ms  73.7%  wl-direct 958 ran
+21.2 ms   8.3%  wl-direct 958 waited for an idle CPU to take it up
+16.4 ms   6.4%  wl-direct 958 was interrupted by virtio2-req.1
+15.8 ms   6.2%  wl-direct 958 waited for disk 254:16 (vdb) in write /scratch/work/data-direct.bin
+8.64 ms   3.4%  wl-direct 958 was interrupted by RCU
+... and 6 more (--table why_causes --limit 0)
+
+The chain of waits
+   TIME   SHARE  TIMES  STEP
+ 255 ms  100.0%      -  wl-direct 958
+ 188 ms   73.7%    131   ran
+21.2 ms    8.3%     23   waited for an idle CPU to take it up
+16.4 ms    6.4%     74   was interrupted by virtio2-req.1
+15.8 ms    6.2%     18   waited for disk 254:16 (vdb) in write /scratch/work/data-direct.bin
+... and 8 more (--table why_chain --limit 0)
+```
+
+# SEE ALSO
+
+*kblame*(1) for the common options, *kblame-sched*(1), *kblame-record*(1)
