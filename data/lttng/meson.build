@@ -1,7 +1,12 @@
 # The names that src/cli/lttng/commands.c answers to. The links are also made in the build folder.
-lttng_names = []
+lttng_names = ['lttng-analyses-record', 'lttng-track-process']
 foreach analysis : [
   'cputop',
+  'iolatencyfreq',
+  'iolatencystats',
+  'iolatencytop',
+  'iolog',
+  'iousagetop',
   'irqfreq',
   'irqlog',
   'irqstats',

@@ -148,6 +148,8 @@ static void on_block(void *opaque, const void *notice)
 	const struct block_notice *done = notice;
 	uint64_t now_ns = state->scope->model->now_ns;
 
+	if (!request_selects_size(state->scope->request, (uint64_t)done->sectors * SECTOR_BYTES))
+		return;
 	if (done->is_lowest && done->is_timed && !done->is_remainder &&
 	    scope_selects(state->scope, done->shares->task, done->shares->cpu)) {
 		if (done->has_queue_time)

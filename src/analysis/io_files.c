@@ -27,7 +27,8 @@
 
 static const struct table_spec files_table = {
 	"io_files", "I/O by task and file (times include sleep)", .order = "bytes,total_ns,calls",
-	COLUMNS(TASK_COLUMNS, FILE_USAGE_COLUMNS, TYPE_COLUMN(LEVEL_WIDE), PATH_COLUMN),
+	COLUMNS(TASK_COLUMNS, FILE_USAGE_COLUMNS, TYPE_COLUMN(LEVEL_WIDE), PATH_COLUMN,
+		{ "fd", NULL, UNIT_ID, RULE_MIN, LEVEL_HIDDEN }),
 };
 
 static const struct table_spec threads_table = {
@@ -104,6 +105,7 @@ struct file_row {
 	enum file_operation operation;
 	bool is_destination;
 	struct usage usage;
+	int32_t fd; /* of its first call; negative if unknown */
 };
 
 struct unseen_row {
@@ -137,8 +139,13 @@ static struct usage *count_call(struct files_state *state, const struct file_cal
 			 (uint64_t)call->call << 32 | io->operation << 1 | is_destination);
 
 	if (UNLIKELY(!row->usage.calls))
-		*row = (struct file_row){ row->key,   call->task,    file,
-					  call->call, io->operation, is_destination };
+		*row = (struct file_row){ row->key,
+					  call->task,
+					  file,
+					  call->call,
+					  io->operation,
+					  is_destination,
+					  .fd = is_destination ? -1 : io->fd };
 	row->usage.calls++;
 	row->usage.errors += call_errno(call) != 0;
 	row->usage.unsized_calls += io->is_unsized;
@@ -177,6 +184,7 @@ static void on_file_call(void *opaque, const void *notice)
 	bool writes = io->operation == FILE_WRITE || io->operation == FILE_COPY;
 
 	if (!scope_selects(state->scope, call->task, call->cpu) ||
+	    !request_selects_size(state->scope->request, io->size_bytes) ||
 	    (call->is_timed ? !latency_selects(&state->views, ns)
 			    : latency_is_bounded(&state->views)))
 		return;
@@ -251,6 +259,7 @@ struct group {
 	struct key key;
 	task_id task; /* of the first */
 	file_id file;
+	struct cell fd;
 	struct usage usage;
 	uint64_t bytes_by_type[FILE_OTHER + 1];
 };
@@ -276,7 +285,7 @@ static void add_file(const struct files_state *state, struct table *table,
 		     const struct group *group)
 {
 	TABLE_ADD(table, TASK_CELLS(state->scope, group->task), USAGE_CELLS(&group->usage),
-		  cell_type(state, group->file), cell_path(state, group->file));
+		  cell_type(state, group->file), cell_path(state, group->file), group->fd);
 }
 
 static bool key_of_thread(const struct files_state *state, const struct file_row *row,
@@ -352,6 +361,8 @@ static void report_view(struct files_state *state, const struct view_of_rows *vi
 		struct group *group = KEYED_AT(&groups, key.major, key.minor);
 		group->task = row->task;
 		group->file = row->file;
+		if (group->fd.type == CELL_UNKNOWN && row->operation != FILE_METADATA)
+			group->fd = cell_id(row->fd);
 		group->bytes_by_type[files_at(state->files, row->file)->type] +=
 			all_bytes(&row->usage);
 		add_usage(&group->usage, &row->usage, !(view->spans_files && row->is_destination));

@@ -10,7 +10,8 @@
 	{ "sent_packets", "PACKETS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
 	{ "refused_packets", "REFUSED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, \
 	  .shown_unless_zero = true }, \
-	{ "bytes", "BYTES", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }
+	{ "bytes", "BYTES", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, \
+	{ "contended_bytes", NULL, UNIT_BYTES, RULE_SUM, LEVEL_HIDDEN }
 
 static const struct table_spec interfaces_table = {
 	"interfaces", "Network interfaces", .order = "bytes,name",
@@ -25,7 +26,7 @@ static const struct table_spec totals_table = {
 
 struct packet_counts {
 	uint64_t bytes[2], packets[2]; /* by whether they were sent */
-	uint64_t refused_packets;
+	uint64_t refused_packets, contended_bytes;
 };
 
 struct interface_row {
@@ -44,6 +45,7 @@ static void count_packet(struct packet_counts *counts, const struct packet_notic
 {
 	if (packet->is_refused) {
 		counts->refused_packets++;
+		counts->contended_bytes += packet->is_contended ? packet->size_bytes : 0;
 		return;
 	}
 	counts->bytes[packet->is_sent] += packet->size_bytes;
@@ -68,7 +70,8 @@ static void on_packet(void *opaque, const void *notice)
 	cell_unsigned((counts)->bytes[0]), cell_unsigned((counts)->packets[0]),         \
 		cell_unsigned((counts)->bytes[1]), cell_unsigned((counts)->packets[1]), \
 		cell_unsigned((counts)->refused_packets),                               \
-		cell_unsigned((counts)->bytes[0] + (counts)->bytes[1])
+		cell_unsigned((counts)->bytes[0] + (counts)->bytes[1]),                 \
+		cell_unsigned((counts)->contended_bytes)
 
 static void blank_unless_recorded(struct scope *scope, enum event_kind kind, const char *events,
 				  const char *consequence, const char *columns)

@@ -47,6 +47,8 @@ struct request {
 	/* For latencies. A maximum of 0 is none. */
 	uint64_t min_ns, max_ns;
 	size_t top_rows;
+	/* For I/O, in which what moves no data has size 0. A below_bytes of 0 is no bound. */
+	uint64_t min_bytes, below_bytes;
 	/* An interrupt lasts from entry to exit, and its raise counts if that time is selected. */
 	bool times_whole_interrupts;
 
@@ -64,4 +66,9 @@ bool request_wants(const struct request *request, const struct table_spec *table
 static inline bool filters_select_tasks(const struct filters *filters)
 {
 	return filters->tids.count || filters->pids.count || filters->comms.count;
+}
+
+static inline bool request_selects_size(const struct request *request, uint64_t size_bytes)
+{
+	return size_bytes >= request->min_bytes && size_bytes <= request->below_bytes - 1;
 }

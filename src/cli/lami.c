@@ -7,14 +7,14 @@
 
 #define PROGRESS_PERIOD_NS (100 * NS_PER_MS)
 
-static struct error *holds_any(struct source *source, event_mask kinds, unsigned jobs, bool *ret)
+static struct error *holds_any(struct source *source, event_mask kinds, bool *ret)
 {
 	const struct read_request reading = { .kinds = kinds };
 	const volatile sig_atomic_t *stop = stop_signal();
 	CLEANUP(pass_freep) struct pass *pass = NULL;
 	struct event_run run;
 
-	TRY(pass_start(source->reader, &reading, jobs, &pass));
+	TRY(pass_start(source->reader, &reading, available_cpus(), &pass));
 	do {
 		if (*stop)
 			return error_cancelled();
@@ -24,24 +24,25 @@ static struct error *holds_any(struct source *source, event_mask kinds, unsigned
 	return NULL;
 }
 
+struct error *lami_test_events(struct source *source, event_mask kinds, const char *events)
+{
+	bool is_usable = !kinds || source->info.declared & kinds;
+
+	if (!is_usable && !source->info.declared)
+		TRY(holds_any(source, kinds, &is_usable));
+	return is_usable ? NULL : error_new("%s: this trace has no %s", source->info.path, events);
+}
+
 struct error *lami_test_compatibility(struct source *source, const struct request *request)
 {
 	event_mask needs = 0;
-	bool is_usable = false;
 
 	VEC_FOR_EACH(analysis, &request->analyses) {
 		if (!(*analysis)->needs)
 			return NULL;
 		needs |= (*analysis)->needs;
 	}
-	if (source->info.declared)
-		is_usable = source->info.declared & needs;
-	else
-		TRY(holds_any(source, needs, request->jobs, &is_usable));
-	if (is_usable || !needs)
-		return NULL;
-	return error_new("%s: this trace has no %s", source->info.path,
-			 request->analyses.items[0]->events);
+	return needs ? lami_test_events(source, needs, request->analyses.items[0]->events) : NULL;
 }
 
 void lami_progress_show(struct lami_progress *progress, struct stream *out, double fraction)

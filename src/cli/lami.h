@@ -28,6 +28,8 @@ static inline bool lami_is_probing(const struct lami_settings *settings)
 	return settings->wants_version || settings->wants_metadata || settings->wants_test;
 }
 
+/* An error, which names the `events`, unless the trace has one of the kinds. */
+struct error *lami_test_events(struct source *source, event_mask kinds, const char *events);
 /* An error unless the trace has the events of at least one of the request's analyses. */
 struct error *lami_test_compatibility(struct source *source, const struct request *request);
 

@@ -13,7 +13,7 @@
 #define ALL_ANALYSES DEFAULT_ANALYSES ",slab"
 #define SUGGESTED_GROWTH 4
 
-static event_mask kinds_of_command(const char *command)
+event_mask record_kinds_of_command(const char *command)
 {
 	event_mask kinds = 0;
 
@@ -140,7 +140,7 @@ static void complete_request(struct record_settings *settings)
 	if (!settings->analyses.count)
 		text_split(DEFAULT_ANALYSES, ',', &settings->analyses);
 	VEC_FOR_EACH(name, &settings->analyses)
-		request->kinds |= kinds_of_command(*name);
+		request->kinds |= record_kinds_of_command(*name);
 	/* Only an analysis that follows descriptors is worth the probes. */
 	if (!(request->kinds & EVENT_BIT(EV_KNOWN_FD)))
 		request->kinds &= ~EVENT_BIT(EV_SYSCALL_DETAIL);

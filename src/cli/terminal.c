@@ -46,9 +46,9 @@ void obey_stop_signal(void)
 	raise(caught_signal);
 }
 
-bool forgive_interrupt(void)
+bool forgive_signal(int number)
 {
-	if (caught_signal != SIGINT)
+	if (caught_signal != number)
 		return false;
 	caught_signal = 0;
 	return true;

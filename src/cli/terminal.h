@@ -10,8 +10,8 @@
 const volatile sig_atomic_t *stop_signal(void);
 /* If one came, dies by it, so that a shell stops its loop too. */
 void obey_stop_signal(void);
-/* Whether SIGINT came. It is then not obeyed. */
-bool forgive_interrupt(void);
+/* Whether that signal came. It is then not obeyed. */
+bool forgive_signal(int number);
 
 uint64_t monotonic_ns(void);
 unsigned available_cpus(void);

@@ -103,12 +103,23 @@ static struct place place_of(const struct block_fields *fields, bool is_request)
 			       fields->operation, is_request };
 }
 
+/* LTTng names the task in the event, which helps where switches are missing. */
+static task_id submitter_of(const struct block *block, const struct event *event)
+{
+	task_id actor = interrupts_actor(block->interrupts, event);
+
+	if (event->block.tid <= 0 || actor != block->model->current ||
+	    model_task(block->model, actor)->tid == event->block.tid)
+		return actor;
+	return tasks_find(&block->model->tasks, event->block.tid) ?: actor;
+}
+
 static struct transfer new_transfer(const struct block *block, const struct event *event,
 				    struct place place)
 {
 	return (struct transfer){ .place = place,
 				  .sectors = event->block.sectors,
-				  .submitter = interrupts_actor(block->interrupts, event),
+				  .submitter = submitter_of(block, event),
 				  .cpu = event->cpu,
 				  .begin_ns = block->model->now_ns };
 }

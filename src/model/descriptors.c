@@ -110,6 +110,9 @@ static void claim_awaited(struct descriptors *descriptors, task_id id)
 	join_table(descriptors, owner, awaited->table);
 	join_directory(owner, awaited->directory);
 	release(descriptors, awaited);
+	/* A dump lists descriptors by process. */
+	if (task->pid == NO_TID)
+		tasks_set_pid(&descriptors->model->tasks, id, task->tid);
 }
 
 /* A thread's process can become known at any time. */

@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "model/interrupts.h"
 
+/* Drivers could answer so until Linux 4.7. */
+#define NETDEV_TX_LOCKED 0x20
+
 struct packets {
 	struct model *model;
 	const struct interrupts *interrupts;
@@ -25,6 +28,7 @@ static void on_packet(void *state, const void *notice)
 			     .size_bytes = event->net.size_bytes,
 			     .is_sent = event->kind == EV_NET_SEND && !event->net.error,
 			     .is_refused = event->net.error,
+			     .is_contended = event->net.error == NETDEV_TX_LOCKED,
 		     });
 }
 

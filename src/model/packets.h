@@ -9,6 +9,7 @@ struct packet_notice {
 	uint32_t cpu;
 	uint32_t size_bytes;
 	bool is_sent, is_refused;
+	bool is_contended; /* refused because another CPU held the driver's lock */
 };
 
 extern const struct model_part packets_part;

@@ -245,7 +245,10 @@ struct block_fields {
 	bool flushes; /* the device's cache is to be flushed before it, or it is to bypass the cache
 		       */
 	int32_t error;
-	arena_ref name; /* of a known disk */
+	union {
+		arena_ref name; /* of a known disk */
+		int32_t tid;	/* of the task that did it, if the event says; else 0 or less */
+	};
 };
 
 struct net_fields {

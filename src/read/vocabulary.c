@@ -84,7 +84,8 @@ static void finish_block(const struct binding *binding, struct draft *draft, str
 {
 	struct block_fields *block = &draft->event.block;
 	const char *rwbs = arena_at(chunk->arena.data, draft->scratch[0]);
-	uint32_t mask = draft->scratch[1];
+	/* Sectors that have no flag at all are read, as in the kernel's own encoding. */
+	uint32_t mask = draft->scratch[1] ?: block->sectors ? RWBS_READ : 0;
 
 	block->operation = (uint16_t)(rwbs ? operation_from_text(rwbs) : operation_from_mask(mask));
 	block->flushes = rwbs ? strchr(rwbs, 'F') != NULL
@@ -132,6 +133,7 @@ static const struct field_rule block_rules[] = {
 	FIELD("old_dev", event.block.old_device, SLOT_32),
 	FIELD("old_sector new_sector", event.block.other_sector, SLOT_64),
 	FIELD("error errors", event.block.error, SLOT_32),
+	FIELD("tid", event.block.tid, SLOT_32),
 	FIELD("rwbs", scratch[1], SLOT_32),
 	FIELD("rwbs", scratch[0], SLOT_TEXT),
 	{ 0 },

@@ -72,7 +72,7 @@ static bool is_wanted(const struct record_request *request, const char *name)
 }
 
 /* Versions name events differently, so the names come from what this one lists. */
-static struct error *choose_events(const struct record_request *request, struct buffer *into)
+struct error *lttng_choose_events(const struct record_request *request, struct buffer *into)
 {
 	CLEANUP(buffer_deinit) struct buffer listing = { 0 };
 	struct error *error = lttng_run(&listing, "list", "--kernel", NULL);
@@ -130,7 +130,7 @@ static struct error *configure(struct session *session)
 	session->result->buffer_bytes = part_bytes * SUB_BUFFERS;
 	TRY(lttng_run(NULL, "create", session->name, "--output", session->folder,
 		      request->snapshot_bytes ? "--snapshot" : NULL, NULL));
-	TRY(choose_events(request, &events));
+	TRY(lttng_choose_events(request, &events));
 	TRY(lttng_run(NULL, "enable-channel", "--kernel", "--session", session->name,
 		      "--subbuf-size", size, "--num-subbuf", TEXT_OF(SUB_BUFFERS), CHANNEL, NULL));
 	TRY(lttng_run(NULL, "enable-event", "--kernel", "--session", session->name, "--channel",

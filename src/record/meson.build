@@ -6,6 +6,7 @@ sources += files(
   'janitor.c',
   'lttng_client.c',
   'lttng_recorder.c',
+  'lttng_session.c',
   'machine.c',
   'perf_output.c',
   'perf_recorder.c',

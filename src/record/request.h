@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/warnings.h"
 #include "read/event.h"
@@ -52,3 +53,5 @@ uint64_t record_buffer_bytes(const struct record_request *request, size_t cpu_co
 
 struct error *record_with_perf(const struct record_request *request, struct record_result *ret);
 struct error *record_with_lttng(const struct record_request *request, struct record_result *ret);
+/* The tracepoints that the installed LTTng has for the request, separated by commas. */
+struct error *lttng_choose_events(const struct record_request *request, struct buffer *into);

@@ -15,6 +15,7 @@
 	FRONT_END("lttng-" name "-mi", true, &lttng_lami_options, __VA_ARGS__)
 
 #define SCHED_OPTIONS &lttng_sched_options, &lttng_latency_options, &lttng_top_options, &lttng_thread_options
+#define IO_OPTIONS &lttng_io_options, &lttng_latency_options, &lttng_top_options, &lttng_thread_options
 #define IRQ_OPTIONS &lttng_irq_options, &lttng_latency_options
 
 static const struct lttng_command front_ends[] = {
@@ -37,6 +38,15 @@ static const struct lttng_command front_ends[] = {
 	TWINS("irqlog", lttng_irq, MODE_LOG, "Each interrupt", "--irq 41 ", IRQ_OPTIONS),
 	TWINS("irqstats", lttng_irq, MODE_STATS, "Statistics of interrupts", "--cpu 0 ", IRQ_OPTIONS),
 	TWINS("irqfreq", lttng_irq, MODE_FREQ, "Histograms of interrupts", "--softirq 3 ", IRQ_OPTIONS),
+
+	TWINS("iolog", lttng_io, MODE_LOG, "Each I/O call", "--min 1000 ", IO_OPTIONS),
+	TWINS("iolatencytop", lttng_io, MODE_TOP, "The longest I/O calls", "--limit 3 ", IO_OPTIONS),
+	TWINS("iolatencystats", lttng_io, MODE_STATS, "Statistics of I/O calls and disk requests",
+	      "--minsize 4096 ", IO_OPTIONS),
+	TWINS("iolatencyfreq", lttng_io, MODE_FREQ, "Histograms of I/O calls and disk requests",
+	      "--freq-resolution 10 ", IO_OPTIONS),
+	TWINS("iousagetop", lttng_io, MODE_USAGE, "Bytes by process, file, disk and interface",
+	      "--limit 5 ", IO_OPTIONS),
 };
 /* clang-format on */
 
@@ -45,5 +55,7 @@ const struct command *lttng_command_named(const char *program)
 	for (size_t i = 0; i < ARRAY_SIZE(front_ends); i++)
 		if (text_equal(front_ends[i].command.program, program))
 			return &front_ends[i].command;
-	return NULL;
+	if (text_equal(program, lttng_track_command.program))
+		return &lttng_track_command;
+	return text_equal(program, lttng_record_command.program) ? &lttng_record_command : NULL;
 }

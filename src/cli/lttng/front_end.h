@@ -22,6 +22,8 @@ struct lttng_command {
 	bool is_mi;
 };
 
+extern const struct command lttng_track_command, lttng_record_command;
+
 /* NULL if the binary has no such name. */
 const struct command *lttng_command_named(const char *program);
 

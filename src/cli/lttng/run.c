@@ -8,6 +8,8 @@
 #include "output/escape.h"
 
 #define STATUS_CANNOT_OPEN 255
+#define RED "\033[1;31m"
+#define YELLOW "\033[1;33m"
 
 struct session {
 	struct lttng_settings *settings;
@@ -68,12 +70,27 @@ static void say(const struct session *session, const char *colour, const char *p
 		has_colour ? "\033[0m" : "");
 }
 
-/* CPUs of which nothing is known get no row, so their time is not missing from one. */
-static void show_warnings(const struct session *session, const warning_list *warnings)
+static void warn_if_missing(warning_list *warnings, const struct outcome *outcome, event_mask needs,
+			    const char *events)
 {
-	VEC_FOR_EACH(warning, warnings)
-		if (!text_equal(warning->code, "unknown_cpu_time"))
-			say(session, "\033[1;33m", "Warning: ", warning->message);
+	if (needs && outcome->info && !(needs & outcome->recorded))
+		warn_about(warnings, "not_recorded",
+			   "this trace has no %s; lttng-analyses-record records them", events);
+}
+
+/* Only what makes a report wrong or empty: kblame's other advice is about its own commands. */
+static void show_warnings(const struct session *session, const struct outcome *outcome)
+{
+	CLEANUP(warning_list_deinit) warning_list missing = { 0 };
+
+	VEC_FOR_EACH(analysis, &session->settings->request.analyses)
+		warn_if_missing(&missing, outcome, (*analysis)->needs, (*analysis)->events);
+	warn_if_missing(&missing, outcome, session->family->needs, session->family->events);
+	VEC_FOR_EACH(warning, &missing)
+		say(session, YELLOW, "Warning: ", warning->message);
+	VEC_FOR_EACH(warning, &outcome->warnings)
+		if (warning->is_damage)
+			say(session, YELLOW, "Warning: ", warning->message);
 }
 
 static struct error *analyse(struct session *session, struct source *source)
@@ -89,7 +106,7 @@ static struct error *analyse(struct session *session, struct source *source)
 		TRY(analyses_run(source, request, &sink, &outcome));
 	lami_progress_show(&session->progress, &session->output.text, 1);
 	TRY(lttng_output_finish(session->family, &session->output));
-	show_warnings(session, &outcome.warnings);
+	show_warnings(session, &outcome);
 	return NULL;
 }
 
@@ -107,8 +124,10 @@ static struct error *read_trace(struct session *session, const char *path)
 	session->status = STATUS_BAD_INPUT;
 	if (source->reader->find_spans)
 		TRY(source->reader->find_spans(source->reader, &spans));
-	if (settings->lami.wants_test)
-		return lami_test_compatibility(source, &settings->request);
+	if (settings->lami.wants_test) {
+		TRY(lami_test_compatibility(source, &settings->request));
+		return lami_test_events(source, session->family->needs, session->family->events);
+	}
 	lami_progress_show(&session->progress, out, 0);
 	TRY(lttng_place_window(settings, source, &spans, &session->output));
 	if (!settings->skips_validation && !settings->options.is_mi)
@@ -146,7 +165,7 @@ static int explain(const struct session *session, const struct error *error)
 	const char *prefix = error->kind == ERROR_USAGE ? "Command line error: " : session->prefix;
 
 	if (error->kind == ERROR_CANCELLED) {
-		if (forgive_interrupt() && !settings->options.is_mi)
+		if (forgive_signal(SIGINT) && !settings->options.is_mi)
 			error_free(print_text("Cancelled by user\n"));
 		return STATUS_SUCCESS;
 	}
@@ -156,7 +175,7 @@ static int explain(const struct session *session, const struct error *error)
 		lami_print_error(message);
 	}
 	if (!lami_is_probing(&settings->lami))
-		say(session, "\033[1;31m", prefix, error->message);
+		say(session, RED, prefix, error->message);
 	return session->status;
 }
 

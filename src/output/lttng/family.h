@@ -56,6 +56,10 @@ struct lttng_family {
 	const struct lami_class *summary;
 	const struct lami_class *const *summarised;
 
+	/* Beyond what its analyses need, it has no results without one of these. */
+	event_mask needs;
+	const char *events;
+
 	/* Adds the tables that the options need. */
 	void (*plan)(const struct lttng_options *options, struct request *request);
 
@@ -67,7 +71,8 @@ struct lttng_family {
 	void (*deinit)(void *state);
 };
 
-extern const struct lttng_family lttng_cpu, lttng_memory, lttng_syscalls, lttng_sched, lttng_irq;
+extern const struct lttng_family lttng_cpu, lttng_memory, lttng_syscalls, lttng_sched, lttng_irq,
+	lttng_io;
 
 #define LTTNG_TAGS "linux-kernel lttng-analyses "
 
