@@ -38,10 +38,10 @@ TIMEOUT_S = 1800
 INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin
 export PATH=/usr/bin:/bin
-mountpoint -q /proc || mount -t proc proc /proc
-mountpoint -q /sys || mount -t sysfs sysfs /sys
-mountpoint -q /dev || mount -t devtmpfs devtmpfs /dev
-mountpoint -q /sys/kernel/tracing || mount -t tracefs tracefs /sys/kernel/tracing
+grep -qs ' /proc ' /proc/mounts || mount -t proc proc /proc
+grep -qs ' /sys ' /proc/mounts || mount -t sysfs sysfs /sys
+grep -qs ' /dev ' /proc/mounts || mount -t devtmpfs devtmpfs /dev
+[ -d /sys/kernel/tracing/events ] || mount -t tracefs tracefs /sys/kernel/tracing
 for module in /modules/*; do insmod "$module"; done
 ip link set lo up
 mount -t ext4 /dev/vda /scratch
@@ -158,7 +158,9 @@ class Guest:
 
     def boot(self):
         options = {
-            "-accel": "tcg",
+            # With a thread for each CPU, QEMU 7.2 can keep running a breakpoint that the kernel
+            # had in its code for a moment while enabling an event, and the kernel then crashes.
+            "-accel": "tcg,thread=single",
             "-cpu": "Nehalem",
             "-smp": str(self.cpus),
             "-m": f"{self.memory_mib}M",
