@@ -8,6 +8,8 @@ kblame-record - record a kernel trace of a command, and summarise it
 
 *kblame record* [_OPTIONS_] [*--* _COMMAND_ [_ARGUMENT_...]]
 
+*kblame kmem* [*--slab*] [*--page*] *record* [*-agz*] [*-o* _FILE_] [*-m* _SIZE_] [_COMMAND_...]
+
 # DESCRIPTION
 
 Records the kernel events that kblame's analyses read, while _COMMAND_ runs or
@@ -41,7 +43,8 @@ ran *sudo*(8).
 
 *--tasks-only*
 	Record the subject and no other task. There are no interrupts,
-	migrations, block requests or packets in such a trace.
+	migrations, block requests or packets in such a trace, and no
+	allocations unless *--for* asks for them.
 
 *--stacks*
 	Add the kernel's call chain to allocations, switches, wake-ups and queued
@@ -71,6 +74,13 @@ ran *sudo*(8).
 
 *--no-summary*
 	Do not print the summary.
+
+# KMEM RECORD
+
+*kblame kmem record*, or *rec*, records as *perf kmem record* does: into
+_perf.data_, with no summary. *--slab*, the default, is *--for slab*, and *--page*
+is *--for pages --stacks*. *-g* is *--stacks*, *-m* is *--buffer-size* and takes a
+number of pages too, and *-a* changes nothing.
 
 # SIGNALS
 

@@ -148,24 +148,30 @@ static struct error *take_option(struct parser *parser, const char *word)
 
 struct error *invocation_parse(struct invocation *invocation, int argc, char **argv)
 {
-	struct parser parser = { invocation, argv + (argc > 0) };
-	char **named = NULL;
-	bool options_ended = false;
+	char **words = argv + (argc > 0), **named = NULL;
 
 	invocation->command = argc ? command_named(basename(argv[0]), true) : NULL;
 	if (!invocation->command) {
-		named = first_operand(parser.next);
+		named = first_operand(words);
 		invocation->command = *named ? command_named(*named, false) : NULL;
 		named = invocation->command ? named : NULL;
 	}
 	invocation->names_command = invocation->command;
 	invocation->command = invocation->command ?: commands[0];
-	invocation->settings = memory_new(1, MAX(invocation->command->settings_size, 1));
+	return invocation_parse_words(invocation, words, named);
+}
 
+struct error *invocation_parse_words(struct invocation *invocation, char **words, char **skipped)
+{
+	struct parser parser = { invocation, words };
+	const struct command *command = invocation->command;
+	bool options_ended = false;
+
+	invocation->settings = memory_new(1, MAX(command->settings_size, 1));
 	while (*parser.next) {
 		char **word = parser.next++;
 
-		if (word == named)
+		if (word == skipped)
 			continue;
 		if (!options_ended && text_equal(*word, "--")) {
 			options_ended = true;
@@ -173,7 +179,9 @@ struct error *invocation_parse(struct invocation *invocation, int argc, char **a
 			TRY(take_option(&parser, *word));
 		} else {
 			VEC_PUSH(&invocation->operands, *word);
-			options_ended |= invocation->command->runs_a_program;
+			options_ended |= command->runs_a_program ||
+					 (command->nested_commands &&
+					  text_in_words(*word, command->nested_commands));
 		}
 	}
 	VEC_PUSH(&invocation->operands, NULL);

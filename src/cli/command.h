@@ -35,6 +35,9 @@ struct option_group {
 option_parser option_flag, option_text, option_number, option_duration, option_positive_duration,
 	option_list;
 
+/* Into uint64_t bytes. It needs K, M or G. */
+option_parser option_size;
+
 struct invocation {
 	const struct command *command;
 	void *settings;
@@ -51,9 +54,10 @@ struct command {
 	const char *summary;
 	const char *examples; /* lines */
 	const struct option_group *const *groups;
-	bool takes_prefixes; /* a long option can be cut short, while only one starts so */
-	bool runs_a_program; /* its first operand ends the options */
-	int usage_status;    /* for wrong usage, where another tool's is kept; 0 is the usual one */
+	bool takes_prefixes;	     /* a long option can be cut short, while only one starts so */
+	bool runs_a_program;	     /* its first operand ends the options */
+	const char *nested_commands; /* space-separated operands that do so too */
+	int usage_status; /* for wrong usage, where another tool's is kept; 0 is the usual one */
 
 	size_t settings_size; /* they start zeroed */
 	struct error *(*run)(struct invocation *invocation);
@@ -64,4 +68,6 @@ struct command {
 extern const struct command *const commands[];
 
 struct error *invocation_parse(struct invocation *invocation, int argc, char **argv);
+/* For a command that is already set. `skipped` points at the word that named it, or is NULL. */
+struct error *invocation_parse_words(struct invocation *invocation, char **words, char **skipped);
 void invocation_deinit(struct invocation *invocation);

@@ -1,7 +1,11 @@
 #include "cli/help.h"
 
+#include <unistd.h>
+
 #include "analysis/analysis.h"
 #include "base/text.h"
+#include "config.h"
+#include "output/stream.h"
 
 #define HELP_COLUMN 24
 #define LINE_WIDTH 100
@@ -78,4 +82,18 @@ void add_command_help(struct buffer *into, const struct command *command)
 	add_table_names(into, command->name);
 	buffer_add_text(into, "\nExamples:\n");
 	add_indented(into, command->examples);
+}
+
+struct error *print_help_or_version(const struct invocation *invocation)
+{
+	CLEANUP(stream_deinit) struct stream out = { .fd = STDOUT_FILENO };
+
+	if (invocation->wants_version)
+		buffer_add_text(&out.pending, "kblame " KBLAME_VERSION "\n");
+	else if (invocation->names_command)
+		add_command_help(&out.pending, invocation->command);
+	else
+		add_general_help(&out.pending);
+	stream_flush(&out);
+	return stream_error(&out);
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/memory_commands.h"
+#include "cli/record.h"
 #include "output/perf_kmem.h"
 
 /* As perf's. */
@@ -11,6 +12,7 @@
 #define STATUS_PERF_FAILURE 255
 
 #define UNNAMED (-1)
+#define RECORD_WORDS "rec reco recor record"
 
 /* A -s or -l, with the allocator and the list that were named last before it. */
 struct list_option {
@@ -222,6 +224,7 @@ static struct error *run_stat(struct invocation *invocation)
 		for (int list = 0; list < KMEM_LIST_COUNT; list++)
 			TRY(complete_order(settings, allocator, list));
 	kmem_layout_complete(layout, &settings->report.table_names);
+	settings->report.request.filters.all_tasks = true;
 	settings->report.format = &layout->format;
 	layout->ret_lacks_events = &lacks_events;
 
@@ -234,13 +237,24 @@ static struct error *run_stat(struct invocation *invocation)
 	return error;
 }
 
+static struct error *run_record(struct invocation *invocation)
+{
+	const struct kmem_settings *settings = invocation->settings;
+	const bool *named = settings->layout.shows_allocator;
+
+	return kmem_record(invocation, named[KMEM_SLAB], named[KMEM_PAGE]);
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	const char *action = invocation->operands.items[0];
 
 	if (action && text_equal(action, "stat"))
 		return run_stat(invocation);
-	return action ? error_usage("'%s' is not stat", action) : error_usage("give the word stat");
+	if (action && text_in_words(action, RECORD_WORDS))
+		return run_record(invocation);
+	return action ? error_usage("'%s' is neither stat nor record", action)
+		      : error_usage("give the word stat or record");
 }
 
 static void deinit_settings(void *opaque)
@@ -275,7 +289,7 @@ static const struct option_group kmem_options = { "As in perf kmem", OPTIONS(
 	{ "verbose", 'v', NULL, "accepted; it adds nothing", option_flag, AT(ignored) }) };
 
 const struct command kmem_command = {
-	"kmem", .operands = "stat",
+	"kmem", .operands = "stat | record [COMMAND...]", .nested_commands = RECORD_WORDS,
 	.summary = "The options and the report of perf kmem",
 	.groups = OPTION_GROUPS(&kmem_options, &symbol_options, &page_size_options, &reading_options),
 	.examples = "kblame kmem --caller -s bytes -l 20 stat\n"

@@ -3,27 +3,11 @@
 
 #include "cli/help.h"
 #include "cli/terminal.h"
-#include "config.h"
-#include "output/stream.h"
 
 static void out_of_memory(void)
 {
 	fputs("kblame: out of memory\n", stderr);
 	_exit(STATUS_BAD_INPUT);
-}
-
-static struct error *print_help_or_version(const struct invocation *invocation)
-{
-	CLEANUP(stream_deinit) struct stream out = { .fd = STDOUT_FILENO };
-
-	if (invocation->wants_version)
-		buffer_add_text(&out.pending, "kblame " KBLAME_VERSION "\n");
-	else if (invocation->names_command)
-		add_command_help(&out.pending, invocation->command);
-	else
-		add_general_help(&out.pending);
-	stream_flush(&out);
-	return stream_error(&out);
 }
 
 static int explain(const struct invocation *invocation, const struct error *error)

@@ -4,6 +4,7 @@ sources += files(
   'commands.c',
   'help.c',
   'kmem.c',
+  'kmem_record.c',
   'lami.c',
   'memory_commands.c',
   'pybootchartgui.c',

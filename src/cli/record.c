@@ -1,6 +1,5 @@
 #include "cli/record.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -9,7 +8,9 @@
 #include "cli/terminal.h"
 #include "read/perf/counters.h"
 
-#define DEFAULT_ANALYSES "cpu,sched,irq,syscalls,io,pages,why"
+/* Not memory: most of it is freed where following the tasks does not show it. */
+#define TASK_ANALYSES "cpu,sched,syscalls,io"
+#define DEFAULT_ANALYSES TASK_ANALYSES ",irq,pages,why"
 #define ALL_ANALYSES DEFAULT_ANALYSES ",slab"
 #define SUGGESTED_GROWTH 4
 
@@ -69,19 +70,6 @@ static struct error *parse_counters(void *target, const char *value)
 	return NULL;
 }
 
-static struct error *parse_size(void *target, const char *value)
-{
-	static const char units[] = "KMG";
-	const char *unit = value + strspn(value, "0123456789."), *end = value;
-	const char *found = *unit ? strchr(units, toupper((unsigned char)*unit)) : NULL;
-
-	if (!found || (unit[1] && !text_in_words(unit + 1, "B iB")) ||
-	    !text_scan_decimal(&end, KIB << 10 * (found - units), target) || end != unit ||
-	    !*(uint64_t *)target)
-		return error_usage("is not a size such as 512K, 64M or 1G");
-	return NULL;
-}
-
 static struct error *parse_pids(void *target, const char *value)
 {
 	CLEANUP(text_list_deinit) text_list words = { 0 };
@@ -138,7 +126,8 @@ static void complete_request(struct record_settings *settings)
 	struct record_request *request = &settings->request;
 
 	if (!settings->analyses.count)
-		text_split(DEFAULT_ANALYSES, ',', &settings->analyses);
+		text_split(request->tasks_only ? TASK_ANALYSES : DEFAULT_ANALYSES, ',',
+			   &settings->analyses);
 	VEC_FOR_EACH(name, &settings->analyses)
 		request->kinds |= record_kinds_of_command(*name);
 	/* Only an analysis that follows descriptors is worth the probes. */
@@ -227,8 +216,8 @@ static const struct option_group how_options = { "How", OPTIONS(
 	  option_text, AT(request.path) },
 	{ "compress", 'z', NULL, "compress with zstd", option_flag, AT(request.compress) },
 	{ "snapshot", 0, "SIZE", "keep only the newest events; write them on SIGUSR2 and at the end",
-	  parse_size, AT(request.snapshot_bytes) },
-	{ "buffer-size", 0, "SIZE", "for each CPU (default: up to 16M)", parse_size,
+	  option_size, AT(request.snapshot_bytes) },
+	{ "buffer-size", 0, "SIZE", "for each CPU (default: up to 16M)", option_size,
 	  AT(request.buffer_bytes) },
 	{ "lttng", 0, NULL, "record with the installed LTTng", option_flag, AT(uses_lttng) },
 	{ "no-summary", 0, NULL, "do not print the summary", option_flag, AT(omits_summary) }) };

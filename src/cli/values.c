@@ -1,4 +1,6 @@
 /* Parsers of option values that any command can use. */
+#include <ctype.h>
+
 #include "analysis/moment.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -31,6 +33,19 @@ struct error *option_positive_duration(void *target, const char *value)
 {
 	TRY(option_duration(target, value));
 	return *(uint64_t *)target ? NULL : error_usage("is not above 0");
+}
+
+struct error *option_size(void *target, const char *value)
+{
+	static const char units[] = "KMG";
+	const char *unit = value + strspn(value, "0123456789."), *end = value;
+	const char *found = *unit ? strchr(units, toupper((unsigned char)*unit)) : NULL;
+
+	if (!found || (unit[1] && !text_in_words(unit + 1, "B iB")) ||
+	    !text_scan_decimal(&end, KIB << 10 * (found - units), target) || end != unit ||
+	    !*(uint64_t *)target)
+		return error_usage("is not a size such as 512K, 64M or 1G");
+	return NULL;
 }
 
 struct error *option_list(void *target, const char *value)
