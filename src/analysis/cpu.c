@@ -184,9 +184,13 @@ static void report_threads(struct cpu_state *state)
 static void add_usage_row(const struct scope *scope, struct table *table, uint32_t first,
 			  const struct cpu_usage *usage, uint64_t window_ns)
 {
+	/* Where only the subject was recorded, the unknown time is known not to be its. */
+	bool is_partial = scope->model->info->has_subject_only;
+
 	TABLE_ADD(table, cell_unsigned(first), cell_unsigned(usage->busy_ns),
-		  cell_if(!scope->model->info->has_subject_only, cell_unsigned(usage->idle_ns)),
-		  cell_unsigned(usage->unknown_ns), cell_unsigned(window_ns - usage->unknown_ns),
+		  cell_if(!is_partial, cell_unsigned(usage->idle_ns)),
+		  cell_unsigned(usage->unknown_ns),
+		  cell_unsigned(window_ns - (is_partial ? 0 : usage->unknown_ns)),
 		  cell_unsigned(usage->switches));
 }
 

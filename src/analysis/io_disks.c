@@ -151,7 +151,7 @@ static void on_block(void *opaque, const void *notice)
 	if (!request_selects_size(state->scope->request, (uint64_t)done->sectors * SECTOR_BYTES))
 		return;
 	if (done->is_lowest && done->is_timed && !done->is_remainder &&
-	    scope_selects(state->scope, done->shares->task, done->shares->cpu)) {
+	    scope_filters_pass(state->scope, done->shares->task, done->shares->cpu)) {
 		if (done->has_queue_time)
 			add_latency(state, done, QUEUE_CLASS, done->queued_ns, done->issued_ns);
 		add_latency(state, done, done->operation, done->issued_ns, now_ns);
@@ -162,7 +162,7 @@ static void on_block(void *opaque, const void *notice)
 	for (size_t i = 0; i < done->share_count; i++) {
 		task_id task = done->shares[i].task;
 
-		if (!scope_selects(state->scope, task, done->shares[i].cpu))
+		if (!scope_filters_pass(state->scope, task, done->shares[i].cpu))
 			continue;
 
 		struct device_row *device = KEYED_AT(&state->devices, done->device, 0);
@@ -174,7 +174,9 @@ static void on_block(void *opaque, const void *notice)
 		}
 		if (!done->is_lowest)
 			continue;
-		count_share(&KEYED_AT(&state->tasks, task, done->device)->traffic, done, i, now_ns);
+		if (scope_selects_task(state->scope, task))
+			count_share(&KEYED_AT(&state->tasks, task, done->device)->traffic, done, i,
+				    now_ns);
 		count_share(&state->total, done, i, now_ns);
 	}
 }
@@ -184,7 +186,7 @@ static void on_step(void *opaque, const void *notice)
 	struct disks_state *state = opaque;
 	const struct block_step_notice *step = notice;
 
-	if (scope_selects(state->scope, step->task, step->cpu) &&
+	if (scope_filters_pass(state->scope, step->task, step->cpu) &&
 	    !latency_is_bounded(&state->views))
 		KEYED_AT(&state->devices, step->device, 0)->steps[step->step]++;
 }

@@ -57,7 +57,7 @@ static void on_packet(void *opaque, const void *notice)
 	struct network_state *state = opaque;
 	const struct packet_notice *packet = notice;
 
-	if (!scope_selects(state->scope, packet->task, packet->cpu))
+	if (!scope_filters_pass(state->scope, packet->task, packet->cpu))
 		return;
 
 	struct interface_row *row = KEYED_AT(&state->interfaces, (uintptr_t)packet->interface, 0);

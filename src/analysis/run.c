@@ -281,6 +281,18 @@ static void warn_of_empty_selection(struct run *run)
 			   "name, of at most 15 characters");
 }
 
+static void warn_of_unseen_frees(struct run *run)
+{
+	const struct trace_info *info = &run->source->info;
+
+	if (info->has_subject_only && !run->reading.every_event &&
+	    info->declared & run->reading.kinds &
+		    (EVENT_BIT(EV_PAGE_FREE) | EVENT_BIT(EV_SLAB_FREE)))
+		warn_about(&run->outcome->warnings, "unseen_frees",
+			   "live memory is too high: --tasks-only misses what is freed at a task's "
+			   "exit, by other tasks and in interrupts");
+}
+
 static struct error *prepare_analyses(struct run *run)
 {
 	const struct request *request = run->request;
@@ -309,6 +321,7 @@ static struct error *prepare_analyses(struct run *run)
 		selection_focus(&run->scope.selection, &request->filters, &run->source->info);
 	run->outcome->is_focused = run->scope.selection.hidden_roles & 1 << ROLE_BYSTANDER;
 	warn_of_empty_selection(run);
+	warn_of_unseen_frees(run);
 	return NULL;
 }
 

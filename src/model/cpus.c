@@ -155,7 +155,30 @@ static void on_switch(void *state, const void *notice)
 		cpu->current_tid = NO_TID;
 }
 
+/*
+ * Where only the subject was recorded, nothing tells when another task leaves the CPU again. And a
+ * switch between two of the subject's tasks is told a second time, as one from NO_TID.
+ */
+static void on_switch_of_subject(void *state, const void *notice)
+{
+	struct model *model = state;
+	struct event event = *(const struct event *)notice;
+	struct switch_fields *fields = &event.sched_switch;
+	task_id next = tasks_find(&model->tasks, fields->next_tid);
+
+	if (fields->prev_tid == NO_TID) {
+		if (next && model->cpus[event.cpu].has_switched &&
+		    model->cpus[event.cpu].running == next)
+			return;
+	} else if (model_task(model, next)->role != ROLE_SUBJECT ||
+		   model_task(model, next)->is_dead) {
+		fields->next_tid = NO_TID;
+	}
+	on_switch(model, &event);
+}
+
 void cpus_attach(struct model *model)
 {
-	model_handle(model, EV_SWITCH, on_switch, model);
+	model_handle(model, EV_SWITCH,
+		     model->info->has_subject_only ? on_switch_of_subject : on_switch, model);
 }

@@ -21,9 +21,6 @@ static void finish_switch(const struct binding *binding, struct draft *draft, st
 	struct switch_fields *fields = &draft->event.sched_switch;
 
 	fields->leaving = task_state_decode(binding->info, fields->raw_state);
-	/* If the next task is one of those followed, a record of its own says so. */
-	if (binding->info->has_subject_only)
-		fields->next_tid = NO_TID;
 	if (binding->info->lttng_version) {
 		fields->prev_prio = (int32_t)((uint32_t)fields->prev_prio + LTTNG_PRIORITY_OFFSET);
 		fields->next_prio = (int32_t)((uint32_t)fields->next_prio + LTTNG_PRIORITY_OFFSET);

@@ -10,6 +10,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "read/perf/counters.h"
+#include "record/janitor.h"
 #include "record/sideband.h"
 #include "record/system.h"
 
@@ -118,6 +119,7 @@ static struct error *open_rings(struct capture *capture, const number_list *cpus
 struct event_plan {
 	char *filter;
 	size_t leader; /* the index of its group's first event */
+	bool is_probe;
 };
 
 typedef VEC(struct event_plan) event_plans;
@@ -193,7 +195,8 @@ static void plan_events(struct capture *capture, const tracepoint_list *tracepoi
 			 (struct recorded_event){
 				 attribute,
 				 memory_format("%s:%s", tracepoint->subsystem, tracepoint->name) });
-		VEC_PUSH(plans, (struct event_plan){ filter_for(capture, tracepoint) });
+		VEC_PUSH(plans, (struct event_plan){ filter_for(capture, tracepoint),
+						     .is_probe = tracepoint->traits & IS_PROBE });
 		if (request->counters.count && text_equal(tracepoint->name, "sched_switch"))
 			plan_counters(capture, plans);
 	}
@@ -230,7 +233,8 @@ static struct error *open_groups(struct capture *capture, const event_plans *pla
 					 errno == EINVAL ? " together with the others" : "");
 		if (fd < 0)
 			return error_of_opening(event->name, errno);
-		VEC_PUSH(&capture->open, (struct open_event){ fd, ring_index, leads, !is_counter });
+		VEC_PUSH(&capture->open,
+			 (struct open_event){ fd, ring_index, leads, !is_counter, plan->is_probe });
 		TRY(connect_event(fd, ring, plan, event));
 	}
 	return NULL;
@@ -278,9 +282,21 @@ struct error *capture_open(struct capture *capture, const struct record_request 
 
 void capture_close(struct capture *capture)
 {
-	/* Members go first: without their leader they would be enabled again, each on its own. */
-	while (capture->open.count)
-		close(capture->open.items[--capture->open.count].fd);
+	CLEANUP(number_list_deinit) number_list slow = { 0 };
+
+	/*
+	 * The kernel takes tens of milliseconds to release each tracepoint, one after the other.
+	 * Members go first: without their leader they would be enabled again, each on its own.
+	 */
+	while (capture->open.count) {
+		const struct open_event *event = &capture->open.items[--capture->open.count];
+
+		if (event->is_probe)
+			close(event->fd);
+		else
+			VEC_PUSH(&slow, (uint32_t)event->fd);
+	}
+	janitor_close_later(&slow);
 	VEC_FREE(&capture->open);
 	close_rings(capture);
 	VEC_FOR_EACH(event, &capture->events) {

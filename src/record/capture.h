@@ -13,7 +13,7 @@
 struct open_event {
 	int fd;
 	uint32_t ring;
-	bool leads_group, tells_losses;
+	bool leads_group, tells_losses, is_probe;
 };
 
 /* A zeroed capture is closed. */
@@ -32,6 +32,7 @@ struct capture {
 struct error *capture_open(struct capture *capture, const struct record_request *request,
 			   const tracepoint_list *tracepoints, const struct inventory *inventory,
 			   pid_t own_kernel_tid);
+/* Probes can be removed after this. The other events, disabled, last a moment longer. */
 void capture_close(struct capture *capture);
 
 void capture_set_enabled(const struct capture *capture, bool enabled);

@@ -11,6 +11,7 @@ enum catalog_trait {
 	/* It is about a task but happens elsewhere, so following tasks would catch only some. */
 	NEEDS_WHOLE_SYSTEM = 4,
 	TAKES_STACK = 8,
+	IS_PROBE = 16,
 };
 
 struct catalog_entry {

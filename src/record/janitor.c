@@ -8,17 +8,26 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "record/system.h"
+#include "base/map.h"
 
-/* Whoever reads our output, or waits for a socket of ours to close, must not wait for this. */
-static void let_go_of_descriptors(int kept)
+/* Whoever reads our output must not wait for this process. */
+static void withdraw(int socket, const number_list *kept)
 {
 	CLEANUP(number_list_deinit) number_list fds = { 0 };
+	CLEANUP(map_deinit) struct map is_kept = { 0 };
 	int null = open("/dev/null", O_RDWR);
+	sigset_t all;
 
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
+	setsid();
+	prctl(PR_SET_NAME, "kblame-janitor");
+	VEC_FOR_EACH(fd, kept)
+		map_set(&is_kept, *fd, 0, 0);
 	system_list_numbers(&fds, "/proc/self/fd");
 	VEC_FOR_EACH(fd, &fds) {
-		if ((int)*fd == kept || (int)*fd == null)
+		if ((int)*fd == socket || (int)*fd == null ||
+		    map_get(&is_kept, *fd, 0) != MAP_MISSING)
 			continue;
 		if (*fd <= STDERR_FILENO)
 			dup2(null, (int)*fd);
@@ -29,14 +38,9 @@ static void let_go_of_descriptors(int kept)
 
 static _Noreturn void stand_by(const struct janitor *janitor, int socket)
 {
-	sigset_t all;
 	char byte = 0;
 
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
-	setsid();
-	prctl(PR_SET_NAME, "kblame-janitor");
-	let_go_of_descriptors(socket);
+	withdraw(socket, &(number_list){ 0 });
 	send(socket, &byte, 1, MSG_NOSIGNAL);
 	if (recv(socket, &byte, 1, 0) != 1)
 		janitor->clean_up(janitor->context);
@@ -76,4 +80,29 @@ void janitor_finish(struct janitor *janitor)
 	close(janitor->socket);
 	TEMP_FAILURE_RETRY(waitpid(janitor->pid, NULL, 0));
 	*janitor = (struct janitor){ 0 };
+}
+
+static void close_in_order(const number_list *fds)
+{
+	VEC_FOR_EACH(fd, fds)
+		close((int)*fd);
+}
+
+void janitor_close_later(const number_list *fds)
+{
+	int gate[2] = { -1, -1 };
+
+	if (fds->count && pipe2(gate, O_CLOEXEC) == 0 && fork() == 0) {
+		char byte;
+
+		withdraw(gate[0], fds);
+		/* Only the last to close a descriptor has to wait, and that must be this process.
+		 */
+		if (chdir("/") == 0 && read(gate[0], &byte, 1) == 0)
+			close_in_order(fds);
+		_exit(0);
+	}
+	close_in_order(fds);
+	closep(&gate[0]);
+	closep(&gate[1]);
 }

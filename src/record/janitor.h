@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "base/error.h"
+#include "record/system.h"
 
 /* A zeroed janitor has nothing to do. */
 struct janitor {
@@ -21,3 +21,6 @@ struct error *janitor_start(void (*clean_up)(const void *context), const void *c
 			    struct janitor *ret);
 /* Cleans up here, and ends the other process. */
 void janitor_finish(struct janitor *janitor);
+
+/* Closes the descriptors here, and leaves the wait for that to a process that then ends. */
+void janitor_close_later(const number_list *fds);

@@ -124,7 +124,7 @@ struct error *probes_create(struct probes *probes, const char *root, pid_t own_k
 		struct tracepoint *added = add_probe(probes, list, probe, into);
 
 		if (added) {
-			added->traits = OMIT_RECORDER;
+			added->traits = OMIT_RECORDER | IS_PROBE;
 			added->filter = probe->filter;
 		} else {
 			record_tell(request,

@@ -17,10 +17,11 @@
 
 static _Noreturn void hold_then_run(const struct subject *subject, int socket, pid_t kernel_tid)
 {
-	char go;
+	struct pollfd gate = { socket, POLLIN };
 
 	send(socket, &kernel_tid, sizeof(kernel_tid), MSG_NOSIGNAL);
-	if (recv(socket, &go, 1, 0) != 1)
+	/* Half closed means go. Reading a byte instead would count as the command's I/O. */
+	if (TEMP_FAILURE_RETRY(poll(&gate, 1, -1)) != 1 || gate.revents & POLLHUP)
 		_exit(EXIT_FAILURE);
 	sigprocmask(SIG_SETMASK, &subject->old_mask, NULL);
 	execvp(subject->request->command[0], subject->request->command);
@@ -139,7 +140,7 @@ struct error *subject_start(struct subject *subject)
 	tell_how_to_end(request);
 	if (!request->command)
 		return NULL;
-	send(subject->command_socket, "", 1, MSG_NOSIGNAL);
+	shutdown(subject->command_socket, SHUT_WR);
 	recv(subject->command_socket, &failure, sizeof(failure), MSG_WAITALL);
 	closep(&subject->command_socket);
 	if (!failure)

@@ -32,11 +32,15 @@ struct error *error_missing_privilege(const char *refused)
 		return error_new("%s, even to root; in a container, start it with --privileged, or "
 				 "with --cap-add SYS_ADMIN and /sys/kernel/tracing mounted",
 				 refused);
-	return error_new(
-		"%s; run the same command with sudo, or allow it for good with 'sudo mount "
-		"-o remount,mode=750,gid=%u /sys/kernel/tracing' and 'sudo setcap "
-		"cap_perfmon,cap_ipc_lock,cap_syslog=ep %s'",
-		refused, getgid(), system_read_link(&storage, "/proc/self/exe") ?: "kblame");
+
+	/* Above 2, Debian's and Ubuntu's kernels take no capability short of root's. */
+	const char *level = system_read(&storage, "/proc/sys/kernel/perf_event_paranoid");
+	bool is_paranoid = level && strtol(level, NULL, 10) > 2;
+	return error_new("%s; run the same command with sudo. Or, to record without it, run %s"
+			 "'sudo mount -o remount,mode=750,gid=%u /sys/kernel/tracing' and "
+			 "'sudo setcap cap_perfmon,cap_ipc_lock,cap_syslog=ep %s'",
+			 refused, is_paranoid ? "'sudo sysctl kernel.perf_event_paranoid=2', " : "",
+			 getgid(), system_read_link(&storage, "/proc/self/exe") ?: "kblame");
 }
 
 struct error *tracefs_find(const char **ret_root)
