@@ -33,6 +33,8 @@ def run_in_guest(folder, script, files=None, **options):
     guest = Guest(folder, **options)
     guest.add_program(BINARY, "/usr/bin/kblame")
     guest.add_program(workload)
+    guest.add_program("setpriv")
+    guest.add_program("/sbin/setcap")
     for path, content in (files or {}).items():
         guest.add_file(path, content, 0o755)
     return guest.run(SHELL_FUNCTIONS + script)
