@@ -256,6 +256,8 @@ static void report_leak_table(struct leaks_state *state, const struct table_spec
 		add_grouped_leaks(state, table,
 				  spec == &allocator->owners ? BY_OWNER : BY_OWNER_AND_SITE);
 	}
+	if (spec == &allocator->callers)
+		make_room_for_source(scope, table, "series");
 	if (table->row_count && spec != &allocator->owners)
 		warn_if_nameless(scope);
 }

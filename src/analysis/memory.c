@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <inttypes.h>
 
+#include "base/text.h"
+
 struct error *memory_prepare(struct model *model, const struct request *request,
 			     warning_list *warnings)
 {
@@ -59,9 +61,16 @@ void row_add_call_site(struct row *row, const struct scope *scope, uint64_t addr
 	ROW_ADD(row, cell_if(address, cell_unsigned(address)),
 		table_own(row->table, cell_text(name)),
 		cell_text(address ? symbols_find(symbols, address).module : NULL),
+		table_own(row->table, cell_if(address, cell_text(name ?: hex))),
 		table_own(row->table,
-			  cell_text(address ? symbols_source_line(symbols, address) : NULL)),
-		table_own(row->table, cell_if(address, cell_text(name ?: hex))));
+			  cell_text(address ? symbols_source_line(symbols, address) : NULL)));
+}
+
+void make_room_for_source(const struct scope *scope, struct table *table, const char *names)
+{
+	VEC_FOR_EACH(column, &table->columns)
+		if (scope->request->symbol_files.vmlinux && text_in_words(column->name, names))
+			column->level = LEVEL_WIDE;
 }
 
 void row_finish(struct row *row)

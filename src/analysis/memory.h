@@ -46,8 +46,8 @@ static inline struct cell cell_page_bytes(const struct scope *scope, uint64_t pa
 	{ "call_site", "ADDRESS", UNIT_ADDRESS, rule, LEVEL_WIDE }, \
 	{ "symbol", NULL, UNIT_TEXT, RULE_SAME, LEVEL_WIDE }, \
 	{ "module", "MODULE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE }, \
-	{ "source", "SOURCE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }, \
-	{ "label", "CALL SITE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }
+	{ "label", "CALL SITE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }, \
+	{ "source", "SOURCE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }
 /* clang-format on */
 
 /* A row that is put together from runs of cells. */
@@ -67,6 +67,8 @@ void row_add_cells(struct row *row, const struct cell *cells, size_t count);
 	} while (0)
 /* The cells of CALL_SITE_COLUMNS; an address of 0 is unknown. */
 void row_add_call_site(struct row *row, const struct scope *scope, uint64_t address);
+/* With a vmlinux, text has a column of source lines, and leaves out these instead. */
+void make_room_for_source(const struct scope *scope, struct table *table, const char *names);
 /* Adds it to its table, and starts the next. */
 void row_finish(struct row *row);
 

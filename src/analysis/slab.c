@@ -332,6 +332,7 @@ static void report_callers(struct slab_state *state)
 		row_add_usage(&row, &site->usage);
 		row_finish(&row);
 	}
+	make_room_for_source(state->scope, row.table, "pingpong lifetime_mean_ns");
 	if (sites.count)
 		warn_if_nameless(state->scope);
 	KEYED_FREE(&sites);

@@ -30,6 +30,7 @@ class Clock:
     offset_s: int = 0
     offset: int = 0
     name: str = "monotonic"
+    boot_id: str | None = None
 
     def time_ns(self, cycles):
         return self.offset_s * NS_PER_S + (self.offset + cycles) * NS_PER_S // self.freq
@@ -37,6 +38,7 @@ class Clock:
     def tsdl(self):
         body = attributes(
             name=f'"{self.name}"',
+            uuid=self.boot_id and f'"{self.boot_id}"',
             freq=self.freq,
             offset_s=self.offset_s or None,
             offset=self.offset,

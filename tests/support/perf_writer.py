@@ -202,6 +202,11 @@ class PerfData:
         body = struct.pack("<QQ", self._id(0, cpu), count)
         self._task_record(RECORD_LOST, body, time_ns, cpu, pid, tid)
 
+    def kernel_map(self, name, address, size):
+        """`name` is a module's path, or "[kernel.kallsyms]" and the symbol at `address`."""
+        body = struct.pack("<iiQQQ", -1, 0, address, size, address)
+        self._task_record(1, body + padded(name.encode() + b"\0", 8), 0, 0, -1, 0, misc=1)
+
     def finish_round(self):
         self.record(RECORD_FINISHED_ROUND)
 

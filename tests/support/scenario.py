@@ -400,7 +400,7 @@ class Scenario:
         return scenario_lttng.save(self, folder, **options)
 
     def save_perf(self, path, **options):
-        """Options: `task_records`, and those of perf_writer.PerfData, such as `nodes`."""
+        """Options: `task_records`, `kernel_maps`, and those of perf_writer.PerfData."""
         return scenario_perf.save(self, path, **options)
 
     def save(self, tracer, folder):

@@ -159,10 +159,12 @@ def file_order(steps):
     yield from sorted(pending, key=lambda s: s.cpu)
 
 
-def save(scenario, path, task_records=True, **file_options):
+def save(scenario, path, task_records=True, kernel_maps=(), **file_options):
     steps = scenario.recorded_steps()
     options = {"release": scenario.release, "callchains": any(step.stack for step in steps)}
     data = PerfData(scenario.cpus, **options | file_options)
+    for kernel_map in kernel_maps:
+        data.kernel_map(*kernel_map)
     for task in scenario.first_tasks if task_records else []:
         parent = task.ppid if task.tid == task.pid else task.pid
         data.fork(0, 0, task.pid, task.tid, parent, parent)
