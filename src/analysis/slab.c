@@ -213,8 +213,7 @@ ALWAYS_INLINE void count_free(struct slab_state *state, const struct memory_noti
 	state->lifetimes[lifetime_ns ? 64 - __builtin_clzll(lifetime_ns) : 0] += is_timed;
 }
 
-static __attribute__((noinline)) void count_oddity(struct slab_state *state,
-						   const struct memory_notice *change)
+static NEVER_INLINE void count_oddity(struct slab_state *state, const struct memory_notice *change)
 {
 	const struct allocation *object = change->allocation;
 
@@ -406,13 +405,9 @@ static void report(void *opaque)
 					"what is freed and what is live are unknown");
 }
 
-static struct error *prepare(struct model *model, const struct request *request,
-			     warning_list *warnings)
+static void adjust_reading(const struct request *request, struct read_request *reading)
 {
-	struct slab *slab = model_use(model, &slab_part);
-
-	slab->learns_caches |= request_wants(request, &caches_table);
-	return memory_prepare(model, request, warnings);
+	reading->cache_names |= request_wants(request, &caches_table);
 }
 
 static void deinit(void *opaque)
@@ -436,7 +431,8 @@ const struct analysis slab_analysis = {
 	.panels = PANELS({ "Slab still held", &totals_table,
 			   "[{live_bytes} live of ]{allocated_bytes} allocated", &threads_table,
 			   "{comm}[ {tid}]", "live_bytes" }),
-	.prepare = prepare,
+	.adjust_reading = adjust_reading,
+	.prepare = memory_prepare,
 	.state_size = sizeof(struct slab_state),
 	.open = begin,
 	.on[NOTICE_SLAB] = on_change,

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-#define FIRST_SLOTS ((size_t)1 << 10)
+#define FIRST_SLOTS ((size_t)1 << 11)
 #define SLOTS_BEFORE_FORGETTING ((size_t)1 << 19)
 #define PREFETCH_EVENTS 8
 /* What kmalloc(0) returns. */
@@ -26,6 +26,9 @@ ALWAYS_INLINE struct slab_slot *probe(const struct slab *slab, uint64_t address)
 /* If that event is of another kind, a line is fetched in vain, which costs less than asking. */
 ALWAYS_INLINE void prefetch(const struct slab *slab, const struct event *event)
 {
+	/* Another thread wrote the events, so they too have to be fetched ahead. */
+	if (slab->model->decoded_end - event > 3 * PREFETCH_EVENTS)
+		__builtin_prefetch(event + 3 * PREFETCH_EVENTS);
 	if (slab->model->decoded_end - event > PREFETCH_EVENTS)
 		__builtin_prefetch(&slab->slots[home_of(slab, event[PREFETCH_EVENTS].slab.address)],
 				   1);
@@ -45,7 +48,7 @@ static COLD void make_room(struct slab *slab)
 	size_t count = slab->mask + 1;
 	bool forgets = count >= SLOTS_BEFORE_FORGETTING && slab->live < slab->used / 2;
 
-	make_slots(slab, forgets ? count : count * 2);
+	make_slots(slab, count * (forgets ? 1 : count < SLOTS_BEFORE_FORGETTING ? 4 : 2));
 	for (const struct slab_slot *slot = old; slot < old + count; slot++) {
 		if (forgets ? slot->allocation.origin : slot->address) {
 			*probe(slab, slot->address) = *slot;
@@ -62,7 +65,7 @@ ALWAYS_INLINE origin_id origin_of(struct slab *slab, const struct event *event)
 			       (uint64_t)fields->requested_bytes << 32 | fields->allocated_bytes };
 	intern_id stack = origins_keep_stack(&slab->origins, slab->model, event), cache = 0;
 
-	if (fields->cache && slab->learns_caches)
+	if (fields->cache)
 		cache = intern_text(&slab->model->texts, model_at(slab->model, fields->cache));
 
 	uint64_t variant = (uint64_t)cache << 32 | stack;
@@ -95,10 +98,10 @@ static void on_alloc(void *state, const void *notice)
 
 	prefetch(slab, event);
 
-	struct allocation allocation = { event->time_ns, origin_of(slab, event), actor,
-					 event->cpu };
+	origin_id origin = origin_of(slab, event);
 	if (UNLIKELY(address <= ZERO_SIZE_ADDRESS)) {
-		tell(slab, event, actor, address ? MEMORY_EMPTY : MEMORY_FAILED, &allocation, 0);
+		tell(slab, event, actor, address ? MEMORY_EMPTY : MEMORY_FAILED,
+		     &(struct allocation){ event->time_ns, origin, actor, event->cpu }, 0);
 		return;
 	}
 	if (UNLIKELY(slab->used > slab->mask / 2))
@@ -110,7 +113,9 @@ static void on_alloc(void *state, const void *notice)
 	else
 		slab->live++;
 	slab->used += !slot->address;
-	*slot = (struct slab_slot){ address, allocation, event->slab.allocated_bytes };
+	*slot = (struct slab_slot){ address,
+				    { event->time_ns, origin, actor, event->cpu },
+				    event->slab.allocated_bytes };
 	tell(slab, event, actor, MEMORY_ALLOCATED, &slot->allocation, slot->size_bytes);
 }
 
@@ -142,7 +147,7 @@ static void on_free(void *state, const void *notice)
 		     NULL, 0);
 		return;
 	}
-	if (slab->learns_caches && event->slab.cache)
+	if (event->slab.cache)
 		learn_cache(slab, &slab->origins.all.items[slot->allocation.origin],
 			    model_at(slab->model, event->slab.cache));
 	tell(slab, event, actor, MEMORY_FREED, &slot->allocation, slot->size_bytes);

@@ -23,7 +23,6 @@ struct slab {
 	struct slab_slot *slots;
 	size_t mask, used, live;
 	unsigned hash_shift;
-	bool learns_caches; /* set before the first event */
 	const struct interrupts *interrupts;
 	struct origins origins;
 };

@@ -27,6 +27,11 @@ static const struct field_rule stack_rules[] = {
 	{ 0 },
 };
 
+static const struct field_rule cache_rules[] = {
+	FIELD("name", event.slab.cache, SLOT_TEXT),
+	{ 0 },
+};
+
 static enum field_shape shape_for(const struct field_rule *rule)
 {
 	if (rule->type == SLOT_TEXT)
@@ -189,6 +194,8 @@ void binding_init(struct binding *binding, const struct trace_info *info,
 			add_counter_slots(binding, class);
 		if (read_request_stack_kinds(request) & EVENT_BIT(kind))
 			add_slots(binding, stack_rules, class, true);
+		if (request->cache_names && (kind == EV_SLAB_ALLOC || kind == EV_SLAB_FREE))
+			add_slots(binding, cache_rules, class, false);
 		if (rule->prepare)
 			rule->prepare(binding, stem);
 	}

@@ -18,6 +18,7 @@ struct read_request {
 	event_mask kinds;
 	bool stacks;		/* of allocations */
 	bool switch_stacks;	/* of the tasks that are switched out */
+	bool cache_names;	/* of slab events */
 	bool every_event;	/* whatever its kind, and with its name */
 	bool fields;		/* with all their fields too... */
 	const text_list *names; /* ...if the name matches one of these globs, or there are none */

@@ -257,11 +257,9 @@ const struct class_rule kernel_class_rules[] = {
 		 NEEDED("call_site", event.slab.call_site, SLOT_64),
 		 NEEDED("bytes_req", event.slab.requested_bytes, SLOT_32),
 		 NEEDED("bytes_alloc", event.slab.allocated_bytes, SLOT_32),
-		 FIELD("node", event.slab.node, SLOT_32),
-		 FIELD("name", event.slab.cache, SLOT_TEXT)) },
+		 FIELD("node", event.slab.node, SLOT_32)) },
 	{ "kfree kmem_kfree kmem_cache_free", { .kind = EV_SLAB_FREE },
-	  FIELDS(NEEDED("ptr", event.slab.address, SLOT_64),
-		 FIELD("name", event.slab.cache, SLOT_TEXT)) },
+	  FIELDS(NEEDED("ptr", event.slab.address, SLOT_64)) },
 	/* The batched, drain and zone_locked events show the same pages again. */
 	{ "mm_page_alloc kmem_mm_page_alloc", { .kind = EV_PAGE_ALLOC, .page.migrate_type = -1 },
 	  page_rules, finish_page },

@@ -41,7 +41,9 @@ void perf_decoder_deinit(struct perf_decoder *decoder)
 	buffer_deinit(&decoder->values);
 }
 
-static COLD const struct perf_class *look_up_class(const struct perf_decoder *decoder, uint64_t id)
+/* Not COLD: gcc would then take all of the loop that calls it for cold, and compile it for size. */
+static NEVER_INLINE const struct perf_class *look_up_class(const struct perf_decoder *decoder,
+							   uint64_t id)
 {
 	uint32_t found = map_get(&decoder->file->attributes_by_id, id, 0);
 
@@ -62,7 +64,7 @@ ALWAYS_INLINE const struct perf_class *class_of_id(const struct perf_decoder *de
 	return look_up_class(decoder, id);
 }
 
-static COLD bool admit_distant_time(struct perf_decoder *decoder, uint64_t time_ns)
+static NEVER_INLINE bool admit_distant_time(struct perf_decoder *decoder, uint64_t time_ns)
 {
 	if (decoder->has_stated_times || time_ns > INT64_MAX ||
 	    (decoder->newest_ns && time_ns > decoder->newest_ns + LONGEST_SILENCE_NS))
