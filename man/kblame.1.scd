@@ -36,6 +36,21 @@ Options may stand anywhere. One that a command cannot honour is an error.
 *syscalls*
 	System calls: counts, times and errors. See *kblame-syscalls*(1).
 
+*pages*
+	Pages by task, call site, order and flags. See *kblame-pages*(1).
+
+*slab*
+	The kernel's heap by call site, task and cache. See *kblame-slab*(1).
+
+*leaks*
+	Kernel memory that is still held, by whom, and whether it grows. See *kblame-leaks*(1).
+
+*pressure*
+	Stalls for memory, kswapd's work and OOM kills. See *kblame-pressure*(1).
+
+*kmem*
+	The options and the report of *perf kmem*. See *kblame-kmem*(1).
+
 *boot*
 	Tables and a chart of the processes in a boot archive or a trace. See *kblame-boot*(1).
 
