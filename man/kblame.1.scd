@@ -138,7 +138,7 @@ within 1%.
 
 ## Output
 
-*--format* *text*|*json*|*jsonl*|*csv*
+*--format* *text*|*json*|*jsonl*|*csv*|*lami*
 	*jsonl* and *csv* give the rows of one table: the command's first, or the one chosen. See
 	*kblame-json*(5).
 
@@ -167,6 +167,24 @@ within 1%.
 *--arch* _NAME_
 	The traced machine's architecture, if the trace does not say: *x86_64*, *i386*, *arm*, *arm64*,
 	*riscv64*, *ppc64* or *s390x*. It gives system calls their names.
+
+# TRACE COMPASS
+
+With *--format lami*, a command is an external analysis of Trace Compass: it speaks LAMI 1.0, and
+prints a failure as an object with *error-message*. These options imply that format.
+See also *lttng-analyses*(1).
+
+*--mi-version*
+	Print the protocol's version. It needs no command.
+
+*--metadata*
+	Describe the command's tables. It needs no trace.
+
+*--test-compatibility*
+	Print nothing if the trace has events for the command, and an error object if not.
+
+*--output-progress*
+	Print progress lines before the results.
 
 # WHAT IS UNKNOWN
 

@@ -5,6 +5,7 @@ pages = [
   'kblame-sample.1',
   'kblame.1',
   'kblame-boot.1',
+  'lttng-analyses.1',
   'pybootchartgui.1',
   'kblame-cpu.1',
   'kblame-events.1',
@@ -34,6 +35,16 @@ if scdoc.found()
       capture: true,
       install: true,
       install_dir: get_option('mandir') / 'man' + page.split('.')[-1],
+    )
+  endforeach
+endif
+
+if scdoc.found() and get_option('lttng_commands')
+  foreach name : lttng_names
+    install_symlink(
+      name + '.1',
+      pointing_to: 'lttng-analyses.1',
+      install_dir: get_option('mandir') / 'man1',
     )
   endforeach
 endif

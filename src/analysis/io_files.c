@@ -185,6 +185,7 @@ static void on_file_call(void *opaque, const void *notice)
 
 	if (!scope_selects(state->scope, call->task, call->cpu) ||
 	    !request_selects_size(state->scope->request, io->size_bytes) ||
+	    (call->call == CALL_connect && state->scope->request->omits_connects) ||
 	    (call->is_timed ? !latency_selects(&state->views, ns)
 			    : latency_is_bounded(&state->views)))
 		return;

@@ -49,6 +49,7 @@ struct request {
 	size_t top_rows;
 	/* For I/O, in which what moves no data has size 0. A below_bytes of 0 is no bound. */
 	uint64_t min_bytes, below_bytes;
+	bool omits_connects; /* which otherwise count as opens */
 	/* An interrupt lasts from entry to exit, and its raise counts if that time is selected. */
 	bool times_whole_interrupts;
 

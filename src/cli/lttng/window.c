@@ -89,6 +89,7 @@ struct error *lttng_place_window(struct lttng_settings *settings, struct source 
 	struct request *request = &settings->request;
 	struct edge_search search = { 0, UINT64_MAX, .jobs = request->jobs, .stop = stop_signal() };
 
+	output->info = &source->info;
 	calendar->is_utc = settings->is_utc;
 	calendar->offset_ns = source->info.has_wall_clock ? source->info.wall_offset_ns : 0;
 	TRY(edges_find_first(source, &calendar->trace_begin_ns));

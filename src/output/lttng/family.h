@@ -37,6 +37,7 @@ struct lttng_options {
 /* Where a run's reports go. */
 struct lttng_output {
 	const struct lttng_options *options;
+	const struct trace_info *info;
 	struct calendar calendar;
 	uint64_t asked_begin_ns;   /* by --begin, or 0 */
 	uint64_t begin_ns, end_ns; /* of the window being reported, on the trace's clock */

@@ -79,6 +79,7 @@ static void apply_size_bounds(const struct lttng_options *options, struct reques
 
 static void plan(const struct lttng_options *options, struct request *request)
 {
+	request->omits_connects = true;
 	apply_size_bounds(options, request);
 	if (options->modes & (MODE_LOG | MODE_TOP | MODE_FREQ))
 		request_add_table(request, "io_log");
@@ -147,7 +148,7 @@ static void send_call(struct lttng_output *output, struct record call, bool is_e
 	lami_time_range(rows, begin_ns, begin_ns + ns);
 	lami_bool(rows, is_early);
 	lami_integer(rows, "duration", ns);
-	lami_text(rows, "syscall", record_text(call, "syscall"));
+	lami_text(rows, "syscall", record_syscall(output, call));
 	if (record_knows(call, "bytes"))
 		lami_integer(rows, "size", record_count(call, "bytes"));
 	else
@@ -181,7 +182,7 @@ static void print_call(struct io_window *window, struct record call, bool is_ear
 	add_layout(&output->text.pending, "[{}, {}]{} {<16} {>15}{} {>11}  {<24} {<8} {<14}\n",
 		   time_word(&output->calendar, begin_ns).text,
 		   time_word(&output->calendar, begin_ns + ns).text, mark,
-		   record_text(call, "syscall"), microseconds_word((double)ns).text, mark,
+		   record_syscall(output, call), microseconds_word((double)ns).text, mark,
 		   record_text(call, "errno") ?: size.text, record_text(call, "comm"),
 		   record_word(call, record_knows(call, "pid") ? "pid" : "tid").text,
 		   buffer_text(file));

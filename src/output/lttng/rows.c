@@ -48,6 +48,24 @@ const char *record_text(struct record record, const char *column)
 	return cell.type == CELL_TEXT ? cell.text : NULL;
 }
 
+const char *record_syscall(const struct lttng_output *output, struct record record)
+{
+	/* LTTng goes by the kernel's functions. A 32-bit kernel has the plain names too. */
+	static const char *const names[][2] = {
+		{ "stat", "newstat" },	 { "lstat", "newlstat" }, { "fstat", "newfstat" },
+		{ "uname", "newuname" }, { "umount2", "umount" }, { "sendfile", "sendfile64" },
+	};
+	const struct trace_info *info = output->info;
+	const char *name = record_text(record, "syscall");
+
+	if (!name || !info->lttng_version || info->arch == ARCH_I386 || info->arch == ARCH_ARM)
+		return name;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (text_equal(name, names[i][0]))
+			return names[i][1];
+	return name;
+}
+
 struct word record_word(struct record record, const char *column)
 {
 	return record_knows(record, column) ? count_word(record_count(record, column))

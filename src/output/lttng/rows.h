@@ -31,6 +31,9 @@ uint64_t record_count(struct record record, const char *column);
 int64_t record_id(struct record record, const char *column);
 const char *record_text(struct record record, const char *column);
 
+/* The column `syscall`, under LTTng's name for it if that is the tracer. */
+const char *record_syscall(const struct lttng_output *output, struct record record);
+
 /* An unknown cell is "N/A" in text. */
 struct word record_word(struct record record, const char *column);
 void lami_record_number(struct lami_rows *rows, struct record record, const char *column);

@@ -109,13 +109,13 @@ static void put_call(struct syscalls_window *window, struct record call)
 		times.stdev = NAN;
 	if (output->options->is_mi) {
 		lami_begin_row(&output->rows);
-		lami_text(&output->rows, "syscall", record_text(call, "syscall"));
+		lami_text(&output->rows, "syscall", record_syscall(output, call));
 		lami_statistics(&output->rows, times);
 		lami_text(&output->rows, "string", count_results(window, call));
 		return;
 	}
 	add_layout(&output->text.pending, ROW_LAYOUT,
-		   format_word(" - %s", record_text(call, "syscall")).text,
+		   format_word(" - %s", record_syscall(output, call)).text,
 		   count_word(times.count).text, trimmed_word((double)times.min).text,
 		   trimmed_word(times.mean).text, trimmed_word((double)times.max).text,
 		   trimmed_word(times.stdev).text, count_results(window, call));
