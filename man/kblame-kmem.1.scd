@@ -8,10 +8,13 @@ kblame-kmem - the options and the report of perf kmem
 
 *kblame kmem* [_OPTIONS_] *stat*
 
+*kblame kmem* [*--slab*] [*--page*] *record* [_COMMAND_...]
+
 # DESCRIPTION
 
 Prints the tables and summaries of *perf kmem stat* in its layout, so that a script changes one word.
-It reads every trace that kblame reads, and options count on either side of *stat*.
+It reads every trace that kblame reads, and options count on either side of *stat*. For *record*,
+see *kblame-record*(1).
 
 Where perf kmem is wrong, the numbers differ: a second free is not counted again, movable and
 reclaimable pages are not swapped, and page call sites lie outside the allocator. What the trace cannot

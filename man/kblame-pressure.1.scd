@@ -16,7 +16,9 @@ zone). A stall includes the time that the task slept in it, and counts where it 
 kcompactd is no stall, and is given apart. A kind of which none occurred is unknown, as traces do not
 tell that from its not being recorded.
 
-kswapd is awake from its first wake to its sleep.
+kswapd is awake from its first wake to its sleep. That includes the naps of up to 100 ms between its
+passes, which the kernel does not trace. In the recording of a command, kswapd, kcompactd and OOM kills
+are those of the whole machine.
 
 It needs the *mm_vmscan* events of direct reclaim, memcg reclaim and kswapd, *mm_compaction_begin* and
 *mm_compaction_end*, or *mark_victim*, which LTTng lacks.
@@ -31,7 +33,8 @@ It needs the *mm_vmscan* events of direct reclaim, memcg reclaim and kswapd, *mm
 	The same for all, and *kswapd_ns*, *background_compaction_ns* and *oom_kills*.
 
 *kswapd*
-	By *node*: *requests* to wake it, *wakeups*, *awake_ns* and its *share* of the window.
+	By *node*: *requests* to wake it, *wakeups*, reclaim *passes*, *awake_ns* and its *share* of the
+	window.
 
 *oom_kills*
 	*time_ns*; the victim's *tid*, *pid* and *comm*, by which filters go; and *trigger_tid* and
@@ -46,8 +49,31 @@ It needs the *mm_vmscan* events of direct reclaim, memcg reclaim and kswapd, *mm
 # EXAMPLES
 
 ```
-kblame pressure --by process perf.data
-kblame pressure --log --min 10ms perf.data
+$ kblame pressure --limit 4 tests/fixtures/perf-pressure.data
+8.12 s on 2 CPUs, 827 events read (kblame 0.1.0, Linux 6.1.0-59-amd64)
+Tasks: pid 118 and descendants; --all-tasks adds the others
+
+Stalls for memory, by task
+TID  PID  COMM  STALLS  STALLED             LONGEST  RECLAIM  COMPACT
+121  121  tail      35   167 ms ##########  37.4 ms   167 ms        0
+
+Stalls for memory
+KIND     COUNT   TOTAL     MIN     MEAN     P50      P90      P99      MAX    STDEV
+reclaim     35  167 ms  113 us  4.76 ms  354 us  16.7 ms  37.4 ms  37.4 ms  9.95 ms
+cgroup       -       -       -        -       -        -        -        -        -
+compact      0       0       -        -       -        -        -        -        -
+
+Reclaim in the background, by kswapd
+NODE  REQUESTS  WAKE-UPS  PASSES   AWAKE  SHARE
+   0        35         2      70  1.65 s  20.3% ##
+
+Killed for lack of memory
+        TIME  TID  COMM  TRIGGER TID  TRIGGER COMM
++7.824634483  121  tail          121  tail
+
+All memory pressure
+STALLS  STALLED  LONGEST  RECLAIM  COMPACT  KSWAPD  KCOMPACTD  OOM KILLS
+    35   167 ms  37.4 ms   167 ms        0  1.65 s    92.8 ms          1
 ```
 
 # SEE ALSO

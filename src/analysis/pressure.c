@@ -31,6 +31,7 @@ static const struct table_spec kswapd_table = {
 	COLUMNS({ "node", "NODE", UNIT_ID, RULE_KEY, LEVEL_TEXT },
 		{ "requests", "REQUESTS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
 		{ "wakeups", "WAKE-UPS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
+		{ "passes", "PASSES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
 		{ "awake_ns", "AWAKE", UNIT_NS, RULE_SUM, LEVEL_TEXT },
 		{ "window_ns", NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN },
 		{ "share", "SHARE", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "awake_ns", "window_ns",
@@ -58,7 +59,7 @@ struct stalls {
 };
 
 struct kswapd_load {
-	uint64_t requests, wakeups, awake_ns;
+	uint64_t requests, wakeups, passes, awake_ns;
 };
 
 struct pressure_state {
@@ -79,6 +80,13 @@ static void begin(void *opaque)
 	state->kills = table_new(&kills_table);
 }
 
+/* A recorded command's report still shows the daemons and the kills: they are the machine's. */
+static bool selects_for_machine(const struct scope *scope, task_id task, uint32_t cpu)
+{
+	return filters_select_tasks(&scope->request->filters) ? scope_selects(scope, task, cpu)
+							      : scope_selects_cpu(scope, cpu);
+}
+
 static void count_stall(struct stalls *stalls, const struct stall_notice *stall, uint64_t ns)
 {
 	stalls->count++;
@@ -94,13 +102,12 @@ static void on_stall(void *opaque, const void *notice)
 	const struct model *model = state->scope->model;
 	uint64_t ns = model->now_ns - stall->begin_ns;
 
-	if (!scope_selects(state->scope, stall->task, stall->cpu) ||
-	    !latency_selects(&state->views, ns))
+	if (!latency_selects(&state->views, ns))
 		return;
-	if (stall->is_background) {
+	if (stall->is_background && selects_for_machine(state->scope, stall->task, stall->cpu))
 		state->background_ns += ns;
+	if (stall->is_background || !scope_selects(state->scope, stall->task, stall->cpu))
 		return;
-	}
 	count_stall(VEC_REACH(&state->tasks, stall->task), stall, ns);
 	count_stall(&state->all, stall, ns);
 	histogram_add(&state->views.classes[stall->kind], ns);
@@ -113,7 +120,7 @@ static void on_stall(void *opaque, const void *notice)
 static void count_spell(struct pressure_state *state, const struct kswapd_spell *spell,
 			uint64_t end_ns)
 {
-	if (scope_selects(state->scope, spell->task, spell->cpu))
+	if (selects_for_machine(state->scope, spell->task, spell->cpu))
 		VEC_REACH(&state->nodes, spell->node)->awake_ns +=
 			scope_clip(state->scope, spell->begin_ns, end_ns);
 }
@@ -125,10 +132,13 @@ static void on_kswapd(void *opaque, const void *notice)
 
 	if (change->change == KSWAPD_SLEPT) {
 		count_spell(state, change->spell, change->event->time_ns);
-	} else if (scope_selects(state->scope, state->scope->model->current, change->event->cpu)) {
+	} else if (selects_for_machine(state->scope, state->scope->model->current,
+				       change->event->cpu)) {
 		struct kswapd_load *load = VEC_REACH(&state->nodes, change->spell->node);
 
-		++*(change->change == KSWAPD_ASKED ? &load->requests : &load->wakeups);
+		load->requests += change->change == KSWAPD_ASKED;
+		load->wakeups += change->change == KSWAPD_WOKE;
+		load->passes += change->change != KSWAPD_ASKED;
 	}
 }
 
@@ -141,7 +151,7 @@ static void on_oom_kill(void *opaque, const void *notice)
 	const struct task *trigger = model_task(model, model->current);
 	const char *comm = model_at(model, kill->event->subject.comm);
 
-	if (scope_selects(state->scope, kill->task, kill->event->cpu))
+	if (selects_for_machine(state->scope, kill->task, kill->event->cpu))
 		TABLE_ADD(state->kills, cell_unsigned(model->now_ns),
 			  cell_id(kill->event->subject.tid), cell_id(victim->pid),
 			  cell_text(comm || !kill->task ? comm : victim->comm),
@@ -188,10 +198,11 @@ static struct cell report_kswapd(struct pressure_state *state)
 		const struct kswapd_load *load = &state->nodes.items[node];
 
 		awake_ns += load->awake_ns;
-		if (load->requests || load->wakeups || load->awake_ns)
+		if (load->requests || load->passes || load->awake_ns)
 			TABLE_ADD(table, cell_unsigned(node),
 				  cell_if(has_requests, cell_unsigned(load->requests)),
 				  cell_if(has_wakes, cell_unsigned(load->wakeups)),
+				  cell_if(has_wakes, cell_unsigned(load->passes)),
 				  cell_if(has_spells, cell_unsigned(load->awake_ns)),
 				  cell_unsigned(scope->end_ns - scope->begin_ns));
 	}

@@ -10,7 +10,7 @@
 
 /* Not memory: most of it is freed where following the tasks does not show it. */
 #define TASK_ANALYSES "cpu,sched,syscalls,io"
-#define DEFAULT_ANALYSES TASK_ANALYSES ",irq,pages,why"
+#define DEFAULT_ANALYSES TASK_ANALYSES ",irq,pages,pressure,why"
 #define ALL_ANALYSES DEFAULT_ANALYSES ",slab"
 #define SUGGESTED_GROWTH 4
 
@@ -32,10 +32,11 @@ static struct error *parse_analyses(void *target, const char *value)
 
 	text_split(value, ',', &names);
 	VEC_FOR_EACH(name, &names) {
-		if (!text_in_words(*name, "cpu sched irq syscalls io pages slab why all"))
+		if (!text_in_words(*name,
+				   "cpu sched irq syscalls io pages slab leaks pressure why all"))
 			return error_usage(
 				"is not a list of cpu, sched, irq, syscalls, io, pages, slab, "
-				"why and all");
+				"leaks, pressure, why and all");
 		text_split(text_equal(*name, "all") ? ALL_ANALYSES : *name, ',', target);
 	}
 	return NULL;
@@ -199,7 +200,7 @@ static struct error *run(struct invocation *invocation)
 
 /* clang-format off */
 static const struct option_group what_options = { "What to record", OPTIONS(
-	{ "for", 0, "LIST", "cpu, sched, irq, syscalls, io, pages, slab, why or all (default: not slab)",
+	{ "for", 0, "LIST", "commands, such as cpu,io,why,leaks, or all (default: all but slab and leaks)",
 	  parse_analyses, AT(analyses) },
 	{ "duration", 0, "DURATION", "stop after this long, such as 10s", option_positive_duration,
 	  AT(request.duration_ns) },

@@ -73,6 +73,9 @@ static void on_kswapd(void *state, const void *notice)
 						event->time_ns };
 		change.change = KSWAPD_WOKE;
 		model_notify(model, NOTICE_KSWAPD, &change);
+	} else if (event->kind == EV_KSWAPD_WAKE) {
+		change.change = KSWAPD_WENT_ON;
+		model_notify(model, NOTICE_KSWAPD, &change);
 	} else if (event->kind == EV_KSWAPD_SLEEP && spell->is_awake) {
 		spell->is_awake = false;
 		change.change = KSWAPD_SLEPT;

@@ -28,6 +28,7 @@ struct kswapd_spell {
 enum kswapd_change {
 	KSWAPD_ASKED, /* by the current task */
 	KSWAPD_WOKE,
+	KSWAPD_WENT_ON, /* another pass, with no full sleep before it */
 	KSWAPD_SLEPT,
 };
 

@@ -70,7 +70,9 @@ def test_grouped_rows_get_the_shape_of_their_sum(tmp_path):
 
 def test_without_frees_nothing_is_called_a_leak(tracer, tmp_path):
     trace = two_tasks().at(2000).kmalloc(OBJECT, 64).page_alloc(1).save(tracer, tmp_path)
-    assert rows("slab_leak_owners", "leaks", trace) == rows("page_leak_owners", "leaks", trace) == []
+    assert (
+        rows("slab_leak_owners", "leaks", trace) == rows("page_leak_owners", "leaks", trace) == []
+    )
     assert "kfree or kmem_cache_free" in run("leaks", trace).stderr
 
 

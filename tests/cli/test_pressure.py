@@ -1,5 +1,5 @@
 from support.memory import pick, two_tasks
-from support.run import report, rows, run, warning_codes
+from support.run import FIXTURES, report, rows, run, warning_codes
 from support.scenario import IDLE
 
 
@@ -49,10 +49,10 @@ def test_kswapd_is_awake_from_its_first_wake_to_its_sleep(tracer, tmp_path):
     s = two_tasks().at(1500).kswapd_sleep(1).at(2000).kswapd_request(1).kswapd_request(1)
     s.at(3000, cpu=1).kswapd_wake(1).at(4000).kswapd_wake(1).at(6000).kswapd_sleep(1)
     trace = s.at(9000).kswapd_wake(1).at(11_000).kswapd_request(0).save(tracer, tmp_path)
-    columns = "node requests wakeups awake_ns share"
+    columns = "node requests wakeups passes awake_ns share"
     assert [pick(row, columns) for row in rows("kswapd", "pressure", trace)] == [
-        (1, 2, 2, 5000, 0.5),
-        (0, 1, 0, 0, 0),
+        (1, 2, 2, 3, 5000, 0.5),
+        (0, 1, 0, 0, 0, 0),
     ]
     windows = report("pressure", "--interval", "4us", trace)["windows"]
     awake_ns = [w["tables"]["pressure_totals"]["rows"][0]["kswapd_ns"] for w in windows]
@@ -67,3 +67,12 @@ def test_an_oom_kill_names_the_victim_and_who_needed_memory(tmp_path):
     (kill,) = rows("oom_kills", "pressure", trace)
     assert pick(kill, "time_ns tid comm trigger_comm") == (2000, 300, "hog", "maker")
     assert [totals(trace, "--comm", comm)["oom_kills"] for comm in ("hog", "maker")] == [1, 0]
+
+
+def test_a_recorded_command_is_shown_with_the_machines_kswapd():
+    """The guest's /proc/vmstat counted 70 passes (pageoutrun) and one kill."""
+    trace = FIXTURES / "perf-pressure.data"
+    assert [row["comm"] for row in rows("pressure_threads", "pressure", trace)] == ["tail"]
+    assert rows("kswapd", "pressure", trace)[0]["passes"] == 70
+    assert totals(trace)["kswapd_ns"] > 0
+    assert totals(trace)["oom_kills"] == 1

@@ -53,7 +53,9 @@ def call_sites(text):
 
 def second_frees(trace):
     """By the call site that had allocated, and in bytes: frees of an address that is free."""
-    script = subprocess.check_output(["perf", "script", "-f", "-i", trace, "-F", "trace"], text=True)
+    script = subprocess.check_output(
+        ["perf", "script", "-f", "-i", trace, "-F", "trace"], text=True
+    )
     objects, counts, size = {}, Counter(), 0
     pattern = r"call_site=(\S+) ptr=(\S+)(?: bytes_req=\d+ bytes_alloc=(\d+))?"
     for site, address, allocated in re.findall(pattern, script):
