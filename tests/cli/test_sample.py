@@ -10,7 +10,7 @@ import pytest
 
 from support.boot_archive import Archive
 from support.family import build_family, check_short_family, parse_waits
-from support.run import BINARY, FIXTURES, run
+from support.run import BINARY, FIXTURES, rows, run
 
 
 @pytest.fixture(autouse=True)
@@ -101,6 +101,7 @@ def test_a_crash_keeps_what_was_collected():
     archive = Archive("bootchart.tgz.partial")
     assert archive.reason is None
     assert archive.named("sleep")
+    assert len(rows("boot_processes", "boot", "bootchart.tgz.partial")) == len(archive.processes)
     assert os.listdir() == ["bootchart.tgz.partial"]
     assert "move or remove it" in sample("touch", "ran", status=1).stderr
     assert os.listdir() == ["bootchart.tgz.partial"]

@@ -1,13 +1,14 @@
 """kblame-init and bootchartd, through real boots that switch from an initramfs to a disk."""
 
 import re
+from xml.etree import ElementTree
 
 import pytest
 
 from support.boot_archive import Archive
 from support.family import build_family, parse_waits
 from support.guest import INIT, Guest
-from support.run import BINARY
+from support.run import BINARY, rows
 
 # Does what a distribution's initramfs does, and leaves a read-only root with nothing mounted.
 INITRAMFS = """#!/bin/busybox sh
@@ -32,6 +33,7 @@ export GREETING="$$ $* $(ls /proc)"
 mount -t proc proc /proc
 mount -t tmpfs tmpfs /run
 mount -t devtmpfs devtmpfs /dev
+if [ -n "$keep_busy" ]; then (until [ -e /run/calm ]; do :; done) & fi
 family short 20 >/run/waits
 dd if=/dev/vda of=/dev/null bs=64k count=32 iflag=direct status=none
 sleep 1.2
@@ -60,6 +62,16 @@ def guest_with_collector(tmp_path, **options):
     return guest
 
 
+def check_chart(archive, recorded):
+    chart = archive.with_suffix(".svg")
+    listed = rows("boot_processes", "boot", archive, "--chart", chart)
+    assert sorted((row["pid"], row["ppid"], row["cpu_ns"]) for row in listed) == sorted(
+        (process.pid, process.ppid, process.cpu_ns) for process in recorded.processes
+    )
+    words = " ".join(ElementTree.parse(chart).getroot().itertext()).split()
+    assert {"kthreadd", "family", "Disk", "Memory"} <= set(words)
+
+
 def boot(tmp_path, kernel, command_line, script="", archive="/var/log/bootchart.tgz", conf=""):
     guest = guest_with_collector(tmp_path, kernel=kernel, command_line=command_line + " -- single")
     guest.add_file("/init", INITRAMFS, 0o755)
@@ -82,6 +94,7 @@ def boot(tmp_path, kernel, command_line, script="", archive="/var/log/bootchart.
         assert by_pid[pid].is_final
     assert recorded.only("kthreadd").pid == 2
     assert max(process.counters["read_bytes"] for process in recorded.named("dd")) >= 2 << 20
+    check_chart(out / "boot.tgz", recorded)
     return out, recorded
 
 
@@ -110,10 +123,12 @@ def test_rdinit_survives_the_switch_of_root_and_stops_when_idle(tmp_path):
     # The second kblame-init finds a collector running, and only passes on.
     command_line = "rdinit=/sbin/kblame-init init=/sbin/kblame-init kblame.idle=2 kblame.hz=10"
     script = "head -c1 /proc/$(pidof kblame-collector)/cmdline | cat /initial - >/out/initials\n"
-    script += "/sbin/bootchartd wait"
-    out, recorded = boot(tmp_path, "6.12", command_line, script=script)
+    script += "sleep 2; (sleep 0.5; : >/run/calm) & /sbin/bootchartd wait"
+    out, recorded = boot(tmp_path, "6.12", command_line + " keep_busy=1", script=script)
     assert recorded.reason == "idle"
     assert recorded.named("insmod")
+    last_start_ns = max(process.start_ns for process in recorded.named("sleep"))
+    assert recorded.ticks[-1] - last_start_ns >= 2e9
     # systemd spares such a name when it switches root, and must not when it shuts down.
     assert (out / "initials").read_text() == "@/"
     assert "no_delay_accounting" in recorded.warnings

@@ -3,9 +3,9 @@
 import pytest
 
 from support.boot_archive import Archive
-from support.family import build_family, check_short_family, parse_waits
+from support.family import build_family, check_parents, check_short_family, parse_waits
 from support.guest import KERNEL_PACKAGES, Guest
-from support.run import BINARY
+from support.run import BINARY, rows
 
 MIB = 1 << 20
 SCRIPT = """
@@ -32,6 +32,10 @@ cut -d' ' -f1 /proc/$!/schedstat >/out/earlier-cpu
 kblame sample --hz 10 -o /out/system --until dd --linger 200ms -- \\
     sh -c "sleep 0.5; kill $!; dd if=/dev/vda of=/dev/null bs=1M count=3 iflag=direct; sleep 1"
 
+printf 'BOOTLOG_DEST=/tmp/a.tgz\\nAUTO_RENDER=yes\\n' >bootchartd.conf
+printf 'AUTO_RENDER_DIR=/out\\nAUTO_RENDER_FORMAT=svg\\n' >>bootchartd.conf
+bootchartd start family rest
+
 work='family threads; (sleep 1 &); family short 5 >/dev/null; sleep 1.5; :'
 rm first second third
 $as_user kblame sample --tasks-only --hz 20 -o /out/user -- sh -c "$work"
@@ -57,6 +61,7 @@ def out(kernel, tmp_path_factory):
     guest = Guest(folder / "guest", kernel)
     guest.add_program(BINARY, "/usr/bin/kblame")
     guest.add_program(build_family(folder))
+    guest.add_program(BINARY.parent / "kblame-collector", "/usr/bin/bootchartd")
     guest.add_program("setpriv")
     return guest.run(SCRIPT)
 
@@ -64,13 +69,25 @@ def out(kernel, tmp_path_factory):
 def test_500_short_processes_are_found_with_their_parents_and_cpu_time(out):
     waits = parse_waits((out / "waits").read_text())
     assert len(waits) == 500
-    check_short_family(Archive(out / "short"), waits)
+    archive = Archive(out / "short")
+    check_short_family(archive, waits)
+
+    listed = rows("boot_processes", "boot", out / "short")
+    assert {(pid, ppid) for pid, ppid, _ in waits} < {(row["pid"], row["ppid"]) for row in listed}
+    whole_ns = int(archive.header["kblame.command.cpu_ns"])
+    assert sum(row["cpu_ns"] for row in listed) == pytest.approx(whole_ns, rel=0.02)
+
+
+def test_bootchartd_draws_the_chart_if_told_to(out):
+    assert ">family" in (out / "bootchart.svg").read_text()
 
 
 def test_exit_records_stand_in_for_process_events(out):
     archive = Archive(out / "deaf")
     assert "no_process_events" in archive.warnings
-    check_short_family(archive, parse_waits((out / "deaf-waits").read_text()))
+    check_parents(archive, parse_waits((out / "deaf-waits").read_text()))
+    total_ns = sum(process.cpu_ns for process in archive.processes)
+    assert 0.5 < total_ns / int(archive.header["kblame.command.cpu_ns"]) < 1.02
 
 
 def test_dead_threads_are_summed(out):

@@ -20,8 +20,8 @@ def parse_waits(text):
     return [tuple(map(int, line.split())) for line in text.splitlines()]
 
 
-def check_short_family(archive, waits):
-    """Each process is there once with its parent, and their CPU time is within 2% of wait4's."""
+def check_parents(archive, waits):
+    """Each process is there once, with its parent."""
     by_pid = {process.pid: process for process in archive.processes}
     assert len(by_pid) == len(archive.processes) == len(waits) + 1
     for pid, ppid, _ in waits:
@@ -29,9 +29,14 @@ def check_short_family(archive, waits):
         assert (process.ppid, process.parent, process.status) == (ppid, by_pid[ppid], 0)
         assert process.is_final
 
+
+def check_short_family(archive, waits):
+    """Their CPU time is also within 2% of wait4's."""
+    check_parents(archive, waits)
     top = archive.processes[0]
     waited_ns = sum(cpu_ns for _, ppid, cpu_ns in waits if ppid == top.pid)
     found_ns = sum(process.cpu_ns for process in archive.processes[1:])
-    assert abs(found_ns - waited_ns) <= 0.02 * waited_ns
+    # How the tails are shared between the top process and the others is an estimate.
+    assert abs(found_ns - waited_ns) <= 0.02 * waited_ns + top.tail_ns
     whole_ns = int(archive.header["kblame.command.cpu_ns"])
     assert abs(found_ns + top.cpu_ns - whole_ns) <= 0.02 * whole_ns

@@ -17,6 +17,8 @@
 #define IN_MEMORY_LIMIT_BYTES (64 * MIB)
 /* The machine is idle while all else uses less than this part of one CPU. */
 #define IDLE_DIVISOR 5
+/* /proc/stat may differ from the clock by this part without meaning anything. */
+#define SLACK_DIVISOR 50
 
 struct collector {
 	const struct sample_request *request;
@@ -32,7 +34,9 @@ struct collector {
 
 	uint64_t start_ns, chores_ns;
 	uint64_t skipped_ticks;
-	uint64_t others_busy_ns, idle_since_ns;
+	uint64_t idle_since_ns;
+	struct cpu_times times; /* at the last chores, as is the next */
+	uint64_t own_cpu_ns;
 	uint64_t reaped_elsewhere_ns; /* our children's CPU time that is not the command's */
 	size_t written_warnings;
 };
@@ -175,6 +179,7 @@ static struct error *prepare(struct collector *collector)
 	write_warnings(collector);
 	tracker_start(&collector->tracker, request->at_boot);
 	take_sample(collector, false);
+	collector->times = collector->host.times;
 	TRY(prepare_subject(collector));
 	TRY(start_timer(collector));
 	return spool_flush(&collector->journal.spool);
@@ -212,14 +217,21 @@ static void reap_orphans(struct collector *collector)
 
 static void watch_for_idleness(struct collector *collector, uint64_t now_ns)
 {
-	uint64_t busy_ns = collector->host.busy_ns - clock_now_ns(CLOCK_PROCESS_CPUTIME_ID);
-	int64_t used_ns = (int64_t)(busy_ns - collector->others_busy_ns);
+	const struct cpu_times *times = &collector->host.times;
+	uint64_t own_ns = clock_now_ns(CLOCK_PROCESS_CPUTIME_ID);
+	uint64_t elapsed_ns = now_ns - collector->chores_ns;
+	uint64_t capacity_ns = elapsed_ns * collector->host.cpu_count;
+	/* Idle time is measured, but busy time is counted in ticks, which a starved guest loses. */
+	uint64_t uncounted_ns = excess_over(capacity_ns - capacity_ns / SLACK_DIVISOR,
+					    times->total_ns - collector->times.total_ns);
+	uint64_t used_ns = excess_over(times->busy_ns + uncounted_ns,
+				       collector->times.busy_ns + own_ns - collector->own_cpu_ns);
 
 	/* An initramfs that waits for a disk or a passphrase has not finished booting. */
-	if (used_ns * IDLE_DIVISOR >= (int64_t)(now_ns - collector->chores_ns) ||
-	    collector->root.is_initramfs)
+	if (used_ns >= elapsed_ns / IDLE_DIVISOR || collector->root.is_initramfs)
 		collector->idle_since_ns = now_ns;
-	collector->others_busy_ns = busy_ns;
+	collector->times = *times;
+	collector->own_cpu_ns = own_ns;
 }
 
 static struct error *do_each_second(struct collector *collector, uint64_t now_ns)

@@ -46,11 +46,11 @@ static void header_from_line(struct journal *journal, const char *key, const cha
 	journal_header(journal, key, "%.*s", (int)strcspn(line, ends), line);
 }
 
-static unsigned count_cpus(struct host *host)
+static unsigned count_cpus(const char *stat)
 {
 	unsigned count = 0;
 
-	for (const char *at = read_file(host, HOST_CPU); at && (at = strstr(at, "\ncpu")); at++)
+	for (const char *at = stat; at && (at = strstr(at, "\ncpu")); at++)
 		count++;
 	return MAX(count, 1);
 }
@@ -62,7 +62,7 @@ void host_describe(struct host *host, struct journal *journal)
 
 	uname(&name);
 	header_from_line(journal, "system.cpu", model ? model : name.machine, "\t :", "\n");
-	journal_header(journal, "system.cpu.num", "%u", count_cpus(host));
+	journal_header(journal, "system.cpu.num", "%u", count_cpus(read_file(host, HOST_CPU)));
 	journal_header(journal, "system.uname", "%s %s %s %s", name.sysname, name.release,
 		       name.version, name.machine);
 	header_from_line(journal, "system.kernel.options", procfs_read(host->procfs, "cmdline"), "",
@@ -113,18 +113,21 @@ static void sample_cpu(struct host *host, struct buffer *out)
 					    "procs_running ", "procs_blocked ", NULL };
 	enum {
 		IDLE_COLUMN = 3,
-		COLUMN_COUNT = 7
+		STOLEN_COLUMN = 7
 	};
 	const char *text = read_file(host, HOST_CPU), *at = procfs_find_line(text, "cpu ");
 
 	copy_lines(out, text, keys);
 	host->fork_count = number_after_label(text, "\nprocesses ", 10);
-	host->busy_ns = 0;
-	for (int column = 0; at && column < COLUMN_COUNT; column++) {
+	host->cpu_count = count_cpus(text);
+	host->times = (struct cpu_times){ 0 };
+	for (int column = 0; at && column <= STOLEN_COLUMN; column++) {
 		char *end;
-		uint64_t ticks = strtoull(at, &end, 10);
+		uint64_t time_ns = strtoull(at, &end, 10) * host->procfs->tick_ns;
 
-		host->busy_ns += column == IDLE_COLUMN ? 0 : ticks * host->procfs->tick_ns;
+		host->times.total_ns += time_ns;
+		if (column != IDLE_COLUMN && column != STOLEN_COLUMN)
+			host->times.busy_ns += time_ns;
 		at = end;
 	}
 }

@@ -13,12 +13,19 @@ enum host_file {
 	HOST_FILE_COUNT,
 };
 
+/* Over all CPUs. */
+struct cpu_times {
+	uint64_t busy_ns; /* with the time that they waited for I/O */
+	uint64_t total_ns;
+};
+
 /* A zeroed host is unopened. */
 struct host {
 	struct procfs *procfs;
 	int fds[HOST_FILE_COUNT]; /* -1 for what cannot be read */
 	uint64_t fork_count;
-	uint64_t busy_ns;    /* over all CPUs, with the time that they waited for I/O */
+	unsigned cpu_count;
+	struct cpu_times times;
 	char *last_log_line; /* of those written */
 };
 
