@@ -66,7 +66,7 @@ static void report(void *opaque)
 	const struct events_state *state = opaque;
 	const struct request *request = state->scope->request;
 
-	if (!state->has_any && request->event_names.count && !request->interval_ns)
+	if (!state->has_any && request->event_names.count && !request_has_windows(request))
 		warn_about(state->scope->warnings, "empty_selection",
 			   "no event matches; 'kblame info' lists the names in this trace");
 }

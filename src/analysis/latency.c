@@ -51,7 +51,7 @@ void latency_add_row(struct latency_views *views, const struct cell *cells, size
 		keep_longest(views, most);
 }
 
-static void add_distribution(struct table *table, const char *kind, const struct histogram *values)
+void latency_add_distribution(struct table *table, const char *kind, const struct histogram *values)
 {
 	uint64_t octaves[HISTOGRAM_OCTAVES];
 
@@ -76,8 +76,13 @@ void latency_report(struct latency_views *views)
 	for (size_t i = 0; i < MOST_LATENCY_CLASSES && spec->classes[i]; i++) {
 		TABLE_ADD(statistics, cell_text(spec->classes[i]),
 			  cell_if(!views->is_unrecorded[i], cell_histogram(&views->classes[i])));
-		add_distribution(histogram, spec->classes[i], &views->classes[i]);
+		latency_add_distribution(histogram, spec->classes[i], &views->classes[i]);
 	}
+	latency_report_top(views);
+}
+
+void latency_report_top(struct latency_views *views)
+{
 	if (!views->top)
 		return;
 	if (views->scope->request->top_rows)

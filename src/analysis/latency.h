@@ -29,6 +29,11 @@ struct latency_spec {
 
 #define HISTOGRAM_COLUMN(name) { name, NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN }
 
+#define DISTRIBUTION_COLUMNS \
+	{ "from_ns", "FROM", UNIT_NS, RULE_KEY, LEVEL_TEXT }, \
+	{ "below_ns", "BELOW", UNIT_NS, RULE_KEY, LEVEL_TEXT }, \
+	{ "count", "COUNT", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .has_bar = true }
+
 #define LATENCY_ROW_COLUMNS(...) \
 	COLUMNS({ "begin_ns", "BEGAN", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT }, \
 		{ "duration_ns", "TOOK", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
@@ -43,10 +48,7 @@ struct latency_spec {
 			{ "total_ns", "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "durations" }, \
 			LATENCY_COLUMNS("", "durations", LEVEL_TEXT)) }, \
 	.histogram = { prefix "_histogram", title ": distribution", .shape = SHAPE_FIXED, \
-		COLUMNS({ "kind", "KIND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }, \
-			{ "from_ns", "FROM", UNIT_NS, RULE_KEY, LEVEL_TEXT }, \
-			{ "below_ns", "BELOW", UNIT_NS, RULE_KEY, LEVEL_TEXT }, \
-			{ "count", "COUNT", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .has_bar = true }) }, \
+		COLUMNS({ "kind", "KIND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }, DISTRIBUTION_COLUMNS) }, \
 	.top = { prefix "_top", "Longest " plural, .order = "duration_ns,begin_ns", \
 		LATENCY_ROW_COLUMNS(__VA_ARGS__) }, \
 	.log = { prefix "_log", "All " plural ", as they end", .shape = SHAPE_LOG, \
@@ -105,3 +107,8 @@ static inline void latency_include(struct latency_views *views, unsigned kind,
 }
 
 void latency_report(struct latency_views *views);
+
+/* The parts of latency_report(), for latencies whose classes are not known in advance. */
+void latency_add_distribution(struct table *table, const char *kind,
+			      const struct histogram *values);
+void latency_report_top(struct latency_views *views);

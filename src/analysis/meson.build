@@ -16,6 +16,7 @@ sources += files(
   'locks.c',
   'memory.c',
   'moment.c',
+  'open_scope.c',
   'outcome.c',
   'page_frames.c',
   'page_request.c',
@@ -32,3 +33,4 @@ sources += files(
 )
 subdir('boot')
 subdir('why')
+subdir('period')

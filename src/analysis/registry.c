@@ -25,6 +25,7 @@ extern const struct analysis page_stacks_analysis;
 extern const struct analysis slab_stacks_analysis;
 extern const struct analysis slab_leaks_analysis;
 extern const struct analysis page_leaks_analysis;
+extern const struct analysis periods_analysis;
 
 /* clang-format off */
 const struct analysis *const analyses[] = {
@@ -50,6 +51,7 @@ const struct analysis *const analyses[] = {
 	&blame_analysis,
 	&locks_analysis,
 	&why_analysis,
+	&periods_analysis,
 	NULL,
 };
 /* clang-format on */

@@ -8,6 +8,7 @@ void request_deinit(struct request *request)
 	VEC_FREE(&request->filters.pids);
 	VEC_FREE(&request->filters.cpus);
 	VEC_FREE(&request->edges);
+	period_request_deinit(&request->periods);
 	text_list_deinit(&request->filters.comms);
 	text_list_deinit(&request->filters.comms_at_the_time);
 	text_list_deinit(&request->event_names);

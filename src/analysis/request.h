@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/moment.h"
+#include "analysis/period/request.h"
 #include "base/table.h"
 #include "read/symbols/symbols.h"
 
@@ -16,6 +17,7 @@ enum worst {
 	WORST_NONE,
 	WORST_SYSCALL,
 	WORST_WAKEUP,
+	WORST_PERIOD,
 };
 
 typedef VEC(int32_t) id_list;
@@ -39,6 +41,7 @@ struct request {
 	uint64_t interval_ns;
 	/* Instead of those three: a report from each edge to the next. The last is included. */
 	edge_list edges;
+	struct period_request periods;
 	struct filters filters;
 	enum grouping by;
 	unsigned jobs;
@@ -63,6 +66,11 @@ struct request {
 
 void request_deinit(struct request *request);
 bool request_wants(const struct request *request, const struct table_spec *table);
+
+static inline bool request_has_windows(const struct request *request)
+{
+	return request->interval_ns || request->periods.makes_windows;
+}
 
 static inline bool filters_select_tasks(const struct filters *filters)
 {

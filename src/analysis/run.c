@@ -3,8 +3,9 @@
 #include <inttypes.h>
 
 #include "analysis/boot/boot.h"
-#include "analysis/grouping.h"
+#include "analysis/open_scope.h"
 #include "analysis/outcome.h"
+#include "analysis/period/windows.h"
 #include "model/cpus.h"
 
 #define EVENTS_PER_PROGRESS 16384
@@ -26,8 +27,10 @@ struct run {
 	bool looks_back;
 	double progress_from, progress_span;
 
-	struct scope scope;
-	void **states; /* of the open scope, by analysis */
+	struct scope scope;	       /* what all scopes start as */
+	VEC(struct open_scope *) open; /* by window with periods, else just one; NULL once closed */
+	struct period_windows windows;
+	struct place_finder finder;
 };
 
 static void run_deinit(struct run *run);
@@ -72,6 +75,29 @@ static struct error *feed_until(struct run *run, struct model *model, uint64_t e
 			run->pass_ended = run->sink->has_enough && *run->sink->has_enough;
 			fed = 0;
 		}
+	}
+	return show_progress(run);
+}
+
+static struct error *feed_until_place(struct run *run, struct event_place place)
+{
+	struct event_run *events = &run->events;
+
+	for (size_t runs = 1; !run->pass_ended; runs++) {
+		if (events->begin == events->end) {
+			TRY(pass_next(run->pass, events));
+			run->pass_ended = events->begin == events->end;
+			continue;
+		}
+
+		struct event_run before = *events;
+		before.end = place_finder_seek(&run->finder, &run->reading.picker, events, place);
+		model_feed(run->model, &before);
+		events->begin = before.end;
+		if (events->begin != events->end)
+			break;
+		if (runs % EVENTS_PER_PROGRESS == 0)
+			TRY(show_progress(run));
 	}
 	return show_progress(run);
 }
@@ -135,16 +161,32 @@ static struct error *check_interval_count(const struct run *run, uint64_t end_ns
 	return NULL;
 }
 
-/* Filters and intervals need what only the end of the window tells, such as last names. */
+/* With periods, this pass also finds their windows. */
+static struct error *feed_to_plan(struct run *run, struct model *model, uint64_t edge_ns)
+{
+	const struct request *request = run->request;
+
+	if (!request->periods.makes_windows)
+		return feed_until(run, model, edge_ns);
+	period_windows_watch(&run->windows, &request->periods, model, run->begin_ns, run->end_ns);
+	TRY(feed_until(run, model, edge_ns));
+
+	uint64_t last_ns = request->edges.count ? VEC_LAST(&request->edges) : run->end_ns;
+	return period_windows_plan(&run->windows, MIN(last_ns, pass_facts(run->pass)->end_ns),
+				   &run->outcome->warnings);
+}
+
+/* Filters, intervals and periods need what only the end of the window tells, such as last names. */
 static struct error *survey(struct run *run)
 {
-	bool wants_fields = run->reading.fields;
+	bool wants_fields = run->reading.fields, picks_fields = run->reading.picked_fields;
 
 	run->progress_span = 0.5;
 	run->reading.fields = false;
+	run->reading.picked_fields = run->request->periods.makes_windows;
 	TRY(start_pass(run, &run->survey));
 	run->survey->remembers_broken_runs = true;
-	TRY(feed_until(run, run->survey, run->end_ns));
+	TRY(feed_to_plan(run, run->survey, run->end_ns));
 	run->progress_from = 0.5;
 
 	const struct pass_facts *facts = pass_facts(run->pass);
@@ -156,119 +198,59 @@ static struct error *survey(struct run *run)
 	TRY(check_interval_count(run, end_ns));
 	pass_free(TAKE(run->pass));
 	run->reading.fields = wants_fields;
+	run->reading.picked_fields = picks_fields;
 	return NULL;
 }
 
 static void open_scope(struct run *run, uint64_t begin_ns, uint64_t end_ns)
 {
-	run->scope.begin_ns = begin_ns;
 	run->sink->open_scope(run->sink->context, begin_ns, end_ns);
-	for (size_t i = 0; i < run->request->analyses.count; i++) {
-		const struct analysis *analysis = run->request->analyses.items[i];
-		struct scope **state = memory_new(1, analysis->state_size);
-
-		*state = &run->scope;
-		run->states[i] = state;
-		if (analysis->open)
-			analysis->open(state);
-		for (int kind = 0; kind < NOTICE_KIND_COUNT; kind++)
-			if (analysis->on[kind])
-				model_listen(run->model, kind, analysis->on[kind], state);
-	}
+	*VEC_REACH(&run->open, 0) = open_scope_new(&run->scope, begin_ns, NULL, false);
 }
 
-static void drop_scope(struct run *run)
-{
-	for (size_t i = 0; run->states && i < run->request->analyses.count; i++) {
-		const struct analysis *analysis = run->request->analyses.items[i];
-
-		if (!run->states[i])
-			continue;
-		model_stop_listening(run->model, run->states[i]);
-		if (analysis->deinit)
-			analysis->deinit(run->states[i]);
-		free(TAKE(run->states[i]));
-	}
-	VEC_FOR_EACH(table, &run->scope.tables)
-		table_free(*table);
-	VEC_FREE(&run->scope.tables);
-}
-
-/* What was not recorded is unknown, never 0. */
-static void withdraw(struct table *table)
-{
-	if (table->spec->shape != SHAPE_TOTALS)
-		table->row_count = table->cells.count = 0;
-	VEC_FOR_EACH(cell, &table->cells)
-		*cell = cell_unknown();
-	table->is_unrecorded = true;
-}
-
-static void fill_tables(struct run *run)
-{
-	struct scope *scope = &run->scope;
-
-	for (size_t i = 0; i < run->request->analyses.count; i++) {
-		const struct analysis *analysis = run->request->analyses.items[i];
-		bool supported = !analysis->needs || analysis->needs & scope->recorded;
-		warning_list unheard = { 0 };
-		size_t first = scope->tables.count;
-
-		if (!supported)
-			scope_warn_not_recorded(scope, analysis->command, analysis->events,
-						"there is nothing to report on them");
-		scope->warnings = supported ? &run->outcome->warnings : &unheard;
-		if (analysis->report)
-			analysis->report(run->states[i]);
-		scope->warnings = &run->outcome->warnings;
-		warning_list_deinit(&unheard);
-		for (; !supported && first < scope->tables.count; first++)
-			withdraw(scope->tables.items[first]);
-	}
-}
-
-static void collect_tables(struct run *run, struct report *report)
-{
-	VEC_FOR_EACH(wanted, &run->request->tables) {
-		VEC_FOR_EACH(table, &run->scope.tables) {
-			if (!*table || (*table)->spec != *wanted ||
-			    ((*table)->is_unrecorded && run->request->is_summary))
-				continue;
-			group_rows(table, run->request->by, run->scope.names);
-			VEC_PUSH(&report->tables, TAKE(*table));
-		}
-	}
-}
-
-static struct error *close_scope(struct run *run, uint64_t end_ns, bool is_last)
+static struct error *make_report(struct run *run, struct open_scope **open, uint64_t end_ns,
+				 struct report *report)
 {
 	const struct pass_facts *facts = pass_facts(run->pass);
 	struct outcome *outcome = run->outcome;
-	struct scope *scope = &run->scope;
-	struct report report = { scope->begin_ns, MAX(end_ns, scope->begin_ns),
-				 .is_last = is_last };
+	struct scope *scope = &(*open)->scope;
 
 	outcome->recorded |= run->source->info.declared | facts->seen;
 	outcome->cpu_count =
 		MAX(outcome->cpu_count, MAX(facts->cpu_count, outcome->info->cpu_count));
-	outcome->end_ns = scope->end_ns = report.end_ns;
+	report->begin_ns = scope->begin_ns;
+	report->end_ns = outcome->end_ns = scope->end_ns = MAX(end_ns, scope->begin_ns);
 	scope->recorded = outcome->recorded;
 	scope->cpu_count = MIN(outcome->cpu_count, MOST_CPUS);
+	scope->is_last = report->is_last;
 	if (end_ns < scope->begin_ns)
 		warn_about(&outcome->warnings, "empty_window",
 			   "the window lies outside the trace; 'kblame info' gives its span");
-	fill_tables(run);
-	TRY(TAKE(scope->error));
-	collect_tables(run, &report);
-	drop_scope(run);
-	if (is_last)
-		outcome_complete(outcome, run->model, facts);
+	TRY(open_scope_report(*open, report));
+	open_scope_free(TAKE(*open));
+	return NULL;
+}
 
-	struct error *error = run->sink->report(run->sink->context, &report);
-	VEC_FOR_EACH(table, &report.tables)
+static void report_deinit(struct report *report)
+{
+	VEC_FOR_EACH(table, &report->tables)
 		table_free(*table);
-	VEC_FREE(&report.tables);
-	return error;
+	VEC_FREE(&report->tables);
+}
+
+static struct error *send_report(struct run *run, struct report *report)
+{
+	if (report->is_last)
+		outcome_complete(run->outcome, run->model, pass_facts(run->pass));
+	return run->sink->report(run->sink->context, report);
+}
+
+static struct error *close_scope(struct run *run, uint64_t end_ns, bool is_last)
+{
+	CLEANUP(report_deinit) struct report report = { .is_last = is_last };
+
+	TRY(make_report(run, &run->open.items[0], end_ns, &report));
+	return send_report(run, &report);
 }
 
 static void warn_of_empty_selection(struct run *run)
@@ -298,7 +280,6 @@ static struct error *prepare_analyses(struct run *run)
 	const struct request *request = run->request;
 
 	run->model->foresight = run->survey;
-	run->states = memory_new(request->analyses.count, sizeof(*run->states));
 	run->scope = (struct scope){ .model = run->model,
 				     .request = request,
 				     .names = &(run->survey ?: run->model)->tasks,
@@ -313,7 +294,7 @@ static struct error *prepare_analyses(struct run *run)
 			TRY((*analysis)->prepare(run->model, request, &run->outcome->warnings));
 	}
 	if (run->looks_back) {
-		TRY(feed_until(run, run->model, UINT64_MAX));
+		TRY(feed_to_plan(run, run->model, UINT64_MAX));
 		TRY(check_interval_count(run, MIN(run->end_ns, pass_facts(run->pass)->end_ns)));
 	}
 	selection_init(&run->scope.selection, &request->filters, run->survey ?: run->model);
@@ -343,6 +324,51 @@ static struct error *analyse_between_edges(struct run *run)
 	return NULL;
 }
 
+static void announce_window(struct run *run, const struct period_window *window)
+{
+	run->outcome->window = window;
+	run->sink->open_scope(run->sink->context, window->begin.time_ns, window->end.time_ns);
+}
+
+/* The rest of the trace is read too, as events that were lost there may have been periods. */
+static struct error *send_last_window(struct run *run, struct report *report)
+{
+	TRY(feed_until(run, run->model, run->end_ns));
+	run->outcome->end_ns = MAX(MIN(run->end_ns, pass_facts(run->pass)->end_ns), run->begin_ns);
+	return send_report(run, report);
+}
+
+/* Reports come one after another, so the logs of windows that overlap wait for their ends. */
+static struct error *take_step(struct run *run, const struct window_step *step)
+{
+	const struct period_window *window = &run->windows.all.items[step->window];
+	struct open_scope **open = VEC_REACH(&run->open, step->window);
+	CLEANUP(report_deinit)
+	struct report report = { .is_last = step == &VEC_LAST(&run->windows.steps) };
+
+	TRY(feed_until_place(run, step->place));
+	if (step->opens != window->overlaps)
+		announce_window(run, window);
+	if (step->opens) {
+		*open = open_scope_new(&run->scope, window->begin.time_ns,
+				       period_window_tasks(window, &run->scope), window->overlaps);
+		return NULL;
+	}
+	open_scope_release_logs(*open, &run->scope.log);
+	TRY(make_report(run, open, window->end.time_ns, &report));
+	return report.is_last ? send_last_window(run, &report) : send_report(run, &report);
+}
+
+static struct error *analyse_periods(struct run *run)
+{
+	VEC_FOR_EACH(step, &run->windows.steps)
+		TRY(take_step(run, step));
+	if (run->windows.steps.count)
+		return NULL;
+	run->outcome->cpu_count = MAX(run->outcome->cpu_count, run->source->info.cpu_count);
+	return send_last_window(run, &(struct report){ .is_last = true, .has_no_window = true });
+}
+
 static struct error *analyse(struct run *run)
 {
 	uint64_t interval_ns = run->request->interval_ns ?: UINT64_MAX;
@@ -350,6 +376,8 @@ static struct error *analyse(struct run *run)
 	TRY(start_pass(run, &run->model));
 	TRY(prepare_analyses(run));
 	run->outcome->begin_ns = run->begin_ns;
+	if (run->request->periods.makes_windows)
+		return analyse_periods(run);
 	if (run->begin_ns > run->outcome->trace_begin_ns)
 		TRY(feed_until(run, run->model, run->begin_ns));
 	if (run->request->edges.count)
@@ -375,7 +403,7 @@ static bool needs_first_tasks(const struct trace_info *info, const struct reques
 {
 	if (info->declared && !(info->declared & EVENT_BIT(EV_SWITCH)))
 		return false;
-	return !info->events_name_task || request->end.kind || request->interval_ns ||
+	return !info->events_name_task || request->end.kind || request_has_windows(request) ||
 	       request->edges.count;
 }
 
@@ -394,18 +422,22 @@ struct error *analyses_run(struct source *source, const struct request *request,
 		if ((*analysis)->adjust_reading)
 			(*analysis)->adjust_reading(request, &run.reading);
 	}
+	if (request->periods.makes_windows)
+		period_request_pick(&request->periods, run.looks_back, &run.reading);
 	if (needs_first_tasks(&source->info, request))
 		TRY(probe_first_tasks(source->reader, source->info.cpu_count, &run.first));
-	if (!run.looks_back && (filters_select_tasks(&request->filters) || request->interval_ns ||
-				request->edges.count > 2))
+	if (!run.looks_back && (filters_select_tasks(&request->filters) ||
+				request_has_windows(request) || request->edges.count > 2))
 		TRY(survey(&run));
 	return analyse(&run);
 }
 
 static void run_deinit(struct run *run)
 {
-	drop_scope(run);
-	free(run->states);
+	VEC_FOR_EACH(open, &run->open)
+		open_scope_free(*open);
+	VEC_FREE(&run->open);
+	period_windows_deinit(&run->windows);
 	selection_deinit(&run->scope.selection);
 	pass_free(run->pass);
 	model_free(run->model);

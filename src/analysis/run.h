@@ -17,7 +17,8 @@ struct outcome {
 	uint64_t begin_ns, end_ns; /* of the window */
 	uint64_t trace_begin_ns;
 	event_mask recorded;
-	bool is_focused; /* only the recording's subject is counted */
+	bool is_focused;		    /* only the recording's subject is counted */
+	const struct period_window *window; /* that is being reported on, with --period */
 	warning_list warnings;
 	VEC(struct tally) anomalies;
 };
@@ -28,12 +29,13 @@ void outcome_deinit(struct outcome *outcome);
 struct report {
 	uint64_t begin_ns, end_ns;
 	VEC(struct table *) tables;
-	bool is_last; /* and so the outcome is complete */
+	bool is_last;	    /* and so the outcome is complete */
+	bool has_no_window; /* no period was found: it only ends the output */
 };
 
 struct run_sink {
 	void *context;
-	/* Called before any of the scope's log rows. Its end is exact only for intervals. */
+	/* Called before any of the scope's log rows. Its end is exact only for windows. */
 	void (*open_scope)(void *context, uint64_t begin_ns, uint64_t end_ns);
 	void (*log_row)(void *context, const struct table_spec *table, const struct cell *cells);
 	/* May take tables, leaving NULL. */

@@ -1,4 +1,4 @@
-/* A stretch of the trace that the analyses count into: the window, or one interval of it. */
+/* A stretch of the trace that the analyses count into: the window, an interval or a period. */
 #pragma once
 
 #include "analysis/request.h"
@@ -44,6 +44,7 @@ struct scope {
 	/* Valid in an analysis's report. */
 	event_mask recorded;
 	uint32_t cpu_count;
+	bool is_last;
 	VEC(struct table *) tables;
 	struct error *error; /* an analysis that cannot report sets it */
 };

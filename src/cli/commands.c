@@ -1,12 +1,14 @@
 /* Every command, in the order of the help. */
 #include "cli/boot.h"
 #include "cli/memory_commands.h"
+#include "cli/period_commands.h"
 #include "cli/record.h"
 #include "cli/report.h"
 #include "cli/sample.h"
 #include "cli/why.h"
 
-#define USUAL_OPTIONS &selection_options, &output_options, &reading_options, &lami_options
+#define USUAL_OPTIONS \
+	&selection_options, &period_window_options, &output_options, &reading_options, &lami_options
 
 /* clang-format off */
 static const struct command summary_command = {
@@ -102,6 +104,7 @@ const struct command *const commands[] = {
 	&leaks_command,
 	&pressure_command,
 	&kmem_command,
+	&periods_command,
 	&sample_command,
 	&info_command,
 	&events_command,

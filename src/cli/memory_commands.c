@@ -2,6 +2,7 @@
 #include "cli/memory_commands.h"
 
 #include "base/text.h"
+#include "cli/period_commands.h"
 #include "output/folded.h"
 
 #define SMALLEST_PAGE_BYTES KIB
@@ -67,8 +68,9 @@ static struct error *run_leaks(struct invocation *invocation)
 }
 
 #define AT(member) offsetof(struct report_settings, member)
-#define USUAL_OPTIONS \
-	&grouping_options, &selection_options, &output_options, &reading_options, &lami_options
+#define USUAL_OPTIONS                                                                   \
+	&grouping_options, &selection_options, &period_window_options, &output_options, \
+		&reading_options, &lami_options
 
 /* clang-format off */
 const struct option_group symbol_options = { "Symbols", OPTIONS(

@@ -8,6 +8,7 @@ sources += files(
   'lami.c',
   'memory_commands.c',
   'pybootchartgui.c',
+  'period_commands.c',
   'record.c',
   'report.c',
   'report_options.c',

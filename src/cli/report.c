@@ -88,11 +88,11 @@ static void session_init(struct session *session, const struct report_settings *
 		if ((*table)->shape == SHAPE_LOG)
 			printer->log = *table;
 	session->ends_with_log =
-		request->tables.count == 1 && !request->interval_ns && !settings->strict;
+		request->tables.count == 1 && !request_has_windows(request) && !settings->strict;
 	progress_bar_init(&session->bar);
 	session->progress.is_enabled = settings->lami.wants_progress;
 	/* Rows that stream to the same screen would run into it. */
-	if ((printer->log || request->interval_ns) && isatty(STDOUT_FILENO))
+	if ((printer->log || request_has_windows(request)) && isatty(STDOUT_FILENO))
 		session->bar.is_enabled = false;
 }
 

@@ -1,6 +1,6 @@
 /* Which analyses and tables a command line asks for, and whether its options fit them. */
 #include "base/text.h"
-#include "cli/report.h"
+#include "cli/period_commands.h"
 #include "cli/terminal.h"
 
 /* A top list is the one table that cannot be whole by default: it would hold every latency. */
@@ -174,6 +174,7 @@ struct error *report_plan(struct report_settings *settings, const char *command)
 	drop_idle_analyses(request);
 	/* A table that was asked for by name must say why it is empty. */
 	request->is_summary &= !settings->table_names.count || request->wants_findings;
+	TRY(plan_periods(request, command, lami_is_probing(&settings->lami)));
 	return check_tables(settings);
 }
 

@@ -38,6 +38,8 @@ enum notice_kind {
 	NOTICE_BLOCK_STEP, /* struct block_step_notice */
 	NOTICE_PACKET,	   /* struct packet_notice */
 
+	NOTICE_PERIOD, /* struct instance, of analysis/period/matcher.h */
+
 	NOTICE_KIND_COUNT
 };
 

@@ -41,6 +41,8 @@ static void add_trace(struct buffer *out, const struct outcome *outcome)
 static void open_tables(struct printer *printer, bool trace_is_known)
 {
 	struct buffer *out = &printer->out.pending;
+	struct cell period[PERIOD_CELL_COUNT];
+	size_t period_cells = printer_period_cells(printer, period);
 
 	if (!printer->windows_done)
 		buffer_format(out, "{\"schema\": %d,\n", SCHEMA_VERSION);
@@ -52,6 +54,11 @@ static void open_tables(struct printer *printer, bool trace_is_known)
 		buffer_format(out, "%s {\"begin_ns\": %" PRIu64 ", \"end_ns\": %" PRIu64 ",",
 			      printer->windows_done ? ",\n" : " \"windows\": [\n",
 			      printer->window_begin_ns, printer->window_end_ns);
+	if (period_cells) {
+		buffer_add_char(out, ' ');
+		add_json_members(out, period_window_columns, period_cells, period);
+		buffer_add_char(out, ',');
+	}
 	buffer_add_text(out, " \"tables\": {");
 }
 
@@ -121,6 +128,12 @@ static void report(struct printer *printer, const struct report *report)
 	bool trace_is_first = !printer->log && !printer->windows_done && report->is_last;
 	const char *gap = printer->log ? "," : "";
 
+	if (report->has_no_window) {
+		buffer_format(out, "{\"schema\": %d,\n", SCHEMA_VERSION);
+		add_trace(out, printer->outcome);
+		buffer_add_text(out, ",\n \"windows\": []}\n");
+		return;
+	}
 	if (printer->log)
 		buffer_add_text(out, "]}");
 	else

@@ -1,4 +1,4 @@
-/* The rows of one table, a line each: JSON lines and CSV. With intervals, each row has its own. */
+/* The rows of one table, a line each: JSON lines and CSV. With windows, each row names its own. */
 #include <inttypes.h>
 
 #include "output/escape.h"
@@ -16,12 +16,16 @@ typedef void row_printer(struct printer *printer, struct row_view row);
 static void print_json_line(struct printer *printer, struct row_view row)
 {
 	struct buffer *out = &printer->out.pending;
+	struct cell period[PERIOD_CELL_COUNT];
+	size_t period_cells = printer_period_cells(printer, period);
 
 	buffer_add_char(out, '{');
 	if (printer_has_windows(printer))
 		buffer_format(out,
 			      "\"window_begin_ns\": %" PRIu64 ", \"window_end_ns\": %" PRIu64 ", ",
 			      printer->window_begin_ns, printer->window_end_ns);
+	add_json_members(out, period_window_columns, period_cells, period);
+	buffer_add_text(out, period_cells ? ", " : "");
 	add_json_members(out, row.columns, row.count, row.cells);
 	buffer_add_text(out, "}\n");
 }
@@ -46,6 +50,8 @@ static void add_csv_cell(struct buffer *out, const struct column *column, struct
 static void print_csv_line(struct printer *printer, struct row_view row)
 {
 	struct buffer *out = &printer->out.pending;
+	struct cell period[PERIOD_CELL_COUNT];
+	size_t period_cells = printer_period_cells(printer, period);
 	const char *gap = "";
 
 	if (printer_has_windows(printer) && row.cells)
@@ -53,6 +59,13 @@ static void print_csv_line(struct printer *printer, struct row_view row)
 			      printer->window_end_ns);
 	else if (printer_has_windows(printer))
 		buffer_add_text(out, "window_begin_ns,window_end_ns,");
+	for (size_t at = 0; at < period_cells; at++) {
+		if (row.cells)
+			add_csv_cell(out, &period_window_columns[at], period[at]);
+		else
+			add_csv_field(out, period_window_columns[at].name);
+		buffer_add_char(out, ',');
+	}
 	for (size_t at = 0; at < row.count; at++) {
 		if (row.columns[at].level == LEVEL_HIDDEN)
 			continue;

@@ -1,5 +1,6 @@
 #include "output/printer.h"
 
+#include "analysis/period/windows.h"
 #include "base/text.h"
 #include "query/arrange.h"
 #include "query/findings.h"
@@ -29,6 +30,26 @@ void start_paragraph(struct printer *printer)
 	if (printer->has_output)
 		buffer_add_char(&printer->out.pending, '\n');
 	printer->has_output = true;
+}
+
+const struct column period_window_columns[PERIOD_CELL_COUNT] = {
+	{ "period", NULL, UNIT_TEXT },
+	{ "period_instance", NULL, UNIT_ID },
+	{ "period_tid", NULL, UNIT_ID },
+	{ "period_captures", NULL, UNIT_FIELDS },
+};
+
+size_t printer_period_cells(const struct printer *printer, struct cell ret[PERIOD_CELL_COUNT])
+{
+	const struct period_window *window = printer->outcome->window;
+
+	if (!window)
+		return 0;
+	ret[0] = cell_text(window->period->path);
+	ret[1] = cell_unsigned(window->number);
+	ret[2] = cell_id(window->tid);
+	ret[3] = cell_value(window->captures);
+	return PERIOD_CELL_COUNT;
 }
 
 void printer_open_window(struct printer *printer, uint64_t begin_ns, uint64_t end_ns)
@@ -99,7 +120,8 @@ struct error *printer_report(struct printer *printer, struct report *report)
 		add_findings(printer, report);
 	VEC_FOR_EACH(table, &report->tables)
 		table_arrange(*table, printer->order, limit_for(printer, *table));
-	open_log(printer);
+	if (!report->has_no_window)
+		open_log(printer);
 	printer->format->report(printer, report);
 	printer->windows_done++;
 	if (report->is_last)

@@ -56,7 +56,7 @@ struct error *printer_report(struct printer *printer, struct report *report);
 
 static inline bool printer_has_windows(const struct printer *printer)
 {
-	return printer->request->interval_ns;
+	return request_has_windows(printer->request);
 }
 
 static inline bool printer_draws_panels(const struct printer *printer)
@@ -64,6 +64,11 @@ static inline bool printer_draws_panels(const struct printer *printer)
 	return printer->format == &text_format && printer->request->is_summary &&
 	       !printer->names_tables && !printer->style.wide;
 }
+
+/* What tells one period's window from the others. There are no cells without periods. */
+#define PERIOD_CELL_COUNT 4
+extern const struct column period_window_columns[PERIOD_CELL_COUNT];
+size_t printer_period_cells(const struct printer *printer, struct cell ret[PERIOD_CELL_COUNT]);
 
 /* For text: a blank line, unless nothing came before. */
 void start_paragraph(struct printer *printer);

@@ -1,4 +1,5 @@
 /* Reports for people. */
+#include "analysis/period/windows.h"
 #include "output/escape.h"
 #include "output/panels.h"
 #include "output/text_table.h"
@@ -47,6 +48,25 @@ static void print_trace_heading(struct printer *printer)
 	end_line(&printer->out.pending);
 }
 
+static void add_period(struct printer *printer, const struct period_window *window)
+{
+	static const struct column captures = { .unit = UNIT_FIELDS };
+	struct buffer *out = &printer->out.pending;
+
+	buffer_add_text(out, ": ");
+	add_duration(out, window->end.time_ns - window->begin.time_ns);
+	buffer_format(out, " of %s", *window->period->path ? window->period->path : "a period");
+	if (window->tid != NO_TID) {
+		buffer_add_text(out, ", begun by ");
+		add_printable(out, window->comm ?: "thread");
+		buffer_format(out, " %d", window->tid);
+	}
+	if (window->captures) {
+		buffer_add_text(out, ", ");
+		add_human_cell(out, &printer->style, &captures, cell_value(window->captures));
+	}
+}
+
 static void print_window_heading(struct printer *printer)
 {
 	struct buffer *out = &printer->out.pending;
@@ -57,6 +77,8 @@ static void print_window_heading(struct printer *printer)
 	add_time(out, &printer->style, printer->window_begin_ns);
 	buffer_add_text(out, " to ");
 	add_time(out, &printer->style, printer->window_end_ns);
+	if (printer->outcome->window)
+		add_period(printer, printer->outcome->window);
 	buffer_add_text(out, " ====");
 	add_emphasis(out, &printer->style, EMPHASIS_END);
 	end_line(out);
@@ -99,6 +121,8 @@ static void print_tables(struct printer *printer, const struct report *report, b
 
 static void report(struct printer *printer, const struct report *report)
 {
+	if (report->has_no_window)
+		return;
 	if (!printer->log && printer_has_windows(printer))
 		print_window_heading(printer);
 	else if (!printer->log && !printer->names_tables &&

@@ -163,6 +163,10 @@ static void add_counter_slots(struct binding *binding, struct class_view class)
 	binding->has_counters = names->count > 0;
 }
 
+const char *const field_scope_names[FIELD_SCOPE_COUNT] = {
+	"$payload", "$ctx", "$stream_ctx", "$header", "$pkt_ctx", "$pkt_header",
+};
+
 static bool wants_fields(const struct read_request *request, const char *name)
 {
 	if (!request->fields || !request->names || !request->names->count)
@@ -180,6 +184,8 @@ void binding_init(struct binding *binding, const struct trace_info *info,
 	struct class_view class = { fields, field_count };
 	char stem[MOST_STEM_BYTES];
 	const struct class_rule *rule = find_rule(name, class, stem);
+	const struct class_picker *picker = &request->picker;
+	bool is_picked = picker->wants_class && picker->wants_class(picker->context, name);
 
 	*binding = (struct binding){ .name = name, .info = info };
 	add_slots(binding, context_rules, class, true);
@@ -201,9 +207,10 @@ void binding_init(struct binding *binding, const struct trace_info *info,
 	}
 	binding->blank.tid = binding->blank.pid = NO_TID;
 	binding->blank.cpu = NO_CPU;
-	binding->wanted |= request->every_event;
-	binding->wants_name = request->every_event;
-	binding->wants_fields = wants_fields(request, name);
+	binding->wants_name = request->every_event || is_picked;
+	binding->wanted |= binding->wants_name;
+	binding->picker = is_picked && request->picked_fields ? picker : NULL;
+	binding->wants_fields = binding->picker || wants_fields(request, name);
 	binding->has_extra |= binding->has_counters || binding->wants_name;
 	binding->has_epilogue =
 		binding->has_extra || binding->has_cpu_field || binding->has_flags_field;

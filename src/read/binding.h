@@ -61,7 +61,8 @@ struct binding {
 	bool has_epilogue; /* any of the next five */
 	bool has_cpu_field, has_flags_field, has_extra, has_counters, wants_name;
 	bool wants_fields;
-	uint64_t failed_frame; /* all ones, at the width of the field */
+	const struct class_picker *picker; /* if only the fields that it wants are needed */
+	uint64_t failed_frame;		   /* all ones, at the width of the field */
 	const char *name;
 	const struct trace_info *info;
 	size_t slot_count;

@@ -13,6 +13,32 @@
 #include "base/error.h"
 #include "read/trace_info.h"
 
+/* Where a field can lie, in the order in which a bare name is looked for. */
+enum field_scope {
+	SCOPE_PAYLOAD,
+	SCOPE_EVENT_CONTEXT,
+	SCOPE_STREAM_CONTEXT, /* other formats than CTF have only this context, and the payload */
+	SCOPE_HEADER,
+	SCOPE_PACKET_CONTEXT,
+	SCOPE_PACKET_HEADER,
+	FIELD_SCOPE_COUNT
+};
+
+extern const char *const field_scope_names[FIELD_SCOPE_COUNT];
+
+/*
+ * Picks events by name, whatever their kind. It is called on any thread. A reader may list only the
+ * fields that it wants. CTF lists a VALUE_STRUCT for each scope, named by field_scope_names, with
+ * the payload last; an enumeration is followed by its label, which has no name.
+ */
+struct class_picker {
+	const void *context;
+	bool (*wants_class)(const void *context, const char *name);
+	bool (*wants_field)(const void *context, const char *name);
+	bool wants_hidden_fields; /* of headers and packets, if the event has one of the same name
+				   */
+};
+
 /* What a pass wants. Events that it does not want are counted and stepped over. */
 struct read_request {
 	event_mask kinds;
@@ -22,6 +48,8 @@ struct read_request {
 	bool every_event;	/* whatever its kind, and with its name */
 	bool fields;		/* with all their fields too... */
 	const text_list *names; /* ...if the name matches one of these globs, or there are none */
+	struct class_picker picker; /* these events too, with their names */
+	bool picked_fields;	    /* never together with `fields` */
 };
 
 /* The kinds of events that keep their stacks. */

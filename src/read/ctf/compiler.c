@@ -19,6 +19,7 @@ struct compiler {
 	bool block_is_open; /* the last step is a block that may still grow */
 	enum ctf_scope scope;
 	bool lists_values;
+	const struct class_picker *picker; /* chooses the values, or NULL */
 	bool uses_event_header;
 };
 
@@ -245,6 +246,9 @@ static struct error *compile_number(struct compiler *compiler, struct field fiel
 	block->size_bits += field.type->size_bits;
 	add_value_load(compiler, shown_name(field), value_type_of(field.type), field.type,
 		       offset_bits);
+	if (compiler->picker && compiler->lists_values && field.type->label_count)
+		add_load(compiler, field.type, offset_bits, CTF_TO_LABEL, 0)->enumeration =
+			field.type;
 	if (field.type->kind == CTF_REAL)
 		return NULL;
 
@@ -409,6 +413,13 @@ static struct error *compile_variant(struct compiler *compiler, struct field fie
 	return NULL;
 }
 
+static bool picks(const struct compiler *compiler, const struct ctf_member *member)
+{
+	return (member->type->kind == CTF_INTEGER || member->type->kind == CTF_REAL ||
+		ctf_type_is_text(member->type)) &&
+	       compiler->picker->wants_field(compiler->picker->context, member->shown_name);
+}
+
 /* A scope's members are numbered for the binding from first_view on. */
 static struct error *compile_members(struct compiler *compiler, const struct ctf_type *type,
 				     int32_t symbol, int64_t first_view)
@@ -419,8 +430,11 @@ static struct error *compile_members(struct compiler *compiler, const struct ctf
 		const struct ctf_member *member = &type->members[i];
 		int64_t view = first_view < 0 ? -1 : first_view + (int64_t)i;
 
+		if (compiler->picker && view >= 0)
+			compiler->lists_values = picks(compiler, member);
 		TRY(compile_field(compiler, (struct field){ member, member->type, symbol, view }));
 	}
+	compiler->lists_values |= compiler->picker && first_view >= 0;
 	return NULL;
 }
 
@@ -451,6 +465,51 @@ static struct error *compile_field(struct compiler *compiler, struct field field
 	}
 }
 
+static bool event_has_field(const struct compiler *compiler, const char *name)
+{
+	for (enum ctf_scope scope = CTF_STREAM_CONTEXT; scope < CTF_SCOPE_COUNT; scope++) {
+		const struct ctf_type *type = compiler->job->scopes[scope];
+
+		for (size_t i = 0; type && i < type->member_count; i++)
+			if (text_equal(type->members[i].shown_name, name))
+				return true;
+	}
+	return false;
+}
+
+/* Lists the picked integers of a scope that was read before the event. */
+static void recall_scope(struct compiler *compiler, enum ctf_scope scope)
+{
+	int32_t root = compiler->symbols->scopes[scope] - 1;
+
+	VEC_FOR_EACH(symbol, &compiler->symbols->list) {
+		if (root < 0 || symbol->parent != root || symbol->in_register == CTF_NO_REGISTER ||
+		    !picks(compiler, symbol->member) ||
+		    (!compiler->picker->wants_hidden_fields &&
+		     event_has_field(compiler, symbol->member->shown_name)))
+			continue;
+		add_marker(compiler, symbol->member->shown_name, value_type_of(symbol->type));
+		VEC_LAST(&compiler->loads).action = CTF_REGISTER_TO_VALUE;
+		VEC_LAST(&compiler->loads).target = (uint16_t)symbol->in_register;
+		VEC_LAST(&compiler->loads).size_bits = symbol->type->size_bits;
+		compiler->uses_event_header |= scope == CTF_EVENT_HEADER;
+	}
+}
+
+static void open_scope_of_values(struct compiler *compiler, enum ctf_scope scope)
+{
+	_Static_assert((int)CTF_PAYLOAD == (int)SCOPE_PACKET_HEADER, "the orders are opposite");
+
+	if (compiler->picker ? scope > CTF_PACKET_HEADER : scope == CTF_PAYLOAD)
+		add_marker(compiler, NULL, VALUE_END);
+	if (compiler->picker)
+		add_marker(compiler, field_scope_names[CTF_PAYLOAD - scope], VALUE_STRUCT);
+	else if (scope == CTF_STREAM_CONTEXT || scope == CTF_PAYLOAD)
+		add_marker(compiler, NULL, VALUE_STRUCT);
+	if (compiler->picker && scope <= CTF_EVENT_HEADER)
+		recall_scope(compiler, scope);
+}
+
 static struct error *compile_scopes(struct compiler *compiler)
 {
 	int64_t view = compiler->job->binding ? 0 : -1;
@@ -459,10 +518,7 @@ static struct error *compile_scopes(struct compiler *compiler)
 		const struct ctf_type *type = compiler->job->scopes[scope];
 		int32_t symbol = -1;
 
-		if (scope == CTF_PAYLOAD)
-			add_marker(compiler, NULL, VALUE_END);
-		if (scope == CTF_STREAM_CONTEXT || scope == CTF_PAYLOAD)
-			add_marker(compiler, NULL, VALUE_STRUCT);
+		open_scope_of_values(compiler, scope);
 		if (!type)
 			continue;
 		compiler->scope = scope;
@@ -511,7 +567,8 @@ struct error *ctf_compile(const struct ctf_compile_job *job, struct ctf_symbols 
 {
 	struct compiler compiler = { .job = job,
 				     .symbols = symbols,
-				     .lists_values = job->binding && job->binding->wants_fields };
+				     .lists_values = job->binding && job->binding->wants_fields,
+				     .picker = job->binding ? job->binding->picker : NULL };
 	struct error *error = compile_scopes(&compiler);
 
 	if (!error)

@@ -244,7 +244,7 @@ static struct error *compile_plan(struct ctf_plans *plans, const struct ctf_layo
 	CLEANUP(ctf_class_view_deinit) struct ctf_class_view view = { 0 };
 	CLEANUP(ctf_symbols_deinit) struct ctf_symbols symbols = { 0 };
 	struct ctf_plan *plan = ARENA_NEW(&plans->arena, struct ctf_plan);
-	struct read_request request = *plans->request;
+	struct read_request *request = ARENA_NEW(&plans->arena, struct read_request);
 	const struct ctf_compile_job job = {
 		&layout->metadata,
 		&plans->arena,
@@ -255,10 +255,11 @@ static struct error *compile_plan(struct ctf_plans *plans, const struct ctf_layo
 	};
 
 	/* A program may give its own events any name. */
+	*request = *plans->request;
 	if (layout->is_user_space)
-		request.kinds = 0;
+		request->kinds = 0;
 	ctf_view_class(layout, class, &view);
-	binding_init(&plan->binding, plans->info, &request, view.name, view.fields.items,
+	binding_init(&plan->binding, plans->info, request, view.name, view.fields.items,
 		     view.fields.count);
 	if (layout->is_user_space)
 		plan->binding.blank.flags |= EVENT_IN_USER_SPACE;

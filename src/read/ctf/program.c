@@ -41,6 +41,24 @@ static void add_value(struct ctf_machine *machine, const struct ctf_load *load, 
 	}
 }
 
+static void list_integer(struct ctf_machine *machine, const struct ctf_load *load, uint64_t integer)
+{
+	if (load->action != CTF_TO_LABEL) {
+		add_value(machine, load, load->name,
+			  load->action == CTF_TO_VALUE ? integer
+						       : machine->registers[load->target]);
+		return;
+	}
+	for (size_t i = 0; i < load->enumeration->label_count; i++) {
+		const struct ctf_range *range = &load->enumeration->labels[i];
+
+		if (integer - range->low <= range->high - range->low) {
+			value_add_text(&machine->values, NULL, range->label, strlen(range->label));
+			return;
+		}
+	}
+}
+
 static bool takes_text(const struct ctf_load *load)
 {
 	return load->action == CTF_TO_TEXT_SLOT ||
@@ -71,7 +89,7 @@ ALWAYS_INLINE void take_integer(struct ctf_machine *machine, const struct ctf_lo
 		machine->roles[load->target] = value;
 		machine->role_bits[load->target] = (uint8_t)size_bits;
 	} else {
-		add_value(machine, load, load->name, value);
+		list_integer(machine, load, value);
 	}
 }
 

@@ -18,6 +18,8 @@ enum ctf_action {
 	CTF_TO_TEXT_SLOT,
 	CTF_TO_ARRAY_SLOT,
 	CTF_TO_VALUE, /* for listing all fields */
+	CTF_TO_LABEL, /* of an enumeration, likewise */
+	CTF_REGISTER_TO_VALUE,
 	CTF_UNUSED,
 };
 
@@ -31,7 +33,10 @@ struct ctf_load {
 	uint8_t element;    /* of a sequence, for an integer slot */
 	uint32_t size_bits; /* of a text: its bytes times 8 */
 	uint64_t offset_bits;
-	const char *name;
+	union {
+		const char *name;
+		const struct ctf_type *enumeration;
+	};
 };
 
 enum ctf_step_kind {

@@ -1,0 +1,141 @@
+#include "analysis/period/definition.h"
+
+#include "base/text.h"
+
+static const struct term never = { TERM_FALSE }, always = { TERM_TRUE };
+
+void period_set_deinit(struct period_set *set)
+{
+	VEC_FOR_EACH(period, &set->periods) {
+		VEC_FREE(&(*period)->kept);
+		VEC_FREE(&(*period)->captures);
+	}
+	VEC_FREE(&set->periods);
+	VEC_FREE(&set->field_names);
+	arena_deinit(&set->arena);
+}
+
+struct period *period_set_find(const struct period_set *set, const char *name)
+{
+	VEC_FOR_EACH(period, &set->periods)
+		if (*name &&
+		    (text_equal((*period)->name, name) || text_equal((*period)->path, name)))
+			return *period;
+	return NULL;
+}
+
+int period_set_find_field(const struct period_set *set, const char *name)
+{
+	for (size_t i = 0; i < set->field_names.count; i++)
+		if (text_equal(set->field_names.items[i], name))
+			return (int)i;
+	return -1;
+}
+
+struct period *period_set_add(struct period_set *set, const char *name, struct period *parent)
+{
+	struct period *period = ARENA_NEW(&set->arena, struct period);
+	CLEANUP(freep)
+	char *path = memory_format("%s%s%s", parent ? parent->path : "", parent ? "/" : "", name);
+
+	period->name = name;
+	period->path = arena_copy_text(&set->arena, path);
+	period->parent = parent;
+	period->index = parent ? parent->index + parent->descendant_count + 1
+			       : (uint32_t)set->periods.count;
+	VEC_ADD(&set->periods);
+	for (size_t at = set->periods.count - 1; at > period->index; at--) {
+		set->periods.items[at] = set->periods.items[at - 1];
+		set->periods.items[at]->index++;
+	}
+	set->periods.items[period->index] = period;
+	for (; parent; parent = parent->parent)
+		parent->descendant_count++;
+	return period;
+}
+
+uint32_t period_keep(struct period *period, struct property property)
+{
+	VEC_FOR_EACH(kept, &period->kept)
+		if (kept->kind == property.kind && kept->scope == property.scope &&
+		    kept->field == property.field)
+			return (uint32_t)(kept - period->kept.items);
+	VEC_PUSH(&period->kept, property);
+	return (uint32_t)period->kept.count - 1;
+}
+
+const struct term *term_join(struct arena *arena, enum term_kind kind, const term_list *parts)
+{
+	CLEANUP(term_list_deinit) term_list flat = { 0 };
+
+	if (!parts->count)
+		return kind == TERM_ALL ? &always : &never;
+	if (parts->count == 1 && kind != TERM_NOT)
+		return parts->items[0];
+
+	struct term *term = ARENA_NEW(arena, struct term);
+	VEC_FOR_EACH(each, parts) {
+		const struct term *part = *each;
+		bool is_alike = part->kind == kind && kind != TERM_NOT;
+
+		term->origins |= part->origins;
+		for (size_t i = 0; i < (is_alike ? part->part_count : 1); i++)
+			VEC_PUSH(&flat, is_alike ? part->parts[i] : part);
+	}
+	term->kind = kind;
+	term->parts = ARENA_COPY_VEC(arena, &flat);
+	term->part_count = flat.count;
+	return term;
+}
+
+static const struct term *comparison_for_class(const struct term *term, const char *name)
+{
+	struct datum known = datum_text(name);
+
+	if (term->origins != FROM_EVENT || term->left.property.kind != PROPERTY_NAME ||
+	    term->right.origin != FROM_LITERAL)
+		return term;
+	return datum_relates(&known, term->relation, &term->right.literal) ? &always : &never;
+}
+
+const struct term *term_for_class(struct arena *arena, const struct term *term, const char *name)
+{
+	CLEANUP(term_list_deinit) term_list left = { 0 };
+	const struct term *deciding = term->kind == TERM_ANY ? &always : &never;
+
+	if (term->kind == TERM_COMPARE)
+		return comparison_for_class(term, name);
+	for (size_t i = 0; i < term->part_count; i++) {
+		const struct term *part = term_for_class(arena, term->parts[i], name);
+
+		if (part != &always && part != &never)
+			VEC_PUSH(&left, part);
+		else if (term->kind == TERM_NOT)
+			return part == &never ? &always : &never;
+		else if (part == deciding)
+			return part;
+	}
+	return term_join(arena, term->kind, &left);
+}
+
+static bool could_match(const void *context, const char *name)
+{
+	const struct period_set *set = context;
+	CLEANUP(arena_deinit) struct arena arena = { 0 };
+
+	VEC_FOR_EACH(period, &set->periods)
+		if (term_for_class(&arena, (*period)->begin, name) != &never ||
+		    term_for_class(&arena, (*period)->end, name) != &never)
+			return true;
+	return false;
+}
+
+static bool reads_field(const void *context, const char *name)
+{
+	return period_set_find_field(context, name) >= 0;
+}
+
+struct class_picker period_set_picker(const struct period_set *set)
+{
+	return (struct class_picker){ set, could_match, reads_field, set->names_outer_scopes };
+}

@@ -1,0 +1,319 @@
+#include "analysis/period/matcher.h"
+
+#include "analysis/period/search.h"
+
+static const struct anomaly across_gap = { "periods_across_gap",
+					   "periods dropped because events were lost in them" };
+
+/* What one period does with the events of one class. */
+struct rule {
+	const struct period *period;
+	const struct term *root_begin; /* NULL for a child */
+	struct search parents, ended;
+};
+
+struct event_class {
+	struct key key; /* the address of its name */
+	bool is_compiled;
+	VEC(struct rule) rules; /* in the set's order */
+	field_places places;
+};
+
+struct period_state {
+	struct pool pool;
+	bool has_begun, has_ended;
+};
+
+struct period_matcher {
+	struct model *model;
+	struct matcher_settings settings;
+	struct period_state *periods;
+	KEYED(struct event_class) classes;
+	struct arena arena;
+
+	struct event_view view;
+	struct event_place place;
+	uint64_t events_at_this_time, instances_begun;
+	uint64_t user_space_gap_end_ns;
+
+	instance_vec found;
+	VEC(struct datum) scratch;
+};
+
+static struct pool *pool_of(struct period_matcher *matcher, const struct period *period)
+{
+	return &matcher->periods[period->index].pool;
+}
+
+static void compile_class(struct period_matcher *matcher, struct event_class *class,
+			  const char *name)
+{
+	struct arena *arena = &matcher->arena;
+
+	class->is_compiled = true;
+	VEC_FOR_EACH(each, &matcher->settings.set->periods) {
+		const struct period *period = *each;
+		const struct term *begin = term_for_class(arena, period->begin, name);
+		const struct term *end = term_for_class(arena, period->end, name);
+		struct rule rule = { period };
+
+		if (begin->kind == TERM_FALSE && end->kind == TERM_FALSE)
+			continue;
+		rule.ended = search_compile(arena, end, pool_of(matcher, period), false);
+		if (period->parent)
+			rule.parents = search_compile(arena, begin,
+						      pool_of(matcher, period->parent), true);
+		else
+			rule.root_begin = begin;
+		VEC_PUSH(&class->rules, rule);
+	}
+}
+
+static int32_t id_of(const struct event_view *view, enum property_kind kind)
+{
+	struct datum id = event_view_get(view, (struct property){ kind });
+
+	return id.kind ? (int32_t)id.integer : NO_TID;
+}
+
+static void begin_instance(struct period_matcher *matcher, const struct period *period,
+			   struct instance *parent)
+{
+	const struct event_view *view = &matcher->view;
+
+	for (size_t i = 0; i < period->kept.count; i++)
+		*VEC_REACH(&matcher->scratch, i) = event_view_get(view, period->kept.items[i]);
+
+	struct instance *instance = instance_new(period, matcher->scratch.items);
+	const char *comm = event_view_get(view, (struct property){ PROPERTY_COMM }).text;
+	instance->parent = parent;
+	instance->number = ++matcher->instances_begun;
+	instance->begin = matcher->place;
+	instance->task = event_view_task(view);
+	instance->tid = id_of(view, PROPERTY_TID);
+	instance->pid = id_of(view, PROPERTY_PID);
+	instance->comm = comm == model_task(matcher->model, instance->task)->comm
+				 ? comm
+				 : model_keep_text(matcher->model, comm);
+	instance->cpu = view->event->cpu;
+	instance->began_in_user_space = view->event->flags & EVENT_IN_USER_SPACE;
+	if (parent)
+		instance_list_append(&parent->open_children, instance);
+	pool_add(pool_of(matcher, period), instance);
+	matcher->periods[period->index].has_begun = true;
+}
+
+static void take_captures(struct period_matcher *matcher, struct instance *instance)
+{
+	const struct period *period = instance->period;
+	const struct term_context context = { instance->fate == INSTANCE_UNFINISHED
+						      ? NULL
+						      : &matcher->view,
+					      instance, instance->parent };
+
+	for (size_t i = 0; i < period->captures.count; i++)
+		*VEC_REACH(&matcher->scratch, i) =
+			operand_value(&period->captures.items[i].operand, &context);
+	instance_set_captures(instance, matcher->scratch.items);
+}
+
+static void add_to_parent(const struct instance *instance)
+{
+	const struct period *period = instance->period;
+	struct instance_total *totals =
+		&instance->parent->descendants[period->index - period->parent->index - 1];
+
+	totals->count++;
+	totals->ns += instance_duration_ns(instance);
+	for (uint32_t i = 0; i < period->descendant_count; i++) {
+		totals[i + 1].count += instance->descendants[i].count;
+		totals[i + 1].ns += instance->descendants[i].ns;
+	}
+}
+
+static void close_instance(struct period_matcher *matcher, struct instance *instance,
+			   enum instance_fate fate)
+{
+	struct instance *parent = instance->parent;
+
+	while (instance->open_children.first)
+		close_instance(matcher, instance->open_children.first, INSTANCE_UNFINISHED);
+	instance->fate = fate;
+	instance->end = matcher->place;
+	take_captures(matcher, instance);
+	pool_remove(pool_of(matcher, instance->period), instance);
+	if (parent)
+		instance_list_remove(&parent->open_children, instance);
+	if (parent && fate == INSTANCE_FINISHED)
+		add_to_parent(instance);
+	model_notify(matcher->model, NOTICE_PERIOD, instance);
+	if (parent && matcher->settings.keeps_trees)
+		instance_list_append(&parent->closed_children, instance);
+	else if (!parent && matcher->settings.out)
+		VEC_PUSH(matcher->settings.out, instance);
+	else
+		instance_free(instance);
+}
+
+/* A loss of the kernel's events leaves a period between a program's own events whole. */
+static bool spans_gap(const struct period_matcher *matcher, const struct instance *instance)
+{
+	bool ends_in_user_space = matcher->view.event->flags & EVENT_IN_USER_SPACE;
+	uint64_t begin_ns = instance->begin.time_ns;
+
+	if ((instance->began_in_user_space || ends_in_user_space) &&
+	    begin_ns < matcher->user_space_gap_end_ns)
+		return true;
+	return !(instance->began_in_user_space && ends_in_user_space) &&
+	       model_gap_since(matcher->model, begin_ns);
+}
+
+static void end_instance(struct period_matcher *matcher, struct instance *instance)
+{
+	const struct event *event = matcher->view.event;
+	bool is_broken = spans_gap(matcher, instance);
+
+	instance->end_task = event_view_task(&matcher->view);
+	/* A wait that ends with a switch is the wait of the task that gets the CPU. */
+	if (event->kind == EV_SWITCH && instance->end_task != instance->task)
+		instance->end_task =
+			tasks_find(&matcher->model->tasks, event->sched_switch.next_tid);
+	if (is_broken)
+		model_count(matcher->model, &across_gap);
+	matcher->periods[instance->period->index].has_ended = true;
+	close_instance(matcher, instance, is_broken ? INSTANCE_BROKEN : INSTANCE_FINISHED);
+}
+
+static void apply_begin(struct period_matcher *matcher, const struct rule *rule)
+{
+	if (rule->root_begin) {
+		if (term_holds(rule->root_begin, &(struct term_context){ &matcher->view }))
+			begin_instance(matcher, rule->period, NULL);
+		return;
+	}
+	search_run(&rule->parents, &matcher->view, &matcher->found);
+	VEC_FOR_EACH(parent, &matcher->found)
+		begin_instance(matcher, rule->period, *parent);
+}
+
+static void on_event(void *state, const void *notice)
+{
+	struct period_matcher *matcher = state;
+	const struct event *event = notice;
+	const struct event_extra *extra = model_at(matcher->model, event->extra);
+
+	if (!extra || !extra->fields || event->flags & EVENT_SIDEBAND)
+		return;
+	if (event->time_ns != matcher->place.time_ns)
+		matcher->events_at_this_time = 0;
+	matcher->place =
+		(struct event_place){ event->time_ns, (uint32_t)matcher->events_at_this_time++ };
+	if (event->time_ns < matcher->settings.from_ns)
+		return;
+
+	struct event_class *class = KEYED_AT(&matcher->classes, (uintptr_t)extra->name, 0);
+	if (UNLIKELY(!class->is_compiled))
+		compile_class(matcher, class, extra->name);
+	event_view_show(&matcher->view, event, &class->places);
+	for (size_t i = class->rules.count; i--;) {
+		search_run(&class->rules.items[i].ended, &matcher->view, &matcher->found);
+		VEC_FOR_EACH(instance, &matcher->found)
+			end_instance(matcher, *instance);
+	}
+	VEC_FOR_EACH(rule, &class->rules)
+		apply_begin(matcher, rule);
+}
+
+static void on_loss(void *state, const void *notice)
+{
+	struct period_matcher *matcher = state;
+	const struct event *event = notice;
+	uint64_t end_ns = MAX(event->loss.end_ns, add_saturating(event->time_ns, 1));
+
+	if (event->loss.in_user_space)
+		matcher->user_space_gap_end_ns = MAX(matcher->user_space_gap_end_ns, end_ns);
+}
+
+static void init(void *state)
+{
+	struct period_matcher *matcher = state;
+
+	model_listen(matcher->model, NOTICE_EVENT, on_event, matcher);
+	model_listen(matcher->model, NOTICE_LOSS, on_loss, matcher);
+}
+
+static void deinit(void *state)
+{
+	struct period_matcher *matcher = state;
+
+	for (size_t i = 0; i < matcher->settings.set->periods.count; i++)
+		pool_deinit(&matcher->periods[i].pool);
+	VEC_FOR_EACH(class, &matcher->classes) {
+		VEC_FREE(&class->rules);
+		VEC_FREE(&class->places);
+	}
+	KEYED_FREE(&matcher->classes);
+	VEC_FREE(&matcher->found);
+	VEC_FREE(&matcher->scratch);
+	event_view_deinit(&matcher->view);
+	arena_deinit(&matcher->arena);
+	free(matcher->periods);
+}
+
+static const struct model_part matcher_part = { .state_size = sizeof(struct period_matcher),
+						.init = init,
+						.deinit = deinit };
+
+struct period_matcher *period_matcher_of(struct model *model)
+{
+	return model_use(model, &matcher_part);
+}
+
+struct period_matcher *period_matcher_start(struct model *model, struct matcher_settings settings)
+{
+	struct period_matcher *matcher = period_matcher_of(model);
+
+	matcher->settings = settings;
+	matcher->periods = memory_new(settings.set->periods.count, sizeof(*matcher->periods));
+	event_view_init(&matcher->view, settings.set, model);
+	return matcher;
+}
+
+const instance_vec *period_matcher_open(const struct period_matcher *matcher,
+					const struct period *period)
+{
+	return &matcher->periods[period->index].pool.slots;
+}
+
+void period_matcher_finish(struct period_matcher *matcher, uint64_t end_ns)
+{
+	matcher->place = (struct event_place){ end_ns, AFTER_ALL_RANKS };
+	matcher->found.count = 0;
+	VEC_FOR_EACH(period, &matcher->settings.set->periods)
+		VEC_FOR_EACH(instance, period_matcher_open(matcher, *period))
+			if (*instance && !(*instance)->parent)
+				VEC_PUSH(&matcher->found, *instance);
+	instance_vec_sort(&matcher->found);
+	VEC_FOR_EACH(root, &matcher->found)
+		close_instance(matcher, *root, INSTANCE_UNFINISHED);
+}
+
+void period_matcher_warn(const struct period_matcher *matcher, warning_list *warnings)
+{
+	const struct period_set *set = matcher->settings.set;
+
+	VEC_FOR_EACH(period, &set->periods) {
+		const struct period_state *state = &matcher->periods[(*period)->index];
+
+		if (!state->has_ended)
+			warn_about(warnings, "empty_period",
+				   "no event %s the period '%s'; 'kblame events' shows names and "
+				   "fields",
+				   state->has_begun ? "ends" : "begins", (*period)->path);
+	}
+	for (size_t i = 0; matcher->view.serial && i < set->field_names.count; i++)
+		if (!matcher->view.fields[i].serial)
+			warn_about(warnings, "missing_field",
+				   "none of the events that the periods name has a field '%s'",
+				   set->field_names.items[i]);
+}
