@@ -116,7 +116,7 @@ static void add_findings(const struct printer *printer, struct report *report)
 struct error *printer_report(struct printer *printer, struct report *report)
 {
 	printer->window_end_ns = report->end_ns;
-	if (printer->request->wants_findings)
+	if (printer->request->wants_findings && !report->has_no_window)
 		add_findings(printer, report);
 	VEC_FOR_EACH(table, &report->tables)
 		table_arrange(*table, printer->order, limit_for(printer, *table));

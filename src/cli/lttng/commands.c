@@ -6,7 +6,8 @@
 #define FRONT_END(name, is_mi, own_options, family, mode, summary_, example, ...) \
 	{ { .program = (name), .operands = "TRACE", .summary = (summary_), \
 	    .examples = name " " example "~/lttng-traces/session", \
-	    .groups = OPTION_GROUPS(__VA_ARGS__, &lttng_window_options, &lttng_general_options, own_options), \
+	    .groups = OPTION_GROUPS(__VA_ARGS__, &lttng_window_options, &lttng_period_options, \
+				    &lttng_general_options, own_options), \
 	    .takes_prefixes = true, .settings_size = sizeof(struct lttng_settings), \
 	    .run = run_front_end, .deinit_settings = lttng_settings_deinit }, &(family), mode, is_mi }
 
@@ -17,6 +18,8 @@
 #define SCHED_OPTIONS &lttng_sched_options, &lttng_latency_options, &lttng_top_options, &lttng_thread_options
 #define IO_OPTIONS &lttng_io_options, &lttng_latency_options, &lttng_top_options, &lttng_thread_options
 #define IRQ_OPTIONS &lttng_irq_options, &lttng_latency_options
+#define PERIOD_OPTIONS &lttng_period_report_options, &lttng_latency_options, &lttng_top_options
+#define PERIOD_EXAMPLE "--period 'tick : $evt.$name == \"app:tick\"' "
 
 static const struct lttng_command front_ends[] = {
 	TWINS("cputop", lttng_cpu, MODE_TOP, "CPU time by thread and by CPU",
@@ -47,6 +50,15 @@ static const struct lttng_command front_ends[] = {
 	      "--freq-resolution 10 ", IO_OPTIONS),
 	TWINS("iousagetop", lttng_io, MODE_USAGE, "Bytes by process, file, disk and interface",
 	      "--limit 5 ", IO_OPTIONS),
+
+	TWINS("periodlog", lttng_periods, MODE_LOG, "Each instance of the periods", PERIOD_EXAMPLE,
+	      PERIOD_OPTIONS),
+	TWINS("periodtop", lttng_periods, MODE_TOP, "The longest instances of the periods",
+	      PERIOD_EXAMPLE, PERIOD_OPTIONS),
+	TWINS("periodstats", lttng_periods, MODE_STATS, "Statistics of periods", PERIOD_EXAMPLE,
+	      PERIOD_OPTIONS),
+	TWINS("periodfreq", lttng_periods, MODE_FREQ, "Histograms of periods", PERIOD_EXAMPLE,
+	      PERIOD_OPTIONS),
 };
 /* clang-format on */
 

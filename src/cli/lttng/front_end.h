@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/lami.h"
+#include "cli/lttng/periods.h"
 #include "output/lttng/family.h"
 
 /* Values that the original checks after its option parser are kept as text, for status 1. */
@@ -9,6 +10,7 @@ struct lttng_settings {
 	struct lttng_options options;
 	struct lami_settings lami;
 	struct request request;
+	struct lttng_period_settings periods;
 	const char *begin, *end, *timerange, *refresh;
 	const char *cpus, *tids, *procnames, *irqs, *softirqs;
 	bool has_limit;
@@ -30,6 +32,9 @@ const struct command *lttng_command_named(const char *program);
 extern const struct option_group lttng_window_options, lttng_general_options, lttng_text_options,
 	lttng_lami_options, lttng_thread_options, lttng_top_options, lttng_latency_options,
 	lttng_sched_options, lttng_irq_options, lttng_io_options;
+
+/* Its target is a struct real_bound. */
+option_parser lttng_option_bound;
 
 /* Checks the settings, and makes the request from them. */
 struct error *lttng_settings_apply(struct lttng_settings *settings,

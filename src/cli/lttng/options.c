@@ -40,7 +40,7 @@ static struct error *parse_bin_count(void *target, const char *value)
 	return NULL;
 }
 
-static struct error *parse_bound(void *target, const char *value)
+struct error *lttng_option_bound(void *target, const char *value)
 {
 	char *end;
 	double real = strtod(value, &end);
@@ -116,8 +116,8 @@ const struct option_group lttng_latency_options = { "Durations", OPTIONS(
 	  AT(options.has_uniform_bins) },
 	{ "freq-series", 0, NULL, "likewise, and in LAMI one table for all", option_flag,
 	  AT(options.merges_histograms) },
-	{ "min", 0, "MICROSECONDS", "count none that is shorter", parse_bound, AT(options.min_us) },
-	{ "max", 0, "MICROSECONDS", "count none that is longer", parse_bound, AT(options.max_us) }) };
+	{ "min", 0, "MICROSECONDS", "count none that is shorter", lttng_option_bound, AT(options.min_us) },
+	{ "max", 0, "MICROSECONDS", "count none that is longer", lttng_option_bound, AT(options.max_us) }) };
 
 const struct option_group lttng_sched_options = { "Grouping of statistics and histograms", OPTIONS(
 	{ "total", 0, NULL, "all waits together", option_flag, AT(options.in_total) },
@@ -131,8 +131,8 @@ const struct option_group lttng_irq_options = { "Interrupts", OPTIONS(
 const struct option_group lttng_io_options = { "I/O", OPTIONS(
 	{ "usage", 0, NULL, "show bytes by process, file, disk and interface", add_usage,
 	  AT(options.modes) },
-	{ "minsize", 0, "BYTES", "count no operation that is smaller", parse_bound, AT(options.min_bytes) },
-	{ "maxsize", 0, "BYTES", "count none that is larger", parse_bound, AT(options.max_bytes) }) };
+	{ "minsize", 0, "BYTES", "count no operation that is smaller", lttng_option_bound, AT(options.min_bytes) },
+	{ "maxsize", 0, "BYTES", "count none that is larger", lttng_option_bound, AT(options.max_bytes) }) };
 /* clang-format on */
 
 struct error *lttng_parse_ids(const char *option, const char *text, int32_t largest, id_list *ret)
@@ -185,6 +185,7 @@ struct error *lttng_settings_apply(struct lttng_settings *settings,
 	if (settings->procnames && *settings->procnames)
 		text_split(settings->procnames, ',', &request->filters.comms_at_the_time);
 	apply_bounds(options, request);
+	TRY(lttng_periods_apply(settings, command->family == &lttng_periods));
 	command->family->plan(options, request);
 	return NULL;
 }
@@ -193,6 +194,7 @@ void lttng_settings_deinit(void *opaque)
 {
 	struct lttng_settings *settings = opaque;
 
+	lttng_period_settings_deinit(&settings->periods);
 	request_deinit(&settings->request);
 	VEC_FREE(&settings->options.irqs);
 	VEC_FREE(&settings->options.softirqs);

@@ -43,6 +43,8 @@ static struct error *print_report(void *context, struct report *report)
 	struct session *session = context;
 
 	progress_bar_clear(&session->bar);
+	if (report->has_no_window)
+		return NULL;
 	lttng_window_report(session->family, session->window, report);
 	lttng_window_free(session->family, TAKE(session->window));
 	return stream_error(&session->output.text);
@@ -153,6 +155,9 @@ static struct error *answer(struct session *session, const struct invocation *in
 		lami_add_metadata(&metadata, &session->family->metadata);
 		return print_text(buffer_text(&metadata));
 	}
+	if (settings->periods.begin && !lami_is_probing(&settings->lami))
+		say(session, "\033[1;33m",
+		    "Warning: ", "--period-begin and its companions are deprecated; use --period");
 	if (!invocation->operands.count)
 		return error_usage("Please specify a trace path");
 	return read_trace(session, invocation->operands.items[0]);

@@ -1,5 +1,7 @@
 #include "output/lttng/charts.h"
 
+#include "base/text.h"
+
 #define CHART_WIDTH 80
 #define HISTOGRAM_BAR_WIDTH 72
 #define US ((double)NS_PER_US)
@@ -121,32 +123,44 @@ static double bound_ns(struct bins bins, size_t bin)
 	return ((double)bin * bins.step_us + bins.low_us) * US;
 }
 
-static void begin_bin_row(struct lami_rows *rows, struct bins bins, size_t bin)
+static void begin_bin_row(struct lami_rows *rows, const struct lami_class *class, struct bins bins,
+			  size_t bin)
 {
+	const char *kind = class->columns->kind;
+	double scale = text_equal(kind, "duration") ? 1 : US;
+
 	lami_begin_row(rows);
-	lami_real(rows, "duration", bound_ns(bins, bin));
-	lami_real(rows, "duration", bound_ns(bins, bin + 1));
+	lami_real(rows, kind, bound_ns(bins, bin) / scale);
+	lami_real(rows, kind, bound_ns(bins, bin + 1) / scale);
 }
 
 void put_histogram(struct lttng_output *output, const struct lami_class *class, const char *title,
 		   const struct series *series, struct bins bins)
 {
 	CLEANUP(freep) uint64_t *counts = memory_new(bins.count, sizeof(*counts));
+
+	count_into(series, bins, counts);
+	put_counted_histogram(output, class, title, series->label, "µs", bins, counts);
+}
+
+void put_counted_histogram(struct lttng_output *output, const struct lami_class *class,
+			   const char *title, const char *label, const char *unit, struct bins bins,
+			   const uint64_t *counts)
+{
 	struct buffer *into = &output->text.pending;
 	uint64_t largest = 0;
 
-	count_into(series, bins, counts);
 	if (output->options->is_mi) {
 		for (size_t bin = 0; bin < bins.count; bin++) {
-			begin_bin_row(&output->rows, bins, bin);
+			begin_bin_row(&output->rows, class, bins, bin);
 			lami_integer(&output->rows, "number", counts[bin]);
 		}
-		lttng_send(output, class, series->label, &output->rows);
+		lttng_send(output, class, label, &output->rows);
 		return;
 	}
 	for (size_t bin = 0; bin < bins.count; bin++)
 		largest = MAX(largest, counts[bin]);
-	add_layout(into, "{}{} (µs)", title, series->label);
+	add_layout(into, "{}{} ({})", title, label, unit);
 	add_rule(into);
 	for (size_t bin = 0; bin < bins.count; bin++) {
 		add_layout(into, "{>7} ", microseconds_word(bound_ns(bins, bin)).text);
@@ -174,10 +188,17 @@ void send_merged_histograms(struct lttng_output *output, const struct lami_class
 		columns[i + 2].title = set->items[i].label;
 		count_into(&set->items[i], bins, counts + i * bins.count);
 	}
+	send_counted_histograms(output, &(struct lami_class){ NULL, title, columns }, bins, counts,
+				set->count);
+}
+
+void send_counted_histograms(struct lttng_output *output, const struct lami_class *class,
+			     struct bins bins, const uint64_t *counts, size_t histogram_count)
+{
 	for (size_t bin = 0; bin < bins.count; bin++) {
-		begin_bin_row(&output->rows, bins, bin);
-		for (size_t i = 0; i < set->count; i++)
+		begin_bin_row(&output->rows, class, bins, bin);
+		for (size_t i = 0; i < histogram_count; i++)
 			lami_integer(&output->rows, "number", counts[i * bins.count + bin]);
 	}
-	lttng_send(output, &(struct lami_class){ NULL, title, columns }, NULL, &output->rows);
+	lttng_send(output, class, NULL, &output->rows);
 }

@@ -50,6 +50,13 @@ struct bins bins_for(const struct lttng_options *options, const series_set *set,
 /* In text, the series' label follows `title`. In LAMI it is the subtitle. */
 void put_histogram(struct lttng_output *output, const struct lami_class *class, const char *title,
 		   const struct series *series, struct bins bins);
+/* The same for any quantity, whose bins are then in its own unit, with a count for each. */
+void put_counted_histogram(struct lttng_output *output, const struct lami_class *class,
+			   const char *title, const char *label, const char *unit, struct bins bins,
+			   const uint64_t *counts);
+/* `counts` holds one histogram after the other. */
+void send_counted_histograms(struct lttng_output *output, const struct lami_class *class,
+			     struct bins bins, const uint64_t *counts, size_t histogram_count);
 /* The LAMI table of --freq-series: the bounds and unit of `class`, and a column for each. */
 void send_merged_histograms(struct lttng_output *output, const struct lami_class *class,
 			    const char *title, const series_set *set);

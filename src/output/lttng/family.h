@@ -32,6 +32,11 @@ struct lttng_options {
 
 	bool in_total, per_tid, per_prio;
 	id_list irqs, softirqs;
+
+	const struct period_request *periods;
+	const struct period *aggregate_by;
+	struct real_bound min_period_us, max_period_us;
+	bool orders_by_hierarchy;
 };
 
 /* Where a run's reports go. */
@@ -74,6 +79,8 @@ struct lttng_family {
 
 extern const struct lttng_family lttng_cpu, lttng_memory, lttng_syscalls, lttng_sched, lttng_irq,
 	lttng_io;
+
+extern const struct lttng_family lttng_periods;
 
 #define LTTNG_TAGS "linux-kernel lttng-analyses "
 
