@@ -92,9 +92,9 @@ struct task_row {
 
 struct disks_state {
 	struct scope *scope;
-	struct block *block;
+	struct devices *devices;
 	struct latency_views views;
-	KEYED(struct device_row) devices;
+	KEYED(struct device_row) rows;
 	KEYED(struct task_row) tasks;
 	struct traffic total;
 };
@@ -103,7 +103,7 @@ static void begin(void *opaque)
 {
 	struct disks_state *state = opaque;
 
-	state->block = model_use(state->scope->model, &block_part);
+	state->devices = block_devices(model_use(state->scope->model, &block_part));
 	latency_open(&state->views, state->scope, &latencies);
 }
 
@@ -134,7 +134,7 @@ static void add_latency(struct disks_state *state, const struct block_notice *do
 	histogram_add(&state->views.classes[kind], end_ns - begin_ns);
 	LATENCY_ROW(&state->views, kind, begin_ns, end_ns - begin_ns,
 		    LOG_TASK_CELLS(model, done->shares->task), cell_cpu(done->shares->cpu),
-		    cell_text(block_device_name(state->block, done->device)),
+		    cell_text(devices_name(state->devices, done->device)),
 		    cell_text(block_operation_name(done->operation)),
 		    cell_if(done->sectors, cell_unsigned(done->sector)),
 		    cell_unsigned((uint64_t)done->sectors * SECTOR_BYTES),
@@ -165,7 +165,7 @@ static void on_block(void *opaque, const void *notice)
 		if (!scope_filters_pass(state->scope, task, done->shares[i].cpu))
 			continue;
 
-		struct device_row *device = KEYED_AT(&state->devices, done->device, 0);
+		struct device_row *device = KEYED_AT(&state->rows, done->device, 0);
 		count_share(&device->traffic, done, i, now_ns);
 		if (!i && done->depth) {
 			device->depth_sum += done->depth;
@@ -188,7 +188,7 @@ static void on_step(void *opaque, const void *notice)
 
 	if (scope_filters_pass(state->scope, step->task, step->cpu) &&
 	    !latency_is_bounded(&state->views))
-		KEYED_AT(&state->devices, step->device, 0)->steps[step->step]++;
+		KEYED_AT(&state->rows, step->device, 0)->steps[step->step]++;
 }
 
 static uint64_t all_requests(const struct traffic *traffic)
@@ -235,12 +235,12 @@ static void add_device(struct disks_state *state, struct table *table, const str
 	static const char *const layers[] = { "disk", "partition", "volume", NULL };
 	struct scope *scope = state->scope;
 	uint32_t device = (uint32_t)row->key.major;
-	enum device_layer layer = block_device_layer(state->block, device);
+	enum device_layer layer = devices_layer(state->devices, device);
 	CLEANUP(freep)
 	char *number = memory_format("%u:%u", device_major(device), device_minor(device));
 
-	TABLE_ADD(table, cell_text(block_device_name(state->block, device)), cell_text(number),
-		  cell_text(layers[layer]), cell_text(block_device_below(state->block, device)),
+	TABLE_ADD(table, cell_text(devices_name(state->devices, device)), cell_text(number),
+		  cell_text(layers[layer]), cell_text(devices_below(state->devices, device)),
 		  TRAFFIC_CELLS(scope, &row->traffic, layer == LAYER_DISK),
 		  cell_unsigned(row->depth_sum), cell_unsigned(row->depth_samples),
 		  cell_if(row->depth_samples, cell_unsigned(row->max_depth)),
@@ -249,15 +249,18 @@ static void add_device(struct disks_state *state, struct table *table, const str
 		  cell_steps(scope, row, STEP_MERGE, EV_BIO_BACKMERGE),
 		  cell_steps(scope, row, STEP_SPLIT, EV_BIO_SPLIT),
 		  cell_steps(scope, row, STEP_REQUEUE, EV_REQUEST_REQUEUE));
-	if (layer != LAYER_UNFOLLOWED || scope_recorded(scope, EV_BIO_COMPLETE))
+	if (layer != LAYER_UNFOLLOWED)
 		return;
 
 	struct cell *cells = table_row(table, table->row_count - 1);
 	for (int at = table_find_column(table, "requests");
 	     at < table_find_column(table, "depth_sum"); at++)
 		cells[at] = cell_unknown();
-	scope_warn_not_recorded(scope, "io", "block_bio_complete events",
-				"the I/O of a device that takes no requests is not counted");
+	warn_about(
+		scope->warnings, "unfollowed_device",
+		"the trace does not show what became of the I/O submitted to %s, so it is "
+		"unknown; that takes block_bio_remap or block_bio_complete events from its driver",
+		devices_name(state->devices, device));
 }
 
 static void report(void *opaque)
@@ -268,15 +271,15 @@ static void report(void *opaque)
 	struct table *threads = scope_table(scope, &threads_table);
 	bool has_issues = scope_recorded(scope, EV_REQUEST_ISSUE);
 
-	VEC_FOR_EACH(row, &state->devices)
+	VEC_FOR_EACH(row, &state->rows)
 		add_device(state, disks, row);
 	VEC_FOR_EACH(row, &state->tasks) {
 		uint32_t device = (uint32_t)row->key.minor;
 
 		TABLE_ADD(threads, TASK_CELLS(scope, (task_id)row->key.major),
-			  cell_text(block_device_name(state->block, device)),
+			  cell_text(devices_name(state->devices, device)),
 			  TRAFFIC_CELLS(scope, &row->traffic,
-					block_device_layer(state->block, device) == LAYER_DISK));
+					devices_layer(state->devices, device) == LAYER_DISK));
 	}
 	TABLE_ADD(scope_table(scope, &totals_table), TRAFFIC_CELLS(scope, &state->total, true));
 	for (int operation = 0; operation < BLOCK_OPERATION_COUNT; operation++)
@@ -302,12 +305,12 @@ static void deinit(void *opaque)
 {
 	struct disks_state *state = opaque;
 
-	VEC_FOR_EACH(row, &state->devices)
+	VEC_FOR_EACH(row, &state->rows)
 		traffic_deinit(&row->traffic);
 	VEC_FOR_EACH(row, &state->tasks)
 		traffic_deinit(&row->traffic);
 	traffic_deinit(&state->total);
-	KEYED_FREE(&state->devices);
+	KEYED_FREE(&state->rows);
 	KEYED_FREE(&state->tasks);
 	latency_deinit(&state->views);
 }

@@ -1,6 +1,8 @@
 /* Bytes and time in the system calls on files, pipes and sockets. */
 #include "analysis/errors.h"
 #include "analysis/latency.h"
+#include "base/text.h"
+#include "model/call_memory.h"
 #include "model/file_calls.h"
 
 /* clang-format off */
@@ -17,6 +19,7 @@
 	{ "errors", "ERRORS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
 	{ "unsized_calls", "UNSIZED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }, \
 	{ "unsure_calls", "UNSURE", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }, \
+	{ "untimed_calls", "UNTIMED", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
 	HISTOGRAM_COLUMN("durations"), \
 	{ "total_ns", "TIME", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "durations" }, \
 	{ "mean_ns", "MEAN", UNIT_NS, RULE_MEAN_OF, LEVEL_WIDE, "durations" }, \
@@ -69,17 +72,33 @@ static const struct table_spec unseen_table = {
 		{ "calls", "CALLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, PATH_COLUMN),
 };
 
+/* A log cannot leave out the columns that turn out to be all 0, so it has fewer in text. */
+#define CALL_COLUMNS(memory_level) \
+	COLUMNS({ "begin_ns", "BEGAN", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT }, \
+		{ "duration_ns", "TOOK", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
+		{ "kind", "KIND", UNIT_TEXT, RULE_KEY, LEVEL_WIDE, .width = 8 }, \
+		LOG_TASK_COLUMNS, \
+		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_WIDE }, \
+		SYSCALL_COLUMN, \
+		{ "fd", "FD", UNIT_ID, RULE_KEY, LEVEL_WIDE }, \
+		{ "bytes", "BYTES", UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
+		{ "errno", "ERRNO", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 6 }, \
+		MEMORY_COLUMN("allocated_pages", "+PG", UNIT_PAGES, memory_level), \
+		MEMORY_COLUMN("freed_pages", "-PG", UNIT_PAGES, memory_level), \
+		MEMORY_COLUMN("written_back_pages", "WB", UNIT_PAGES, memory_level), \
+		MEMORY_COLUMN("kswapd_wakeups", "KSWAPD", UNIT_COUNT, memory_level), \
+		PATH_COLUMN, \
+		{ "destination", "DESTINATION", UNIT_TEXT, RULE_KEY, LEVEL_WIDE })
+#define MEMORY_COLUMN(name, heading, unit, level) \
+	{ name, heading, unit, RULE_SUM, level, .shown_unless_zero = true }
+
 static const struct latency_spec latencies = {
 	.classes = { "open", "read", "write", "copy", "sync", "metadata", "close" },
-	LATENCY_TABLES("io", "Time in an I/O call", "I/O calls",
-		LOG_TASK_COLUMNS,
-		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_WIDE },
-		SYSCALL_COLUMN,
-		{ "fd", "FD", UNIT_ID, RULE_KEY, LEVEL_WIDE },
-		{ "bytes", "BYTES", UNIT_BYTES, RULE_SUM, LEVEL_TEXT },
-		{ "errno", "ERRNO", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 6 },
-		PATH_COLUMN,
-		{ "destination", "DESTINATION", UNIT_TEXT, RULE_KEY, LEVEL_WIDE }),
+	LATENCY_CLASS_TABLES("io", "Time in an I/O call"),
+	.top = { "io_top", "Longest I/O calls (pages: +PG allocated, -PG freed, WB written back)",
+		 .order = "duration_ns,begin_ns", CALL_COLUMNS(LEVEL_TEXT) },
+	.log = { "io_log", "All I/O calls, as they end", .shape = SHAPE_LOG,
+		 CALL_COLUMNS(LEVEL_WIDE) },
 };
 /* clang-format on */
 
@@ -116,16 +135,39 @@ struct unseen_row {
 struct files_state {
 	struct scope *scope;
 	const struct files *files;
+	struct call_memory *memory; /* NULL unless calls are listed */
 	struct latency_views views;
 	KEYED(struct file_row) rows;
 	KEYED(struct unseen_row) unseen;
 };
+
+/* Page events can be most of a trace, so they are read only for the lists of calls. */
+static bool lists_calls(const struct request *request)
+{
+	return request_wants(request, &latencies.top) || request_wants(request, &latencies.log);
+}
+
+static void adjust_reading(const struct request *request, struct read_request *reading)
+{
+	if (lists_calls(request))
+		reading->kinds |= model_parts_kinds(PARTS(&call_memory_part));
+}
+
+static struct error *prepare(struct model *model, const struct request *request,
+			     warning_list *warnings)
+{
+	if (lists_calls(request))
+		model_use(model, &call_memory_part);
+	return NULL;
+}
 
 static void begin(void *opaque)
 {
 	struct files_state *state = opaque;
 
 	state->files = file_calls_files(model_use(state->scope->model, &file_calls_part));
+	if (lists_calls(state->scope->request))
+		state->memory = model_use(state->scope->model, &call_memory_part);
 	latency_open(&state->views, state->scope, &latencies);
 }
 
@@ -173,6 +215,30 @@ static struct cell cell_type(const struct files_state *state, file_id file)
 	return cell_text(file_type_name(files_at(state->files, file)->type));
 }
 
+static struct cell cell_memory(const struct memory_activity *memory, enum event_kind kind,
+			       uint64_t count)
+{
+	return cell_if(memory->recorded & EVENT_BIT(kind), cell_unsigned(count));
+}
+
+static void list_call(struct files_state *state, const struct file_call_notice *io, bool has_size)
+{
+	struct model *model = state->scope->model;
+	const struct call_notice *call = io->call;
+	struct memory_activity memory = call_memory_activity(state->memory, call->task);
+
+	LATENCY_ROW(&state->views, io->operation, call->begin_ns, model->now_ns - call->begin_ns,
+		    LOG_TASK_CELLS(model, call->task), cell_cpu(call->cpu),
+		    cell_text(call_name(call->call)), cell_id(io->fd),
+		    cell_if(has_size, cell_unsigned(io->size_bytes)),
+		    cell_errno(model, call_errno(call)),
+		    cell_memory(&memory, EV_PAGE_ALLOC, memory.allocated_pages),
+		    cell_memory(&memory, EV_PAGE_FREE, memory.freed_pages),
+		    cell_memory(&memory, EV_WRITEBACK, memory.written_back_pages),
+		    cell_memory(&memory, EV_KSWAPD_REQUEST, memory.kswapd_wakeups),
+		    cell_path(state, io->file), cell_path(state, io->destination));
+}
+
 static void on_file_call(void *opaque, const void *notice)
 {
 	struct files_state *state = opaque;
@@ -197,15 +263,8 @@ static void on_file_call(void *opaque, const void *notice)
 		usage = count_call(state, io, true);
 	if (writes)
 		count_bytes(usage, io, WRITING);
-	if (!call->is_timed)
-		return;
-	LATENCY_ROW(&state->views, io->operation, call->begin_ns, ns,
-		    LOG_TASK_CELLS(model, call->task), cell_cpu(call->cpu),
-		    cell_text(call_name(call->call)), cell_id(io->fd),
-		    cell_if((reads || writes) && !io->is_unsized && !call_errno(call),
-			    cell_unsigned(io->size_bytes)),
-		    cell_errno(model, call_errno(call)), cell_path(state, io->file),
-		    cell_path(state, io->destination));
+	if (call->is_timed && UNLIKELY(ns >= state->views.row_from_ns))
+		list_call(state, io, (reads || writes) && !io->is_unsized && !call_errno(call));
 }
 
 static void on_unseen(void *opaque, const void *notice)
@@ -253,6 +312,7 @@ static struct cell cell_bytes(uint64_t bytes, bool has_unsized)
 		cell_unsigned((usage)->calls), cell_unsigned((usage)->transfers[READING]),   \
 		cell_unsigned((usage)->transfers[WRITING]), cell_unsigned((usage)->errors),  \
 		cell_unsigned((usage)->unsized_calls), cell_unsigned((usage)->unsure_calls), \
+		cell_unsigned((usage)->calls - (usage)->durations.count),                    \
 		cell_histogram(&(usage)->durations)
 
 /* Some rows, added up. */
@@ -387,6 +447,14 @@ static void report_calls(struct files_state *state)
 	table_merge_equal_rows(&VEC_LAST(&scope->tables));
 }
 
+/* Nearly every program maps its locale or some cache privately. */
+static bool is_worth_a_warning(enum unseen_io means, const struct file *file)
+{
+	return means != UNSEEN_PRIVATE_MAPPING ||
+	       (file->type == FILE_REGULAR && !text_after(file->path, "/usr/") &&
+		!text_after(file->path, "/lib") && !text_after(file->path, "/etc/"));
+}
+
 static void report_unseen(struct files_state *state)
 {
 	static const char *const means[] = { "io_uring", "aio", "shared_mapping",
@@ -401,16 +469,15 @@ static void report_unseen(struct files_state *state)
 		TABLE_ADD(table, TASK_CELLS(scope, (task_id)(row->key.major >> 32)),
 			  cell_text(means[row->key.minor]), cell_unsigned(row->calls),
 			  cell_path(state, file));
-		is_used[row->key.minor] = true;
+		is_used[row->key.minor] |= is_worth_a_warning((enum unseen_io)row->key.minor,
+							      files_at(state->files, file));
 	}
 	if (is_used[UNSEEN_IO_URING] || is_used[UNSEEN_AIO])
 		warn_about(
 			scope->warnings, "asynchronous_io",
 			"some tasks use io_uring or aio, whose reads and writes make no calls and "
 			"count only at the disks; 'kblame io --table io_unseen' lists them");
-	/* Nearly every program maps its locale or its caches privately. */
-	if (is_used[UNSEEN_SHARED_MAPPING] ||
-	    (is_used[UNSEEN_PRIVATE_MAPPING] && !scope->request->is_summary))
+	if (is_used[UNSEEN_SHARED_MAPPING] || is_used[UNSEEN_PRIVATE_MAPPING])
 		warn_about(
 			scope->warnings, "mapped_files",
 			"some tasks map files, whose reads and writes make no calls and count only "
@@ -434,6 +501,11 @@ static void explain_names(struct files_state *state, const struct usage *total)
 	else if (lacks_earlier && !scope_recorded(scope, EV_KNOWN_FD))
 		scope_warn_not_recorded(scope, "io", "names of the files that were already open",
 					"their rows are per descriptor, as [fd N]");
+	else if (lacks_earlier && !scope->request->is_summary)
+		warn_about(scope->warnings, "unnamed_descriptors",
+			   "a descriptor is shown as [fd N] if it came from an ioctl or over a "
+			   "socket, "
+			   "or was used before the state dump listed it");
 	if (total->unsure_calls)
 		warn_about(
 			scope->warnings, "unsure_file_names",
@@ -496,6 +568,8 @@ const struct analysis io_files_analysis = {
 			 { &unseen_table, VIEW_DETAIL }, { &calls_table, VIEW_BY_NAME }),
 	.panels = PANELS({ "Files", &totals_table, "{read_bytes} read, {written_bytes} written",
 			   &files_table, "{comm}[ {path}]", "bytes" }),
+	.adjust_reading = adjust_reading,
+	.prepare = prepare,
 	.state_size = sizeof(struct files_state),
 	.open = begin,
 	.on[NOTICE_FILE_CALL] = on_file_call,

@@ -39,8 +39,8 @@ struct latency_spec {
 		{ "duration_ns", "TOOK", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
 		{ "kind", "KIND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 9 }, __VA_ARGS__)
 
-/* Makes PREFIX_latency, _histogram, _top and _log. The columns follow a row's time and class. */
-#define LATENCY_TABLES(prefix, title, plural, ...) \
+/* Makes PREFIX_latency and _histogram. */
+#define LATENCY_CLASS_TABLES(prefix, title) \
 	.statistics = { prefix "_latency", title, .shape = SHAPE_FIXED, \
 		COLUMNS({ "kind", "KIND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }, \
 			HISTOGRAM_COLUMN("durations"), \
@@ -48,7 +48,11 @@ struct latency_spec {
 			{ "total_ns", "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "durations" }, \
 			LATENCY_COLUMNS("", "durations", LEVEL_TEXT)) }, \
 	.histogram = { prefix "_histogram", title ": distribution", .shape = SHAPE_FIXED, \
-		COLUMNS({ "kind", "KIND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }, DISTRIBUTION_COLUMNS) }, \
+		COLUMNS({ "kind", "KIND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }, DISTRIBUTION_COLUMNS) }
+
+/* Makes those, and PREFIX_top and _log. The columns follow a row's time and class. */
+#define LATENCY_TABLES(prefix, title, plural, ...) \
+	LATENCY_CLASS_TABLES(prefix, title), \
 	.top = { prefix "_top", "Longest " plural, .order = "duration_ns,begin_ns", \
 		LATENCY_ROW_COLUMNS(__VA_ARGS__) }, \
 	.log = { prefix "_log", "All " plural ", as they end", .shape = SHAPE_LOG, \

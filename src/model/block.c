@@ -1,12 +1,8 @@
 #include "model/block.h"
 
-#include <stdio.h>
-
 #include "model/interrupts.h"
 #include "model/transfers.h"
 
-/* Of partitions that do not fit among their disk's own minor numbers. */
-#define EXTENDED_MAJOR 259
 #define MOST_UNFOLLOWED_BIOS 4096
 
 static const struct anomaly no_issue = {
@@ -16,77 +12,24 @@ static const struct anomaly across_gap = {
 	"requests_across_gaps", "block requests counted but not timed, for lost events"
 };
 
-struct device {
-	struct key key;
-	const char *name;
-	uint32_t below;
-	bool has_below, has_several_below;
-	bool takes_requests, takes_bios;
-	bool is_followed; /* some bio of it was seen to go on or to end */
-	uint32_t unfollowed_bios;
-
-	uint32_t depth, depth_epoch; /* a loss starts a new epoch */
-	uint64_t epoch_since_ns;
-	struct block_share flusher; /* who is to have the next flush */
-	bool flusher_waits;
-};
-
 struct block {
 	struct model *model;
 	const struct interrupts *interrupts;
 	struct transfers transfers;
-	KEYED(struct device) devices;
+	struct devices devices;
 	VEC(struct transfer_ref) last_remaps; /* by task */
 	VEC(struct block_share) shares;
 	bool records_bios;
 };
-
-/* The pointer holds until another device is asked for. */
-static struct device *device_at(struct block *block, uint32_t number)
-{
-	return KEYED_AT(&block->devices, number, 0);
-}
 
 static struct transfer *at(const struct block *block, transfer_id id)
 {
 	return transfers_at(&block->transfers, id);
 }
 
-const char *block_device_name(struct block *block, uint32_t number)
+struct devices *block_devices(struct block *block)
 {
-	struct device *device = device_at(block, number);
-	char numbers[24];
-
-	if (!device->name) {
-		snprintf(numbers, sizeof(numbers), "%u:%u", device_major(number),
-			 device_minor(number));
-		device->name = model_keep_text(block->model, numbers);
-	}
-	return device->name;
-}
-
-enum device_layer block_device_layer(struct block *block, uint32_t number)
-{
-	struct device device = *device_at(block, number);
-
-	if (device.takes_requests)
-		return LAYER_DISK;
-	if (device.takes_bios)
-		return device.is_followed ? LAYER_VOLUME : LAYER_UNFOLLOWED;
-	if (device_major(number) == EXTENDED_MAJOR ||
-	    (device_major(number) == device_major(device.below) &&
-	     device_at(block, device.below)->takes_requests))
-		return LAYER_PARTITION;
-	return LAYER_VOLUME;
-}
-
-const char *block_device_below(struct block *block, uint32_t number)
-{
-	struct device device = *device_at(block, number);
-
-	return device.has_below && !device.has_several_below
-		       ? block_device_name(block, device.below)
-		       : NULL;
+	return &block->devices;
 }
 
 const char *block_operation_name(enum block_operation operation)
@@ -114,6 +57,15 @@ static task_id submitter_of(const struct block *block, const struct event *event
 	return tasks_find(&block->model->tasks, event->block.tid) ?: actor;
 }
 
+/*
+ * Before Linux 4.8 a flush is an empty write, and has no completion of its own. That of the write
+ * that it was made for can stand in.
+ */
+static bool is_old_flush(const struct block_fields *request)
+{
+	return !request->sectors && request->operation == BLOCK_WRITE;
+}
+
 static struct transfer new_transfer(const struct block *block, const struct event *event,
 				    struct place place)
 {
@@ -135,7 +87,7 @@ static void tell_step(struct block *block, enum block_step step, const struct tr
 static void ask_for_flush(struct block *block, const struct event *event,
 			  const struct transfer *bio)
 {
-	struct device *device = device_at(block, event->block.device);
+	struct device *device = devices_at(&block->devices, event->block.device);
 
 	if (!event->block.flushes || device->flusher_waits)
 		return;
@@ -148,7 +100,7 @@ static void on_queue(void *state, const void *notice)
 	struct block *block = state;
 	const struct event *event = notice;
 	struct transfer bio = new_transfer(block, event, place_of(&event->block, false));
-	struct device *device = device_at(block, event->block.device);
+	struct device *device = devices_at(&block->devices, event->block.device);
 
 	block->records_bios = device->takes_bios = true;
 	transfers_sweep(&block->transfers);
@@ -222,7 +174,7 @@ static void on_bio_remap(void *state, const void *notice)
 	correct_last_remap(block, actor, remap, from);
 
 	transfer_id parent = find_source(block, from, remap->device);
-	struct device *upper = device_at(block, remap->old_device);
+	struct device *upper = devices_at(&block->devices, remap->old_device);
 	upper->is_followed = true;
 	/* What a volume sends down unasked, such as parity, is none of its own I/O. */
 	if (!parent && !upper->takes_bios)
@@ -309,10 +261,10 @@ static transfer_id gather_bios(struct block *block, const struct block_fields *r
 static struct transfer new_request(struct block *block, const struct event *event)
 {
 	struct transfer request = new_transfer(block, event, place_of(&event->block, true));
-	struct device *device = device_at(block, event->block.device);
+	struct device *device = devices_at(&block->devices, event->block.device);
 
 	device->takes_requests = true;
-	request.flushes = event->block.flushes;
+	request.flushes = event->block.flushes || is_old_flush(&event->block);
 	request.bios = gather_bios(block, &event->block);
 	if (request.bios) {
 		request.submitter = at(block, request.bios)->submitter;
@@ -330,13 +282,15 @@ static struct transfer new_request(struct block *block, const struct event *even
 
 static void enter_device(struct block *block, struct transfer *request)
 {
-	struct device *device = device_at(block, request->place.device);
+	struct device *device = devices_at(&block->devices, request->place.device);
 
 	if (model_gap_since(block->model, device->epoch_since_ns)) {
 		device->depth = 0;
 		device->depth_epoch++;
 		device->epoch_since_ns = block->model->now_ns;
 	}
+	if (request->sectors)
+		device->data_issued_ns = block->model->now_ns;
 	request->depth = ++device->depth;
 	request->depth_epoch = device->depth_epoch;
 	request->begin_ns = block->model->now_ns;
@@ -345,7 +299,7 @@ static void enter_device(struct block *block, struct transfer *request)
 
 static void leave_device(struct block *block, struct transfer *request)
 {
-	struct device *device = device_at(block, request->place.device);
+	struct device *device = devices_at(&block->devices, request->place.device);
 
 	if (!request->is_requeued && request->depth_epoch == device->depth_epoch)
 		device->depth--;
@@ -384,19 +338,6 @@ static transfer_id find_repeated(struct block *block, const struct event *event)
 	return id;
 }
 
-static void on_issue(void *state, const void *notice)
-{
-	struct block *block = state;
-	const struct event *event = notice;
-
-	transfers_sweep(&block->transfers);
-
-	transfer_id id = find_request(block, event, true) ?: find_repeated(block, event);
-	if (!id)
-		id = transfers_add(&block->transfers, new_request(block, event));
-	enter_device(block, at(block, id));
-}
-
 static void on_requeue(void *state, const void *notice)
 {
 	struct block *block = state;
@@ -406,15 +347,6 @@ static void on_requeue(void *state, const void *notice)
 	if (id)
 		leave_device(block, at(block, id));
 	tell_step(block, STEP_REQUEUE, &request);
-}
-
-static void note_below(struct block *block, uint32_t upper, uint32_t lower)
-{
-	struct device *device = device_at(block, upper);
-
-	device->has_several_below |= device->has_below && device->below != lower;
-	device->has_below = true;
-	device->below = lower;
 }
 
 /* Multipath passes whole requests on, and both layers then complete them. */
@@ -433,7 +365,7 @@ static void on_request_remap(void *state, const void *notice)
 		clone.submitter = at(block, id)->submitter;
 		clone.cpu = at(block, id)->cpu;
 	}
-	note_below(block, remap->old_device, remap->device);
+	devices_note_below(&block->devices, remap->old_device, remap->device);
 	ask_for_flush(block, event, &clone);
 	if (clone.sectors)
 		transfers_add(&block->transfers, clone);
@@ -466,7 +398,7 @@ static void end_upwards(struct block *block, const struct event *event, struct t
 	for (transfer_id id; (id = transfers_follow(&block->transfers, bio.parent));) {
 		struct transfer *parent = at(block, id);
 
-		note_below(block, parent->place.device, bio.place.device);
+		devices_note_below(&block->devices, parent->place.device, bio.place.device);
 		parent->error = parent->error ?: bio.error;
 		if (--parent->children || !parent->is_waiting)
 			return;
@@ -483,7 +415,7 @@ static void on_bio_complete(void *state, const void *notice)
 	struct place place = place_of(&event->block, false);
 	transfer_id id;
 
-	device_at(block, place.device)->is_followed = true;
+	devices_at(&block->devices, place.device)->is_followed = true;
 	for (uint32_t left = event->block.sectors;
 	     left && (id = transfers_first(&block->transfers, place));) {
 		/* One that was passed on has ended with its last part, so this is a later one. */
@@ -493,6 +425,9 @@ static void on_bio_complete(void *state, const void *notice)
 
 		struct transfer bio = *at(block, id);
 		bio.error = event->block.error;
+		/* Its remap may be among the lost events, and the disk then tells of it too. */
+		bio.is_passed_on |= model_gap_since(block->model, bio.begin_ns) &&
+				    devices_at(&block->devices, place.device)->has_below;
 		left -= MIN(left, bio.sectors);
 		place.sector += bio.sectors;
 		transfers_drop(&block->transfers, id);
@@ -559,6 +494,25 @@ static void end_request(struct block *block, const struct event *event, transfer
 	transfers_drop(&block->transfers, id);
 }
 
+static void on_issue(void *state, const void *notice)
+{
+	struct block *block = state;
+	const struct event *event = notice;
+
+	transfers_sweep(&block->transfers);
+
+	transfer_id id = find_request(block, event, true) ?: find_repeated(block, event);
+	transfer_id last_flush =
+		!id && is_old_flush(&event->block) ? find_request(block, event, false) : 0;
+	if (last_flush) {
+		leave_device(block, at(block, last_flush));
+		end_request(block, event, last_flush, false);
+	}
+	if (!id)
+		id = transfers_add(&block->transfers, new_request(block, event));
+	enter_device(block, at(block, id));
+}
+
 static void on_complete(void *state, const void *notice)
 {
 	struct block *block = state;
@@ -591,6 +545,9 @@ static void on_complete(void *state, const void *notice)
 	bool is_timed = !model_gap_since(block->model, request->begin_ns);
 	if (!is_timed)
 		model_count(block->model, &across_gap);
+	if (is_old_flush(done) &&
+	    devices_at(&block->devices, done->device)->data_issued_ns > request->begin_ns)
+		is_timed = false;
 	leave_device(block, request);
 	end_request(block, event, id, is_timed);
 }
@@ -602,7 +559,8 @@ static void on_known_disk(void *state, const void *notice)
 	const char *name = model_at(block->model, known->name);
 
 	if (name && *name)
-		device_at(block, known->device)->name = model_keep_text(block->model, name);
+		devices_at(&block->devices, known->device)->name =
+			model_keep_text(block->model, name);
 }
 
 static void init(void *state)
@@ -619,7 +577,7 @@ static void init(void *state)
 	struct block *block = state;
 	struct model *model = block->model;
 
-	block->transfers.model = model;
+	block->transfers.model = block->devices.model = model;
 	block->interrupts = model_use(model, &interrupts_part);
 	block->records_bios = model->info->declared & EVENT_BIT(EV_BIO_QUEUE);
 	for (int kind = 0; kind < EV_KIND_COUNT; kind++)
@@ -632,7 +590,7 @@ static void deinit(void *state)
 	struct block *block = state;
 
 	transfers_deinit(&block->transfers);
-	KEYED_FREE(&block->devices);
+	KEYED_FREE(&block->devices.all);
 	VEC_FREE(&block->last_remaps);
 	VEC_FREE(&block->shares);
 }

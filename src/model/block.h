@@ -7,15 +7,9 @@
  */
 #pragma once
 
-#include "model/model.h"
+#include "model/devices.h"
 
 #define SECTOR_BYTES 512
-
-struct block_share {
-	task_id task; /* TASK_UNKNOWN if the submission was not seen */
-	uint32_t cpu;
-	uint32_t sectors;
-};
 
 /* Sent for each layer as it completes, the lowest first. */
 struct block_notice {
@@ -52,31 +46,9 @@ struct block_step_notice {
 	uint32_t cpu;
 };
 
-enum device_layer {
-	LAYER_DISK, /* it takes requests */
-	LAYER_PARTITION,
-	LAYER_VOLUME,	  /* it takes bios: device-mapper, md, zram */
-	LAYER_UNFOLLOWED, /* it takes bios, and the trace has not shown what became of any */
-};
-
 struct block;
 
 extern const struct model_part block_part;
 
-/* "sda1", or "8:1" if the trace has no name. It lasts as long as the model. */
-const char *block_device_name(struct block *block, uint32_t device);
-enum device_layer block_device_layer(struct block *block, uint32_t device);
-/* The name of the one device that it has passed I/O on to, or NULL. */
-const char *block_device_below(struct block *block, uint32_t device);
-
+struct devices *block_devices(struct block *block);
 const char *block_operation_name(enum block_operation operation);
-
-static inline uint32_t device_major(uint32_t device)
-{
-	return device >> 20;
-}
-
-static inline uint32_t device_minor(uint32_t device)
-{
-	return device & 0xfffff;
-}

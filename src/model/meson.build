@@ -1,9 +1,11 @@
 sources += files(
   'block.c',
+  'call_memory.c',
   'call_roles.c',
   'calls.c',
   'cpus.c',
   'descriptors.c',
+  'devices.c',
   'file_calls.c',
   'files.c',
   'gaps.c',

@@ -85,8 +85,28 @@ static void finish_block(const struct binding *binding, struct draft *draft, str
 	uint32_t mask = draft->scratch[1] ?: block->sectors ? RWBS_READ : 0;
 
 	block->operation = (uint16_t)(rwbs ? operation_from_text(rwbs) : operation_from_mask(mask));
+	/* Until Linux 4.10 added the writing of zeroes, all else that has sectors is a read. */
+	if (!rwbs && block->operation == BLOCK_OTHER && block->sectors &&
+	    binding->info->kernel_version < VERSION(4, 10, 0))
+		block->operation = BLOCK_READ;
 	block->flushes = rwbs ? strchr(rwbs, 'F') != NULL
 			      : mask & (RWBS_FLUSH | RWBS_FORCE_UNIT_ACCESS | RWBS_FLUSH_FIRST);
+}
+
+/* Some of LTTng's block events name the current task, which is of use if nothing else does. */
+static void prepare_block(struct binding *binding, const char *stem)
+{
+	const struct trace_info *info = binding->info;
+
+	while (info->events_name_task || !info->lttng_version ||
+	       info->declared & EVENT_BIT(EV_SWITCH)) {
+		size_t offset = binding->slots[binding->slot_count - 1].offset;
+
+		if (offset != offsetof(struct draft, event.tid) &&
+		    offset != offsetof(struct draft, comm))
+			return;
+		binding->slot_count--;
+	}
 }
 
 static void finish_page(const struct binding *binding, struct draft *draft, struct chunk *chunk)
@@ -133,12 +153,14 @@ static const struct field_rule block_rules[] = {
 	FIELD("tid", event.block.tid, SLOT_32),
 	FIELD("rwbs", scratch[1], SLOT_32),
 	FIELD("rwbs", scratch[0], SLOT_TEXT),
+	FIELD("tid", event.tid, SLOT_32),
+	FIELD("comm", comm, SLOT_TEXT),
 	{ 0 },
 };
 
-#define BLOCK(names, kind_)                                           \
-	{                                                             \
-		names, { .kind = (kind_) }, block_rules, finish_block \
+#define BLOCK(names, kind_)                                                          \
+	{                                                                            \
+		names, { .kind = (kind_) }, block_rules, finish_block, prepare_block \
 	}
 
 static const struct field_rule net_rules[] = {
