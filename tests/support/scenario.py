@@ -306,9 +306,9 @@ class Scenario:
     # Block and network
 
     def block(self, event, dev, sector, sectors=0, rwbs="R", **extra):
-        """`event` is bio_queue, bio_backmerge, bio_frontmerge, bio_remap (with old_dev and
-        old_sector), split (new_sector), rq_merge, rq_insert, rq_issue, rq_requeue or
-        rq_complete (error).
+        """`event` is bio_queue, bio_backmerge, bio_frontmerge, bio_remap or rq_remap (with
+        old_dev and old_sector), split (new_sector), rq_merge, rq_insert, rq_issue, rq_requeue,
+        bio_complete or rq_complete (error).
         """
         assert f"block_{event}" in scenario_lttng.LAYOUTS
         extent = {"dev": dev, "sector": sector, "nr_sector": sectors, "bytes": sectors * 512}
@@ -395,7 +395,8 @@ class Scenario:
 
     def save_lttng(self, folder, **options):
         """Options: `contexts` (pid, tid, ppid, procname, callstack_kernel, callstack_user and
-        perf_*), `header`, `offset_ns`, and those of ctf_writer.Trace, such as `byte_order`.
+        perf_*), `header`, `offset_ns`, `enumerations` (names of fields), and those of
+        ctf_writer.Trace, such as `byte_order`.
         """
         return scenario_lttng.save(self, folder, **options)
 

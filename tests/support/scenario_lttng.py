@@ -49,6 +49,8 @@ LAYOUTS = {
     "block_bio_queue": BIO,
     "block_bio_backmerge": BIO,
     "block_bio_frontmerge": BIO,
+    "block_bio_complete": f"{EXTENT}, s32 error, u32 rwbs",
+    "block_rq_remap": f"{EXTENT}, u32 old_dev, u64 old_sector, u32 rwbs",
     "block_bio_remap": f"{EXTENT}, u32 rwbs, u32 old_dev, u64 old_sector",
     "block_split": "u32 dev, u64 sector, u32 rwbs, u64 new_sector, s32 tid, comm comm",
     "block_rq_merge": REQUEST,
@@ -212,7 +214,16 @@ def context_values(step):
     } | step.counters
 
 
-def save(scenario, folder, contexts=(), header="compact", offset_ns=0, **trace_options):
+def as_enumerations(struct, names):
+    """An optional build of LTTng 2.13 gives some integers labels."""
+    for name in {f"_{name}" for name in names} & set(struct.members):
+        struct.members[name] = Enum(struct.members[name], {"ZERO": (0, 0), "ONE": (1, 1)})
+    return struct
+
+
+def save(
+    scenario, folder, contexts=(), header="compact", offset_ns=0, enumerations=(), **trace_options
+):
     env = {
         "hostname": "test",
         "domain": "kernel",
@@ -238,7 +249,7 @@ def save(scenario, folder, contexts=(), header="compact", offset_ns=0, **trace_o
             continue
         name, layout, values = event
         if (name, layout) not in classes:
-            fields = parse(layout)
+            fields = as_enumerations(parse(layout), enumerations)
             fields.members |= NETWORK_HEADER if step.kind == "netif_receive_skb" else {}
             classes[name, layout] = channel.event_class(name, fields)
         kind = classes[name, layout]

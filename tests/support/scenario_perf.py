@@ -40,6 +40,8 @@ LAYOUTS = {
     "block:block_bio_queue": BIO,
     "block:block_bio_backmerge": BIO,
     "block:block_bio_frontmerge": BIO,
+    "block:block_bio_complete": f"{EXTENT}; int error; char rwbs[8]",
+    "block:block_rq_remap": f"{EXTENT}; dev_t old_dev; sector_t old_sector; char rwbs[8]",
     "block:block_bio_remap": f"{EXTENT}; dev_t old_dev; sector_t old_sector; char rwbs[8]",
     "block:block_split": "dev_t dev; sector_t sector; sector_t new_sector; char rwbs[8]; "
     "char comm[16]",

@@ -27,6 +27,7 @@ LAYOUTS = {
     "copy_file_range": ("s32 fd_in, u64 off_in, s32 fd_out, u64 off_out, u64 len, u32 flags", ""),
     "open": ("string filename, s32 flags, u16 mode", ""),
     "openat": ("s32 dfd, string filename, s32 flags, u16 mode", ""),
+    "openat2": ("s32 dfd, string filename, u64 how, u64 usize", ""),
     "creat": ("string pathname, u16 mode", ""),
     "close": ("u32 fd", ""),
     "close_range": ("u32 fd, u32 max_fd, u32 flags", ""),
