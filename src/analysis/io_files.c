@@ -484,7 +484,7 @@ static void report_unseen(struct files_state *state)
 			"at the disks; 'kblame io --table io_unseen' lists them");
 }
 
-static void explain_names(struct files_state *state, const struct usage *total)
+static void explain_shortfalls(struct files_state *state, const struct usage *total)
 {
 	struct scope *scope = state->scope;
 	bool lacks_opened = false, lacks_earlier = false;
@@ -511,6 +511,10 @@ static void explain_names(struct files_state *state, const struct usage *total)
 			scope->warnings, "unsure_file_names",
 			"a lost event may have closed a descriptor or changed a directory, so the "
 			"calls counted as unsure may have been on another file");
+	if (file_calls_may_miss_some(model_use(scope->model, &file_calls_part)))
+		warn_about(scope->warnings, "unknown_architecture",
+			   "the trace does not name its architecture, so the system calls that have "
+			   "only numbers are left out; give it with --arch");
 	if (total->unsized_calls)
 		warn_about(
 			scope->warnings, "unsized_calls",
@@ -542,7 +546,7 @@ static void report(void *opaque)
 	TABLE_ADD(scope_table(state->scope, &totals_table), USAGE_CELLS(&total));
 	latency_report(&state->views);
 	report_unseen(state);
-	explain_names(state, &total);
+	explain_shortfalls(state, &total);
 	histogram_deinit(&total.durations);
 }
 

@@ -2,9 +2,11 @@
 
 #include "model/calls.h"
 #include "model/pages.h"
+#include "model/pressure.h"
 
 struct call_memory {
 	struct model *model;
+	const struct interrupts *interrupts;
 	VEC(struct memory_activity) by_task; /* but written_back_pages is the total at the entry */
 	uint64_t written_back_pages;
 	event_mask seen;
@@ -40,10 +42,34 @@ static void on_pages(void *state, const void *notice)
 		activity->freed_pages += pages->amount;
 }
 
+static void on_kswapd(void *state, const void *notice)
+{
+	struct call_memory *memory = state;
+	const struct kswapd_notice *kswapd = notice;
+
+	if (kswapd->change != KSWAPD_ASKED)
+		return;
+	memory->seen |= EVENT_BIT(EV_KSWAPD_REQUEST);
+	VEC_REACH(&memory->by_task, interrupts_actor(memory->interrupts, kswapd->event))
+		->kswapd_wakeups++;
+}
+
+static void on_writeback(void *state, const void *notice)
+{
+	struct call_memory *memory = state;
+
+	memory->seen |= EVENT_BIT(EV_WRITEBACK);
+	memory->written_back_pages += ((const struct event *)notice)->pressure.pages;
+}
+
 static void init(void *state)
 {
-	struct model *model = ((struct call_memory *)state)->model;
+	struct call_memory *memory = state;
+	struct model *model = memory->model;
 
+	memory->interrupts = model_use(model, &interrupts_part);
+	model_handle(model, EV_WRITEBACK, on_writeback, state);
+	model_listen(model, NOTICE_KSWAPD, on_kswapd, state);
 	model_listen(model, NOTICE_CALL_ENTRY, on_entry, state);
 	model_listen(model, NOTICE_PAGES, on_pages, state);
 }
@@ -54,7 +80,8 @@ static void deinit(void *state)
 }
 
 const struct model_part call_memory_part = {
-	.uses = PARTS(&calls_part, &pages_part),
+	.kinds = EVENT_BIT(EV_WRITEBACK),
+	.uses = PARTS(&calls_part, &interrupts_part, &pages_part, &pressure_part),
 	.state_size = sizeof(struct call_memory),
 	.init = init,
 	.deinit = deinit,

@@ -40,6 +40,7 @@ struct file_calls {
 	struct files *files;
 	const struct calls *calls;
 	VEC(struct pending) pending;
+	bool has_numbers;
 };
 
 /* A call that is ending. */
@@ -56,6 +57,11 @@ struct ending {
 const struct files *file_calls_files(const struct file_calls *file_calls)
 {
 	return file_calls->files;
+}
+
+bool file_calls_may_miss_some(const struct file_calls *file_calls)
+{
+	return file_calls->has_numbers && !file_calls->model->info->arch;
 }
 
 static file_id file_of_fd(struct file_calls *state, const struct fd_owner *owner, int32_t fd,
@@ -499,8 +505,10 @@ static void on_call(void *opaque, const void *notice)
 	const struct call_notice *call = notice;
 	const struct call_role *role = role_of_call(call->call);
 
-	if (!role->effect)
+	if (!role->effect) {
+		state->has_numbers |= !!(call->call & CALL_BY_NUMBER);
 		return;
+	}
 
 	const struct pending *pending =
 		call->entry ? VEC_REACH(&state->pending, call->task) : &nothing;

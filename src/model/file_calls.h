@@ -40,6 +40,8 @@ struct file_calls;
 extern const struct model_part file_calls_part;
 
 const struct files *file_calls_files(const struct file_calls *file_calls);
+/* Whether some calls had only a number, of an unknown architecture. */
+bool file_calls_may_miss_some(const struct file_calls *file_calls);
 
 /* The file of the call that the task is in; 0 if it is in none, or that names no file. */
 file_id file_calls_in_progress(struct file_calls *file_calls, task_id task);

@@ -127,7 +127,7 @@ def test_a_merged_request_is_shared_by_its_submitters(s, tmp_path, tracer, left_
     s.without(*left_out).queue(16).queue(24).block("bio_backmerge", SDA, 24, 8, "W")
     s.switch(s.other).queue(12, 4).block("bio_frontmerge", SDA, 12, 4, "W")
     s.queue(32, 2).block("rq_merge", SDA, 32, 2, "W").serve(12, 22)
-    s.switch(s.app).queue(12, 4).serve(12, 4)
+    s.after(10, cpu=0).switch(s.app).queue(12, 4).serve(12, 4)
     trace = s.save(tracer, tmp_path)
     assert submitters(trace) == {"app": 20 * 512, "other": 6 * 512}
     assert disks(trace, "requests", "bios", "merges") == {"8:0": (2, 5, None if left_out else 3)}

@@ -20,7 +20,7 @@ class Files(Scenario):
     """Task 100 runs from the start. Sizes are powers of two, so a sum shows which calls it has."""
 
     def __init__(self, cpus=1):
-        super().__init__(cpus)
+        super().__init__(cpus, release="6.1.0-50-amd64")
         self.app = self.task(100, "app")
         self.at(1000, cpu=0).switch(self.app)
 
@@ -461,3 +461,9 @@ def test_slow_calls_show_what_happened_to_memory(tmp_path, tracer):
 def test_memory_that_was_not_recorded_is_unknown(s, tmp_path, tracer):
     [row] = rows("io_top", "io", "--top", s.write(3, 1).save(tracer, tmp_path))
     assert [row[column] for column in MEMORY] == [None] * 4
+
+
+def test_calls_that_have_only_numbers_are_pointed_out(tmp_path):
+    s = Scenario(release="6.1.0")
+    s.at(1000).switch(s.task(100, "app")).syscall("copy_file_range", 5, fd_in=3, fd_out=4)
+    assert "unknown_architecture" in warning_codes("io", s.save("lttng", tmp_path))
