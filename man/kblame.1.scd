@@ -36,6 +36,9 @@ Options may stand anywhere. One that a command cannot honour is an error.
 *syscalls*
 	System calls: counts, times and errors. See *kblame-syscalls*(1).
 
+*io*
+	Who read or wrote which file, disk or socket, and how long it took. See *kblame-io*(1).
+
 *pages*
 	Pages by task, call site, order and flags. See *kblame-pages*(1).
 

@@ -10,6 +10,7 @@ pages = [
   'kblame-cpu.1',
   'kblame-events.1',
   'kblame-info.1',
+  'kblame-io.1',
   'kblame-irq.1',
   'kblame-json.5',
   'kblame-kmem.1',

@@ -92,7 +92,7 @@ struct task_row {
 
 struct disks_state {
 	struct scope *scope;
-	struct devices *devices;
+	struct block *block;
 	struct latency_views views;
 	KEYED(struct device_row) rows;
 	KEYED(struct task_row) tasks;
@@ -103,7 +103,7 @@ static void begin(void *opaque)
 {
 	struct disks_state *state = opaque;
 
-	state->devices = block_devices(model_use(state->scope->model, &block_part));
+	state->block = model_use(state->scope->model, &block_part);
 	latency_open(&state->views, state->scope, &latencies);
 }
 
@@ -134,7 +134,7 @@ static void add_latency(struct disks_state *state, const struct block_notice *do
 	histogram_add(&state->views.classes[kind], end_ns - begin_ns);
 	LATENCY_ROW(&state->views, kind, begin_ns, end_ns - begin_ns,
 		    LOG_TASK_CELLS(model, done->shares->task), cell_cpu(done->shares->cpu),
-		    cell_text(devices_name(state->devices, done->device)),
+		    cell_text(block_device_name(state->block, done->device)),
 		    cell_text(block_operation_name(done->operation)),
 		    cell_if(done->sectors, cell_unsigned(done->sector)),
 		    cell_unsigned((uint64_t)done->sectors * SECTOR_BYTES),
@@ -235,12 +235,12 @@ static void add_device(struct disks_state *state, struct table *table, const str
 	static const char *const layers[] = { "disk", "partition", "volume", NULL };
 	struct scope *scope = state->scope;
 	uint32_t device = (uint32_t)row->key.major;
-	enum device_layer layer = devices_layer(state->devices, device);
+	enum device_layer layer = block_device_layer(state->block, device);
 	CLEANUP(freep)
 	char *number = memory_format("%u:%u", device_major(device), device_minor(device));
 
-	TABLE_ADD(table, cell_text(devices_name(state->devices, device)), cell_text(number),
-		  cell_text(layers[layer]), cell_text(devices_below(state->devices, device)),
+	TABLE_ADD(table, cell_text(block_device_name(state->block, device)), cell_text(number),
+		  cell_text(layers[layer]), cell_text(block_device_below(state->block, device)),
 		  TRAFFIC_CELLS(scope, &row->traffic, layer == LAYER_DISK),
 		  cell_unsigned(row->depth_sum), cell_unsigned(row->depth_samples),
 		  cell_if(row->depth_samples, cell_unsigned(row->max_depth)),
@@ -260,7 +260,7 @@ static void add_device(struct disks_state *state, struct table *table, const str
 		scope->warnings, "unfollowed_device",
 		"the trace does not show what became of the I/O submitted to %s, so it is "
 		"unknown; that takes block_bio_remap or block_bio_complete events from its driver",
-		devices_name(state->devices, device));
+		block_device_name(state->block, device));
 }
 
 static void report(void *opaque)
@@ -277,9 +277,9 @@ static void report(void *opaque)
 		uint32_t device = (uint32_t)row->key.minor;
 
 		TABLE_ADD(threads, TASK_CELLS(scope, (task_id)row->key.major),
-			  cell_text(devices_name(state->devices, device)),
+			  cell_text(block_device_name(state->block, device)),
 			  TRAFFIC_CELLS(scope, &row->traffic,
-					devices_layer(state->devices, device) == LAYER_DISK));
+					block_device_layer(state->block, device) == LAYER_DISK));
 	}
 	TABLE_ADD(scope_table(scope, &totals_table), TRAFFIC_CELLS(scope, &state->total, true));
 	for (int operation = 0; operation < BLOCK_OPERATION_COUNT; operation++)

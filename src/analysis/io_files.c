@@ -31,7 +31,8 @@
 static const struct table_spec files_table = {
 	"io_files", "I/O by task and file (times include sleep)", .order = "bytes,total_ns,calls",
 	COLUMNS(TASK_COLUMNS, FILE_USAGE_COLUMNS, TYPE_COLUMN(LEVEL_WIDE), PATH_COLUMN,
-		{ "fd", NULL, UNIT_ID, RULE_MIN, LEVEL_HIDDEN }),
+		{ "fd", NULL, UNIT_ID, RULE_MIN, LEVEL_HIDDEN },
+		{ "short_name", NULL, UNIT_TEXT, RULE_SAME, LEVEL_HIDDEN }),
 };
 
 static const struct table_spec threads_table = {
@@ -345,8 +346,12 @@ static bool key_of_file(const struct files_state *state, const struct file_row *
 static void add_file(const struct files_state *state, struct table *table,
 		     const struct group *group)
 {
+	const struct file *file = files_at(state->files, group->file);
+	const char *slash = file->type == FILE_REGULAR ? strrchr(file->path, '/') : NULL;
+
 	TABLE_ADD(table, TASK_CELLS(state->scope, group->task), USAGE_CELLS(&group->usage),
-		  cell_type(state, group->file), cell_path(state, group->file), group->fd);
+		  cell_type(state, group->file), cell_text(file->path), group->fd,
+		  cell_text(slash && slash[1] ? slash + 1 : file->path));
 }
 
 static bool key_of_thread(const struct files_state *state, const struct file_row *row,
@@ -512,9 +517,10 @@ static void explain_shortfalls(struct files_state *state, const struct usage *to
 			"a lost event may have closed a descriptor or changed a directory, so the "
 			"calls counted as unsure may have been on another file");
 	if (file_calls_may_miss_some(model_use(scope->model, &file_calls_part)))
-		warn_about(scope->warnings, "unknown_architecture",
-			   "the trace does not name its architecture, so the system calls that have "
-			   "only numbers are left out; give it with --arch");
+		warn_about(
+			scope->warnings, "unknown_architecture",
+			"the trace does not name its architecture, so the system calls that have "
+			"only numbers are left out; give it with --arch");
 	if (total->unsized_calls)
 		warn_about(
 			scope->warnings, "unsized_calls",
@@ -565,13 +571,14 @@ const struct analysis io_files_analysis = {
 	.command = "io",
 	.events = "system-call events",
 	.needs = EVENT_BIT(EV_SYSCALL_EXIT),
+	.reads = EVENT_BIT(EV_WRITEBACK) | EVENT_BIT(EV_KSWAPD_REQUEST),
 	.parts = PARTS(&file_calls_part),
 	.tables = TABLES({ &files_table, VIEW_MAIN, true }, { &threads_table, VIEW_MAIN },
 			 { &paths_table, VIEW_MAIN }, { &peers_table, VIEW_MAIN },
 			 LATENCY_OFFERS(latencies, false), { &totals_table, VIEW_DETAIL, true },
 			 { &unseen_table, VIEW_DETAIL }, { &calls_table, VIEW_BY_NAME }),
 	.panels = PANELS({ "Files", &totals_table, "{read_bytes} read, {written_bytes} written",
-			   &files_table, "{comm}[ {path}]", "bytes" }),
+			   &files_table, "{comm}[: {short_name}]", "bytes" }),
 	.adjust_reading = adjust_reading,
 	.prepare = prepare,
 	.state_size = sizeof(struct files_state),

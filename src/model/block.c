@@ -27,9 +27,19 @@ static struct transfer *at(const struct block *block, transfer_id id)
 	return transfers_at(&block->transfers, id);
 }
 
-struct devices *block_devices(struct block *block)
+const char *block_device_name(struct block *block, uint32_t device)
 {
-	return &block->devices;
+	return devices_name(&block->devices, device);
+}
+
+enum device_layer block_device_layer(struct block *block, uint32_t device)
+{
+	return devices_layer(&block->devices, device);
+}
+
+const char *block_device_below(struct block *block, uint32_t device)
+{
+	return devices_below(&block->devices, device);
 }
 
 const char *block_operation_name(enum block_operation operation)

@@ -50,5 +50,9 @@ struct block;
 
 extern const struct model_part block_part;
 
-struct devices *block_devices(struct block *block);
+/* See model/devices.h. */
+const char *block_device_name(struct block *block, uint32_t device);
+enum device_layer block_device_layer(struct block *block, uint32_t device);
+const char *block_device_below(struct block *block, uint32_t device);
+
 const char *block_operation_name(enum block_operation operation);

@@ -4,9 +4,25 @@
 
 #define LINUX_O_ACCMODE 3
 
+struct descriptor *fd_table_at(struct fd_table *table, int32_t fd)
+{
+	struct descriptor *found = fd_table_slot(table, fd);
+
+	if (found)
+		return found;
+	VEC_ADD(&table->slots)->fd = (uint32_t)fd;
+	if ((uint32_t)fd < MOST_SMALL_FDS)
+		*VEC_REACH(&table->by_small_fd, (uint32_t)fd) = (uint32_t)table->slots.count;
+	else
+		map_set(&table->by_large_fd, (uint32_t)fd, 0, (uint32_t)table->slots.count);
+	return &VEC_LAST(&table->slots).descriptor;
+}
+
 static void free_table(struct fd_table *table)
 {
-	KEYED_FREE(&table->slots);
+	VEC_FREE(&table->slots);
+	VEC_FREE(&table->by_small_fd);
+	map_deinit(&table->by_large_fd);
 	free(table);
 }
 
@@ -43,7 +59,7 @@ static struct fd_table *merge_table(struct fd_table *into, const struct fd_table
 		if (!slot->descriptor.file)
 			continue;
 
-		struct descriptor *kept = fd_table_at(into, (int32_t)slot->key.major);
+		struct descriptor *kept = fd_table_at(into, (int32_t)slot->fd);
 		if (!kept->file || kept->since_ns < slot->descriptor.since_ns)
 			*kept = slot->descriptor;
 	}

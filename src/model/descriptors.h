@@ -12,6 +12,8 @@
 #define LINUX_CLONE_FILES 0x400
 #define LINUX_O_CLOEXEC 02000000
 
+#define MOST_SMALL_FDS 65536
+
 struct descriptor {
 	file_id file;	 /* 0 if it is closed, or was never seen */
 	uint32_t socket; /* if not 0, its name is kept apart: connect renames all its copies */
@@ -21,12 +23,14 @@ struct descriptor {
 };
 
 struct fd_slot {
-	struct key key;
 	struct descriptor descriptor;
+	uint32_t fd;
 };
 
 struct fd_table {
-	KEYED(struct fd_slot) slots;
+	VEC(struct fd_slot) slots;
+	VEC(uint32_t) by_small_fd; /* the number of its slot, from 1 */
+	struct map by_large_fd;
 	uint32_t users;
 	uint64_t address; /* in the kernel, if a state dump gave it */
 };
@@ -80,20 +84,26 @@ ALWAYS_INLINE struct fd_owner *descriptors_of(struct descriptors *descriptors, t
 	return descriptors_settle(descriptors, task);
 }
 
-/* NULL unless it is known to be open. The pointer holds until the table is added to. */
+/* NULL if the number has never been used. The pointer holds until the table is added to. */
+static inline struct descriptor *fd_table_slot(const struct fd_table *table, int32_t fd)
+{
+	uint32_t number = (uint32_t)fd < table->by_small_fd.count
+				  ? table->by_small_fd.items[fd]
+				  : map_get(&table->by_large_fd, (uint32_t)fd, 0);
+
+	return number && number != MAP_MISSING ? &table->slots.items[number - 1].descriptor : NULL;
+}
+
+/* NULL unless it is known to be open. */
 static inline struct descriptor *fd_table_find(const struct fd_table *table, int32_t fd)
 {
-	uint32_t at = map_get(&table->slots.index, (uint32_t)fd, 0);
+	struct descriptor *descriptor = fd_table_slot(table, fd);
 
-	if (at == MAP_MISSING || !table->slots.items[at].descriptor.file)
-		return NULL;
-	return &table->slots.items[at].descriptor;
+	return descriptor && descriptor->file ? descriptor : NULL;
 }
 
-static inline struct descriptor *fd_table_at(struct fd_table *table, int32_t fd)
-{
-	return &KEYED_AT(&table->slots, (uint32_t)fd, 0)->descriptor;
-}
+/* Adds a closed one if need be. */
+struct descriptor *fd_table_at(struct fd_table *table, int32_t fd);
 
 static inline file_id descriptor_file(const struct descriptors *descriptors,
 				      const struct descriptor *descriptor)

@@ -361,8 +361,7 @@ static void end_close_range(struct ending *ending)
 		descriptors_unshare(ending->state->descriptors, ending->call->task,
 				    LINUX_CLONE_FILES);
 	VEC_FOR_EACH(slot, &ending->owner->table->slots) {
-		if (slot->key.major < (uint32_t)range->fd ||
-		    slot->key.major > (uint32_t)range->second_fd)
+		if (slot->fd < (uint32_t)range->fd || slot->fd > (uint32_t)range->second_fd)
 			continue;
 		if (range->flags & LINUX_CLOSE_RANGE_CLOEXEC)
 			slot->descriptor.closes_on_exec = true;

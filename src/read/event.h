@@ -242,8 +242,7 @@ struct block_fields {
 	uint32_t device, old_device;
 	uint32_t sectors;
 	uint16_t operation;
-	bool flushes; /* the device's cache is to be flushed before it, or it is to bypass the cache
-		       */
+	bool flushes; /* it asks for the device's cache to be flushed or bypassed */
 	int32_t error;
 	union {
 		arena_ref name; /* of a known disk */

@@ -1,6 +1,7 @@
 """Random I/O whose truth is known: nothing is lost, and nothing is counted twice."""
 
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -155,6 +156,30 @@ def test_tasks_sum_to_the_whole(tmp_path, tracer, seed):
     assert_parts_make_whole(parts, report("io", trace))
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_block_events_in_no_sensible_order(tmp_path, tracer, seed):
+    """Whatever comes before it, a request that completes once has its bytes counted once."""
+    chance, s = random.Random(seed), Scenario()
+    steps = "bio_queue bio_remap rq_remap split bio_backmerge bio_complete rq_insert rq_issue"
+    steps = [*steps.split(), "rq_requeue", "rq_complete"]
+    devices, sectors = [DISK, PARTITION, device(253, 0)], [0, 8, 16, 2**64 - 8]
+    for _ in range(3000):
+        s.after(chance.choice([1] * 500 + [10**11]))
+        if chance.random() < 0.002:
+            s.lost(1).after(1)
+        others = {name: chance.choice(sectors) for name in ("old_sector", "new_sector")}
+        extent = chance.choice(devices), chance.choice(sectors), chance.choice([0, 8, 8, 16])
+        rwbs = chance.choice(["W", "W", "FF"])
+        s.block(chance.choice(steps), *extent, rwbs, old_dev=chance.choice(devices), **others)
+    s.after(1).block("rq_issue", DISK, 8, 8, "R").after(1).block("rq_complete", DISK, 8, 8, "R")
+    tables = report("io", s.save(tracer, tmp_path))["tables"]
+    [totals] = tables["disk_totals"]["rows"]
+    assert totals["read_bytes"] == 4096
+    assert totals["bytes"] == sum(row["bytes"] for row in tables["disk_threads"]["rows"])
+
+
 def test_text_fits_100_columns(trace):
+    """A path is shortened only on a terminal, so this leaves it 20 columns."""
     for view in [], ["--top"], ["--hist"]:
-        assert max(map(len, run("io", *view, trace).stdout.splitlines()[1:])) <= 100
+        text = re.sub(r" /\S{19,}", " " + "x" * 20, run("io", *view, trace).stdout)
+        assert max(map(len, text.splitlines())) <= 100

@@ -49,9 +49,7 @@ def disks(trace, *columns):
 
 
 def submitters(trace, column="bytes"):
-    return {
-        comm: row[column] for comm, row in rows_by("comm", "disk_threads", "io", trace).items()
-    }
+    return {comm: row[column] for comm, row in rows_by("comm", "disk_threads", "io", trace).items()}
 
 
 def times(trace):

@@ -61,7 +61,9 @@ def test_bytes_and_calls(recording):
 def test_sync_calls(recording):
     _, truth, tables = recording
     task = truth["wl-fsync"]
-    calls = {row["syscall"]: row["calls"] for row in tables["io_calls"] if row["tid"] == task["tid"]}
+    calls = {
+        row["syscall"]: row["calls"] for row in tables["io_calls"] if row["tid"] == task["tid"]
+    }
     assert calls["fsync"] == task["fsync_calls"]
     assert calls["fdatasync"] == task["fdatasync_calls"]
 
