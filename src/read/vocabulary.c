@@ -81,8 +81,7 @@ static void finish_block(const struct binding *binding, struct draft *draft, str
 {
 	struct block_fields *block = &draft->event.block;
 	const char *rwbs = arena_at(chunk->arena.data, draft->scratch[0]);
-	/* Sectors that have no flag at all are read, as in the kernel's own encoding. */
-	uint32_t mask = draft->scratch[1] ?: block->sectors ? RWBS_READ : 0;
+	uint32_t mask = draft->scratch[1];
 
 	block->operation = (uint16_t)(rwbs ? operation_from_text(rwbs) : operation_from_mask(mask));
 	/* Until Linux 4.10 added the writing of zeroes, all else that has sectors is a read. */
