@@ -193,3 +193,46 @@ double histogram_stdev(const struct histogram *histogram)
 
 	return spread > 0 ? sqrt(spread / (count - 1)) : 0;
 }
+
+static int compare_buckets(const void *a, const void *b)
+{
+	return COMPARE(((const struct bucket *)a)->number, ((const struct bucket *)b)->number);
+}
+
+void histogram_buckets(const struct histogram *histogram, bucket_list *ret)
+{
+	ret->count = 0;
+	if (!histogram->slots && histogram->count)
+		VEC_PUSH(ret, (struct bucket){ bucket_of(histogram->min), 1 });
+	for (uint32_t i = 0; histogram->slots && i <= histogram->mask; i++) {
+		uint64_t slot = histogram->slots[i];
+
+		if (slot)
+			VEC_PUSH(ret, (struct bucket){ (uint16_t)slot, slot >> COUNT_SHIFT });
+	}
+	VEC_SORT(ret, compare_buckets);
+}
+
+bool histogram_restore(struct histogram *histogram, const bucket_list *buckets)
+{
+	uint64_t count = 0;
+
+	if (!buckets->count || histogram->min > histogram->max ||
+	    buckets->items[0].number != bucket_of(histogram->min) ||
+	    VEC_LAST(buckets).number != bucket_of(histogram->max))
+		return false;
+	VEC_FOR_EACH(bucket, buckets) {
+		if (!bucket->count || (count && bucket->number <= bucket[-1].number))
+			return false;
+		count = add_saturating(count, bucket->count);
+	}
+	if (count != histogram->count || count < 2 || count > HISTOGRAM_MOST_VALUES)
+		return false;
+
+	histogram->count = 0;
+	start_slots(histogram);
+	histogram->count = count;
+	VEC_FOR_EACH(bucket, buckets)
+		count_bucket(histogram, (unsigned)bucket->number, bucket->count);
+	return true;
+}

@@ -5,7 +5,10 @@
  */
 #pragma once
 
-#include "base/macros.h"
+#include "base/vec.h"
+
+/* A slot has 48 bits for its count. */
+#define HISTOGRAM_MOST_VALUES (UINT64_C(1) << 47)
 
 struct histogram {
 	uint64_t count, sum, min, max;
@@ -27,3 +30,17 @@ double histogram_stdev(const struct histogram *histogram);
 /* Exact counts by bit length: ret[0] counts zeros, ret[n] the values in [2^(n-1), 2^n). */
 #define HISTOGRAM_OCTAVES 65
 void histogram_octaves(const struct histogram *histogram, uint64_t ret[HISTOGRAM_OCTAVES]);
+
+struct bucket {
+	uint64_t number, count;
+};
+
+typedef VEC(struct bucket) bucket_list;
+
+/* Replaces the list's items with the buckets in use, in rising order. Saved results hold these. */
+void histogram_buckets(const struct histogram *histogram, bucket_list *ret);
+/*
+ * The reverse, for a histogram of two or more values that has all but its slots.
+ * False if the buckets do not agree with its count, minimum and maximum.
+ */
+bool histogram_restore(struct histogram *histogram, const bucket_list *buckets);

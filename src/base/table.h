@@ -67,7 +67,9 @@ struct column {
 	enum column_rule rule;
 	enum column_level level;
 	const char *from, *by;
-	uint8_t width; /* in the text of a log, which cannot wait to see its widest cell */
+	uint8_t width;	       /* in the text of a log, which cannot wait to see its widest cell */
+	const char *unit_from; /* a hidden column with each row's enum unit, where rows differ */
+	bool shows_sign;       /* in text, also a plus */
 	bool has_bar;
 	bool is_indented;	/* in text, by the depth of a tree's row */
 	bool on_trace_clock;	/* in text, a time is otherwise counted from the trace's start */
@@ -225,6 +227,9 @@ void table_derive(struct table *table);
  * the table lacks are skipped.
  */
 void table_sort(struct table *table, const char *order);
+
+/* Appends bytes that are equal for two rows exactly if their keys are. */
+void table_add_key(struct buffer *into, const struct table *table, const struct cell *row);
 
 /* Merges rows into one table by key, following each column's rule. */
 struct table_merger {

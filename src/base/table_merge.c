@@ -34,9 +34,18 @@ static struct cell unite_sets(struct table *table, const char *a, const char *b)
 	return table_own(table, cell_text(buffer_text(&united)));
 }
 
+static bool sum_overflows(struct cell a, struct cell b)
+{
+	if (a.type == CELL_HISTOGRAM)
+		return a.histogram->count + b.histogram->count > HISTOGRAM_MOST_VALUES ||
+		       a.histogram->sum + b.histogram->sum < a.histogram->sum;
+	return a.type == CELL_UNSIGNED && b.type == CELL_UNSIGNED &&
+	       a.integer + b.integer < a.integer;
+}
+
 static struct cell add_cells(struct cell into, struct cell from)
 {
-	if (into.type == CELL_UNKNOWN || from.type == CELL_UNKNOWN)
+	if (into.type == CELL_UNKNOWN || from.type == CELL_UNKNOWN || sum_overflows(into, from))
 		return cell_unknown();
 	if (into.type == CELL_HISTOGRAM) {
 		histogram_merge((struct histogram *)into.histogram, from.histogram);
@@ -81,18 +90,23 @@ static struct cell merge_cells(struct table *table, enum column_rule rule, struc
 	}
 }
 
+void table_add_key(struct buffer *into, const struct table *table, const struct cell *row)
+{
+	for (size_t i = 0; i < table->columns.count; i++) {
+		if (table->columns.items[i].rule != RULE_KEY)
+			continue;
+		buffer_add_char(into, (char)row[i].type);
+		if (row[i].type == CELL_TEXT)
+			buffer_add(into, row[i].text, strlen(row[i].text) + 1);
+		else if (row[i].type != CELL_UNKNOWN)
+			buffer_add(into, &row[i].integer, sizeof(row[i].integer));
+	}
+}
+
 static size_t row_for_key(struct table_merger *merger, const struct cell *row)
 {
 	merger->key.size = 0;
-	for (size_t i = 0; i < merger->table->columns.count; i++) {
-		if (merger->table->columns.items[i].rule != RULE_KEY)
-			continue;
-		buffer_add_char(&merger->key, (char)row[i].type);
-		if (row[i].type == CELL_TEXT)
-			buffer_add(&merger->key, row[i].text, strlen(row[i].text) + 1);
-		else if (row[i].type != CELL_UNKNOWN)
-			buffer_add(&merger->key, &row[i].integer, sizeof(row[i].integer));
-	}
+	table_add_key(&merger->key, merger->table, row);
 	return intern_bytes(&merger->keys, buffer_text(&merger->key), merger->key.size) - 1;
 }
 

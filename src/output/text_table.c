@@ -1,5 +1,7 @@
 #include "output/text_table.h"
 
+#include <math.h>
+
 #include "base/text.h"
 #include "output/escape.h"
 
@@ -49,6 +51,20 @@ static bool is_shown(const struct layout *layout, size_t at)
 	return false;
 }
 
+static void add_in_unit_of_row(struct layout *layout, const struct column *column,
+			       const struct cell *cells, size_t at)
+{
+	struct cell unit = cells[table_find_column(layout->table, column->unit_from)];
+	struct column shown = { .unit = (enum unit)unit.integer };
+	struct cell cell = cells[at];
+	double least_rounded = shown.unit == UNIT_NS || shown.unit == UNIT_BYTES ? 0 : 100;
+
+	if (cell.type == CELL_REAL && shown.unit != UNIT_RATIO &&
+	    fabs(cell.real) >= least_rounded && fabs(cell.real) < 0x1p62)
+		cell = cell_signed(llround(cell.real));
+	add_human_cell(&layout->cell, layout->style, &shown, cell);
+}
+
 static const char *cell_as_text(struct layout *layout, size_t row, size_t at)
 {
 	const struct table *table = layout->table;
@@ -60,7 +76,12 @@ static const char *cell_as_text(struct layout *layout, size_t row, size_t at)
 
 		buffer_repeat(&layout->cell, "  ", (size_t)MIN(depth, DEEPEST_INDENT));
 	}
-	add_human_cell(&layout->cell, layout->style, column, table_row(table, row)[at]);
+	if (column->shows_sign && cell_to_double(table_row(table, row)[at]) > 0)
+		buffer_add_char(&layout->cell, '+');
+	if (column->unit_from)
+		add_in_unit_of_row(layout, column, table_row(table, row), at);
+	else
+		add_human_cell(&layout->cell, layout->style, column, table_row(table, row)[at]);
 	return buffer_text(&layout->cell);
 }
 
