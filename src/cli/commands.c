@@ -1,9 +1,11 @@
 /* Every command, in the order of the help. */
 #include "cli/boot.h"
+#include "cli/compare.h"
 #include "cli/memory_commands.h"
 #include "cli/period_commands.h"
 #include "cli/record.h"
 #include "cli/report.h"
+#include "cli/results.h"
 #include "cli/sample.h"
 #include "cli/why.h"
 
@@ -14,7 +16,8 @@
 static const struct command summary_command = {
 	"summary", REPORT_COMMAND,
 	.summary = "One screen on everything that the trace holds (the default)",
-	.groups = OPTION_GROUPS(&grouping_options, USUAL_OPTIONS, &symbol_options, &page_size_options),
+	.groups = OPTION_GROUPS(&grouping_options, USUAL_OPTIONS, &symbol_options, &page_size_options,
+				&saving_options),
 	.examples = "kblame perf.data\n"
 		    "kblame --begin +2s --end +3.5s ~/lttng-traces/build\n"
 		    "kblame cpu --by tree --comm 'cc1*,make' trace.dat",
@@ -106,6 +109,9 @@ const struct command *const commands[] = {
 	&kmem_command,
 	&periods_command,
 	&sample_command,
+	&diff_command,
+	&check_command,
+	&merge_command,
 	&info_command,
 	&events_command,
 	&pybootchartgui_command,

@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/results.h"
 #include "cli/terminal.h"
 #include "output/lami_format.h"
 
 struct session {
+	struct report_settings *settings;
 	struct printer printer;
 	struct progress_bar bar;
 	struct lami_progress progress;
@@ -34,6 +36,8 @@ static struct error *print_report(void *context, struct report *report)
 	struct session *session = context;
 
 	progress_bar_clear(&session->bar);
+	if (session->settings->save_path)
+		TRY(saving_finish(session->settings, session->printer.outcome, report));
 	if (report->is_last)
 		lami_progress_show(&session->progress, &session->printer.out, 1);
 	return printer_report(&session->printer, report);
@@ -61,11 +65,11 @@ static void tell_anomalies(const struct outcome *outcome)
 		tell("note: %s", buffer_text(&list));
 }
 
-static char *join_order(const text_list *columns)
+char *report_order(const struct report_settings *settings)
 {
 	struct buffer order = { 0 };
 
-	VEC_FOR_EACH(column, columns)
+	VEC_FOR_EACH(column, &settings->sort_columns)
 		buffer_format(&order, "%s,", *column);
 	return buffer_take_text(&order);
 }
@@ -96,13 +100,23 @@ static void session_init(struct session *session, const struct report_settings *
 		session->bar.is_enabled = false;
 }
 
+void report_correct_trace_info(const struct report_settings *settings, struct trace_info *info)
+{
+	info->page_size_bytes = settings->page_size_bytes ?: info->page_size_bytes;
+	if (settings->arch) {
+		info->arch = settings->arch;
+		info->page_size_bytes =
+			info->page_size_bytes ?: arch_page_size_bytes(settings->arch);
+	}
+}
+
 struct error *report_on_trace(struct report_settings *settings, const char *command,
 			      const char *path, int *ret_status)
 {
 	CLEANUP(source_freep) struct source *source = NULL;
 	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
-	CLEANUP(freep) char *order = join_order(&settings->sort_columns);
-	struct session session = { .stop = stop_signal() };
+	CLEANUP(freep) char *order = report_order(settings);
+	struct session session = { settings, .stop = stop_signal() };
 	const struct run_sink sink = { &session,     open_scope,    log_row,
 				       print_report, show_progress, &session.has_enough };
 
@@ -112,12 +126,8 @@ struct error *report_on_trace(struct report_settings *settings, const char *comm
 	if (settings->lami.wants_test)
 		return lami_test_compatibility(source, &settings->request);
 	TRY(report_check_order(settings, &source->info));
-	source->info.page_size_bytes = settings->page_size_bytes ?: source->info.page_size_bytes;
-	if (settings->arch) {
-		source->info.arch = settings->arch;
-		source->info.page_size_bytes =
-			source->info.page_size_bytes ?: arch_page_size_bytes(settings->arch);
-	}
+	TRY(saving_plan(settings, command, path));
+	report_correct_trace_info(settings, &source->info);
 	session_init(&session, settings);
 	session.printer.outcome = &outcome;
 	session.printer.order = order;

@@ -4,6 +4,9 @@
 #include "cli/lami.h"
 #include "output/printer.h"
 
+/* A top list is the one table that cannot be whole by default: it would hold every latency. */
+#define USUAL_TOP_ROWS 100
+
 struct report_settings {
 	struct request request;
 	const struct format *format; /* NULL is text */
@@ -15,12 +18,15 @@ struct report_settings {
 	struct lami_settings lami;
 	enum arch arch;
 	uint32_t page_size_bytes;
+	const char *save_path, *host;
+	size_t shown_tables; /* the request's first; the others are only for --save */
 };
 
 void report_settings_deinit(void *settings);
 
 extern const struct option_group output_options, selection_options, grouping_options,
-	latency_options, reading_options, lami_options, process_selection_options;
+	latency_options, reading_options, lami_options, process_selection_options,
+	result_selection_options;
 
 /* `command` can be several, with spaces between. */
 void report_choose_analyses(struct request *request, const char *command);
@@ -29,6 +35,11 @@ struct error *report_plan(struct report_settings *settings, const char *command)
 /* Once the trace is open, as its counters add columns. */
 struct error *report_check_order(const struct report_settings *settings,
 				 const struct trace_info *info);
+
+/* --arch and --page-size. */
+void report_correct_trace_info(const struct report_settings *settings, struct trace_info *info);
+/* --sort, as table_sort() takes it. The caller frees it. */
+char *report_order(const struct report_settings *settings);
 
 /* Plans, reads and prints. *ret_status is set if --strict fails. */
 struct error *report_on_trace(struct report_settings *settings, const char *command,

@@ -132,6 +132,14 @@ const struct option_group process_selection_options = { "Selection", OPTIONS(
 	{ "all-tasks", 0, NULL, "not only the command that 'kblame record' ran", option_flag,
 	  AT(request.filters.all_tasks) }) };
 
+const struct option_group result_selection_options = { "Selection, in each trace", OPTIONS(
+	{ "begin", 0, "TIME", "such as +1.5s from the start", parse_moment, AT(request.begin) },
+	{ "end", 0, "TIME", "likewise", parse_moment, AT(request.end) },
+	{ "comm", 0, "LIST", "only tasks whose last name matches one of these globs", option_list,
+	  AT(request.filters.comms) },
+	{ "all-tasks", 0, NULL, "not only the command that 'kblame record' ran", option_flag,
+	  AT(request.filters.all_tasks) }) };
+
 const struct option_group grouping_options = { "Grouping", OPTIONS(
 	{ "by", 0, "WHAT", "a row per thread (default), process, comm, or tree with descendants",
 	  parse_grouping, AT(request.by) }) };

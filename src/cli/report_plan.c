@@ -3,9 +3,6 @@
 #include "cli/period_commands.h"
 #include "cli/terminal.h"
 
-/* A top list is the one table that cannot be whole by default: it would hold every latency. */
-#define USUAL_TOP_ROWS 100
-
 static bool is_offered(const struct request *request, const struct table_offer *offer)
 {
 	return !request->is_summary || offer->in_summary;

@@ -23,7 +23,7 @@
 	"fallocate mmap munmap mprotect madvise brk mlock clone fork execve close"
 
 /* clang-format off */
-static const struct table_spec findings_table = {
+const struct table_spec findings_table = {
 	"findings", "Findings", .order = "rank", .shape = SHAPE_FIXED, .leads_text = true,
 	.hidden_when_empty = true,
 	COLUMNS({ "rank", "RANK", UNIT_ID, RULE_KEY, LEVEL_TEXT },

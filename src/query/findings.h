@@ -6,6 +6,8 @@
 
 #define MOST_FINDINGS 5
 
+extern const struct table_spec findings_table;
+
 /*
  * The table "findings", from the summary's tables with their derived columns filled and no rows
  * cut. The commands in it name `outcome`'s trace and the report's window.

@@ -19,6 +19,8 @@ static const struct {
 	MAGIC("\x75\xd1\x1d\x57", "a CTF metadata file" CTF_PART),
 	MAGIC("/* CTF", "a CTF metadata file" CTF_PART),
 	MAGIC("\x1e{", "a CTF metadata file" CTF_PART),
+	MAGIC("{\"kblame_result\"", "a saved result, for 'kblame merge', 'diff' and 'check'"),
+	MAGIC("{\"schema\"", "a JSON report ('kblame summary --save' writes a result to compare)"),
 	MAGIC("PERFFILE", "a perf.data file in the layout from before 2012"),
 	MAGIC("\177ELF", "an ELF program or library"),
 	MAGIC("\x04\x22\x4d\x18", "lz4 data, which must be unpacked first"),

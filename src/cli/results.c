@@ -1,0 +1,234 @@
+#include "cli/results.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/boot.h"
+#include "cli/terminal.h"
+#include "output/whole_file.h"
+#include "query/findings.h"
+#include "query/saved.h"
+
+#define HEAD_BYTES 512
+
+#define AT(member) offsetof(struct report_settings, member)
+
+/* clang-format off */
+const struct option_group saving_options = { "Saving", OPTIONS(
+	{ "save", 0, "FILE", "also write the result for 'kblame diff', 'check' and 'merge'",
+	  option_text, AT(save_path) },
+	{ "host", 0, "NAME", "the host's name in it (default: the one that the trace gives)",
+	  option_text, AT(host) }) };
+/* clang-format on */
+
+struct loader {
+	struct source *source;
+	const struct report_settings *settings;
+	const spec_list *wanted;
+	struct result *result;
+	const struct request *request; /* of the current pass */
+	struct outcome outcome;	       /* of the first */
+	struct progress_bar bar;
+};
+
+static void loader_deinit(struct loader *loader)
+{
+	progress_bar_clear(&loader->bar);
+	outcome_deinit(&loader->outcome);
+	source_free(loader->source);
+}
+
+static void ignore_scope(void *context, uint64_t begin_ns, uint64_t end_ns)
+{
+}
+
+static struct error *show_progress(void *context, double fraction)
+{
+	progress_bar_show(&((struct loader *)context)->bar, fraction);
+	return *stop_signal() ? error_cancelled() : NULL;
+}
+
+static bool is_wanted(const spec_list *wanted, const struct table_spec *table)
+{
+	VEC_FOR_EACH(each, wanted)
+		if (*each == table)
+			return true;
+	return false;
+}
+
+static struct error *keep_tables(void *context, struct report *report)
+{
+	struct loader *loader = context;
+
+	VEC_FOR_EACH(table, &report->tables)
+		table_derive(*table);
+	if (loader->request->wants_findings) {
+		struct table *findings = findings_from(report, &loader->outcome, loader->request);
+
+		VEC_PUSH(&report->tables, findings);
+	}
+	VEC_FOR_EACH(table, &report->tables) {
+		result_add_table(loader->result, *table, report->end_ns - report->begin_ns);
+		if (loader->wanted && is_wanted(loader->wanted, (*table)->spec))
+			VEC_PUSH(&loader->result->originals, TAKE(*table));
+	}
+	return NULL;
+}
+
+static bool wants_offer(const struct loader *loader, const struct analysis *analysis,
+			const struct table_offer *offer)
+{
+	const spec_list *wanted = loader->wanted;
+	bool is_usual = result_holds(analysis, offer) && (analysis->panels || loader->source->boot);
+
+	if (loader->source->boot && analysis != &boot_analysis)
+		return false;
+	if (!wanted)
+		return is_usual;
+	return is_wanted(wanted, offer->spec) || (is_usual && is_wanted(wanted, &hosts_table)) ||
+	       (offer->in_summary && is_wanted(wanted, &findings_table));
+}
+
+/* `alone` is the one analysis of this pass, or NULL for those of the summary. */
+static struct error *run_pass(struct loader *loader, const struct analysis *alone)
+{
+	const struct run_sink sink = { loader, ignore_scope, NULL, keep_tables, show_progress };
+	struct request request = loader->settings->request; /* whose filters it borrows */
+	CLEANUP(outcome_deinit) struct outcome later = { 0 };
+	struct error *error = NULL;
+
+	request.is_summary = true;
+	request.wants_findings =
+		!alone && loader->wanted && is_wanted(loader->wanted, &findings_table);
+	request.jobs = request.jobs ?: available_cpus();
+	request.top_rows = USUAL_TOP_ROWS;
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
+			if ((alone ? *analysis == alone : !!(*analysis)->panels) &&
+			    wants_offer(loader, *analysis, offer))
+				request_add_table(&request, offer->spec->name);
+	loader->request = &request;
+	if (request.tables.count)
+		error = analyses_run(loader->source, &request, &sink,
+				     loader->outcome.info ? &later : &loader->outcome);
+	loader->request = NULL;
+	warning_list_append(&loader->outcome.warnings, &later.warnings);
+	VEC_FREE(&request.analyses);
+	VEC_FREE(&request.tables);
+	return error;
+}
+
+static struct error *analyse(const char *path, const struct report_settings *settings,
+			     const spec_list *wanted, struct result *ret)
+{
+	CLEANUP(loader_deinit) struct loader loader = { NULL, settings, wanted, ret };
+
+	progress_bar_init(&loader.bar);
+	TRY(source_open_boot_or_trace(path, stop_signal(), &loader.source));
+	report_correct_trace_info(settings, &loader.source->info);
+	TRY(run_pass(&loader, NULL));
+	/* Some of the others read differently, which would change their neighbours' numbers. */
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		if (!(*analysis)->panels)
+			TRY(run_pass(&loader, *analysis));
+	loader.outcome.info = &loader.source->info;
+	result_describe_run(ret, &loader.outcome, &settings->request, NULL);
+	return NULL;
+}
+
+static bool read_head(const char *path, struct buffer *into)
+{
+	CLEANUP(file_deinit) struct file file = { 0 };
+	CLEANUP(error_freep) struct error *error = NULL;
+
+	if (text_equal(path, "-") || !path_is_file(path))
+		return false;
+	error = file_open(path, &file) ?: file_read_into(&file, 0, HEAD_BYTES, into);
+	return !error;
+}
+
+bool path_is_saved_result(const char *path)
+{
+	CLEANUP(buffer_deinit) struct buffer head = { 0 };
+
+	return read_head(path, &head) && saved_is_at_start(buffer_text(&head));
+}
+
+static struct error *read_saved(const char *path, const struct report_settings *settings,
+				struct result *ret)
+{
+	CLEANUP(buffer_deinit) struct buffer content = { 0 };
+	const struct request *request = &settings->request;
+
+	if (request->begin.kind || request->end.kind || filters_select_tasks(&request->filters) ||
+	    request->filters.cpus.count)
+		return error_usage("'%s' is a saved result, to which no window or filter can be "
+				   "applied; give them to 'kblame summary --save'",
+				   path);
+	TRY(file_read_whole(path, MOST_SAVED_BYTES, &content));
+	return error_wrap(saved_read(buffer_text(&content), content.size, ret), "%s", path);
+}
+
+struct error *result_load(const char *path, const struct report_settings *settings,
+			  const spec_list *wanted, struct result *ret)
+{
+	TRY(path_is_saved_result(path) ? read_saved(path, settings, ret)
+				       : analyse(path, settings, wanted, ret));
+	result_name_unnamed_host(ret, path);
+	return *stop_signal() ? error_cancelled() : NULL;
+}
+
+struct error *result_save(const struct result *result, const char *path)
+{
+	CLEANUP(buffer_deinit) struct buffer content = { 0 };
+
+	saved_write(result, &content);
+	if (content.size > MOST_SAVED_BYTES)
+		return error_new("%s: the result is larger than a saved one may be", path);
+	return *stop_signal() ? error_cancelled() : write_whole_file(path, &content);
+}
+
+struct error *saving_plan(struct report_settings *settings, const char *command, const char *input)
+{
+	struct request *request = &settings->request;
+	bool is_boot = text_equal(command, "boot");
+
+	if (!settings->save_path)
+		return settings->host ? error_usage("--host needs --save") : NULL;
+	if (request->interval_ns || request->by == BY_PROCESS || request->by == BY_TREE)
+		return error_usage(
+			"--save keeps one window with a row per command, so it cannot go "
+			"with --interval, --by process or --by tree");
+	if (text_equal(settings->save_path, "-"))
+		return error_usage("--save needs a file, as the report goes to standard output");
+	TRY(check_not_input(settings->save_path, input));
+	settings->shown_tables = request->tables.count;
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
+			if (result_holds(*analysis, offer) &&
+			    is_boot == (*analysis == &boot_analysis))
+				request_add_table(request, offer->spec->name);
+	return NULL;
+}
+
+struct error *saving_finish(struct report_settings *settings, const struct outcome *outcome,
+			    struct report *report)
+{
+	CLEANUP(result_deinit) struct result result = { 0 };
+	size_t kept = 0;
+
+	settings->request.tables.count = settings->shown_tables;
+	VEC_FOR_EACH(table, &report->tables) {
+		const struct analysis *analysis = NULL;
+		const struct table_offer *offer = find_offer((*table)->spec->name, &analysis);
+
+		if (result_holds(analysis, offer))
+			result_add_table(&result, *table, report->end_ns - report->begin_ns);
+		if (request_wants(&settings->request, (*table)->spec))
+			report->tables.items[kept++] = *table;
+		else
+			table_free(*table);
+	}
+	report->tables.count = kept;
+	result_describe_run(&result, outcome, &settings->request, settings->host);
+	return result_save(&result, settings->save_path);
+}

@@ -1,0 +1,391 @@
+/*
+ * Nanoseconds and bytes cannot be ranked against each other, so a change is scored as a share of
+ * all there is of its measure, in the run that has more. A floor under that total keeps 60 bytes
+ * that became 120 from leading, and a weight puts what a task did before what others suffered.
+ */
+#include "query/diff.h"
+
+#include <fnmatch.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "query/amounts.h"
+#include "query/portable.h"
+
+#define HELD 1.0      /* CPU time and memory */
+#define MOVED 0.5     /* bytes of I/O */
+#define SUFFERED 0.25 /* waits and counts, and whatever is asked for by name */
+#define TAIL 0.02     /* percentiles, which a few samples can move */
+
+#define UNLIKE_LENGTHS 1.1
+
+static const struct usual_measure {
+	const char *table, *columns;
+	double weight;
+} usual_measures[] = {
+	{ "cpu_threads", "cpu_ns", HELD },
+	{ "slab_threads", "live_bytes", HELD },
+	{ "slab_callers", "live_bytes", HELD },
+	{ "page_threads", "live_bytes", HELD },
+	{ "page_callers", "live_bytes", HELD },
+	{ "irqs", "total_ns", HELD },
+	{ "io_files", "read_bytes written_bytes", MOVED },
+	{ "disk_threads", "read_bytes written_bytes", MOVED },
+	{ "disks", "read_bytes written_bytes", MOVED },
+	{ "interfaces", "received_bytes sent_bytes", MOVED },
+	{ "sched_threads", "wait_ns", SUFFERED },
+	{ "sched_states", "uninterruptible_ns", SUFFERED },
+	{ "pressure_threads", "stall_ns", SUFFERED },
+	{ "syscalls", "calls errors", SUFFERED },
+	{ "sched_latency", "p99_ns", TAIL },
+	{ "io_latency", "p99_ns", TAIL },
+	{ "disks", "service_p99_ns", TAIL },
+	{ "boot_commands", "cpu_ns", HELD },
+	{ "boot_initcalls", "duration_ns", HELD },
+	{ "boot_commands", "read_bytes written_bytes", MOVED },
+	{ "boot_disks", "read_bytes written_bytes", MOVED },
+	{ "boot_commands", "io_delay_ns cpu_wait_ns", SUFFERED },
+	{ "boot_totals", "boot_ns kernel_ns processes cpu_ns read_bytes written_bytes", HELD },
+	{ "cpu_totals", "busy_ns switches", HELD },
+	{ "slab_totals", "live_bytes", HELD },
+	{ "page_totals", "live_bytes", HELD },
+	{ "irq_totals", "total_ns", HELD },
+	{ "io_totals", "read_bytes written_bytes", MOVED },
+	{ "disk_totals", "read_bytes written_bytes", MOVED },
+	{ "interface_totals", "received_bytes sent_bytes", MOVED },
+	{ "pressure_totals", "stall_ns oom_kills", SUFFERED },
+	{ "syscall_totals", "calls errors", SUFFERED },
+};
+
+/* clang-format off */
+#define CHANGE_COLUMNS(row_level) \
+	COLUMNS({ "measure", "MEASURE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }, \
+		AMOUNT_COLUMN("before", "BEFORE"), AMOUNT_COLUMN("after", "AFTER"), \
+		AMOUNT_COLUMN("change", "CHANGE", .shows_sign = true), UNIT_COLUMNS, \
+		{ "relative_change", "BY", UNIT_RATIO, RULE_SAME, LEVEL_TEXT, .shows_sign = true }, \
+		{ "score", "SCORE", UNIT_REAL, RULE_SAME, LEVEL_WIDE }, \
+		{ "status", "STATUS", UNIT_TEXT, RULE_SAME, row_level }, \
+		{ "row", "OF", UNIT_TEXT, RULE_KEY, row_level })
+
+const struct table_spec changes_table = {
+	"changes", "Largest changes", .order = "score", .text_rows = 15, CHANGE_COLUMNS(LEVEL_TEXT),
+};
+
+const struct table_spec total_changes_table = {
+	"total_changes", "Totals that changed", .order = "score", .hidden_when_empty = true,
+	CHANGE_COLUMNS(LEVEL_WIDE),
+};
+
+const struct table_spec inputs_table = {
+	"inputs", "Compared", .shape = SHAPE_FIXED, .leads_text = true,
+	COLUMNS({ "role", "ROLE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
+		{ "duration_ns", "RECORDED", UNIT_NS, RULE_SUM, LEVEL_TEXT },
+		{ "runs", "RUNS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
+		{ "cpus", "CPUS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
+		{ "lost_events", "LOST", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true },
+		{ "host", "HOST", UNIT_TEXT, RULE_SAME, LEVEL_WIDE },
+		{ "kernel", "KERNEL", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
+		{ "path", "INPUT", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }),
+};
+/* clang-format on */
+
+void diff_describe_input(struct table *inputs, const char *role, const char *path,
+			 const struct result *result)
+{
+	struct run_facts facts = result_facts(result);
+
+	TABLE_ADD(inputs, cell_text(role), cell_unsigned(facts.duration_ns),
+		  cell_unsigned(facts.runs), cell_unsigned(facts.cpus),
+		  cell_unsigned(facts.lost_events), cell_text(facts.host), cell_text(facts.kernel),
+		  cell_text(path));
+}
+
+struct differ {
+	const struct result *before, *after;
+	const struct diff_request *request;
+	struct table *changes, *totals;
+	warning_list *warnings;
+	size_t compared; /* measures */
+};
+
+/* One column of two tables. */
+struct comparison {
+	const struct result_table *before, *after;
+	row_pairs pairs;
+	const struct column *column;
+	size_t at;
+	bool is_rate;
+};
+
+static struct cell amount_of(const struct comparison *comparison, const struct result_table *side,
+			     const struct cell *row)
+{
+	struct cell cell = row ? row[comparison->at]
+			       : cell_if(column_adds_up(comparison->column), cell_unsigned(0));
+
+	return comparison->is_rate ? cell_per_second(cell, side->duration_ns) : cell;
+}
+
+static double extent_of(const struct comparison *comparison, const struct result_table *side)
+{
+	double extent = 0;
+
+	for (size_t row = 0; row < side->table->row_count; row++) {
+		double amount = fabs(
+			cell_to_double(amount_of(comparison, side, table_row(side->table, row))));
+
+		extent = column_adds_up(comparison->column) ? extent + amount : MAX(extent, amount);
+	}
+	return extent;
+}
+
+/* Times are all set against this, or a small kind of time would lead whenever it wavers. */
+static double cpu_time(const struct differ *differ, bool is_rate)
+{
+	const struct result *sides[] = { differ->before, differ->after };
+	double most = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
+		struct cell busy = result_total(sides[i], "cpu_totals", "busy_ns");
+
+		if (busy.type == CELL_UNKNOWN)
+			busy = result_total(sides[i], "boot_totals", "cpu_ns");
+		if (is_rate)
+			busy = cell_per_second(busy, result_facts(sides[i]).duration_ns);
+		most = fmax(most, cell_to_double(busy));
+	}
+	return most;
+}
+
+static double least_extent(const struct differ *differ, const struct comparison *comparison)
+{
+	double length_ns =
+		(double)MAX(comparison->before->duration_ns, comparison->after->duration_ns);
+	double scale = comparison->is_rate ? (double)NS_PER_SECOND / MAX(length_ns, 1) : 1;
+
+	switch (comparison->column->unit) {
+	case UNIT_NS:
+		return column_adds_up(comparison->column)
+			       ? fmax(fmax(length_ns / 4, 1) * scale,
+				      cpu_time(differ, comparison->is_rate))
+			       : (double)NS_PER_MS;
+	case UNIT_BYTES:
+		return (double)MIB * scale;
+	case UNIT_PAGES:
+		return 256 * scale;
+	case UNIT_COUNT:
+		return 1000 * scale;
+	default:
+		return 1;
+	}
+}
+
+static struct cell difference(struct cell before, struct cell after)
+{
+	if (before.type != CELL_REAL && after.type != CELL_REAL &&
+	    fabs(cell_to_double(after) - cell_to_double(before)) < 0x1p62)
+		return cell_signed((int64_t)(after.integer - before.integer));
+
+	/* Equal rates of runs of different length can differ in their last bit. */
+	double change = cell_to_double(after) - cell_to_double(before);
+	return cell_real(fabs(change) > fabs(cell_to_double(before)) * 1e-14 ? change : 0);
+}
+
+static void add_changes(struct differ *differ, const struct comparison *comparison, double weight)
+{
+	const struct table *table = comparison->after->table;
+	CLEANUP(buffer_deinit) struct buffer name = { 0 };
+	CLEANUP(freep)
+	char *measure = memory_format("%s.%s%s", table->spec->name, comparison->column->name,
+				      comparison->is_rate ? "/s" : "");
+	double extent = fmax(least_extent(differ, comparison),
+			     fmax(extent_of(comparison, comparison->before),
+				  extent_of(comparison, comparison->after)));
+
+	VEC_FOR_EACH(pair, &comparison->pairs) {
+		struct cell before = amount_of(comparison, comparison->before, pair->before);
+		struct cell after = amount_of(comparison, comparison->after, pair->after);
+		struct cell change = difference(before, after);
+		double size = cell_to_double(change), base = fabs(cell_to_double(before));
+
+		if (before.type == CELL_UNKNOWN || after.type == CELL_UNKNOWN || size == 0)
+			continue;
+		name.size = 0;
+		add_row_name(&name, table, pair->after ?: pair->before);
+		TABLE_ADD(table->spec->shape == SHAPE_TOTALS ? differ->totals : differ->changes,
+			  cell_text(measure), before, after, change,
+			  UNIT_CELLS(comparison->column->unit, comparison->is_rate),
+			  base > 0 ? cell_real(size / base) : cell_unknown(),
+			  cell_real(weight * fabs(size) / extent),
+			  cell_text(!pair->before ? "new"
+				    : pair->after ? "changed"
+						  : "vanished"),
+			  cell_text(buffer_text(&name)));
+	}
+}
+
+/* Addresses move at each boot, so every call site without a name would be new or vanished. */
+static bool has_unlike_addresses(const struct comparison *comparison)
+{
+	int at = table_find_column(comparison->after->table, "symbol");
+	bool has_address = false;
+
+	if (at < 0 || !comparison->before->table->row_count || !comparison->after->table->row_count)
+		return false;
+	VEC_FOR_EACH(pair, &comparison->pairs) {
+		struct cell symbol = (pair->after ?: pair->before)[at];
+
+		if (symbol.type == CELL_TEXT && pair->before && pair->after)
+			return false;
+		has_address |= symbol.type == CELL_TEXT && text_after(symbol.text, "0x");
+	}
+	return has_address;
+}
+
+static bool is_asked_for(const char *glob, const struct table *table, const struct column *column)
+{
+	CLEANUP(freep) char *name = memory_format("%s.%s", table->spec->name, column->name);
+
+	return column_is_measure(column) &&
+	       fnmatch(glob, strchr(glob, '.') ? name : table->spec->name, 0) == 0;
+}
+
+/* 0 if it is not to be compared. */
+static double weight_of(const struct diff_request *request, const struct table *table,
+			const struct column *column)
+{
+	double weight = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(usual_measures); i++)
+		if (text_equal(usual_measures[i].table, table->spec->name) &&
+		    text_in_words(column->name, usual_measures[i].columns))
+			weight = usual_measures[i].weight;
+	VEC_FOR_EACH(glob, &request->measures)
+		if (is_asked_for(*glob, table, column))
+			return weight > 0 ? weight : column_adds_up(column) ? SUFFERED : TAIL;
+	return request->measures.count ? 0 : weight;
+}
+
+static bool wants_table(const struct diff_request *request, const struct table *table)
+{
+	VEC_FOR_EACH(column, &table->columns)
+		if (weight_of(request, table, column) > 0)
+			return true;
+	return false;
+}
+
+static void compare_columns(struct differ *differ, struct comparison *comparison)
+{
+	const struct table *table = comparison->after->table;
+
+	for (size_t at = 0; at < table->columns.count; at++) {
+		const struct column *column = &table->columns.items[at];
+		double weight = weight_of(differ->request, table, column);
+		bool lacks_before = column_is_blank(comparison->before->table, at);
+		bool lacks_after = column_is_blank(table, at);
+
+		if (weight <= 0)
+			continue;
+		if (lacks_before != lacks_after && column_adds_up(column))
+			warn_about(differ->warnings, "not_compared",
+				   "the %s input did not record %s.%s, so it is not compared",
+				   lacks_before ? "first" : "second", table->spec->name,
+				   column->name);
+		if (lacks_before || lacks_after)
+			continue;
+		comparison->column = column;
+		comparison->at = at;
+		comparison->is_rate = differ->request->as_rates && column_adds_up(column) &&
+				      !text_equal(column->name, "tasks");
+		add_changes(differ, comparison, weight);
+		differ->compared++;
+	}
+}
+
+static void compare_table(struct differ *differ, const struct analysis *analysis, const char *name)
+{
+	struct comparison comparison = { result_find(differ->before, name),
+					 result_find(differ->after, name) };
+	const struct result_table *either = comparison.before ?: comparison.after;
+
+	if (!either || !wants_table(differ->request, either->table))
+		return;
+	if (!comparison.before || !comparison.after) {
+		warn_about(differ->warnings, "not_compared",
+			   "only the %s input has %s, so that is not compared",
+			   comparison.before ? "first" : "second", analysis->events ?: "a boot");
+		return;
+	}
+	pair_rows(comparison.before->table, comparison.after->table, &comparison.pairs);
+	if (has_unlike_addresses(&comparison))
+		warn_about(
+			differ->warnings, "not_compared",
+			"%s is not compared, as call sites without symbols match only within one "
+			"boot; put each boot's kallsyms beside its trace",
+			name);
+	else
+		compare_columns(differ, &comparison);
+	VEC_FREE(&comparison.pairs);
+}
+
+static bool fits_any_measure(const char *glob)
+{
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
+		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++) {
+			if (!result_holds(*analysis, offer))
+				continue;
+
+			CLEANUP(table_freep) struct table *table = portable_table_new(offer->spec);
+			VEC_FOR_EACH(column, &table->columns)
+				if (is_asked_for(glob, table, column))
+					return true;
+		}
+	}
+	return false;
+}
+
+struct error *diff_check_request(const struct diff_request *request)
+{
+	VEC_FOR_EACH(glob, &request->measures)
+		if (!fits_any_measure(*glob))
+			return error_usage(
+				"--measure: '%s' fits no table or column of numbers, such "
+				"as syscalls or cpu_threads.switches",
+				*glob);
+	return NULL;
+}
+
+static void warn_of_lengths(const struct differ *differ)
+{
+	double before_s = (double)result_facts(differ->before).duration_ns / (double)NS_PER_SECOND;
+	double after_s = (double)result_facts(differ->after).duration_ns / (double)NS_PER_SECOND;
+
+	/* A boot is one piece of work, however long it took. */
+	if (!differ->request->as_rates && !result_find(differ->after, "boot_totals") &&
+	    MAX(before_s, after_s) > UNLIKE_LENGTHS * MIN(before_s, after_s))
+		warn_about(differ->warnings, "unlike_lengths",
+			   "the inputs cover %.3g s and %.3g s; unless they did the same work, "
+			   "compare them per second with --rate",
+			   before_s, after_s);
+}
+
+struct error *diff_results(const struct result *before, const struct result *after,
+			   const struct diff_request *request, struct table *changes,
+			   struct table *totals, warning_list *warnings)
+{
+	struct differ differ = { before, after, request, changes, totals, warnings };
+
+	if (request->as_rates &&
+	    (!result_facts(before).duration_ns || !result_facts(after).duration_ns))
+		return error_new("an input covers no time, so it has no rates");
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
+			compare_table(&differ, *analysis, offer->spec->name);
+	if (!differ.compared)
+		return error_new("the inputs have no %smeasure in common; 'kblame info' tells what "
+				 "each recorded",
+				 request->measures.count ? "such " : "");
+	warn_of_lengths(&differ);
+	result_warn_of_unlike_scopes(before, after, warnings);
+	return NULL;
+}

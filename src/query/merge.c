@@ -1,0 +1,81 @@
+#include "query/merge.h"
+
+#include <inttypes.h>
+
+#include "query/portable.h"
+
+void result_merger_deinit(struct result_merger *merger)
+{
+	VEC_FOR_EACH(sum, &merger->tables) {
+		table_free(table_merger_finish(&sum->rows));
+		free(sum->is_partial);
+	}
+	VEC_FREE(&merger->tables);
+}
+
+static struct growing_table *sum_for(struct result_merger *merger, const struct table *table)
+{
+	VEC_FOR_EACH(sum, &merger->tables)
+		if (sum->rows.table->spec == table->spec)
+			return sum;
+
+	struct growing_table *sum = VEC_ADD(&merger->tables);
+	sum->rows.table = table_new_like(table);
+	sum->is_partial = memory_new(table->columns.count, sizeof(*sum->is_partial));
+	return sum;
+}
+
+void result_merger_add(struct result_merger *merger, const struct result *result)
+{
+	VEC_FOR_EACH(kept, &result->tables) {
+		const struct table *table = kept->table;
+		struct growing_table *sum = sum_for(merger, table);
+
+		sum->runs = add_saturating(sum->runs, kept->runs);
+		sum->duration_ns = add_saturating(sum->duration_ns, kept->duration_ns);
+		for (size_t row = 0; row < table->row_count; row++)
+			table_merger_add(&sum->rows, table_row(table, row));
+		for (size_t at = 0; table->spec != &hosts_table && at < table->columns.count; at++)
+			sum->is_partial[at] |= table->columns.items[at].rule == RULE_SUM &&
+					       column_is_blank(table, at);
+	}
+}
+
+static void fill_column(struct table *table, size_t at, struct cell cell)
+{
+	for (size_t row = 0; row < table->row_count; row++)
+		table_row(table, row)[at] = cell;
+}
+
+void result_merger_finish(struct result_merger *merger, struct result *ret)
+{
+	VEC_FOR_EACH(sum, &merger->tables) {
+		struct table *table = table_merger_finish(&sum->rows);
+		int window_at = table_find_column(table, "window_ns");
+
+		for (size_t at = 0; at < table->columns.count; at++)
+			if (sum->is_partial[at])
+				fill_column(table, at, cell_unknown());
+		/* The threads of one run share a window, but runs follow each other. */
+		if (window_at >= 0 && table->columns.items[window_at].rule == RULE_MAX)
+			fill_column(table, window_at, cell_unsigned(sum->duration_ns));
+		VEC_PUSH(&ret->tables, (struct result_table){ table, sum->runs, sum->duration_ns });
+	}
+	result_merger_deinit(merger);
+	result_settle(ret);
+}
+
+void result_warn_of_partial_tables(const struct result *result, warning_list *warnings)
+{
+	uint64_t runs = result_facts(result).runs;
+
+	VEC_FOR_EACH(kept, &result->tables) {
+		const struct analysis *analysis = NULL;
+
+		if (kept->runs < runs && find_offer(kept->table->spec->name, &analysis))
+			warn_about(warnings, "partly_recorded",
+				   "only %" PRIu64 " of %" PRIu64
+				   " runs have %s, and the tables on them cover just those",
+				   kept->runs, runs, analysis->events ?: "a boot");
+	}
+}

@@ -1,0 +1,105 @@
+/*
+ * Medians, not means: one very bad host would drag a mean and a standard deviation along, and hide
+ * both itself and the second worst.
+ */
+#include "query/outliers.h"
+
+#include <math.h>
+
+#include "query/amounts.h"
+#include "query/portable.h"
+
+#define LEAST_FACTOR 1.5
+/* 3.5 standard deviations of a normal distribution, in median absolute deviations. */
+#define LEAST_DEVIATIONS (3.5 * 1.4826)
+
+/* A smaller difference is not worth a look, however alike the other hosts are. */
+static const struct figure {
+	const char *column;
+	double least_difference; /* per second, for what adds up */
+} figures[] = {
+	{ "busy_share", 0.1 },		{ "interrupt_share", 0.02 }, { "wakeup_wait_p99_ns", 2e5 },
+	{ "disk_service_p99_ns", 1e6 }, { "disk_bytes", 1 << 20 },   { "network_bytes", 1 << 20 },
+	{ "syscalls", 1000 },		{ "syscall_errors", 100 },   { "live_slab_bytes", 1 << 16 },
+	{ "live_page_bytes", 1 << 20 }, { "boot_ns", 1e9 },
+};
+
+/* clang-format off */
+const struct table_spec outliers_table = {
+	"outliers", "Outlying hosts", .order = "score", .leads_text = true,
+	COLUMNS({ "host", "HOST", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
+		{ "measure", "MEASURE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
+		AMOUNT_COLUMN("value", "VALUE"), AMOUNT_COLUMN("median", "MEDIAN"), UNIT_COLUMNS,
+		{ "factor", "FACTOR", UNIT_REAL, RULE_SAME, LEVEL_TEXT },
+		{ "hosts", "OF HOSTS", UNIT_COUNT, RULE_SAME, LEVEL_TEXT },
+		{ "score", "SCORE", UNIT_REAL, RULE_SAME, LEVEL_WIDE }),
+};
+/* clang-format on */
+
+static int compare_reals(const void *a, const void *b)
+{
+	return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/* The lower of two middle values, so that of two hosts the one that has more stands out. */
+static double median_of(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), compare_reals);
+	return values[(count - 1) / 2];
+}
+
+static struct cell figure_of(const struct table *hosts, size_t row, int at)
+{
+	const struct cell *cells = table_row(hosts, row);
+
+	if (!column_adds_up(&hosts->columns.items[at]))
+		return cells[at];
+	return cell_per_second(cells[at], cells[table_find_column(hosts, "duration_ns")].integer);
+}
+
+static void add_outliers(struct table *outliers, const struct table *hosts,
+			 const struct figure *figure)
+{
+	int at = table_find_column(hosts, figure->column);
+	const struct column *column = &hosts->columns.items[at];
+	bool is_rate = column_adds_up(column);
+	CLEANUP(freep) char *measure = memory_format("%s%s", column->name, is_rate ? "/s" : "");
+	CLEANUP(freep) double *values = memory_new(hosts->row_count, sizeof(*values));
+	size_t count = 0;
+
+	for (size_t row = 0; row < hosts->row_count; row++)
+		if (figure_of(hosts, row, at).type != CELL_UNKNOWN)
+			values[count++] = cell_to_double(figure_of(hosts, row, at));
+	if (count < 2)
+		return;
+
+	double median = median_of(values, count);
+	for (size_t i = 0; i < count; i++)
+		values[i] = fabs(values[i] - median);
+
+	double usual = MAX(figure->least_difference, LEAST_DEVIATIONS * median_of(values, count));
+	for (size_t row = 0; row < hosts->row_count; row++) {
+		struct cell cell = figure_of(hosts, row, at);
+		double value = cell_to_double(cell), distance = fabs(value - median);
+
+		if (cell.type == CELL_UNKNOWN || distance < usual ||
+		    MAX(value, median) < LEAST_FACTOR * MIN(value, median))
+			continue;
+		TABLE_ADD(outliers, table_row(hosts, row)[0], cell_text(measure), cell,
+			  cell.type == CELL_REAL || median >= 0x1p64
+				  ? cell_real(median)
+				  : cell_unsigned((uint64_t)median),
+			  UNIT_CELLS(column->unit, is_rate),
+			  median > 0 ? cell_real(value / median) : cell_unknown(),
+			  cell_unsigned(count), cell_real(distance / usual));
+	}
+}
+
+struct table *find_outliers(const struct result *fleet)
+{
+	struct table *outliers = table_new(&outliers_table);
+
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
+		add_outliers(outliers, result_find(fleet, hosts_table.name)->table, &figures[i]);
+	return outliers;
+}

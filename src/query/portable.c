@@ -1,0 +1,263 @@
+#include "query/portable.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "base/utf8.h"
+
+#define DIGITS "0123456789"
+#define COLUMNS_OF_ONE_RUN "tid pid ppid task owner_pid call_site address"
+
+static bool spec_has(const struct table_spec *spec, const char *name)
+{
+	for (size_t at = 0; at < spec->column_count; at++)
+		if (text_equal(spec->columns[at].name, name))
+			return true;
+	return false;
+}
+
+static bool is_portable(const struct table *so_far, const struct column *column)
+{
+	if (column_is_derived(column))
+		return table_find_column(so_far, column->from) >= 0 &&
+		       (!column->by || table_find_column(so_far, column->by) >= 0);
+	if (spec_has(so_far->spec, "call_site") && text_in_words(column->name, "label source"))
+		return false;
+	return !text_in_words(column->name, COLUMNS_OF_ONE_RUN) && column->rule != RULE_SET &&
+	       column->unit != UNIT_TIMESTAMP && column->unit != UNIT_SERIES &&
+	       column->unit != UNIT_FIELDS;
+}
+
+struct table *portable_table_new(const struct table_spec *spec)
+{
+	struct table *table = table_new(spec);
+
+	table->columns.count = 0;
+	for (size_t at = 0; at < spec->column_count; at++) {
+		struct column column = spec->columns[at];
+
+		if (!is_portable(table, &column))
+			continue;
+		if (text_equal(column.name, "symbol"))
+			column = (struct column){ "symbol", "FUNCTION", UNIT_TEXT, RULE_KEY };
+		/* The numbers of devices and interrupt lines are handed out anew at each boot. */
+		if (text_equal(column.name, "number"))
+			column.rule = RULE_SAME;
+		table_add_column(table, column);
+	}
+	if (spec_has(spec, "task"))
+		table_add_column(table, (struct column){ "tasks", "TASKS", UNIT_COUNT, RULE_SUM });
+	return table;
+}
+
+char *text_as_utf8(const char *text)
+{
+	struct buffer valid = { 0 };
+
+	while (*text) {
+		const char *start = text;
+
+		if (next_character(&text) == UTF8_INVALID)
+			buffer_format(&valid, "\\x%02x", (unsigned char)*start);
+		else
+			buffer_add(&valid, start, (size_t)(text - start));
+	}
+	return buffer_take_text(&valid);
+}
+
+/* If *text starts with the prefix and a number, adds the prefix and `instead`, and moves on. */
+static bool replace_number(struct buffer *into, const char **text, const char *prefix,
+			   const char *instead)
+{
+	const char *number = text_after(*text, prefix);
+
+	if (!number || !isdigit((unsigned char)*number))
+		return false;
+	buffer_format(into, "%s%s", prefix, instead);
+	*text = number + strspn(number, DIGITS);
+	return true;
+}
+
+/* The first port that Linux hands to a client. */
+#define FIRST_EPHEMERAL_PORT 32768
+
+static void add_without_client_ports(struct buffer *into, const char *text)
+{
+	for (; *text; text++) {
+		size_t digits = *text == ':' ? strspn(text + 1, DIGITS) : 0;
+
+		buffer_add_char(into, *text);
+		if (digits == 5 && strtol(text + 1, NULL, 10) >= FIRST_EPHEMERAL_PORT) {
+			buffer_add_text(into, "PORT");
+			text += digits;
+		}
+	}
+}
+
+static void add_lasting_path(struct buffer *into, const char *path)
+{
+	if (replace_number(into, &path, "/proc/", "PID"))
+		replace_number(into, &path, "/task/", "TID");
+	else if (!replace_number(into, &path, "pipe:[", "N"))
+		replace_number(into, &path, "socket:[", "N");
+	if (into->size || *path == '/')
+		buffer_add_text(into, path);
+	else
+		add_without_client_ports(into, path);
+}
+
+static void add_lasting_text(struct buffer *into, const char *column, const char *text)
+{
+	if (text_equal(column, "comm") && text_after(text, "kworker/"))
+		buffer_add_text(into, "kworker"); /* any of them takes the next piece of work */
+	else if (text_in_words(column, "path peer"))
+		add_lasting_path(into, text);
+	else if (text_equal(column, "symbol"))
+		buffer_add(into, text,
+			   strcspn(text, "+.")); /* offsets and clones are one build's */
+	else
+		buffer_add_text(into, text);
+}
+
+static struct cell portable_cell(struct table *owner, const char *column, struct cell cell)
+{
+	CLEANUP(buffer_deinit) struct buffer lasting = { 0 };
+
+	if (cell.type == CELL_SIGNED && (int64_t)cell.integer >= 0)
+		return cell_unsigned(cell.integer);
+	if (cell.type != CELL_TEXT)
+		return cell;
+	add_lasting_text(&lasting, column, cell.text);
+
+	CLEANUP(freep) char *valid = text_as_utf8(buffer_text(&lasting));
+	return table_own(owner, cell_text(valid));
+}
+
+static int source_of(const struct table *table, const char *name)
+{
+	/* Where a call site has no symbol, its label is its address. */
+	bool is_call_site = text_equal(name, "symbol") && spec_has(table->spec, "call_site");
+
+	return table_find_column(table, is_call_site ? "label" : name);
+}
+
+struct table *portable_table_from(const struct table *table)
+{
+	struct table_merger merger = { .table = portable_table_new(table->spec) };
+	const struct column *columns = merger.table->columns.items;
+	size_t width = merger.table->columns.count;
+	CLEANUP(freep) struct cell *cells = memory_new(width, sizeof(*cells));
+	CLEANUP(freep) int *sources = memory_new(width, sizeof(*sources));
+	int name_at = table_find_column(merger.table, "name");
+	int number_at = table_find_column(merger.table, "number");
+
+	for (size_t at = 0; at < width; at++)
+		sources[at] = source_of(table, columns[at].name);
+	for (size_t row = 0; row < table->row_count; row++) {
+		for (size_t at = 0; at < width; at++)
+			cells[at] = sources[at] < 0
+					    ? cell_unsigned(1) /* "tasks" */
+					    : portable_cell(merger.table, columns[at].name,
+							    table_row(table, row)[sources[at]]);
+		if (name_at >= 0 && number_at >= 0 && cells[name_at].type == CELL_UNKNOWN) {
+			CLEANUP(freep)
+			char *name = memory_format("%" PRIu64, cells[number_at].integer);
+
+			cells[name_at] = table_own(merger.table, cell_text(name));
+		}
+		table_merger_add(&merger, cells);
+	}
+
+	struct table *portable = table_merger_finish(&merger);
+	table_sort_by_keys(portable);
+	return portable;
+}
+
+void table_sort_by_keys(struct table *table)
+{
+	CLEANUP(buffer_deinit) struct buffer order = { 0 };
+
+	VEC_FOR_EACH(column, &table->columns)
+		if (column->rule == RULE_KEY)
+			buffer_format(&order, "+%s,", column->name);
+	table_sort(table, buffer_text(&order));
+}
+
+bool column_holds_histograms(const struct table *table, const struct column *column)
+{
+	VEC_FOR_EACH(other, &table->columns)
+		if (other->rule >= RULE_COUNT_OF && text_equal(other->from, column->name))
+			return true;
+	return false;
+}
+
+bool column_is_measure(const struct column *column)
+{
+	return column->unit >= UNIT_COUNT && column->unit <= UNIT_REAL &&
+	       column->rule != RULE_KEY && column->level != LEVEL_HIDDEN;
+}
+
+bool column_adds_up(const struct column *column)
+{
+	return column->rule == RULE_SUM || column->rule == RULE_COUNT_OF ||
+	       column->rule == RULE_SUM_OF || column->rule == RULE_DIFFERENCE;
+}
+
+bool column_is_blank(const struct table *table, size_t at)
+{
+	for (size_t row = 0; row < table->row_count; row++)
+		if (table_row(table, row)[at].type != CELL_UNKNOWN)
+			return false;
+	return table->row_count;
+}
+
+void add_row_name(struct buffer *into, const struct table *table, const struct cell *row)
+{
+	size_t start = into->size;
+
+	VEC_FOR_EACH(column, &table->columns) {
+		struct cell cell = *row++;
+
+		/* A file's type adds nothing to its path. */
+		if (column->rule != RULE_KEY || column->level == LEVEL_HIDDEN ||
+		    cell.type == CELL_UNKNOWN || text_equal(column->name, "type"))
+			continue;
+		buffer_add_text(into, into->size > start ? " " : "");
+		if (cell.type == CELL_TEXT)
+			buffer_add_text(into, cell.text);
+		else if (column->unit == UNIT_ADDRESS)
+			buffer_format(into, "0x%" PRIx64, cell.integer);
+		else
+			buffer_format(into, "%s %" PRId64, column->name, (int64_t)cell.integer);
+	}
+	if (into->size == start)
+		buffer_add_text(into, table->spec->shape == SHAPE_TOTALS ? "(all)" : "(unknown)");
+}
+
+static size_t place_of(struct intern_pool *keys, const struct table *table, const struct cell *row)
+{
+	CLEANUP(buffer_deinit) struct buffer key = { 0 };
+
+	table_add_key(&key, table, row);
+	return intern_bytes(keys, buffer_text(&key), key.size) - 1;
+}
+
+void pair_rows(const struct table *before, const struct table *after, row_pairs *into)
+{
+	CLEANUP(intern_pool_deinit) struct intern_pool keys = { 0 };
+
+	for (size_t row = 0; row < after->row_count; row++) {
+		const struct cell *cells = table_row(after, row);
+
+		if (before)
+			VEC_REACH(into, place_of(&keys, after, cells))->after = cells;
+		else
+			VEC_ADD(into)->after = cells;
+	}
+	for (size_t row = 0; before && row < before->row_count; row++) {
+		const struct cell *cells = table_row(before, row);
+
+		VEC_REACH(into, place_of(&keys, before, cells))->before = cells;
+	}
+}

@@ -1,0 +1,266 @@
+#include "query/result.h"
+
+#include "base/text.h"
+#include "query/portable.h"
+
+/* clang-format off */
+#define KEPT(name, unit) { name, NULL, unit, RULE_SUM, LEVEL_HIDDEN }
+
+const struct table_spec hosts_table = {
+	"hosts", "Hosts", .order = "busy_share,boot_ns",
+	COLUMNS({ "host", "HOST", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
+		{ "kernel", "KERNEL", UNIT_TEXT, RULE_SAME, LEVEL_WIDE },
+		{ "format", "FORMAT", UNIT_TEXT, RULE_SAME, LEVEL_WIDE },
+		{ "scope", "SCOPE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE },
+		{ "runs", "RUNS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
+		{ "duration_ns", "RECORDED", UNIT_NS, RULE_SUM, LEVEL_TEXT },
+		{ "cpus", "CPUS", UNIT_COUNT, RULE_MAX, LEVEL_TEXT },
+		{ "events", "EVENTS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
+		{ "lost_events", "LOST", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true },
+		KEPT("busy_ns", UNIT_NS), KEPT("known_ns", UNIT_NS),
+		KEPT("interrupt_ns", UNIT_NS), KEPT("interrupt_window_ns", UNIT_NS),
+		KEPT("wakeup_waits", UNIT_NS), KEPT("disk_times", UNIT_NS),
+		{ "busy_share", "%BUSY", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "busy_ns", "known_ns" },
+		{ "interrupt_share", "%IRQ", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "interrupt_ns",
+		  "interrupt_window_ns" },
+		{ "wakeup_wait_p99_ns", "WAKE P99", UNIT_NS, RULE_P99_OF, LEVEL_TEXT, "wakeup_waits" },
+		{ "disk_service_p99_ns", "DISK P99", UNIT_NS, RULE_P99_OF, LEVEL_TEXT, "disk_times" },
+		{ "disk_bytes", "DISK", UNIT_BYTES, RULE_SUM, LEVEL_WIDE },
+		{ "network_bytes", "NETWORK", UNIT_BYTES, RULE_SUM, LEVEL_WIDE },
+		{ "syscalls", "SYSCALLS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
+		{ "syscall_errors", "ERRORS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
+		{ "live_slab_bytes", "LIVE SLAB", UNIT_BYTES, RULE_SUM, LEVEL_TEXT },
+		{ "live_page_bytes", "LIVE PAGES", UNIT_BYTES, RULE_SUM, LEVEL_TEXT },
+		{ "boot_ns", "BOOT TIME", UNIT_NS, RULE_MAX, LEVEL_TEXT }),
+};
+
+const struct table_spec host_warnings_table = {
+	"host_warnings", "Warnings by host",
+	COLUMNS({ "host", "HOST", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
+		{ "code", "CODE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
+		{ "message", "MESSAGE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
+		{ "is_damage", "DAMAGE", UNIT_COUNT, RULE_MAX, LEVEL_TEXT }),
+};
+/* clang-format on */
+
+enum {
+	HOST_AT,
+	KERNEL_AT,
+	FORMAT_AT,
+	SCOPE_AT,
+	RUNS_AT,
+	DURATION_AT,
+	CPUS_AT,
+	EVENTS_AT,
+	LOST_AT
+};
+enum {
+	CODE_AT = 1,
+	MESSAGE_AT,
+	DAMAGE_AT
+};
+
+void result_deinit(struct result *result)
+{
+	VEC_FOR_EACH(kept, &result->tables)
+		table_free(kept->table);
+	VEC_FREE(&result->tables);
+	VEC_FOR_EACH(table, &result->originals)
+		table_free(*table);
+	VEC_FREE(&result->originals);
+}
+
+struct result_table *result_find(const struct result *result, const char *name)
+{
+	VEC_FOR_EACH(kept, &result->tables)
+		if (text_equal(kept->table->spec->name, name))
+			return kept;
+	return NULL;
+}
+
+/* Rows that are nothing but keys are single events, and merging them would lose their number. */
+static bool has_measure(const struct table_spec *spec)
+{
+	for (size_t at = 0; at < spec->column_count; at++)
+		if (column_is_measure(&spec->columns[at]))
+			return true;
+	return false;
+}
+
+bool result_holds(const struct analysis *analysis, const struct table_offer *offer)
+{
+	return (analysis->panels || text_equal(analysis->command, "boot")) &&
+	       (offer->view == VIEW_MAIN || offer->view == VIEW_DETAIL) &&
+	       offer->spec->shape != SHAPE_LOG && has_measure(offer->spec);
+}
+
+const struct table_offer *find_offer(const char *name, const struct analysis **ret_analysis)
+{
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
+		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++) {
+			if (!text_equal(offer->spec->name, name))
+				continue;
+			if (ret_analysis)
+				*ret_analysis = *analysis;
+			return offer;
+		}
+	}
+	return NULL;
+}
+
+void result_add_table(struct result *result, const struct table *table, uint64_t duration_ns)
+{
+	if (!table->is_unrecorded)
+		VEC_PUSH(&result->tables,
+			 (struct result_table){ portable_table_from(table), 1, duration_ns });
+}
+
+struct cell result_total(const struct result *result, const char *table, const char *column)
+{
+	const struct result_table *kept = result_find(result, table);
+	int at = kept && kept->table->row_count ? table_find_column(kept->table, column) : -1;
+
+	return at < 0 ? cell_unknown() : table_row(kept->table, 0)[at];
+}
+
+static struct cell valid_text(struct table *owner, const char *text)
+{
+	CLEANUP(freep) char *valid = text ? text_as_utf8(text) : NULL;
+
+	return table_own(owner, cell_text(valid));
+}
+
+static struct cell wakeup_waits(const struct result *result, struct histogram *sum)
+{
+	const struct result_table *kept = result_find(result, "sched_threads");
+	int at = kept ? table_find_column(kept->table, "wakeup_waits") : -1;
+
+	for (size_t row = 0; at >= 0 && row < kept->table->row_count; row++)
+		if (table_row(kept->table, row)[at].type == CELL_HISTOGRAM)
+			histogram_merge(sum, table_row(kept->table, row)[at].histogram);
+	return cell_if(at >= 0, cell_histogram(sum));
+}
+
+static const char *scope_of(const struct outcome *outcome, const struct filters *filters)
+{
+	if (filters_select_tasks(filters) || filters->cpus.count)
+		return "selection";
+	return outcome->is_focused ? "command" : "system";
+}
+
+void result_describe_run(struct result *result, const struct outcome *outcome,
+			 const struct request *request, const char *host)
+{
+	const struct trace_info *info = outcome->info;
+	struct table *hosts = table_new(&hosts_table), *warnings = table_new(&host_warnings_table);
+	CLEANUP(histogram_deinit) struct histogram waits = { 0 };
+	uint64_t duration_ns = outcome->end_ns - MIN(outcome->begin_ns, outcome->end_ns);
+	struct cell name = valid_text(hosts, host ?: info->hostname);
+
+	TABLE_ADD(hosts, name, valid_text(hosts, info->kernel_release), cell_text(info->format),
+		  cell_text(scope_of(outcome, &request->filters)), cell_unsigned(1),
+		  cell_unsigned(duration_ns), cell_unsigned(outcome->cpu_count),
+		  cell_unsigned(outcome->events), cell_unsigned(outcome->lost_events),
+		  result_total(result, "cpu_totals", "busy_ns"),
+		  result_total(result, "cpu_totals", "known_ns"),
+		  result_total(result, "irq_totals", "total_ns"),
+		  result_total(result, "irq_totals", "window_ns"), wakeup_waits(result, &waits),
+		  result_total(result, "disk_totals", "service_times"),
+		  result_total(result, "disk_totals", "bytes"),
+		  result_total(result, "interface_totals", "bytes"),
+		  result_total(result, "syscall_totals", "calls"),
+		  result_total(result, "syscall_totals", "errors"),
+		  result_total(result, "slab_totals", "live_bytes"),
+		  result_total(result, "page_totals", "live_bytes"),
+		  result_total(result, "boot_totals", "boot_ns"));
+	VEC_FOR_EACH(warning, &outcome->warnings)
+		TABLE_ADD(warnings, name, cell_text(warning->code),
+			  valid_text(warnings, warning->message),
+			  cell_unsigned(warning->is_damage));
+	VEC_PUSH(&result->tables, (struct result_table){ hosts, 1, duration_ns });
+	VEC_PUSH(&result->tables, (struct result_table){ warnings, 1, duration_ns });
+	result_settle(result);
+}
+
+void result_name_unnamed_host(struct result *result, const char *host)
+{
+	VEC_FOR_EACH(kept, &result->tables) {
+		struct table *table = kept->table;
+
+		if (table->spec != &hosts_table && table->spec != &host_warnings_table)
+			continue;
+		for (size_t row = 0; row < table->row_count; row++)
+			if (table_row(table, row)[HOST_AT].type == CELL_UNKNOWN)
+				table_row(table, row)[HOST_AT] = valid_text(table, host);
+	}
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct result_table *)a)->table->spec->name,
+		      ((const struct result_table *)b)->table->spec->name);
+}
+
+void result_settle(struct result *result)
+{
+	VEC_SORT(&result->tables, compare_names);
+	VEC_FOR_EACH(kept, &result->tables) {
+		table_sort_by_keys(kept->table);
+		table_derive(kept->table);
+	}
+}
+
+static const char *if_agreed(size_t row, const char *so_far, struct cell cell)
+{
+	if (cell.type != CELL_TEXT)
+		return NULL;
+	return !row || (so_far && text_equal(so_far, cell.text)) ? cell.text : NULL;
+}
+
+struct run_facts result_facts(const struct result *result)
+{
+	const struct result_table *hosts = result_find(result, hosts_table.name);
+	struct run_facts facts = { .hosts = hosts->table->row_count,
+				   .runs = hosts->runs,
+				   .duration_ns = hosts->duration_ns };
+
+	for (size_t row = 0; row < hosts->table->row_count; row++) {
+		const struct cell *cells = table_row(hosts->table, row);
+
+		facts.host = if_agreed(row, facts.host, cells[HOST_AT]);
+		facts.kernel = if_agreed(row, facts.kernel, cells[KERNEL_AT]);
+		facts.format = if_agreed(row, facts.format, cells[FORMAT_AT]);
+		facts.scope = if_agreed(row, facts.scope, cells[SCOPE_AT]);
+		facts.cpus = add_saturating(facts.cpus, cells[CPUS_AT].integer);
+		facts.events = add_saturating(facts.events, cells[EVENTS_AT].integer);
+		facts.lost_events = add_saturating(facts.lost_events, cells[LOST_AT].integer);
+	}
+	return facts;
+}
+
+void result_add_warnings(const struct result *result, const char *label, warning_list *into)
+{
+	const struct result_table *kept = result_find(result, host_warnings_table.name);
+
+	for (size_t row = 0; kept && row < kept->table->row_count; row++) {
+		const struct cell *cells = table_row(kept->table, row);
+		const char *host = cells[HOST_AT].type == CELL_TEXT ? cells[HOST_AT].text : "?";
+
+		if (cells[CODE_AT].type != CELL_TEXT || cells[MESSAGE_AT].type != CELL_TEXT)
+			continue;
+		(cells[DAMAGE_AT].integer ? warn_of_damage : warn_about)(
+			into, cells[CODE_AT].text, "%s: %s", label ?: host, cells[MESSAGE_AT].text);
+	}
+}
+
+void result_warn_of_unlike_scopes(const struct result *first, const struct result *second,
+				  warning_list *into)
+{
+	const char *one = result_facts(first).scope, *other = result_facts(second).scope;
+
+	if (one && other && !text_equal(one, other))
+		warn_about(into, "unlike_scopes",
+			   "the first input covers a %s and the second a %s, so tasks may seem to "
+			   "come or go",
+			   one, other);
+}
