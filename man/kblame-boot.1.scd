@@ -22,6 +22,9 @@ between 0.1 s and 5 minutes of uptime, and no command was profiled.
 
 # OPTIONS
 
+*--save* _FILE_, *--host* _NAME_
+	Also write the result for *kblame-diff*(1), as in *kblame-summary*(1).
+
 *--chart* _FILE_
 	Also draw a chart. The name ends in *.svg*, *.png* or *.pdf*. SVG keeps text as text, and shows
 	a row's PID, times and command line under the pointer. PNG and PDF need cairo and a font; the

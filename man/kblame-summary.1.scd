@@ -17,6 +17,16 @@ what was not recorded.
 *--limit* sets the rows in each box. *--wide* and *--table* give whole tables in place of the boxes.
 JSON holds the leading tables of each supported analysis, exactly as its own command gives them.
 
+# OPTIONS
+
+*--save* _FILE_
+	Also write the result for *kblame-diff*(1), *kblame-check*(1) and *kblame-merge*(1); see
+	*kblame-result*(5). Windows and filters apply to it, and output options do not. It cannot go with
+	*--interval*, *--by process* or *--by tree*.
+
+*--host* _NAME_
+	The host's name in that file, in place of the one that the trace gives.
+
 # FINDINGS
 
 It starts with at most five findings, each with its figure and the command that explains it. A

@@ -63,6 +63,15 @@ Options may stand anywhere. One that a command cannot honour is an error.
 *sample*
 	Sample every process into an archive for a process chart. See *kblame-sample*(1).
 
+*diff*
+	What changed between two traces, boots or saved results. See *kblame-diff*(1).
+
+*check*
+	Hold a trace, boot or saved result against rules, to gate a CI job. See *kblame-check*(1).
+
+*merge*
+	Add up the saved results of many hosts, and name the outliers. See *kblame-merge*(1).
+
 *info*
 	What the trace is, what it holds and what it lost. See *kblame-info*(1).
 

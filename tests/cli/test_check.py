@@ -2,6 +2,7 @@ import os
 import subprocess
 
 import pytest
+
 from support.run import BINARY, DEMO, FIXTURES, report, rows, run
 from support.scenario import IDLE, Scenario
 from support.service import MS, service, traced

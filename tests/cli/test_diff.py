@@ -1,4 +1,5 @@
 import pytest
+
 from support.run import DEMO, FIXTURES, report, rows, run, warning_codes
 from support.scenario import CALL_SITE, IDLE, Scenario
 from support.service import LEAK_SITE, MS, OBJECT_BYTES, traced

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
+
 from support.run import BINARY, ROOT, TIMEOUT_S, rows_by
 from support.service import MS, traced
 

@@ -6,6 +6,7 @@ import resource
 import signal
 
 import pytest
+
 from support.run import DEMO, FIXTURES, report, rows, rows_by, run, warning_codes
 from support.scenario import IDLE, Scenario
 from support.service import MS, service, traced

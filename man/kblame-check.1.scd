@@ -1,0 +1,103 @@
+kblame-check(1)
+
+# NAME
+
+kblame-check - hold a trace, boot or saved result against rules
+
+# SYNOPSIS
+
+*kblame check* *--rule* _RULE_ | *--rules* _FILE_ [*--baseline* _INPUT_] [_OPTIONS_] _INPUT_
+
+# DESCRIPTION
+
+Prints a verdict for each rule, and exits with 3 if any fails. A rule also fails if it matches no row,
+or if its events were not recorded, in the input, in one of its merged runs, or in the baseline. Lost
+events give a warning; with *--strict* they give status 3 too.
+
+A mistake in a rule is reported with its line and column before a trace is read. The status is 2 for
+*--rule* and 1 for a file.
+
+# OPTIONS
+
+*--rule* _RULE_, *--rules* _FILE_
+	Both can be repeated. A file is UTF-8 with a rule on each line. *#* starts a comment.
+
+*--baseline* _INPUT_
+	The trace, boot archive or saved result that *baseline* stands for.
+
+*--begin*, *--end*, *--comm*, *--all-tasks*
+	Apply to both inputs. A saved result takes no window or filter.
+
+*--kallsyms*, *--vmlinux*
+	For the input, not the baseline.
+
+# RULES
+
+```
+RULE    = SUBJECT RELATION LIMIT
+        | SUBJECT within MARGIN [+ MARGIN]... of baseline
+SUBJECT = ROWS.COLUMN | sum(ROWS.COLUMN) | count(ROWS)
+ROWS    = TABLE | TABLE[COLUMN=GLOB, COLUMN!=GLOB, ...]
+LIMIT   = AMOUNT | baseline [+ MARGIN | - MARGIN]...
+MARGIN  = AMOUNT | a percentage of the baseline
+```
+
+_RELATION_ is *<*, *<=*, *>*, *>=*, *==* or *!=*. */s* after a subject that adds up makes it a rate per
+second.
+
+Tables and columns have their JSON names. Any command's table will do, except a log; so will
+*findings*, and *hosts* of *kblame-merge*(1). A top list has its 100 longest rows.
+
+Every selected row must hold. A row without samples, such as the p99 wait of a task that never woke
+up, is passed over if another has a value. *count* is the one subject that can hold with no rows. Put
+a glob in quotes if it has a comma or a bracket.
+
+A time needs its unit: *ns*, *us*, *ms*, *s* or *min*. A share needs *%*. A size is in bytes, or in *B*,
+*KiB*, *MiB*, *GiB*, *TiB*, *kB*, *MB* or *GB*.
+
+## What a row is
+
+Rows are those of *kblame-result*(5): threads of one name are one row, and so are the call sites of one
+function. A rule that names a column which a result lacks, such as *tid*, *pid* or *call_site*, works
+on the rows that the table's own command prints. So *sched_threads[comm=audio, tid=\*]* checks each
+thread. Such a rule, or one on a table that a result lacks, needs the trace itself and takes no
+baseline.
+
+Against a baseline, rows are matched by their keys. An absent row counts as 0 in a column that adds
+up, so a new task exceeds *baseline + 10%*. Allow for small ones with *baseline + 10% + 5ms*. A
+statistic without a baseline fails. A row that only the baseline has is left out by *<* and *<=*.
+
+# TABLES
+
+*verdicts*
+	A row for each rule: *number*, *verdict* (*pass* or *fail*) and *rule*; *value*, *limit* and
+	*baseline*, in *unit*, of the *row* that does worst; *rows* and *failed_rows*; *place*, the file
+	and line; and *reason*, where no comparison could be made or a row is in one input only.
+
+*violations*
+	Every row that failed.
+
+# EXAMPLES
+
+```
+$ cat ci.rules
+# The demo's budget
+sched_threads[comm=wl-*].wakeup_wait_p99_ns < 9ms
+sum(disks.errors) == 0
+cpu_totals.busy_share < 80%
+$ kblame check --rules ci.rules examples/lttng-demo
+Verdicts, each with the row that does worst
+NR  VERDICT  RULE                                                 VALUE    LIMIT  OF
+ 1  fail     sched_threads[comm=wl-*].wakeup_wait_p99_ns < 9ms  11.7 ms  9.00 ms  wl-thread-2
+ 2  pass     sum(disks.errors) == 0                                   0        0  -
+ 3  pass     cpu_totals.busy_share < 80%                          28.1%    80.0%  -
+
+What failed
+NR    VALUE    LIMIT  OF
+ 1  11.7 ms  9.00 ms  wl-thread-2
+kblame: 1 of 3 rules failed
+```
+
+# SEE ALSO
+
+*kblame*(1) for the common options, *kblame-diff*(1), *kblame-result*(5)
