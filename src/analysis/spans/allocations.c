@@ -1,0 +1,166 @@
+/* Slab objects and pages from allocation to free, and how much of each is held over time. */
+#include "analysis/memory.h"
+#include "analysis/spans/spans.h"
+#include "model/pages.h"
+#include "model/slab.h"
+
+#define LEVEL_STEP_NS (100 * NS_PER_US)
+
+/* clang-format off */
+const struct table_spec span_allocations = {
+	"allocations", "Each slab object and run of pages that was held in the window",
+	.shape = SHAPE_LOG,
+	SPAN_COLUMNS(SPAN_COLUMN("allocator", UNIT_TEXT), SPAN_COLUMN("bytes", UNIT_BYTES),
+		     SPAN_COLUMN("pages", UNIT_PAGES), SPAN_COLUMN("call_site", UNIT_ADDRESS),
+		     SPAN_COLUMN("symbol", UNIT_TEXT), SPAN_COLUMN("fate", UNIT_TEXT)),
+};
+
+const struct table_spec span_memory_levels = {
+	"memory_levels", "What is held, at most once in 100 us and at the end", .shape = SHAPE_LOG,
+	COLUMNS(SPAN_COLUMN("time_ns", UNIT_TIMESTAMP), SPAN_COLUMN("slab_bytes", UNIT_BYTES),
+		SPAN_COLUMN("pages", UNIT_PAGES), SPAN_COLUMN("page_bytes", UNIT_BYTES)),
+};
+/* clang-format on */
+
+struct allocator {
+	struct allocations_state *state;
+	const struct origins *origins;
+	bool counts_pages, is_seen;
+	uint64_t live;
+};
+
+struct allocations_state {
+	struct scope *scope;
+	struct allocator slab, pages;
+	bool lists, samples;
+	uint64_t changed_ns, next_sample_ns;
+};
+
+static void list(struct allocator *allocator, const struct allocation *allocation, uint64_t amount,
+		 uint64_t end_ns, const char *fate)
+{
+	const struct scope *scope = allocator->state->scope;
+	uint64_t site = allocator->origins->all.items[allocation->origin].call_site;
+	uint64_t born_ns = allocation->born_ns;
+	bool is_pages = allocator->counts_pages;
+
+	SPAN_ROW(scope, &span_allocations, born_ns, end_ns, allocation->cpu, allocation->owner,
+		 cell_text(is_pages ? "pages" : "slab"),
+		 is_pages ? cell_page_bytes(scope, amount) : cell_unsigned(amount),
+		 cell_if(is_pages, cell_unsigned(amount)), cell_if(site, cell_unsigned(site)),
+		 cell_text(site ? symbols_describe(scope_symbols(scope), site) : NULL), cell_text(fate));
+}
+
+static void sample(const struct allocations_state *state, uint64_t time_ns)
+{
+	const struct scope *scope = state->scope;
+	const struct cell cells[] = {
+		cell_unsigned(time_ns),
+		cell_if(state->slab.is_seen, cell_unsigned(state->slab.live)),
+		cell_if(state->pages.is_seen, cell_unsigned(state->pages.live)),
+		cell_if(state->pages.is_seen, cell_page_bytes(scope, state->pages.live)),
+	};
+
+	if (state->samples && (state->slab.is_seen || state->pages.is_seen))
+		scope->log.row(scope->log.context, &span_memory_levels, cells);
+}
+
+static void follow(struct allocator *allocator, const struct memory_notice *change)
+{
+	struct allocations_state *state = allocator->state;
+	uint64_t now_ns = state->scope->model->now_ns;
+
+	if (change->change > MEMORY_RETIRED || !scope_selects_owner(state->scope, change->allocation))
+		return;
+	/* The level before a pause is the one that lasts, so that is the one to show. */
+	if (now_ns >= state->next_sample_ns) {
+		sample(state, state->changed_ns);
+		state->next_sample_ns = add_saturating(now_ns, LEVEL_STEP_NS);
+	}
+	state->changed_ns = now_ns;
+	allocator->is_seen = true;
+	allocator->live += change->change == MEMORY_ALLOCATED ? change->amount : -change->amount;
+	if (state->lists && change->change != MEMORY_ALLOCATED)
+		list(allocator, change->allocation, change->amount, now_ns,
+		     change->change == MEMORY_FREED ? "freed" : "retired");
+}
+
+static void on_slab(void *state, const void *notice)
+{
+	follow(&((struct allocations_state *)state)->slab, notice);
+}
+
+static void on_pages(void *state, const void *notice)
+{
+	follow(&((struct allocations_state *)state)->pages, notice);
+}
+
+static void seed(void *context, uint64_t place, const struct allocation *allocation, uint64_t amount)
+{
+	struct allocator *allocator = context;
+
+	allocator->is_seen = true;
+	allocator->live += scope_selects_owner(allocator->state->scope, allocation) ? amount : 0;
+}
+
+static void list_live(void *context, uint64_t place, const struct allocation *allocation,
+		      uint64_t amount)
+{
+	struct allocator *allocator = context;
+
+	if (scope_selects_owner(allocator->state->scope, allocation))
+		list(allocator, allocation, amount, NO_TIME, "live");
+}
+
+static void visit_live(struct allocations_state *state, allocation_visitor *visit)
+{
+	slab_visit_live(model_use(state->scope->model, &slab_part), visit, &state->slab);
+	pages_visit_live(model_use(state->scope->model, &pages_part), visit, &state->pages);
+}
+
+static void begin(void *opaque)
+{
+	struct allocations_state *state = opaque;
+	const struct scope *scope = state->scope;
+	const struct slab *slab = model_use(scope->model, &slab_part);
+	const struct pages *pages = model_use(scope->model, &pages_part);
+
+	state->slab = (struct allocator){ state, &slab->origins };
+	state->pages = (struct allocator){ state, &pages->origins, .counts_pages = true };
+	state->lists = scope_wants(scope, &span_allocations);
+	state->samples = scope_wants(scope, &span_memory_levels);
+	state->changed_ns = scope->begin_ns;
+	visit_live(state, seed);
+}
+
+static void report(void *opaque)
+{
+	struct allocations_state *state = opaque;
+
+	sample(state, state->changed_ns);
+	if (state->scope->end_ns > state->changed_ns)
+		sample(state, state->scope->end_ns);
+	if (state->lists)
+		visit_live(state, list_live);
+}
+
+static void adjust_reading(const struct request *request, struct read_request *reading)
+{
+	/* A page's call site comes from its stack. */
+	reading->stacks |= request_wants(request, &span_allocations);
+}
+
+const struct analysis allocations_analysis = {
+	.command = "export",
+	.events = "slab or page events",
+	.needs = EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_PAGE_ALLOC),
+	.parts = PARTS(&slab_part, &pages_part),
+	.tables = TABLES({ &span_allocations, VIEW_BY_NAME }, { &span_memory_levels, VIEW_BY_NAME }),
+	.adjust_reading = adjust_reading,
+	.prepare = memory_prepare,
+	.state_size = sizeof(struct allocations_state),
+	.open = begin,
+	.on[NOTICE_SLAB] = on_slab,
+	.on[NOTICE_PAGES] = on_pages,
+	.report = report,
+};

@@ -1,0 +1,130 @@
+/* Tasks, and their slices, states and wake-ups. */
+#include "analysis/spans/spans.h"
+#include "model/cpus.h"
+#include "model/states.h"
+
+/* clang-format off */
+const struct table_spec span_tasks = {
+	"tasks", "Every task, under its last name",
+	COLUMNS(SPAN_COLUMN("task_id", UNIT_ID), SPAN_COLUMN("tid", UNIT_ID),
+		SPAN_COLUMN("pid", UNIT_ID), SPAN_COLUMN("comm", UNIT_TEXT),
+		SPAN_COLUMN("parent_task_id", UNIT_ID), SPAN_COLUMN("ppid", UNIT_ID),
+		SPAN_COLUMN("born_ns", UNIT_TIMESTAMP), SPAN_COLUMN("died_ns", UNIT_TIMESTAMP)),
+};
+
+const struct table_spec span_slices = {
+	"slices", "Each run of a task on a CPU", .shape = SHAPE_LOG,
+	SPAN_COLUMNS(SPAN_COLUMN("prio", UNIT_ID), SPAN_COLUMN("end_state", UNIT_TEXT)),
+};
+
+const struct table_spec span_states = {
+	"states", "Each state of a task", .shape = SHAPE_LOG,
+	SPAN_COLUMNS(SPAN_COLUMN("state", UNIT_TEXT)),
+};
+
+const struct table_spec span_wakeups = {
+	"wakeups", "Each wait from a wake-up to a CPU", .shape = SHAPE_LOG,
+	SPAN_COLUMNS(SPAN_COLUMN("prio", UNIT_ID), SPAN_COLUMN("waker_task_id", UNIT_ID),
+		     SPAN_COLUMN("waker_tid", UNIT_ID), SPAN_COLUMN("interrupt", UNIT_TEXT)),
+};
+/* clang-format on */
+
+static void report_tasks(void *opaque)
+{
+	struct scope *scope = ((struct spans_state *)opaque)->scope;
+	struct table *table = scope_table(scope, &span_tasks);
+
+	for (task_id id = 0; id < scope->model->tasks.all.count; id++) {
+		const struct task *task = scope_task(scope, id);
+		task_id parent = scope_task(scope, task->leader)->parent;
+
+		if (!task->is_dead || task->died_ns >= scope->begin_ns)
+			TABLE_ADD(table, cell_unsigned(id), cell_id(task->tid), cell_id(task->pid),
+				  cell_text(task->comm), cell_if(task->parent, cell_unsigned(task->parent)),
+				  cell_id(scope_task(scope, parent)->pid),
+				  cell_if(task->born_ns, cell_unsigned(task->born_ns)),
+				  cell_if(task->is_dead, cell_unsigned(task->died_ns)));
+	}
+}
+
+static void on_run(void *opaque, const void *notice)
+{
+	static const char *const end_states[] = { [LEAVES_RUNNABLE] = "runnable",
+						  [LEAVES_SLEEPING] = "sleeping",
+						  [LEAVES_BLOCKED] = "uninterruptible",
+						  [LEAVES_DEAD] = "dead",
+						  [LEAVES_RUNNABLE_OR_SLEEPING] = NULL };
+	const struct scope *scope = ((struct spans_state *)opaque)->scope;
+	const struct run_notice *run = notice;
+	uint64_t begin_ns = MAX(run->begin_ns, scope->begin_ns);
+
+	if (task_is_thread(run->task) && begin_ns < run->end_ns && scope_selects(scope, run->task, run->cpu))
+		SPAN_ROW(scope, &span_slices, begin_ns, run->end_ns, run->cpu, run->task,
+			 cell_if(run->prio != NO_PRIORITY, cell_signed(run->prio)),
+			 cell_text(run->ended_by ? end_states[run->ended_by->sched_switch.leaving] : NULL));
+}
+
+static void report_slices(void *opaque)
+{
+	const struct scope *scope = ((struct spans_state *)opaque)->scope;
+
+	for (uint32_t cpu = 0; cpu < scope->cpu_count; cpu++) {
+		struct run_notice run = cpus_open_run(scope->model, cpu, scope->end_ns);
+
+		on_run(opaque, &run);
+	}
+}
+
+static void on_state(void *opaque, const void *notice)
+{
+	static const char *const names[] = { "unknown", "running", "runnable", "sleeping",
+					     "uninterruptible" };
+	const struct scope *scope = ((struct spans_state *)opaque)->scope;
+	const struct state_notice *span = notice;
+	uint64_t begin_ns = MAX(span->begin_ns, scope->begin_ns);
+
+	if (begin_ns < span->end_ns && scope_selects(scope, span->task, span->cpu))
+		SPAN_ROW(scope, &span_states, begin_ns, span->end_ns, span->cpu, span->task,
+			 cell_text(names[span->state]));
+}
+
+static void report_states(void *opaque)
+{
+	const struct scope *scope = ((struct spans_state *)opaque)->scope;
+
+	states_show_open(model_use(scope->model, &states_part), scope->end_ns, on_state, opaque);
+}
+
+static void on_wait(void *opaque, const void *notice)
+{
+	const struct scope *scope = ((struct spans_state *)opaque)->scope;
+	const struct wait_notice *wait = notice;
+
+	if (!wait->was_preempted && scope_selects(scope, wait->task, wait->cpu))
+		SPAN_ROW(scope, &span_wakeups, wait->begin_ns, scope->model->now_ns, wait->cpu,
+			 wait->task, cell_signed(wait->prio), cell_unsigned(wait->waker.task),
+			 cell_id(model_task(scope->model, wait->waker.task)->tid),
+			 cell_text(wait->waker.interrupt));
+}
+
+/* clang-format off */
+const struct analysis tasks_analysis = {
+	SPANS_ANALYSIS(span_tasks), .report = report_tasks,
+};
+
+const struct analysis slices_analysis = {
+	SPANS_ANALYSIS(span_slices), .events = "sched_switch events", .needs = EVENT_BIT(EV_SWITCH),
+	.on[NOTICE_RUN] = on_run, .report = report_slices,
+};
+
+const struct analysis states_analysis = {
+	SPANS_ANALYSIS(span_states), .events = "sched_switch events", .needs = EVENT_BIT(EV_SWITCH),
+	.parts = PARTS(&states_part), .on[NOTICE_STATE] = on_state, .report = report_states,
+};
+
+const struct analysis wakeups_analysis = {
+	SPANS_ANALYSIS(span_wakeups), .events = "sched_waking or sched_wakeup events",
+	.needs = EVENT_BIT(EV_WAKING) | EVENT_BIT(EV_WAKEUP), .parts = PARTS(&states_part),
+	.on[NOTICE_WAIT] = on_wait,
+};
+/* clang-format on */

@@ -1,0 +1,98 @@
+/* System calls, interrupts and block requests. */
+#include "analysis/errors.h"
+#include "analysis/spans/spans.h"
+#include "model/block.h"
+#include "model/interrupts.h"
+
+/* clang-format off */
+const struct table_spec span_calls = {
+	"calls", "Each system call", .shape = SHAPE_LOG,
+	SPAN_COLUMNS(SPAN_COLUMN("syscall", UNIT_TEXT), SPAN_COLUMN("result", UNIT_ID),
+		     SPAN_COLUMN("errno", UNIT_TEXT), SPAN_COLUMN("path_argument", UNIT_TEXT)),
+};
+
+const struct table_spec span_interrupts = {
+	"interrupts", "Each interrupt, with the task that it interrupted", .shape = SHAPE_LOG,
+	SPAN_COLUMNS(SPAN_COLUMN("kind", UNIT_TEXT), SPAN_COLUMN("number", UNIT_ID),
+		     SPAN_COLUMN("name", UNIT_TEXT), SPAN_COLUMN("own_ns", UNIT_NS)),
+};
+
+const struct table_spec span_requests = {
+	"requests", "Each block request, from its issue, with the task that submitted it",
+	.shape = SHAPE_LOG,
+	SPAN_COLUMNS(SPAN_COLUMN("device", UNIT_TEXT), SPAN_COLUMN("operation", UNIT_TEXT),
+		     SPAN_COLUMN("sector", UNIT_ID), SPAN_COLUMN("bytes", UNIT_BYTES),
+		     SPAN_COLUMN("queued_ns", UNIT_TIMESTAMP), SPAN_COLUMN("error", UNIT_ID)),
+};
+/* clang-format on */
+
+static void on_call(void *opaque, const void *notice)
+{
+	const struct scope *scope = ((struct spans_state *)opaque)->scope;
+	const struct call_notice *call = notice;
+	struct model *model = scope->model;
+	uint64_t begin_ns = call->is_timed ? call->begin_ns : NO_TIME;
+
+	if (scope_selects(scope, call->task, call->cpu))
+		SPAN_ROW(scope, &span_calls, begin_ns, model->now_ns, call->cpu, call->task,
+			 cell_text(calls_name(model, call->call, call->name)), cell_call_result(call),
+			 cell_errno(model, call_errno(call)), cell_text(call->entry_text));
+}
+
+static void on_interrupt(void *opaque, const void *notice)
+{
+	const struct scope *scope = ((struct spans_state *)opaque)->scope;
+	const struct interrupt_notice *ended = notice;
+	const struct interrupt *interrupt = ended->interrupt;
+	const struct model *model = scope->model;
+
+	if (scope_filters_pass(scope, model->current, ended->cpu))
+		SPAN_ROW(scope, &span_interrupts, interrupt->begin_ns, model->now_ns, ended->cpu,
+			 model->current, cell_text(interrupt_kind_name(interrupt->kind)),
+			 cell_unsigned(interrupt->number), cell_text(interrupt->name),
+			 cell_unsigned(ended->own_ns));
+}
+
+/* A request can hold the bios of several tasks, and only those of the chosen ones count. */
+static void on_block(void *opaque, const void *notice)
+{
+	const struct scope *scope = ((struct spans_state *)opaque)->scope;
+	const struct block_notice *done = notice;
+	const struct block_share *first = NULL;
+	uint64_t sectors = 0, begin_ns = done->is_timed ? done->issued_ns : NO_TIME;
+
+	for (const struct block_share *share = done->shares;
+	     done->is_lowest && share < done->shares + done->share_count; share++) {
+		if (!scope_selects(scope, share->task, share->cpu))
+			continue;
+		first = first ?: share;
+		sectors += share->sectors;
+	}
+	if (first)
+		SPAN_ROW(scope, &span_requests, begin_ns, scope->model->now_ns, first->cpu, first->task,
+			 cell_text(block_device_name(model_use(scope->model, &block_part), done->device)),
+			 cell_text(block_operation_name(done->operation)),
+			 cell_if(done->sectors, cell_unsigned(done->sector)),
+			 cell_unsigned(sectors * SECTOR_BYTES),
+			 cell_if(done->has_queue_time, cell_unsigned(done->queued_ns)),
+			 cell_signed(done->error));
+}
+
+/* clang-format off */
+const struct analysis calls_analysis = {
+	SPANS_ANALYSIS(span_calls), .events = "system-call events",
+	.needs = EVENT_BIT(EV_SYSCALL_EXIT), .parts = PARTS(&calls_part), .on[NOTICE_CALL] = on_call,
+};
+
+const struct analysis interrupts_analysis = {
+	SPANS_ANALYSIS(span_interrupts), .events = "interrupt events",
+	.needs = EVENT_BIT(EV_IRQ_EXIT) | EVENT_BIT(EV_SOFTIRQ_EXIT) | EVENT_BIT(EV_VECTOR_EXIT),
+	.parts = PARTS(&interrupts_part), .on[NOTICE_INTERRUPT] = on_interrupt,
+};
+
+const struct analysis requests_analysis = {
+	SPANS_ANALYSIS(span_requests), .events = "block_rq_complete events",
+	.needs = EVENT_BIT(EV_REQUEST_COMPLETE), .parts = PARTS(&block_part),
+	.on[NOTICE_BLOCK] = on_block,
+};
+/* clang-format on */

@@ -1,0 +1,25 @@
+/* A destination for tables and for the rows of logs, which may come from several passes. */
+#pragma once
+
+#include "analysis/run.h"
+
+struct exporter {
+	void (*log_row)(struct exporter *exporter, const struct table_spec *table,
+			const struct cell *cells);
+	/* With its derived columns filled. */
+	void (*table)(struct exporter *exporter, const struct table *table);
+	/* Once, at the end. */
+	void (*finish)(struct exporter *exporter, const struct outcome *outcome);
+	void (*free)(struct exporter *exporter);
+
+	struct error *error; /* the first; nothing is written after it */
+};
+
+static inline void exporter_free(struct exporter *exporter)
+{
+	if (!exporter)
+		return;
+	error_free(exporter->error);
+	exporter->free(exporter);
+}
+DEFINE_FREEP(struct exporter *, exporter_free)

@@ -1,0 +1,202 @@
+#include "config.h"
+#include "output/escape.h"
+#include "output/export/sqlite_database.h"
+#include "output/json_cell.h"
+
+/* "kblm", and the version of the schema. */
+#define APPLICATION_ID "1801612397"
+#define SCHEMA_VERSION "1"
+
+/* The file is new, and is thrown away if anything fails, so it needs no journal. */
+static const char prologue[] =
+	"PRAGMA application_id = " APPLICATION_ID "; PRAGMA user_version = " SCHEMA_VERSION ";"
+	"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -32000; BEGIN;"
+	"CREATE TABLE schema_columns(table_name TEXT, table_title TEXT, column_name TEXT, unit TEXT);";
+
+/* clang-format off */
+#define PLAIN_COLUMN(name, unit) { name, name, unit, RULE_KEY, LEVEL_TEXT }
+
+static const struct table_spec trace_table = {
+	"trace", "The trace and the window", .shape = SHAPE_TOTALS,
+	COLUMNS(PLAIN_COLUMN("format", UNIT_TEXT), PLAIN_COLUMN("hostname", UNIT_TEXT),
+		PLAIN_COLUMN("kernel", UNIT_TEXT), PLAIN_COLUMN("cpus", UNIT_COUNT),
+		PLAIN_COLUMN("events", UNIT_COUNT), PLAIN_COLUMN("lost_events", UNIT_COUNT),
+		PLAIN_COLUMN("begin_ns", UNIT_TIMESTAMP), PLAIN_COLUMN("end_ns", UNIT_TIMESTAMP),
+		PLAIN_COLUMN("kblame_version", UNIT_TEXT)),
+};
+
+static const struct table_spec warnings_table = {
+	"warnings", "What the results lack",
+	COLUMNS(PLAIN_COLUMN("code", UNIT_TEXT), PLAIN_COLUMN("message", UNIT_TEXT)),
+};
+/* clang-format on */
+
+static bool succeeds(struct database *database, int result)
+{
+	if (result != SQLITE_OK && result != SQLITE_DONE && !database->exporter.error)
+		database->exporter.error = error_new("%s", sqlite3_errmsg(database->handle));
+	return !database->exporter.error;
+}
+
+/* The format is SQLite's: %w quotes a name, and %Q a text. */
+static void execute(struct database *database, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *sql = sqlite3_vmprintf(format, arguments);
+	va_end(arguments);
+	succeeds(database, sqlite3_exec(database->handle, sql ?: "out of memory", NULL, NULL, NULL));
+	sqlite3_free(sql);
+}
+
+static const char *type_of(const struct column *column)
+{
+	if (column->unit == UNIT_RATIO || column->unit == UNIT_REAL)
+		return "REAL";
+	return column->unit == UNIT_TEXT || column->unit == UNIT_ADDRESS || column->unit >= UNIT_SERIES ?
+		       "TEXT" :
+		       "INTEGER";
+}
+
+/* Replaces an empty one that was declared before its columns were all known. */
+static sqlite3_stmt *create(struct database *database, const struct table_spec *table,
+			    const struct column *columns, size_t count)
+{
+	sqlite3_str *definition = sqlite3_str_new(NULL);
+	CLEANUP(buffer_deinit) struct buffer insert = { 0 };
+	sqlite3_stmt *statement = NULL;
+	const char *gap = "";
+
+	execute(database, "DROP TABLE IF EXISTS \"%w\"; DELETE FROM schema_columns WHERE table_name = %Q",
+		table->name, table->name);
+	buffer_format(&insert, "INSERT INTO \"%s\" VALUES (", table->name);
+	for (const struct column *column = columns; column < columns + count; column++) {
+		if (column->level == LEVEL_HIDDEN)
+			continue;
+		sqlite3_str_appendf(definition, "%s\"%w\" %s", gap, column->name, type_of(column));
+		buffer_format(&insert, "%s?", gap);
+		execute(database, "INSERT INTO schema_columns VALUES (%Q, %Q, %Q, %Q)", table->name,
+			table->title, column->name, json_unit_name(column->unit));
+		gap = ", ";
+	}
+	buffer_add_char(&insert, ')');
+	execute(database, "CREATE TABLE \"%w\"(%s)", table->name, sqlite3_str_value(definition));
+	sqlite3_free(sqlite3_str_finish(definition));
+	succeeds(database, sqlite3_prepare_v2(database->handle, buffer_text(&insert), -1, &statement, NULL));
+	return statement;
+}
+
+static int bind(struct database *database, sqlite3_stmt *statement, int at,
+		const struct column *column, struct cell cell)
+{
+	struct buffer *text = &database->text;
+
+	text->size = 0;
+	if (cell.type == CELL_UNKNOWN)
+		return sqlite3_bind_null(statement, at);
+	if (cell.type == CELL_TEXT)
+		add_valid_utf8(text, cell.text);
+	else if (cell.type == CELL_VALUE)
+		add_json_cell(text, column, cell);
+	else if (column->unit == UNIT_ADDRESS)
+		buffer_format(text, "0x%llx", (unsigned long long)cell.integer);
+	else if (cell.type == CELL_REAL || (cell.type == CELL_UNSIGNED && cell.integer > INT64_MAX))
+		return sqlite3_bind_double(statement, at, cell_to_double(cell));
+	else
+		return sqlite3_bind_int64(statement, at, (int64_t)cell.integer);
+	return sqlite3_bind_text(statement, at, buffer_text(text), -1, SQLITE_TRANSIENT);
+}
+
+static void insert(struct database *database, sqlite3_stmt *statement, const struct column *columns,
+		   size_t count, const struct cell *cells)
+{
+	int bound = 0;
+
+	for (size_t at = 0; at < count && !database->exporter.error; at++)
+		if (columns[at].level != LEVEL_HIDDEN)
+			succeeds(database, bind(database, statement, ++bound, &columns[at], cells[at]));
+	if (!database->exporter.error && succeeds(database, sqlite3_step(statement)))
+		sqlite3_reset(statement);
+}
+
+static sqlite3_stmt *inserter_for(struct database *database, const struct table_spec *table)
+{
+	VEC_FOR_EACH(known, &database->inserters)
+		if (known->table == table)
+			return known->statement;
+	VEC_PUSH(&database->inserters,
+		 (struct inserter){ table, create(database, table, table->columns, table->column_count) });
+	return VEC_LAST(&database->inserters).statement;
+}
+
+void sqlite_declare(struct exporter *exporter, const struct table_spec *table)
+{
+	inserter_for((struct database *)exporter, table);
+}
+
+static void log_row(struct exporter *exporter, const struct table_spec *table,
+		    const struct cell *cells)
+{
+	struct database *database = (struct database *)exporter;
+
+	insert(database, inserter_for(database, table), table->columns, table->column_count, cells);
+}
+
+static void add_table(struct exporter *exporter, const struct table *table)
+{
+	struct database *database = (struct database *)exporter;
+	sqlite3_stmt *statement = create(database, table->spec, table->columns.items, table->columns.count);
+
+	for (size_t row = 0; row < table->row_count; row++)
+		insert(database, statement, table->columns.items, table->columns.count,
+		       table_row(table, row));
+	sqlite3_finalize(statement);
+}
+
+static void finish(struct exporter *exporter, const struct outcome *outcome)
+{
+	const struct trace_info *info = outcome->info;
+
+	log_row(exporter, &trace_table,
+		(const struct cell[]){ cell_text(info->format), cell_text(info->hostname),
+				       cell_text(info->kernel_release), cell_unsigned(outcome->cpu_count),
+				       cell_unsigned(outcome->events), cell_unsigned(outcome->lost_events),
+				       cell_unsigned(outcome->begin_ns), cell_unsigned(outcome->end_ns),
+				       cell_text(KBLAME_VERSION) });
+	VEC_FOR_EACH(warning, &outcome->warnings)
+		log_row(exporter, &warnings_table,
+			(const struct cell[]){ cell_text(warning->code), cell_text(warning->message) });
+	execute((struct database *)exporter, "COMMIT");
+}
+
+static void free_database(struct exporter *exporter)
+{
+	struct database *database = (struct database *)exporter;
+
+	VEC_FOR_EACH(inserter, &database->inserters)
+		sqlite3_finalize(inserter->statement);
+	sqlite3_close(database->handle);
+	VEC_FREE(&database->inserters);
+	buffer_deinit(&database->text);
+	free(database);
+}
+
+struct error *sqlite_exporter_new(const char *path, struct exporter **ret)
+{
+	struct database *database = NEW(struct database);
+	CLEANUP(exporter_freep) struct exporter *exporter = &database->exporter;
+	/* A relative name such as "file:x" must not be taken for a URI. */
+	CLEANUP(freep) char *name = memory_format("%s%s", *path && *path != '/' ? "./" : "", path);
+	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+
+	*exporter = (struct exporter){ log_row, add_table, finish, free_database };
+	if (succeeds(database, sqlite3_open_v2(name, &database->handle, flags, NULL))) {
+		execute(database, "%s", prologue);
+		sqlite_declare(exporter, &trace_table);
+		sqlite_declare(exporter, &warnings_table);
+	}
+	TRY(TAKE(exporter->error));
+	*ret = TAKE(exporter);
+	return NULL;
+}

@@ -1,0 +1,127 @@
+/* A user's query: checked, run, and its rows made into a table. */
+#include <ctype.h>
+
+#include "base/text.h"
+#include "output/export/sqlite_database.h"
+
+#define STEPS_BETWEEN_CHECKS 10000
+
+static const struct table_spec result_table = { "result", "Result", .shape = SHAPE_FIXED };
+
+static void finalize(sqlite3_stmt **statement)
+{
+	sqlite3_finalize(*statement);
+}
+
+static int allow_reading(void *context, int action, const char *first, const char *second,
+			 const char *database, const char *view)
+{
+	return action == SQLITE_ATTACH || action == SQLITE_PRAGMA || action == SQLITE_TRANSACTION ?
+		       SQLITE_DENY :
+		       SQLITE_OK;
+}
+
+static struct error *complaint(sqlite3 *handle)
+{
+	int offset = -1;
+
+#if SQLITE_VERSION_NUMBER >= 3038000
+	offset = sqlite3_error_offset(handle);
+#endif
+	if (offset < 0)
+		return error_usage("query: %s", sqlite3_errmsg(handle));
+	return error_usage("query, column %d: %s", offset + 1, sqlite3_errmsg(handle));
+}
+
+static struct error *compile(sqlite3 *handle, const char *query, sqlite3_stmt **ret)
+{
+	CLEANUP(finalize) sqlite3_stmt *second = NULL;
+	const char *rest = NULL;
+
+	sqlite3_set_authorizer(handle, allow_reading, NULL);
+
+	struct error *error =
+		sqlite3_prepare_v2(handle, query, -1, ret, &rest) == SQLITE_OK ? NULL : complaint(handle);
+	if (!error && (sqlite3_prepare_v2(handle, rest, -1, &second, NULL) != SQLITE_OK || second))
+		error = error_usage("query: give one statement only");
+	else if (!error && (!*ret || !sqlite3_stmt_readonly(*ret) || !sqlite3_column_count(*ret)))
+		error = error_usage("query: give a SELECT; 'kblame export' makes a database to change");
+	sqlite3_set_authorizer(handle, NULL, NULL);
+	return error;
+}
+
+struct error *sqlite_check_query(struct exporter *exporter, const char *query, char **ret_missing)
+{
+	static const char no_table[] = "no such table: ";
+	CLEANUP(finalize) sqlite3_stmt *statement = NULL;
+	struct error *error = compile(((struct database *)exporter)->handle, query, &statement);
+	const char *name = error ? strstr(error->message, no_table) : NULL;
+
+	if (!name)
+		return error;
+	name += strlen(no_table);
+	*ret_missing = memory_copy_text(text_after(name, "main.") ?: name);
+	for (char *letter = *ret_missing; *letter; letter++)
+		*letter = (char)tolower((unsigned char)*letter);
+	error_free(error);
+	return NULL;
+}
+
+static struct cell cell_of(sqlite3_stmt *statement, int at)
+{
+	switch (sqlite3_column_type(statement, at)) {
+	case SQLITE_NULL:
+		return cell_unknown();
+	case SQLITE_INTEGER:
+		return cell_signed(sqlite3_column_int64(statement, at));
+	case SQLITE_FLOAT:
+		return cell_real(sqlite3_column_double(statement, at));
+	default:
+		return cell_text((const char *)sqlite3_column_text(statement, at));
+	}
+}
+
+/* Two columns of one name would be one member in JSON. */
+static void add_columns(struct table *table, sqlite3_stmt *statement)
+{
+	for (int at = 0; at < sqlite3_column_count(statement); at++) {
+		const char *given = sqlite3_column_name(statement, at) ?: "";
+		CLEANUP(freep) char *name = table_find_column(table, given) < 0 ?
+						    memory_copy_text(given) :
+						    memory_format("%s:%d", given, at + 1);
+
+		table_add_column(table, (struct column){ name, name, UNIT_REAL, RULE_SAME, LEVEL_TEXT });
+	}
+}
+
+static int is_stopped(void *stop)
+{
+	return *(const volatile sig_atomic_t *)stop;
+}
+
+struct error *sqlite_run_query(struct exporter *exporter, const char *query,
+			       const volatile sig_atomic_t *stop, struct table **ret)
+{
+	sqlite3 *handle = ((struct database *)exporter)->handle;
+	CLEANUP(finalize) sqlite3_stmt *statement = NULL;
+	CLEANUP(table_freep) struct table *table = table_new(&result_table);
+	int result;
+
+	TRY(compile(handle, query, &statement));
+	add_columns(table, statement);
+	sqlite3_progress_handler(handle, STEPS_BETWEEN_CHECKS, is_stopped, (void *)stop);
+
+	CLEANUP(freep) struct cell *cells = memory_new(table->columns.count, sizeof(*cells));
+	while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
+		for (size_t at = 0; at < table->columns.count; at++) {
+			cells[at] = cell_of(statement, (int)at);
+			if (cells[at].type == CELL_TEXT)
+				table->columns.items[at].unit = UNIT_TEXT;
+		}
+		table_add_row(table, cells, table->columns.count);
+	}
+	if (result != SQLITE_DONE)
+		return *stop ? error_cancelled() : error_new("query: %s", sqlite3_errmsg(handle));
+	*ret = TAKE(table);
+	return NULL;
+}
