@@ -71,6 +71,11 @@ Options may stand anywhere. One that a command cannot honour is an error.
 
 *merge*
 	Add up the saved results of many hosts, and name the outliers. See *kblame-merge*(1).
+*export*
+	Write a trace, or a part of it, for Perfetto or as an SQLite database. See *kblame-export*(1).
+
+*sql*
+	Ask a trace a question in SQL. See *kblame-sql*(1).
 
 *info*
 	What the trace is, what it holds and what it lost. See *kblame-info*(1).

@@ -5,7 +5,7 @@
 BUILD_PACKAGES=(
 	gcc libc6-dev meson ninja-build pkg-config scdoc libzstd-dev zlib1g-dev
 	libarchive-dev libjson-c-dev libelf-dev libdw-dev libxxhash-dev libcmocka-dev libmnl-dev
-	libcairo2-dev fonts-dejavu-core
+	libsqlite3-dev libcairo2-dev fonts-dejavu-core
 )
 
 # Installs those of the named Debian packages that are missing.

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "analysis/analysis.h"
+#include "base/text.h"
 
 /* clang-format off */
 static const struct table_spec counts_table = {
@@ -161,11 +162,12 @@ static void report_analyses(struct scope *scope)
 		CLEANUP(freep)
 		char *remedy = memory_format("kblame record --for %s", analysis->command);
 
-		if (analysis->needs)
+		if (analysis->needs && !text_equal(analysis->command, "export"))
 			TABLE_ADD(table, cell_text(analysis->command), cell_text(analysis->events),
 				  cell_text(supported ? "yes" : "no"),
 				  cell_text(supported ? NULL : remedy));
 	}
+	table_merge_equal_rows(&VEC_LAST(&scope->tables));
 }
 
 static void report_losses(struct info_state *state)

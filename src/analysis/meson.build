@@ -34,3 +34,4 @@ sources += files(
 subdir('boot')
 subdir('why')
 subdir('period')
+subdir('spans')

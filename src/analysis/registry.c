@@ -13,6 +13,14 @@ extern const struct analysis irq_analysis;
 extern const struct analysis blame_analysis;
 extern const struct analysis locks_analysis;
 extern const struct analysis why_analysis;
+extern const struct analysis tasks_analysis;
+extern const struct analysis slices_analysis;
+extern const struct analysis states_analysis;
+extern const struct analysis wakeups_analysis;
+extern const struct analysis calls_analysis;
+extern const struct analysis interrupts_analysis;
+extern const struct analysis requests_analysis;
+extern const struct analysis allocations_analysis;
 extern const struct analysis syscalls_analysis;
 extern const struct analysis io_files_analysis;
 extern const struct analysis io_disks_analysis;
@@ -52,6 +60,14 @@ const struct analysis *const analyses[] = {
 	&locks_analysis,
 	&why_analysis,
 	&periods_analysis,
+	&tasks_analysis,
+	&slices_analysis,
+	&states_analysis,
+	&wakeups_analysis,
+	&calls_analysis,
+	&interrupts_analysis,
+	&requests_analysis,
+	&allocations_analysis,
 	NULL,
 };
 /* clang-format on */

@@ -1,7 +1,5 @@
 #include "cli/boot.h"
 
-#include <sys/stat.h>
-
 #include "base/text.h"
 #include "cli/results.h"
 #include "cli/terminal.h"
@@ -40,16 +38,6 @@ static struct error *parse_width(void *target, const char *value)
 	if (!text_to_unsigned(value, &width) || width < NARROWEST_CHART || width > WIDEST_CHART)
 		return error_usage("is not a number from %d to %d", NARROWEST_CHART, WIDEST_CHART);
 	*(uint32_t *)target = (uint32_t)width;
-	return NULL;
-}
-
-struct error *check_not_input(const char *path, const char *input)
-{
-	struct stat written, read;
-
-	if (stat(path, &written) == 0 && stat(input, &read) == 0 && written.st_dev == read.st_dev &&
-	    written.st_ino == read.st_ino)
-		return error_usage("'%s' is the input, which is never overwritten", path);
 	return NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "analysis/boot/boot.h"
 #include "cli/report.h"
 #include "output/chart/chart.h"
+#include "output/whole_file.h"
 
 struct boot_settings {
 	struct report_settings report;
@@ -17,8 +18,6 @@ void boot_settings_deinit(void *settings);
 /* Adds the value, a list of names, to a text_list as one item. */
 option_parser option_annotation;
 
-/* Fails if writing `path` would replace the input. */
-struct error *check_not_input(const char *path, const char *input);
 /* The file appears whole or not at all. */
 struct error *write_chart(const struct boot_chart *chart, const struct chart_style *style,
 			  const char *path);

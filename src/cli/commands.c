@@ -1,6 +1,7 @@
 /* Every command, in the order of the help. */
 #include "cli/boot.h"
 #include "cli/compare.h"
+#include "cli/export.h"
 #include "cli/memory_commands.h"
 #include "cli/period_commands.h"
 #include "cli/record.h"
@@ -112,6 +113,8 @@ const struct command *const commands[] = {
 	&diff_command,
 	&check_command,
 	&merge_command,
+	&export_command,
+	&sql_command,
 	&info_command,
 	&events_command,
 	&pybootchartgui_command,

@@ -5,6 +5,8 @@ sources += files(
   'check.c',
   'commands.c',
   'diff.c',
+  'export.c',
+  'export_passes.c',
   'help.c',
   'kmem.c',
   'kmem_record.c',

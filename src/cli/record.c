@@ -32,8 +32,9 @@ static struct error *parse_analyses(void *target, const char *value)
 
 	text_split(value, ',', &names);
 	VEC_FOR_EACH(name, &names) {
-		if (!text_in_words(*name,
-				   "cpu sched irq syscalls io pages slab leaks pressure why all"))
+		if (!text_in_words(
+			    *name,
+			    "cpu sched irq syscalls io pages slab leaks pressure why export all"))
 			return error_usage(
 				"is not a list of cpu, sched, irq, syscalls, io, pages, slab, "
 				"leaks, pressure, why and all");

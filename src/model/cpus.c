@@ -78,6 +78,7 @@ static bool end_run(struct model *model, const struct event *event, task_id prev
 	const struct cpu *cpu = &model->cpus[event->cpu];
 	struct run_notice run = run_until(model, event->cpu, model->now_ns);
 
+	run.ended_by = event;
 	if (UNLIKELY(!cpu->has_switched)) {
 		/* A task that was born in the trace was switched in, though no event shows it. */
 		bool is_whole = !model_cpu_gap_since(model, event->cpu, 0) &&

@@ -13,6 +13,7 @@ struct run_notice {
 	uint32_t cpu;
 	int32_t prio; /* or NO_PRIORITY */
 	uint64_t begin_ns, end_ns;
+	const struct event *ended_by; /* the switch, or NULL */
 };
 
 /* Follows the run that it ends. */

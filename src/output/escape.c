@@ -92,6 +92,18 @@ void add_json_string(struct buffer *into, const char *text)
 	buffer_add_char(into, '"');
 }
 
+void add_valid_utf8(struct buffer *into, const char *text)
+{
+	while (add_plain_run(into, &text)) {
+		const char *start = text;
+
+		if (next_character(&text) == UTF8_INVALID)
+			buffer_add_text(into, "\xef\xbf\xbd");
+		else
+			buffer_add(into, start, (size_t)(text - start));
+	}
+}
+
 void add_csv_field(struct buffer *into, const char *text)
 {
 	char first = text[strspn(text, " ")];

@@ -7,6 +7,8 @@
 void add_printable(struct buffer *into, const char *text);
 /* With its quotes. Bytes that are not UTF-8 become U+FFFD. */
 void add_json_string(struct buffer *into, const char *text);
+/* Bytes that are not UTF-8 become U+FFFD, and nothing else changes. */
+void add_valid_utf8(struct buffer *into, const char *text);
 /* Quoted where needed, and with a ' in front of what a spreadsheet would take for a formula. */
 void add_csv_field(struct buffer *into, const char *text);
 

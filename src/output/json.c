@@ -65,12 +65,6 @@ static void open_tables(struct printer *printer, bool trace_is_known)
 static void open_table(struct buffer *out, const struct table_spec *spec,
 		       const struct column *columns, size_t count)
 {
-	static const char *const units[] = {
-		[UNIT_TEXT] = "text",	 [UNIT_ID] = "id",	   [UNIT_ADDRESS] = "address",
-		[UNIT_TIMESTAMP] = "ns", [UNIT_COUNT] = "count",   [UNIT_NS] = "ns",
-		[UNIT_BYTES] = "bytes",	 [UNIT_PAGES] = "pages",   [UNIT_RATIO] = "ratio",
-		[UNIT_REAL] = "number",	 [UNIT_SERIES] = "series", [UNIT_FIELDS] = "object",
-	};
 	const char *gap = "";
 
 	buffer_format(out, "\n  \"%s\": {\"title\": ", spec->name);
@@ -81,7 +75,7 @@ static void open_table(struct buffer *out, const struct table_spec *spec,
 			continue;
 		buffer_format(out, "%s{\"name\": ", gap);
 		add_json_string(out, columns[at].name);
-		buffer_format(out, ", \"unit\": \"%s\"}", units[columns[at].unit]);
+		buffer_format(out, ", \"unit\": \"%s\"}", json_unit_name(columns[at].unit));
 		gap = ", ";
 	}
 	buffer_add_text(out, "],\n   \"rows\": [");

@@ -96,3 +96,15 @@ void add_json_members(struct buffer *into, const struct column *columns, size_t 
 		gap = ", ";
 	}
 }
+
+const char *json_unit_name(enum unit unit)
+{
+	static const char *const units[] = {
+		[UNIT_TEXT] = "text",	 [UNIT_ID] = "id",	   [UNIT_ADDRESS] = "address",
+		[UNIT_TIMESTAMP] = "ns", [UNIT_COUNT] = "count",   [UNIT_NS] = "ns",
+		[UNIT_BYTES] = "bytes",	 [UNIT_PAGES] = "pages",   [UNIT_RATIO] = "ratio",
+		[UNIT_REAL] = "number",	 [UNIT_SERIES] = "series", [UNIT_FIELDS] = "object",
+	};
+
+	return units[unit];
+}

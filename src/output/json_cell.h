@@ -7,3 +7,5 @@ void add_json_cell(struct buffer *into, const struct column *column, struct cell
 /* The members of a row's object, without its braces. Hidden columns are left out. */
 void add_json_members(struct buffer *into, const struct column *columns, size_t count,
 		      const struct cell *cells);
+
+const char *json_unit_name(enum unit unit);

@@ -18,3 +18,4 @@ sources += files(
 )
 subdir('chart')
 subdir('lttng')
+subdir('export')

@@ -48,7 +48,8 @@ static void list(struct allocator *allocator, const struct allocation *allocatio
 		 cell_text(is_pages ? "pages" : "slab"),
 		 is_pages ? cell_page_bytes(scope, amount) : cell_unsigned(amount),
 		 cell_if(is_pages, cell_unsigned(amount)), cell_if(site, cell_unsigned(site)),
-		 cell_text(site ? symbols_describe(scope_symbols(scope), site) : NULL), cell_text(fate));
+		 cell_text(site ? symbols_describe(scope_symbols(scope), site) : NULL),
+		 cell_text(fate));
 }
 
 static void sample(const struct allocations_state *state, uint64_t time_ns)
@@ -70,7 +71,8 @@ static void follow(struct allocator *allocator, const struct memory_notice *chan
 	struct allocations_state *state = allocator->state;
 	uint64_t now_ns = state->scope->model->now_ns;
 
-	if (change->change > MEMORY_RETIRED || !scope_selects_owner(state->scope, change->allocation))
+	if (change->change > MEMORY_RETIRED ||
+	    !scope_selects_owner(state->scope, change->allocation))
 		return;
 	/* The level before a pause is the one that lasts, so that is the one to show. */
 	if (now_ns >= state->next_sample_ns) {
@@ -95,7 +97,8 @@ static void on_pages(void *state, const void *notice)
 	follow(&((struct allocations_state *)state)->pages, notice);
 }
 
-static void seed(void *context, uint64_t place, const struct allocation *allocation, uint64_t amount)
+static void seed(void *context, uint64_t place, const struct allocation *allocation,
+		 uint64_t amount)
 {
 	struct allocator *allocator = context;
 
@@ -155,7 +158,8 @@ const struct analysis allocations_analysis = {
 	.events = "slab or page events",
 	.needs = EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_PAGE_ALLOC),
 	.parts = PARTS(&slab_part, &pages_part),
-	.tables = TABLES({ &span_allocations, VIEW_BY_NAME }, { &span_memory_levels, VIEW_BY_NAME }),
+	.tables =
+		TABLES({ &span_allocations, VIEW_BY_NAME }, { &span_memory_levels, VIEW_BY_NAME }),
 	.adjust_reading = adjust_reading,
 	.prepare = memory_prepare,
 	.state_size = sizeof(struct allocations_state),

@@ -40,7 +40,8 @@ static void report_tasks(void *opaque)
 
 		if (!task->is_dead || task->died_ns >= scope->begin_ns)
 			TABLE_ADD(table, cell_unsigned(id), cell_id(task->tid), cell_id(task->pid),
-				  cell_text(task->comm), cell_if(task->parent, cell_unsigned(task->parent)),
+				  cell_text(task->comm),
+				  cell_if(task->parent, cell_unsigned(task->parent)),
 				  cell_id(scope_task(scope, parent)->pid),
 				  cell_if(task->born_ns, cell_unsigned(task->born_ns)),
 				  cell_if(task->is_dead, cell_unsigned(task->died_ns)));
@@ -58,10 +59,12 @@ static void on_run(void *opaque, const void *notice)
 	const struct run_notice *run = notice;
 	uint64_t begin_ns = MAX(run->begin_ns, scope->begin_ns);
 
-	if (task_is_thread(run->task) && begin_ns < run->end_ns && scope_selects(scope, run->task, run->cpu))
+	if (task_is_thread(run->task) && begin_ns < run->end_ns &&
+	    scope_selects(scope, run->task, run->cpu))
 		SPAN_ROW(scope, &span_slices, begin_ns, run->end_ns, run->cpu, run->task,
 			 cell_if(run->prio != NO_PRIORITY, cell_signed(run->prio)),
-			 cell_text(run->ended_by ? end_states[run->ended_by->sched_switch.leaving] : NULL));
+			 cell_text(run->ended_by ? end_states[run->ended_by->sched_switch.leaving]
+						 : NULL));
 }
 
 static void report_slices(void *opaque)

@@ -31,19 +31,19 @@ enum {
 /* A time that the trace does not tell. */
 #define NO_TIME UINT64_MAX
 
-#define SPAN_ROW(scope, table, begin_ns, end_ns, cpu, task, ...)                                  \
-	do {                                                                                      \
-		const struct cell cells_[] = {                                                    \
-			cell_if((begin_ns) != NO_TIME, cell_unsigned(begin_ns)),                  \
-			cell_if((end_ns) != NO_TIME, cell_unsigned(end_ns)),                      \
-			cell_if((begin_ns) != NO_TIME && (end_ns) != NO_TIME,                     \
-				cell_unsigned((end_ns) - (begin_ns))),                            \
-			cell_cpu(cpu),                                                            \
-			cell_unsigned(task),                                                      \
-			LOG_TASK_CELLS((scope)->model, task),                                     \
-			__VA_ARGS__                                                               \
-		};                                                                                \
-		(scope)->log.row((scope)->log.context, table, cells_);                            \
+#define SPAN_ROW(scope, table, begin_ns, end_ns, cpu, task, ...)                 \
+	do {                                                                     \
+		const struct cell cells_[] = {                                   \
+			cell_if((begin_ns) != NO_TIME, cell_unsigned(begin_ns)), \
+			cell_if((end_ns) != NO_TIME, cell_unsigned(end_ns)),     \
+			cell_if((begin_ns) != NO_TIME && (end_ns) != NO_TIME,    \
+				cell_unsigned((end_ns) - (begin_ns))),           \
+			cell_cpu(cpu),                                           \
+			cell_unsigned(task),                                     \
+			LOG_TASK_CELLS((scope)->model, task),                    \
+			__VA_ARGS__                                              \
+		};                                                               \
+		(scope)->log.row((scope)->log.context, table, cells_);           \
 	} while (0)
 
 /* The state of most of these analyses. */
@@ -51,8 +51,9 @@ struct spans_state {
 	struct scope *scope;
 };
 
-#define SPANS_ANALYSIS(table) \
-	.command = "export", .tables = TABLES({ &(table), VIEW_BY_NAME }), .state_size = sizeof(struct spans_state)
+#define SPANS_ANALYSIS(table)                                              \
+	.command = "export", .tables = TABLES({ &(table), VIEW_BY_NAME }), \
+	.state_size = sizeof(struct spans_state)
 
 extern const struct table_spec span_tasks, span_slices, span_states, span_wakeups, span_calls,
 	span_interrupts, span_requests, span_allocations, span_memory_levels;

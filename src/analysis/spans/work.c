@@ -35,8 +35,9 @@ static void on_call(void *opaque, const void *notice)
 
 	if (scope_selects(scope, call->task, call->cpu))
 		SPAN_ROW(scope, &span_calls, begin_ns, model->now_ns, call->cpu, call->task,
-			 cell_text(calls_name(model, call->call, call->name)), cell_call_result(call),
-			 cell_errno(model, call_errno(call)), cell_text(call->entry_text));
+			 cell_text(calls_name(model, call->call, call->name)),
+			 cell_call_result(call), cell_errno(model, call_errno(call)),
+			 cell_text(call->entry_text));
 }
 
 static void on_interrupt(void *opaque, const void *notice)
@@ -69,8 +70,10 @@ static void on_block(void *opaque, const void *notice)
 		sectors += share->sectors;
 	}
 	if (first)
-		SPAN_ROW(scope, &span_requests, begin_ns, scope->model->now_ns, first->cpu, first->task,
-			 cell_text(block_device_name(model_use(scope->model, &block_part), done->device)),
+		SPAN_ROW(scope, &span_requests, begin_ns, scope->model->now_ns, first->cpu,
+			 first->task,
+			 cell_text(block_device_name(model_use(scope->model, &block_part),
+						     done->device)),
 			 cell_text(block_operation_name(done->operation)),
 			 cell_if(done->sectors, cell_unsigned(done->sector)),
 			 cell_unsigned(sectors * SECTOR_BYTES),

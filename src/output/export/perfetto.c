@@ -79,10 +79,11 @@ static struct packet_task task_of(struct perfetto *perfetto, const struct cell *
 {
 	struct cell prio = cells[SPAN_OWN];
 
-	return (struct packet_task){
-		(int32_t)cells[SPAN_TID].integer, prio.type ? (int32_t)prio.integer : USUAL_PRIORITY,
-		interned_text(&perfetto->names, intern_text(&perfetto->names, text_of(cells[SPAN_COMM])))
-	};
+	return (struct packet_task){ (int32_t)cells[SPAN_TID].integer,
+				     prio.type ? (int32_t)prio.integer : USUAL_PRIORITY,
+				     interned_text(&perfetto->names,
+						   intern_text(&perfetto->names,
+							       text_of(cells[SPAN_COMM]))) };
 }
 
 static unsigned kernel_state(const char *end_state)
@@ -103,7 +104,8 @@ static void go_idle(struct perfetto *perfetto, uint32_t cpu)
 	struct last_slice *last = &perfetto->cpus.items[cpu];
 
 	if (last->task.tid)
-		packet_switch(&perfetto->packets, last->end_ns, cpu, last->task, last->end_state, idle);
+		packet_switch(&perfetto->packets, last->end_ns, cpu, last->task, last->end_state,
+			      idle);
 	*last = (struct last_slice){ idle };
 }
 
@@ -116,15 +118,16 @@ static void add_slice(struct perfetto *perfetto, const struct cell *cells)
 
 	if (!last->task.tid || last->end_ns < cells[SPAN_BEGIN].integer)
 		go_idle(perfetto, cpu);
-	packet_switch(&perfetto->packets, cells[SPAN_BEGIN].integer, cpu, last->task, last->end_state,
-		      task);
+	packet_switch(&perfetto->packets, cells[SPAN_BEGIN].integer, cpu, last->task,
+		      last->end_state, task);
 	*last = (struct last_slice){ task, cells[SPAN_END].integer,
 				     kernel_state(text_of(cells[SPAN_OWN + 1])) };
 }
 
 static void add_wakeup(struct perfetto *perfetto, const struct cell *cells)
 {
-	packet_waking(&perfetto->packets, cells[SPAN_BEGIN].integer, (uint32_t)cells[SPAN_CPU].integer,
+	packet_waking(&perfetto->packets, cells[SPAN_BEGIN].integer,
+		      (uint32_t)cells[SPAN_CPU].integer,
 		      (int32_t)cell_named(&span_wakeups, cells, "waker_tid").integer,
 		      task_of(perfetto, cells));
 }
@@ -150,7 +153,8 @@ static void add_call(struct perfetto *perfetto, const struct cell *cells)
 	struct cell tid = cells[SPAN_TID], pid = cells[SPAN_PID].type ? cells[SPAN_PID] : tid;
 	bool is_new;
 
-	slice.track = find_track(perfetto, TRACK_OF_THREAD, tid.integer << 32 | pid.integer, &is_new);
+	slice.track =
+		find_track(perfetto, TRACK_OF_THREAD, tid.integer << 32 | pid.integer, &is_new);
 	if (is_new && tid.type)
 		packet_thread_track(&perfetto->packets, slice.track, (int32_t)tid.integer,
 				    (int32_t)pid.integer);
@@ -168,11 +172,13 @@ static void add_interrupt(struct perfetto *perfetto, const struct cell *cells)
 	char name[32];
 
 	snprintf(name, sizeof(name), "CPU %u %s", (unsigned)cpu, is_soft ? "softirq" : "irq");
-	slice.track = named_track(perfetto, TRACK_OF_INTERRUPTS, cpu * 2 + is_soft, "Interrupts", name);
+	slice.track =
+		named_track(perfetto, TRACK_OF_INTERRUPTS, cpu * 2 + is_soft, "Interrupts", name);
 	packet_slice(&perfetto->packets, &slice);
 }
 
-/* Requests overlap, so each takes the first free one of its device's tracks. The viewer joins them. */
+/* Requests overlap, so each takes the first free one of its device's tracks. The viewer joins them.
+ */
 static void add_request(struct perfetto *perfetto, const struct cell *cells)
 {
 	struct packet_slice slice = slice_of(&span_requests, cells, "block", "operation");
@@ -180,7 +186,8 @@ static void add_request(struct perfetto *perfetto, const struct cell *cells)
 	uint64_t lane = (uint64_t)intern_text(&perfetto->names, device) << 32;
 
 	do
-		slice.track = named_track(perfetto, TRACK_OF_REQUESTS, lane++, "Block requests", device);
+		slice.track =
+			named_track(perfetto, TRACK_OF_REQUESTS, lane++, "Block requests", device);
 	while (perfetto->tracks.items[slice.track - 1].busy_until_ns > slice.begin_ns);
 	perfetto->tracks.items[slice.track - 1].busy_until_ns = slice.end_ns;
 	slice.columns -= SPAN_OWN - SPAN_TID;
@@ -191,7 +198,8 @@ static void add_request(struct perfetto *perfetto, const struct cell *cells)
 
 static void add_levels(struct perfetto *perfetto, const struct cell *cells)
 {
-	static const char *const names[] = { NULL, "Live slab", "Live pages (count)", "Live pages" };
+	static const char *const names[] = { NULL, "Live slab", "Live pages (count)",
+					     "Live pages" };
 
 	for (size_t at = 1; at < ARRAY_SIZE(names); at++) {
 		bool is_new, is_bytes = span_memory_levels.columns[at].unit == UNIT_BYTES;
@@ -257,7 +265,8 @@ static void add_tasks(struct exporter *exporter, const struct table *table)
 		const char *comm = text_of(cell_named(table->spec, cells, "comm"));
 
 		if (tid && tid == pid)
-			packet_process(packets, pid, (int32_t)cell_named(table->spec, cells, "ppid").integer,
+			packet_process(packets, pid,
+				       (int32_t)cell_named(table->spec, cells, "ppid").integer,
 				       comm);
 		if (tid)
 			packet_thread(packets, tid, pid, comm);

@@ -88,8 +88,8 @@ static void finish(struct packet *packet)
 	stream_flush_if_full(&packet->packets->out);
 }
 
-static struct packet start_ftrace(struct packets *packets, uint64_t time_ns, uint32_t cpu, int32_t tid,
-				  unsigned event)
+static struct packet start_ftrace(struct packets *packets, uint64_t time_ns, uint32_t cpu,
+				  int32_t tid, unsigned event)
 {
 	struct packet packet = start(packets);
 
@@ -217,7 +217,8 @@ void packet_slice(struct packets *packets, const struct packet_slice *slice)
 	for (size_t i = 0; i < slice->count; i++) {
 		struct cell cell = slice->cells[i];
 
-		if (cell.type == CELL_UNKNOWN || (cell.type == CELL_TEXT && cell.text == slice->name))
+		if (cell.type == CELL_UNKNOWN ||
+		    (cell.type == CELL_TEXT && cell.text == slice->name))
 			continue;
 		enter(&packet, EVENT_ANNOTATION);
 		text(&packet, ANNOTATION_NAME, slice->columns[i].name);

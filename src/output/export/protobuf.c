@@ -51,7 +51,8 @@ size_t proto_open(struct buffer *into, unsigned field)
 void proto_close(struct buffer *into, size_t opened)
 {
 	char length[LONGEST_VARINT];
-	size_t content_bytes = into->size - opened, length_bytes = encode_varint(length, content_bytes);
+	size_t content_bytes = into->size - opened,
+	       length_bytes = encode_varint(length, content_bytes);
 
 	if (length_bytes > 1) {
 		buffer_reserve(into, length_bytes);

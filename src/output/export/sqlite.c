@@ -11,7 +11,8 @@
 static const char prologue[] =
 	"PRAGMA application_id = " APPLICATION_ID "; PRAGMA user_version = " SCHEMA_VERSION ";"
 	"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -32000; BEGIN;"
-	"CREATE TABLE schema_columns(table_name TEXT, table_title TEXT, column_name TEXT, unit TEXT);";
+	"CREATE TABLE schema_columns(table_name TEXT, table_title TEXT, column_name TEXT, unit "
+	"TEXT);";
 
 /* clang-format off */
 #define PLAIN_COLUMN(name, unit) { name, name, unit, RULE_KEY, LEVEL_TEXT }
@@ -46,7 +47,8 @@ static void execute(struct database *database, const char *format, ...)
 	va_start(arguments, format);
 	char *sql = sqlite3_vmprintf(format, arguments);
 	va_end(arguments);
-	succeeds(database, sqlite3_exec(database->handle, sql ?: "out of memory", NULL, NULL, NULL));
+	succeeds(database,
+		 sqlite3_exec(database->handle, sql ?: "out of memory", NULL, NULL, NULL));
 	sqlite3_free(sql);
 }
 
@@ -54,9 +56,10 @@ static const char *type_of(const struct column *column)
 {
 	if (column->unit == UNIT_RATIO || column->unit == UNIT_REAL)
 		return "REAL";
-	return column->unit == UNIT_TEXT || column->unit == UNIT_ADDRESS || column->unit >= UNIT_SERIES ?
-		       "TEXT" :
-		       "INTEGER";
+	return column->unit == UNIT_TEXT || column->unit == UNIT_ADDRESS ||
+			       column->unit >= UNIT_SERIES
+		       ? "TEXT"
+		       : "INTEGER";
 }
 
 /* Replaces an empty one that was declared before its columns were all known. */
@@ -68,7 +71,8 @@ static sqlite3_stmt *create(struct database *database, const struct table_spec *
 	sqlite3_stmt *statement = NULL;
 	const char *gap = "";
 
-	execute(database, "DROP TABLE IF EXISTS \"%w\"; DELETE FROM schema_columns WHERE table_name = %Q",
+	execute(database,
+		"DROP TABLE IF EXISTS \"%w\"; DELETE FROM schema_columns WHERE table_name = %Q",
 		table->name, table->name);
 	buffer_format(&insert, "INSERT INTO \"%s\" VALUES (", table->name);
 	for (const struct column *column = columns; column < columns + count; column++) {
@@ -83,7 +87,8 @@ static sqlite3_stmt *create(struct database *database, const struct table_spec *
 	buffer_add_char(&insert, ')');
 	execute(database, "CREATE TABLE \"%w\"(%s)", table->name, sqlite3_str_value(definition));
 	sqlite3_free(sqlite3_str_finish(definition));
-	succeeds(database, sqlite3_prepare_v2(database->handle, buffer_text(&insert), -1, &statement, NULL));
+	succeeds(database,
+		 sqlite3_prepare_v2(database->handle, buffer_text(&insert), -1, &statement, NULL));
 	return statement;
 }
 
@@ -115,7 +120,8 @@ static void insert(struct database *database, sqlite3_stmt *statement, const str
 
 	for (size_t at = 0; at < count && !database->exporter.error; at++)
 		if (columns[at].level != LEVEL_HIDDEN)
-			succeeds(database, bind(database, statement, ++bound, &columns[at], cells[at]));
+			succeeds(database,
+				 bind(database, statement, ++bound, &columns[at], cells[at]));
 	if (!database->exporter.error && succeeds(database, sqlite3_step(statement)))
 		sqlite3_reset(statement);
 }
@@ -126,7 +132,8 @@ static sqlite3_stmt *inserter_for(struct database *database, const struct table_
 		if (known->table == table)
 			return known->statement;
 	VEC_PUSH(&database->inserters,
-		 (struct inserter){ table, create(database, table, table->columns, table->column_count) });
+		 (struct inserter){ table,
+				    create(database, table, table->columns, table->column_count) });
 	return VEC_LAST(&database->inserters).statement;
 }
 
@@ -146,7 +153,8 @@ static void log_row(struct exporter *exporter, const struct table_spec *table,
 static void add_table(struct exporter *exporter, const struct table *table)
 {
 	struct database *database = (struct database *)exporter;
-	sqlite3_stmt *statement = create(database, table->spec, table->columns.items, table->columns.count);
+	sqlite3_stmt *statement =
+		create(database, table->spec, table->columns.items, table->columns.count);
 
 	for (size_t row = 0; row < table->row_count; row++)
 		insert(database, statement, table->columns.items, table->columns.count,
@@ -159,14 +167,16 @@ static void finish(struct exporter *exporter, const struct outcome *outcome)
 	const struct trace_info *info = outcome->info;
 
 	log_row(exporter, &trace_table,
-		(const struct cell[]){ cell_text(info->format), cell_text(info->hostname),
-				       cell_text(info->kernel_release), cell_unsigned(outcome->cpu_count),
-				       cell_unsigned(outcome->events), cell_unsigned(outcome->lost_events),
-				       cell_unsigned(outcome->begin_ns), cell_unsigned(outcome->end_ns),
-				       cell_text(KBLAME_VERSION) });
+		(const struct cell[]){
+			cell_text(info->format), cell_text(info->hostname),
+			cell_text(info->kernel_release), cell_unsigned(outcome->cpu_count),
+			cell_unsigned(outcome->events), cell_unsigned(outcome->lost_events),
+			cell_unsigned(outcome->begin_ns), cell_unsigned(outcome->end_ns),
+			cell_text(KBLAME_VERSION) });
 	VEC_FOR_EACH(warning, &outcome->warnings)
 		log_row(exporter, &warnings_table,
-			(const struct cell[]){ cell_text(warning->code), cell_text(warning->message) });
+			(const struct cell[]){ cell_text(warning->code),
+					       cell_text(warning->message) });
 	execute((struct database *)exporter, "COMMIT");
 }
 

@@ -16,9 +16,9 @@ static void finalize(sqlite3_stmt **statement)
 static int allow_reading(void *context, int action, const char *first, const char *second,
 			 const char *database, const char *view)
 {
-	return action == SQLITE_ATTACH || action == SQLITE_PRAGMA || action == SQLITE_TRANSACTION ?
-		       SQLITE_DENY :
-		       SQLITE_OK;
+	return action == SQLITE_ATTACH || action == SQLITE_PRAGMA || action == SQLITE_TRANSACTION
+		       ? SQLITE_DENY
+		       : SQLITE_OK;
 }
 
 static struct error *complaint(sqlite3 *handle)
@@ -40,12 +40,14 @@ static struct error *compile(sqlite3 *handle, const char *query, sqlite3_stmt **
 
 	sqlite3_set_authorizer(handle, allow_reading, NULL);
 
-	struct error *error =
-		sqlite3_prepare_v2(handle, query, -1, ret, &rest) == SQLITE_OK ? NULL : complaint(handle);
+	struct error *error = sqlite3_prepare_v2(handle, query, -1, ret, &rest) == SQLITE_OK
+				      ? NULL
+				      : complaint(handle);
 	if (!error && (sqlite3_prepare_v2(handle, rest, -1, &second, NULL) != SQLITE_OK || second))
 		error = error_usage("query: give one statement only");
 	else if (!error && (!*ret || !sqlite3_stmt_readonly(*ret) || !sqlite3_column_count(*ret)))
-		error = error_usage("query: give a SELECT; 'kblame export' makes a database to change");
+		error = error_usage(
+			"query: give a SELECT; 'kblame export' makes a database to change");
 	sqlite3_set_authorizer(handle, NULL, NULL);
 	return error;
 }
@@ -86,11 +88,13 @@ static void add_columns(struct table *table, sqlite3_stmt *statement)
 {
 	for (int at = 0; at < sqlite3_column_count(statement); at++) {
 		const char *given = sqlite3_column_name(statement, at) ?: "";
-		CLEANUP(freep) char *name = table_find_column(table, given) < 0 ?
-						    memory_copy_text(given) :
-						    memory_format("%s:%d", given, at + 1);
+		CLEANUP(freep)
+		char *name = table_find_column(table, given) < 0
+				     ? memory_copy_text(given)
+				     : memory_format("%s:%d", given, at + 1);
 
-		table_add_column(table, (struct column){ name, name, UNIT_REAL, RULE_SAME, LEVEL_TEXT });
+		table_add_column(table,
+				 (struct column){ name, name, UNIT_REAL, RULE_SAME, LEVEL_TEXT });
 	}
 }
 

@@ -1,0 +1,5 @@
+sources += files(
+  'allocations.c',
+  'scheduling.c',
+  'work.c',
+)
