@@ -66,12 +66,12 @@ CPUS    BUSY    IDLE  %BUSY  SWITCHES
 ```
 $ kblame cpu --by tree --table cpu_threads --limit 5 examples/lttng-demo
 CPU time by task
-PID  COMM          CPU TIME               %CPU  SWITCHES  MIGRATIONS  PRIO  TASKS
-  1  systemd         2.46 s ##########  102.6%       623          15  120      30
-286   bash           2.28 s #########    95.0%       608          12  120      25
-931    bash          2.28 s #########    95.0%       608          12  120      25
-941     workload     2.22 s #########    92.7%       601          11  120      23
-942      wl-pages    521 ms ##           21.7%         3           1  120       1
+PID  COMM              CPU TIME               %CPU  SWITCHES  MIGRATIONS  PRIO  TASKS
+  1  systemd             2.46 s ##########  102.6%       623          15  120      30
+286    bash              2.28 s #########    95.0%       608          12  120      25
+931      bash            2.28 s #########    95.0%       608          12  120      25
+941        workload      2.22 s #########    92.7%       601          11  120      23
+942          wl-pages    521 ms ##           21.7%         3           1  120       1
 ... and 46 more (--table cpu_threads --limit 0)
 ```
 

@@ -67,26 +67,32 @@ CPU time ---------------------------- kblame cpu    Waiting for a CPU ----------
 wl-pages 942                     521 ms ########    rcu_preempt 16                  80.9 ms ########
 workload 941                     225 ms ###         workload 941                    57.9 ms ######
 wl-direct 958                    215 ms ###         wl-tcp4-cli 963                 49.5 ms #####
-wl-tcp4-srv 962                  188 ms ###         wl-tcp4-srv 962                 47.7 ms #####
-wl-tcp4-cli 963                  184 ms ###         jbd2/vdb1-8 320                 29.0 ms ###
-lttng-consumerd 360              166 ms ###         wl-direct 958                   22.0 ms ##
-wl-direct-dm 959                 142 ms ##          wl-fsync 957                    16.4 ms ##
-wl-fsync 957                     108 ms ##          wl-direct-dm 959                16.2 ms ##
-wl-thp 943                       103 ms ##          wl-thread-1 953                 13.9 ms #
-jbd2/vdb1-8 320                 86.2 ms #           wl-thread-2 954                 11.9 ms #
 
-Interrupts -------------------------- kblame irq    System calls ------------------- kblame syscalls
-2,406 took 374 ms, 3.9% of CPU time                 3,740 calls, 142 failed
-NET_RX soft 3                    123 ms ########    ioctl in lttng-consumerd 360        523 ########
-SCHED soft 7                    83.7 ms #####       sync_file_range in lttng-c...       173 ###
-RCU soft 9                      57.4 ms ####        openat in wl-enoent 960             137 ##
-virtio2-req.1 hard 31           56.6 ms ####        read in wl-tcp4-srv 962             133 ##
-TIMER soft 1                    30.2 ms ##          write in wl-tcp4-srv 962            133 ##
-virtio2-req.2 hard 32           11.8 ms #           write in wl-tcp4-cli 963            133 ##
-virtio2-req.3 hard 33           8.66 ms #           read in wl-tcp4-cli 963             132 ##
-virtio2-req.0 hard 30           1.82 ms             clock_nanosleep in workloa...       113 ##
-virtio0-requests hard 35         318 us             wait4 in workload 941               113 ##
-                                                    write in wl-thread-1 953            100 ##
+Files -------------------------------- kblame io    Disks -------------------------------- kblame io
+5.56 MiB read, 10.3 MiB written                     4.57 MiB read, 9.57 MiB written, 424 us each
+wl-direct: data-direct.bin     6.00 MiB ########    wl-direct 958 on vdb           6.00 MiB ########
+wl-direct-dm: data-direct.bin  6.00 MiB ########    wl-direct-dm 959 on vdb        6.00 MiB ########
+wl-rw: data-rw.bin              879 KiB #           jbd2/vdb1-8 320 on vdb          860 KiB #
+
+Network ------------------------------ kblame io    Pages still held ------------------ kblame pages
+172 KiB received, 175 KiB sent                      9,937 live of 19,604 allocated, 38.8 MiB
+lo                              347 KiB ########    wl-pages 942                      5,015 ########
+                                                    wl-thp 943                        4,110 #######
+                                                    wl-coldread 945                     147
+
+Slab still held -------------------- kblame slab    Interrupts -------------------------- kblame irq
+207 KiB live of 3.10 MiB allocated                  2,406 took 374 ms, 3.9% of CPU time
+workload 941                   74.0 KiB ########    NET_RX soft 3                    123 ms ########
+wl-closerange 956              16.2 KiB ##          SCHED soft 7                    83.7 ms #####
+wl-copy 946                    14.6 KiB ##          RCU soft 9                      57.4 ms ####
+
+System calls ------------------- kblame syscalls
+3,740 calls, 142 failed
+ioctl in lttng-consumerd 360        523 ########
+sync_file_range in lttng-c...       173 ###
+openat in wl-enoent 960             137 ##
+
+Not recorded; to get them: kblame record --for pressure
 ```
 
 # SEE ALSO

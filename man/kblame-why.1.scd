@@ -136,10 +136,10 @@ Where the time went
 The chain of waits
    TIME   SHARE  TIMES  STEP
  255 ms  100.0%      -  wl-direct 958
- 188 ms   73.7%    131   ran
-21.2 ms    8.3%     23   waited for an idle CPU to take it up
-16.4 ms    6.4%     74   was interrupted by virtio2-req.1
-15.8 ms    6.2%     18   waited for disk 254:16 (vdb) in write /scratch/work/data-direct.bin
+ 188 ms   73.7%    131    ran
+21.2 ms    8.3%     23    waited for an idle CPU to take it up
+16.4 ms    6.4%     74    was interrupted by virtio2-req.1
+15.8 ms    6.2%     18    waited for disk 254:16 (vdb) in write /scratch/work/data-direct.bin
 ... and 8 more (--table why_chain --limit 0)
 ```
 
