@@ -30,6 +30,10 @@ It needs *sched_switch* events, and *sched_migrate_task* for migrations.
 	Each *perf\_*\* counter context of the trace adds a column of that name. It holds the counter's
 	rise over the task's runs that ended in the window.
 
+*cpu_priorities*
+	Only with *--table*. *tid*, *pid*, *comm*, *prio*, and *times*: how often the task took on that
+	priority, as its switches show.
+
 *cpus*
 	*cpu*; *busy_ns*, *idle_ns* and *unknown_ns*, which add up to the window; *busy_share*, of the
 	time that is known; *switches*. With a task filter, only those tasks count as busy.

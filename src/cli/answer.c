@@ -97,6 +97,8 @@ struct error *answer_print(struct answer *answer, const struct report_settings *
 		if (is_chosen(answer, settings, at))
 			VEC_PUSH(&shown.tables, answer->report.tables.items[at]);
 	printer.style.wide = settings->wide;
+	lami_progress_show(&(struct lami_progress){ settings->lami.wants_progress }, &printer.out,
+			   1);
 	printer_open_window(&printer, 0, facts.duration_ns);
 
 	CLEANUP(error_freep) struct error *error = printer_report(&printer, &shown);
@@ -110,4 +112,25 @@ struct error *answer_print(struct answer *answer, const struct report_settings *
 	if (settings->strict && warning_list_has_damage(&answer->warnings))
 		*ret_status = STATUS_CHECK_FAILED;
 	return NULL;
+}
+
+static struct error *open_inputs(struct invocation *invocation)
+{
+	if (!invocation->operands.count)
+		return error_usage("give the input to test");
+	VEC_FOR_EACH(path, &invocation->operands) {
+		CLEANUP(source_freep) struct source *source = NULL;
+
+		if (!path_is_saved_result(*path))
+			TRY(source_open_boot_or_trace(*path, stop_signal(), &source));
+	}
+	return NULL;
+}
+
+struct error *answer_with_lami(struct invocation *invocation, const struct table_spec *table,
+			       struct error *(*run)(struct invocation *invocation))
+{
+	const struct report_settings *settings = invocation->settings;
+
+	return run_with_lami(invocation, table, settings->lami.wants_test ? open_inputs : run);
 }

@@ -19,3 +19,7 @@ struct error *answer_check_options(const struct answer *answer,
 /* JSON's "trace" describes `subject`. Sets *ret_status if --strict fails. */
 struct error *answer_print(struct answer *answer, const struct report_settings *settings,
 			   const struct result *subject, int *ret_status);
+
+/* As run_with_lami(). An input is compatible if it opens. */
+struct error *answer_with_lami(struct invocation *invocation, const struct table_spec *table,
+			       struct error *(*run)(struct invocation *invocation));

@@ -58,6 +58,8 @@ static struct error *run_boot(struct invocation *invocation)
 	if (!settings->chart_path && (settings->boot.keeps_all_rows || style->width ||
 				      style->shows_pids || style->shows_arguments))
 		return error_usage("--no-prune, --show-pid, --show-all and --width need --chart");
+	if (lami_is_probing(&settings->report.lami))
+		return run_report_command(invocation);
 	if (!invocation->operands.count)
 		return error_usage("give the boot archive or trace to read");
 	if (settings->chart_path)
@@ -91,7 +93,7 @@ const struct command boot_command = {
 	.operands = "ARCHIVE|TRACE",
 	.summary = "Tables and a chart of the processes in a boot archive or a trace",
 	.groups = OPTION_GROUPS(&chart_options, &process_selection_options, &output_options,
-				&reading_options, &saving_options),
+				&reading_options, &saving_options, &lami_options),
 	.examples = "kblame boot /var/log/bootchart.tgz --chart boot.svg\n"
 		    "kblame boot bootchart.tgz --crop-after gdm,sddm --annotate Xorg --chart boot.png\n"
 		    "kblame boot perf.data --begin +2s --end +5s --no-prune --chart build.pdf",

@@ -138,6 +138,11 @@ static struct error *run_check(struct invocation *invocation)
 	return NULL;
 }
 
+static struct error *run(struct invocation *invocation)
+{
+	return answer_with_lami(invocation, &verdicts_table, run_check);
+}
+
 /* clang-format off */
 static const struct option_group rule_options = { "Rules", OPTIONS(
 	{ "rule", 0, "RULE", "TABLE[COLUMN=GLOB,...].COLUMN, then <, <=, >, >=, == or !=, and a limit",
@@ -151,12 +156,12 @@ const struct command check_command = {
 	.operands = "INPUT",
 	.summary = "Hold a trace, boot or saved result against rules; exit with 3 if one fails",
 	.groups = OPTION_GROUPS(&rule_options, &result_selection_options, &output_options,
-				&reading_options, &symbol_options, &page_size_options),
+				&reading_options, &symbol_options, &page_size_options, &lami_options),
 	.examples = "kblame check --rule 'sched_threads[comm=audio*].wakeup_wait_p99_ns < 200us' perf.data\n"
 		    "kblame check --rule 'slab_totals.live_bytes <= baseline + 10%' --baseline good.kblame perf.data\n"
 		    "kblame check --rules ci.rules --strict --format json perf.data",
 	.settings_size = sizeof(struct check_settings),
-	.run = run_check,
+	.run = run,
 	.deinit_settings = check_settings_deinit,
 };
 /* clang-format on */

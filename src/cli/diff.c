@@ -43,6 +43,11 @@ static struct error *run_diff(struct invocation *invocation)
 	return answer_print(&answer, &settings->report, &after, &invocation->status);
 }
 
+static struct error *run(struct invocation *invocation)
+{
+	return answer_with_lami(invocation, &changes_table, run_diff);
+}
+
 #define AT(member) offsetof(struct diff_settings, member)
 
 /* clang-format off */
@@ -56,12 +61,12 @@ const struct command diff_command = {
 	.operands = "BEFORE AFTER",
 	.summary = "What changed between two traces, boots or saved results",
 	.groups = OPTION_GROUPS(&diff_options, &result_selection_options, &output_options,
-				&reading_options),
+				&reading_options, &lami_options),
 	.examples = "kblame diff good.kblame perf.data\n"
 		    "kblame diff --rate --measure 'syscalls.calls,sched_threads.*p99*' a.data b.data\n"
 		    "kblame diff last-week.tgz /var/log/bootchart.tgz",
 	.settings_size = sizeof(struct diff_settings),
-	.run = run_diff,
+	.run = run,
 	.deinit_settings = diff_settings_deinit,
 };
 /* clang-format on */

@@ -149,6 +149,8 @@ static struct error *print_result(const struct report_settings *settings,
 	struct report report = { outcome->begin_ns, outcome->end_ns, { &table, 1, 1 }, true };
 
 	printer.style.wide = settings->wide;
+	lami_progress_show(&(struct lami_progress){ settings->lami.wants_progress }, &printer.out,
+			   1);
 	printer_open_window(&printer, outcome->begin_ns, outcome->end_ns);
 	return printer_report(&printer, &report);
 }
@@ -165,9 +167,10 @@ static struct error *run_sql(struct invocation *invocation)
 
 	if (invocation->operands.count != 2)
 		return error_usage("give a query, in quotes, and one trace");
-	if (settings->table_names.count || settings->sort_columns.count ||
-	    settings->format == &lami_format)
-		return error_usage("sql has no use for --table, --sort or --format lami");
+	if (settings->table_names.count || settings->sort_columns.count)
+		return error_usage("sql has no use for --table or --sort");
+	if (settings->lami.wants_test)
+		return open_trace(settings, invocation->operands.items[1], &source);
 	TRY(sqlite_exporter_new("", &database));
 
 	CLEANUP(error_freep) struct error *doubt = find_tables(database, query, &names);
@@ -182,6 +185,18 @@ static struct error *run_sql(struct invocation *invocation)
 	TRY(print_result(settings, &outcome, result, stop_signal()));
 	tell_outcome(invocation, &outcome, settings->format == &json_format);
 	return NULL;
+}
+
+/* A result brings its own class, but Trace Compass wants the metadata to have one. */
+static const struct table_spec any_result = {
+	"result",
+	"The rows of the query",
+	COLUMNS({ "value", "VALUE", UNIT_TEXT }),
+};
+
+static struct error *run_sql_with_lami(struct invocation *invocation)
+{
+	return run_with_lami(invocation, &any_result, run_sql);
 }
 
 #define AT(member) offsetof(struct export_settings, member)
@@ -205,9 +220,9 @@ const struct command export_command = {
 
 const struct command sql_command = {
 	"sql", .operands = "QUERY TRACE", .settings_size = sizeof(struct report_settings),
-	.run = run_sql, .deinit_settings = report_settings_deinit,
+	.run = run_sql_with_lami, .deinit_settings = report_settings_deinit,
 	.summary = "Ask a trace a question in SQL",
-	.groups = OPTION_GROUPS(&output_options, TRACE_OPTIONS),
+	.groups = OPTION_GROUPS(&output_options, TRACE_OPTIONS, &lami_options),
 	.examples = "kblame sql 'SELECT comm, max(duration_ns) FROM slices GROUP BY 1' perf.data\n"
 		    "kblame sql \"SELECT * FROM calls WHERE errno = 'ENOENT'\" --format csv trace/",
 };

@@ -98,6 +98,11 @@ static struct error *run_merge(struct invocation *invocation)
 	return answer_print(&answer, settings, &fleet, &invocation->status);
 }
 
+static struct error *run(struct invocation *invocation)
+{
+	return answer_with_lami(invocation, &outliers_table, run_merge);
+}
+
 /* clang-format off */
 static const struct option_group merge_options = { "Saving", OPTIONS(
 	{ "save", 0, "FILE", "also write the sum, which can be merged, compared and checked in turn",
@@ -107,12 +112,12 @@ const struct command merge_command = {
 	"merge",
 	.operands = "RESULT...",
 	.summary = "Add up the saved results of many hosts or runs, and name the outlying hosts",
-	.groups = OPTION_GROUPS(&merge_options, &output_options, &reading_options),
+	.groups = OPTION_GROUPS(&merge_options, &output_options, &reading_options, &lami_options),
 	.examples = "kblame merge results/*.kblame\n"
 		    "kblame merge --table sched_threads --sort wakeup_wait_p99_ns results/*.kblame\n"
 		    "kblame merge --save fleet.kblame results/*.kblame",
 	.settings_size = sizeof(struct report_settings),
-	.run = run_merge,
+	.run = run,
 	.deinit_settings = report_settings_deinit,
 };
 /* clang-format on */

@@ -160,19 +160,26 @@ static struct error *report_on_operand(struct invocation *invocation)
 			       &invocation->status);
 }
 
-static struct error *print_metadata(const struct command *command)
+static struct error *print_metadata(const struct command *command, const struct table_spec *first)
 {
 	CLEANUP(request_deinit) struct request request = { 0 };
 	CLEANUP(buffer_deinit) struct buffer text = { 0 };
 
+	if (first)
+		VEC_PUSH(&request.tables, first);
 	report_choose_analyses(&request, command->name);
-	lami_describe_request(&text, &request, command->name, command->summary);
+	VEC_FOR_EACH(analysis, &request.analyses)
+		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
+			VEC_PUSH(&request.tables, offer->spec);
+	VEC_PUSH(&request.tables, NULL);
+	lami_describe_tables(&text, request.tables.items, command->name, command->summary);
 	return print_text(buffer_text(&text));
 }
 
-struct error *run_with_lami(struct invocation *invocation, struct report_settings *settings,
+struct error *run_with_lami(struct invocation *invocation, const struct table_spec *table,
 			    struct error *(*run)(struct invocation *invocation))
 {
+	struct report_settings *settings = invocation->settings;
 	const struct lami_settings *lami = &settings->lami;
 
 	if (lami_is_probing(lami) || lami->wants_progress) {
@@ -183,7 +190,7 @@ struct error *run_with_lami(struct invocation *invocation, struct report_setting
 	if (lami->wants_version)
 		return print_text(LAMI_VERSION "\n");
 	if (lami->wants_metadata)
-		return print_metadata(invocation->command);
+		return print_metadata(invocation->command, table);
 
 	CLEANUP(error_freep) struct error *error = run(invocation);
 	if (!error || error->kind == ERROR_CANCELLED || settings->format != &lami_format)
@@ -197,5 +204,5 @@ struct error *run_with_lami(struct invocation *invocation, struct report_setting
 
 struct error *run_report_command(struct invocation *invocation)
 {
-	return run_with_lami(invocation, invocation->settings, report_on_operand);
+	return run_with_lami(invocation, NULL, report_on_operand);
 }

@@ -45,8 +45,11 @@ char *report_order(const struct report_settings *settings);
 struct error *report_on_trace(struct report_settings *settings, const char *command,
 			      const char *path, int *ret_status);
 
-/* Answers Trace Compass's questions in the place of `run`, and gives it its error objects. */
-struct error *run_with_lami(struct invocation *invocation, struct report_settings *settings,
+/*
+ * Answers Trace Compass's questions in the place of `run`, and gives it its error objects. A
+ * command without analyses names a `table` for its metadata.
+ */
+struct error *run_with_lami(struct invocation *invocation, const struct table_spec *table,
 			    struct error *(*run)(struct invocation *invocation));
 struct error *run_report_command(struct invocation *invocation);
 

@@ -63,7 +63,7 @@ const struct command why_command = {
 	.deinit_settings = report_settings_deinit,
 	.summary = "A task's wall time, down to who or what it waited for",
 	.groups = OPTION_GROUPS(&why_options, &selection_options, &symbol_options, &output_options,
-				&reading_options),
+				&reading_options, &lami_options),
 	.examples = "kblame why --comm make perf.data\n"
 		    "kblame why --pid 1234 --worst syscall perf.data\n"
 		    "kblame why --tid 1240 --folded perf.data | flamegraph.pl >why.svg",

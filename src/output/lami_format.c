@@ -32,32 +32,27 @@ static struct lami_column *describe_columns(const struct column *columns, size_t
 	return described;
 }
 
-void lami_describe_request(struct buffer *into, const struct request *request, const char *command,
-			   const char *description)
+void lami_describe_tables(struct buffer *into, const struct table_spec *const *tables,
+			  const char *command, const char *description)
 {
 	CLEANUP(freep) char *title = memory_format("kblame %s", command);
-	VEC(struct lami_class) classes = { 0 };
+	size_t count = 0;
 
-	VEC_FOR_EACH(analysis, &request->analyses) {
-		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++) {
-			const struct table_spec *spec = offer->spec;
+	while (tables[count])
+		count++;
 
-			VEC_PUSH(&classes,
-				 (struct lami_class){
-					 spec->name, spec->title,
-					 describe_columns(spec->columns, spec->column_count) });
-		}
+	CLEANUP(freep) struct lami_class *classes = memory_new(count + 1, sizeof(*classes));
+	CLEANUP(freep) const struct lami_class **list = memory_new(count + 1, sizeof(void *));
+	for (size_t i = 0; i < count; i++) {
+		classes[i] = (struct lami_class){ tables[i]->name, tables[i]->title,
+						  describe_columns(tables[i]->columns,
+								   tables[i]->column_count) };
+		list[i] = &classes[i];
 	}
-
-	CLEANUP(freep)
-	const struct lami_class **list = memory_new(classes.count + 1, sizeof(void *));
-	for (size_t i = 0; i < classes.count; i++)
-		list[i] = &classes.items[i];
 	lami_add_metadata(
 		into, &(struct lami_metadata){ title, description, "linux-kernel kblame", list });
-	VEC_FOR_EACH(class, &classes)
-		free((void *)class->columns);
-	VEC_FREE(&classes);
+	for (size_t i = 0; i < count; i++)
+		free((void *)classes[i].columns);
 }
 
 static void add_as_text(struct lami_rows *rows, const struct column *column, struct cell cell)
@@ -119,6 +114,26 @@ static bool is_in_metadata(const struct printer *printer, const struct table *ta
 	return true;
 }
 
+/* As in a column that a query has made. */
+static bool mark_mixed_columns(const struct table *table, struct lami_column *described)
+{
+	bool has_any = false;
+
+	for (size_t at = 0; at < table->columns.count; at++) {
+		if (table->columns.items[at].level == LEVEL_HIDDEN)
+			continue;
+		for (size_t row = 0;
+		     row < table->row_count && !text_equal(described->kind, "string"); row++) {
+			if (table_row(table, row)[at].type == CELL_TEXT) {
+				described->kind = "mixed";
+				has_any = true;
+			}
+		}
+		described++;
+	}
+	return has_any;
+}
+
 /* --by and a trace's counters change a table's columns, so it then brings its own class. */
 static void add_table(struct printer *printer, const struct report *report,
 		      const struct table *table)
@@ -126,8 +141,9 @@ static void add_table(struct printer *printer, const struct report *report,
 	const struct column *columns = table->columns.items;
 	CLEANUP(freep)
 	struct lami_column *described = describe_columns(columns, table->columns.count);
-	struct lami_class class = { is_in_metadata(printer, table) ? table->spec->name : NULL,
-				    table->spec->title, described };
+	bool is_declared = !mark_mixed_columns(table, described) && is_in_metadata(printer, table);
+	struct lami_class class = { is_declared ? table->spec->name : NULL, table->spec->title,
+				    described };
 	struct lami_rows rows = { 0 };
 
 	for (size_t row = 0; row < table->row_count; row++)

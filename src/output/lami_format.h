@@ -1,8 +1,8 @@
 /* --format lami: each of kblame's tables is a LAMI table class of the same name. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "base/table.h"
 
-/* Declares every table that the request's analyses offer. */
-void lami_describe_request(struct buffer *into, const struct request *request, const char *command,
-			   const char *description);
+/* `tables` ends with NULL. */
+void lami_describe_tables(struct buffer *into, const struct table_spec *const *tables,
+			  const char *command, const char *description);

@@ -37,6 +37,8 @@ static double percent_of_window(const struct lttng_output *output, uint64_t ns)
 
 static struct buffer *add_percent_bar(struct bar_chart *chart, double percent)
 {
+	/* Going through the ratio, as the original does, can change a bar by one block. */
+	percent = percent / 100 * 100;
 	return bar_chart_add(chart, percent, format_word("%.2f %%", percent));
 }
 

@@ -402,6 +402,7 @@ void io_usage_report(struct lttng_output *output, struct report *report)
 						       { "written_bytes", "Write", "written" } };
 	const struct table *disks = report_table(report, "disks");
 
+	table_sort(report_table(report, "io_files"), "+task");
 	for (size_t i = 0; i < ARRAY_SIZE(directions); i++)
 		put_processes(output, report_table(report, "io_files"), &directions[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(directions); i++)
