@@ -4,7 +4,7 @@
 
 #define FIRST_SLOTS ((size_t)1 << 11)
 #define SLOTS_BEFORE_FORGETTING ((size_t)1 << 19)
-#define PREFETCH_EVENTS 8
+#define PREFETCH_EVENTS 12
 /* What kmalloc(0) returns. */
 #define ZERO_SIZE_ADDRESS 16
 

@@ -446,6 +446,9 @@ ALWAYS_INLINE size_t decode_records(struct perf_decoder *decoder, const uint8_t 
 		const uint8_t *record = bytes + used;
 		size_t record_bytes = load_u16(record + 6, swap);
 
+		/* Chunks wait for a whole round, so one that is used again is in no cache. */
+		__builtin_prefetch(chunk->events + MIN(chunk->count + 8, chunk->capacity), 1);
+		__builtin_prefetch(bytes + MIN(used + KIB, size_bytes));
 		if (UNLIKELY(record_bytes < PERF_RECORD_HEADER_BYTES ||
 			     record_bytes > size_bytes - used))
 			break;
