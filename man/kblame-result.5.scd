@@ -10,7 +10,7 @@ kblame-result - the saved result that kblame diff, check and merge read
 at all. It is UTF-8 JSON of at most 256 MiB. Its size follows the number of commands, files and
 functions, not the length of the trace. It holds their names, and network addresses.
 
-It must be a regular file, with *"kblame_result"* in its first 512 bytes. Its name does not matter.
+It is told from its content, and must be a regular file.
 
 ```
 {"kblame_result":1,"tables":{

@@ -259,8 +259,8 @@ void result_warn_of_unlike_scopes(const struct result *first, const struct resul
 	const char *one = result_facts(first).scope, *other = result_facts(second).scope;
 
 	if (one && other && !text_equal(one, other))
-		warn_about(into, "unlike_scopes",
-			   "the first input covers a %s and the second a %s, so tasks may seem to "
-			   "come or go",
-			   one, other);
+		warn_about(
+			into, "unlike_scopes",
+			"the inputs differ in scope (%s and %s), so tasks may seem to come or go",
+			one, other);
 }

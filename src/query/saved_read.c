@@ -258,7 +258,11 @@ static struct error *parse_json(const char *bytes, size_t size_bytes, struct jso
 bool saved_is_at_start(const char *text)
 {
 	text = text_after(text, BYTE_ORDER_MARK) ?: text;
-	return text[strspn(text, JSON_SPACE)] == '{' && strstr(text, "\"" SAVED_MARKER "\"");
+	text += strspn(text, JSON_SPACE);
+	if (*text++ != '{')
+		return false;
+	text += strspn(text, JSON_SPACE);
+	return text_after(text, "\"" SAVED_MARKER "\"") || text_after(text, "\"tables\"");
 }
 
 struct error *saved_read(const char *bytes, size_t size_bytes, struct result *ret)
@@ -271,7 +275,8 @@ struct error *saved_read(const char *bytes, size_t size_bytes, struct result *re
 		mark = 0;
 	TRY(parse_json(bytes + mark, size_bytes - mark, &root));
 	if (!get_unsigned(member(root, SAVED_MARKER, json_type_int), &version) || !version)
-		return error_new("is no saved result: it has no version in \"" SAVED_MARKER "\"");
+		return error_new("the version in \"" SAVED_MARKER
+				 "\" is missing, or no whole number");
 	if (version > SAVED_VERSION)
 		return error_new("is a saved result of version %" PRIu64
 				 ", and this kblame reads up to %d; use a newer one",

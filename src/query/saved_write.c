@@ -45,7 +45,8 @@ static void add_histogram(struct buffer *into, const struct histogram *histogram
 
 static void add_cell(struct buffer *into, struct cell cell)
 {
-	if (cell.type == CELL_UNSIGNED)
+	/* The largest value is that of a counter that has saturated. */
+	if (cell.type == CELL_UNSIGNED && cell.integer != UINT64_MAX)
 		buffer_add_unsigned(into, cell.integer);
 	else if (cell.type == CELL_SIGNED)
 		buffer_add_signed(into, (int64_t)cell.integer);

@@ -132,7 +132,7 @@ def test_names_of_any_bytes_stay_apart(tmp_path):
 def edited(tmp_path, edit, name="edited"):
     content = json.loads(VERSION_1.read_text())
     edit(content)
-    (tmp_path / name).write_text(json.dumps(content, indent=1, sort_keys=True))
+    (tmp_path / name).write_text(json.dumps(content, indent=1))
     return tmp_path / name
 
 
@@ -146,6 +146,7 @@ def setting(table, column, value):
 
 def test_unknown_tables_and_columns_are_passed_over(tmp_path):
     def extend(content):
+        content["kblame_result"] = content.pop("kblame_result")
         content["tables"]["of_the_future"] = 1
         content["tables"]["cpus"]["columns"].insert(0, "joules")
         for row in content["tables"]["cpus"]["rows"]:
