@@ -30,6 +30,10 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language: 'c')
+endif
+
 dependencies = [
   dependency('threads'),
   dependency('json-c', version: '>= 0.14'),
@@ -97,3 +101,4 @@ subdir('man')
 subdir('tests/guest/workload')
 subdir('tests/programs')
 subdir('tests/unit')
+subdir('fuzz')

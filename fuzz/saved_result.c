@@ -1,0 +1,62 @@
+/* Saved results: what is read must be written back alike, and be fit to merge, compare and check.
+ */
+#include "query/check.h"
+#include "query/diff.h"
+#include "query/merge.h"
+#include "query/outliers.h"
+#include "query/saved.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes);
+
+static void require_round_trip(const struct result *result)
+{
+	CLEANUP(buffer_deinit) struct buffer first = { 0 }, second = { 0 };
+	CLEANUP(result_deinit) struct result again = { 0 };
+
+	saved_write(result, &first);
+	if (saved_read(first.data, first.size, &again))
+		abort();
+	saved_write(&again, &second);
+	if (first.size != second.size || memcmp(first.data, second.data, first.size) != 0)
+		abort();
+}
+
+static void compare(const struct result *before, const struct result *after, bool as_rates)
+{
+	static const char text[] = "sched_threads[comm=*].wakeup_wait_p99_ns <= baseline + 1%\n"
+				   "sum(cpus[cpu!=1].busy_ns)/s within 1ms of baseline\n"
+				   "hosts.busy_share < 50%\n";
+	CLEANUP(table_freep)
+	struct table *changes = table_new(&changes_table), *verdicts = table_new(&verdicts_table),
+		     *violations = table_new(&violations_table), *outliers = find_outliers(after);
+	CLEANUP(warning_list_deinit) warning_list warnings = { 0 };
+	CLEANUP(rule_list_deinit) rule_list rules = { 0 };
+	char glob[] = "*", *globs[] = { glob };
+	const struct diff_request request = { { globs, 1 }, as_rates };
+
+	result_add_warnings(after, NULL, &warnings);
+	result_warn_of_partial_tables(after, &warnings);
+	error_free(diff_results(before, after, &request, changes, changes, &warnings));
+	if (rules_parse_file("rules", text, strlen(text), &rules))
+		abort();
+	VEC_FOR_EACH(rule, &rules)
+		check_rule(rule, after, before, verdicts, violations);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
+{
+	CLEANUP(result_deinit) struct result result = { 0 }, twice = { 0 };
+	CLEANUP(error_freep)
+	struct error *error = saved_read((const char *)data, size_bytes, &result);
+	struct result_merger merger = { 0 };
+
+	if (error)
+		return 0;
+	require_round_trip(&result);
+	result_name_unnamed_host(&result, "host");
+	result_merger_add(&merger, &result);
+	result_merger_add(&merger, &result);
+	result_merger_finish(&merger, &twice);
+	compare(&result, &twice, size_bytes & 1);
+	return 0;
+}
