@@ -27,12 +27,13 @@ command's page lists its tables and columns.
 *trace*
 	*begin_ns* and *end_ns* are the window, on the trace's clock; *--begin* and *--end* take them as
 	they are. *events* counts those read, which with *--end* can be a few past the window.
-	*anomalies* counts what could not be paired or timed, by name.
+	*anomalies* counts what could not be paired or timed, by name. *focus_pid* is there if only a
+	recorded command and its descendants are counted; see *kblame-record*(1).
 
 *warnings*
 	Among the codes are *lost_events*, *cut_trace* and *damaged_trace*, which fail *--strict* and
 	also go to standard error; and *not_recorded*, *overwritten_events*, *late_events*,
-	*unknown_cpu_time*, *empty_window* and *empty_selection*.
+	*unknown_cpu_time*, *unseen_frees*, *empty_window* and *empty_selection*.
 
 *tables*
 	A table that *--limit* cut has *rows_left_out*. If a table's events were not recorded, it has no

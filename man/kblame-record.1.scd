@@ -31,8 +31,8 @@ ran *sudo*(8).
 
 *--for* _LIST_
 	Record what these analyses read: *cpu*, *sched*, *irq*, *syscalls*, *io*,
-	*pages*, *slab*, *leaks* (which is both), *pressure*, *why*, or *all*. The
-	default is all but *slab*.
+	*pages*, *slab*, *leaks*, *pressure*, *why*, or *all*. The default is all but
+	*slab* and *leaks*.
 
 *--duration* _TIME_
 	Stop after _TIME_, such as *10s*. A _COMMAND_ that is still running gets

@@ -18,8 +18,6 @@ event_mask record_kinds_of_command(const char *command)
 {
 	event_mask kinds = 0;
 
-	if (text_equal(command, "why"))
-		kinds = RECORD_TIMERS;
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		if (text_equal((*analysis)->command, command))
 			kinds |= analysis_kinds(*analysis);
@@ -32,9 +30,7 @@ static struct error *parse_analyses(void *target, const char *value)
 
 	text_split(value, ',', &names);
 	VEC_FOR_EACH(name, &names) {
-		if (!text_in_words(
-			    *name,
-			    "cpu sched irq syscalls io pages slab leaks pressure why export all"))
+		if (!text_equal(*name, "all") && !record_kinds_of_command(*name))
 			return error_usage(
 				"is not a list of cpu, sched, irq, syscalls, io, pages, slab, "
 				"leaks, pressure, why and all");
@@ -201,7 +197,7 @@ static struct error *run(struct invocation *invocation)
 
 /* clang-format off */
 static const struct option_group what_options = { "What to record", OPTIONS(
-	{ "for", 0, "LIST", "commands, such as cpu,io,why,leaks, or all (default: all but slab and leaks)",
+	{ "for", 0, "LIST", "commands such as cpu,sched,io,pages,why, or all (default: all but slab)",
 	  parse_analyses, AT(analyses) },
 	{ "duration", 0, "DURATION", "stop after this long, such as 10s", option_positive_duration,
 	  AT(request.duration_ns) },

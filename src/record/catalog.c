@@ -35,7 +35,7 @@ const struct catalog_entry catalog[] = {
 	  "x86_irq_vectors_call_function_* x86_irq_vectors_ipi_*", NEEDS_WHOLE_SYSTEM },
 	{ EVENT_RANGE(EV_SOFTIRQ_RAISE, EV_SOFTIRQ_EXIT), "irq", "softirq_*",
 	  "softirq_* irq_softirq_*", NEEDS_WHOLE_SYSTEM },
-	{ RECORD_TIMERS, "timer", "hrtimer_expire_entry hrtimer_expire_exit",
+	{ KIND(TIMER_ENTRY) | KIND(TIMER_EXIT), "timer", "hrtimer_expire_entry hrtimer_expire_exit",
 	  "hrtimer_expire_* timer_hrtimer_expire_*", NEEDS_WHOLE_SYSTEM },
 
 	/* Not the syscalls:* events: the newest kernels put what is written into those. */

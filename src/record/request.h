@@ -8,9 +8,6 @@
 #include "base/warnings.h"
 #include "read/event.h"
 
-/* The expiry of timers: recorded to explain wake-ups, though it is no kind of event. */
-#define RECORD_TIMERS EVENT_BIT(63)
-
 typedef VEC(pid_t) pid_list;
 
 static inline bool pid_list_has(const pid_list *pids, pid_t pid)

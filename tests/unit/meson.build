@@ -2,6 +2,7 @@ unit_tests = [
   'escape',
   'histogram',
   'map',
+  'record',
   'source',
   'sample',
 ]

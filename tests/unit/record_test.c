@@ -1,0 +1,32 @@
+#include "unit.h"
+
+#include "analysis/analysis.h"
+#include "record/catalog.h"
+
+/* A kind without a tracepoint would be missing from every recording, and nothing would say so. */
+static void every_kind_that_an_analysis_reads_can_be_recorded(void **unused)
+{
+	event_mask recordable = EVENT_BIT(EV_LOSS) | EVENT_BIT(EV_SYSCALL_DETAIL);
+
+	for (const struct catalog_entry *entry = catalog; entry->subsystem; entry++)
+		recordable |= entry->kinds;
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		if ((*analysis)->needs)
+			assert_int_equal(analysis_kinds(*analysis) & ~recordable, 0);
+}
+
+static void buffers_are_powers_of_two_within_what_was_asked(void **unused)
+{
+	struct record_request request = { .buffer_bytes = 3 * MIB };
+
+	assert_int_equal(record_buffer_bytes(&request, 64), 2 * MIB);
+	request = (struct record_request){ .snapshot_bytes = 64 * MIB };
+	assert_int_equal(record_buffer_bytes(&request, 4), 16 * MIB);
+	assert_int_equal(record_buffer_bytes(&request, 6), 8 * MIB);
+	request = (struct record_request){ 0 };
+	assert_true(record_buffer_bytes(&request, 1) <= 16 * MIB);
+	assert_true(record_buffer_bytes(&request, 256) <= 2 * MIB);
+}
+
+RUN_TESTS(cmocka_unit_test(every_kind_that_an_analysis_reads_can_be_recorded),
+	  cmocka_unit_test(buffers_are_powers_of_two_within_what_was_asked))
