@@ -31,7 +31,7 @@ between 0.1 s and 5 minutes of uptime, and no command was profiled.
 	layout is made for DejaVu Sans.
 
 *--no-prune*
-	Give every process a row, and every initcall of 1 ms or more.
+	Give every process but the collector's a row, and every initcall of 1 ms or more.
 
 *--show-pid*, *--show-all*
 	Label rows with their PID; and with their command line. A trace has only the program's path.
@@ -73,12 +73,13 @@ From the top, on one time axis, and each only if the input has its figures:
 
 Pruning takes rows away, but no time: a process without a row of its own is drawn in a shared one.
 
-- The children of a *bootchartd* script join it, except the profiled command. This is always done.
+- The tools that a *bootchartd* script runs, such as *cat* and *sleep*, join it. This is always done.
 - Processes that live two sample periods or less, or under 1/400 of the chart, are pooled as
   _brief_ under their parent. Their children move up.
 - Childless processes that last to the end, span 90% of the chart (less for kernel threads) and use
   under 0.2% of its length are pooled as _idle_.
-- Neither happens to a process whose CPU time and I/O delay reach 1% of the chart's length.
+- Neither happens to a process whose CPU time and I/O delay reach 1% of the chart's length, or
+  that has a tenth of all the delay.
 - Siblings of one name share a row, marked with their number. Children that all have their parent's
   name join it, and so do the descendants of *hwup*.
 - Of more than 120 such rows, those whose subtrees used least are pooled as _minor_.
@@ -113,7 +114,8 @@ Pruning takes rows away, but no time: a process without a row of its own is draw
 
 *boot_initcalls*
 	*function*, *module*, *start_ns*, *duration_ns* and *result*. An archive needs *initcall_debug*
-	on the kernel's command line, and a trace needs *trace_event=initcall:\**.
+	on the kernel's command line, and a trace needs *trace_event=initcall:\**. A trace cannot name
+	a module's initcall, whose code is freed once it has run: *loaded_by* names the process instead.
 
 *boot_marks*
 	*comm* and *start_ns* for each *--annotate*.

@@ -1,6 +1,7 @@
 #include "cli/boot.h"
 
 #include "base/text.h"
+#include "cli/memory_commands.h"
 #include "cli/results.h"
 #include "cli/terminal.h"
 #include "output/whole_file.h"
@@ -93,7 +94,7 @@ const struct command boot_command = {
 	.operands = "ARCHIVE|TRACE",
 	.summary = "Tables and a chart of the processes in a boot archive or a trace",
 	.groups = OPTION_GROUPS(&chart_options, &process_selection_options, &output_options,
-				&reading_options, &saving_options, &lami_options),
+				&reading_options, &symbol_options, &saving_options, &lami_options),
 	.examples = "kblame boot /var/log/bootchart.tgz --chart boot.svg\n"
 		    "kblame boot bootchart.tgz --crop-after gdm,sddm --annotate Xorg --chart boot.png\n"
 		    "kblame boot perf.data --begin +2s --end +5s --no-prune --chart build.pdf",

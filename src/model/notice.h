@@ -40,6 +40,8 @@ enum notice_kind {
 
 	NOTICE_PERIOD, /* struct instance, of analysis/period/matcher.h */
 
+	NOTICE_INITCALL, /* struct initcall_notice */
+
 	NOTICE_KIND_COUNT
 };
 

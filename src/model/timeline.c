@@ -22,6 +22,8 @@ void timeline_free(struct timeline *timeline)
 		VEC_FREE(&process->slices);
 	for (int gauge = 0; gauge < GAUGE_COUNT; gauge++)
 		VEC_FREE(&timeline->series[gauge].areas);
+	VEC_FOR_EACH(disk, &timeline->disks)
+		VEC_FREE(&disk->busy.areas);
 	VEC_FREE(&timeline->processes);
 	KEYED_FREE(&timeline->disks);
 	VEC_FREE(&timeline->namings);
@@ -67,19 +69,25 @@ static void merge_slices(const struct timeline *timeline, struct process *proces
 	process->slices.count = kept;
 }
 
+static void merge_areas(struct series *series)
+{
+	double *areas = series->areas.items;
+	size_t count = series->areas.count;
+
+	for (size_t at = 0; at < count; at += 2)
+		areas[at / 2] = areas[at] + (at + 1 < count ? areas[at + 1] : 0);
+	series->areas.count = (count + 1) / 2;
+}
+
 static COLD void double_step(struct timeline *timeline)
 {
 	timeline->step_shift++;
 	VEC_FOR_EACH(process, &timeline->processes)
 		merge_slices(timeline, process);
-	for (int gauge = 0; gauge < GAUGE_COUNT; gauge++) {
-		double *areas = timeline->series[gauge].areas.items;
-		size_t count = timeline->series[gauge].areas.count;
-
-		for (size_t at = 0; at < count; at += 2)
-			areas[at / 2] = areas[at] + (at + 1 < count ? areas[at + 1] : 0);
-		timeline->series[gauge].areas.count = (count + 1) / 2;
-	}
+	for (int gauge = 0; gauge < GAUGE_COUNT; gauge++)
+		merge_areas(&timeline->series[gauge]);
+	VEC_FOR_EACH(disk, &timeline->disks)
+		merge_areas(&disk->busy);
 }
 
 /* Narrows a span to the timeline, makes room for it, and gives the share of it that is left. */
@@ -123,15 +131,12 @@ void timeline_add_use(struct timeline *timeline, uint32_t index, uint64_t begin_
 	VEC_LAST(&process->slices).ns[amount] += (float)value;
 }
 
-void timeline_add_level(struct timeline *timeline, enum gauge gauge, uint64_t begin_ns,
-			uint64_t end_ns, double value)
+void timeline_add_to_series(struct timeline *timeline, struct series *series, uint64_t begin_ns,
+			    uint64_t end_ns, double value)
 {
-	struct series *series = &timeline->series[gauge];
-
 	if (end_ns <= begin_ns || admit(timeline, &begin_ns, &end_ns) == 0)
 		return;
-	series->begin_ns =
-		timeline_has(timeline, gauge) ? MIN(series->begin_ns, begin_ns) : begin_ns;
+	series->begin_ns = series->end_ns ? MIN(series->begin_ns, begin_ns) : begin_ns;
 	series->end_ns = MAX(series->end_ns, end_ns);
 	series->peak = MAX(series->peak, value);
 	while (value != 0 && begin_ns < end_ns) {
@@ -173,6 +178,7 @@ void timeline_add_initcall(struct timeline *timeline, struct initcall call)
 {
 	call.function = timeline_keep_text(timeline, call.function);
 	call.module = timeline_keep_text(timeline, call.module);
+	call.loader = timeline_keep_text(timeline, call.loader);
 	if (call.end_ns >= timeline->begin_ns && call.end_ns <= timeline->end_ns)
 		VEC_PUSH(&timeline->initcalls, call);
 }

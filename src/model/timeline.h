@@ -34,9 +34,10 @@ struct series {
 
 struct disk_totals {
 	struct key key;
-	const char *name;
+	const char *name; /* NULL for a partition */
 	bool is_virtual;
 	uint64_t amounts[DISK_AMOUNT_COUNT];
+	struct series busy; /* only from a trace */
 };
 
 struct timeline {
@@ -65,8 +66,15 @@ static inline const char *timeline_keep_text(struct timeline *timeline, const ch
 void timeline_add_use(struct timeline *timeline, uint32_t process, uint64_t begin_ns,
 		      uint64_t end_ns, enum amount amount, uint64_t value);
 /* Levels that overlap add up. */
-void timeline_add_level(struct timeline *timeline, enum gauge gauge, uint64_t begin_ns,
-			uint64_t end_ns, double value);
+void timeline_add_to_series(struct timeline *timeline, struct series *series, uint64_t begin_ns,
+			    uint64_t end_ns, double value);
+
+static inline void timeline_add_level(struct timeline *timeline, enum gauge gauge,
+				      uint64_t begin_ns, uint64_t end_ns, double value)
+{
+	timeline_add_to_series(timeline, &timeline->series[gauge], begin_ns, end_ns, value);
+}
+
 void timeline_add_disk_work(struct timeline *timeline, const struct disk_work *work);
 /* These copy the texts. */
 void timeline_set_life(struct timeline *timeline, uint32_t process, struct process_life life);

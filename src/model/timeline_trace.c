@@ -1,7 +1,12 @@
 #include "model/timeline_trace.h"
 
+#include <inttypes.h>
+
 #include "model/cpus.h"
+#include "model/initcalls.h"
+#include "model/pages.h"
 #include "model/states.h"
+#include "model/timeline_disks.h"
 
 #define INIT_PID 1
 
@@ -11,8 +16,11 @@ struct timeline_feed {
 	const struct states *states;
 	struct timeline *timeline;
 	VEC(const char *) programs; /* by task_id */
+	VEC(bool) is_hinted;
+	struct disk_feed disks;
+	uint64_t live_pages, live_since_ns;
 	uint64_t kernel_end_ns;
-	bool saw_init_born;
+	bool saw_init_born, has_loaded_module;
 };
 
 static void on_state(void *state, const void *notice)
@@ -40,6 +48,72 @@ static void on_run(void *state, const void *notice)
 
 	if (timeline && task_is_thread(run->task))
 		timeline_add_level(timeline, GAUGE_CPU_BUSY, run->begin_ns, run->end_ns, 1);
+}
+
+static void on_block(void *state, const void *notice)
+{
+	struct timeline_feed *feed = state;
+
+	if (feed->timeline)
+		disk_feed_add(&feed->disks, feed->timeline, notice);
+}
+
+static void add_live_pages(struct timeline_feed *feed, uint64_t until_ns)
+{
+	uint32_t page_size_bytes = feed->model->info->page_size_bytes;
+
+	if (feed->timeline && page_size_bytes)
+		timeline_add_level(feed->timeline, GAUGE_MEMORY_ALLOCATED, feed->live_since_ns,
+				   until_ns, (double)feed->live_pages * page_size_bytes);
+	feed->live_since_ns = until_ns;
+}
+
+static void on_pages(void *state, const void *notice)
+{
+	struct timeline_feed *feed = state;
+	const struct memory_notice *pages = notice;
+
+	add_live_pages(feed, feed->model->now_ns);
+	if (pages->change == MEMORY_ALLOCATED)
+		feed->live_pages += pages->amount;
+	else if (pages->change == MEMORY_FREED || pages->change == MEMORY_RETIRED)
+		feed->live_pages -= MIN(pages->amount, feed->live_pages);
+}
+
+/*
+ * A module's init code is freed once it has run. The symbols, which are read later, then name
+ * whatever took its place, so only the task that loaded the module can be told.
+ */
+static void on_initcall(void *state, const void *notice)
+{
+	struct timeline_feed *feed = state;
+	struct model *model = feed->model;
+	const struct initcall_notice *call = notice;
+	const struct task *caller = model_task(model, model->current);
+	const struct kernel_symbols *kernel = model_use(model, &symbols_part);
+	/* This takes a return address, and so looks one byte earlier. */
+	struct symbol symbol = kernel->symbols ? symbols_find(kernel->symbols, call->function + 1)
+					       : (struct symbol){ 0 };
+	CLEANUP(freep) char *address = memory_format("0x%" PRIx64, call->function);
+	struct initcall done = { .begin_ns = call->begin_ns,
+				 .end_ns = model->now_ns,
+				 .result = call->result };
+
+	feed->has_loaded_module |= symbol.module || caller->tid > INIT_PID;
+	if (feed->has_loaded_module || feed->kernel_end_ns)
+		done.loader = caller->comm;
+	else
+		done.function = symbol.name && symbol.offset == 1 ? symbol.name : address;
+	if (feed->timeline)
+		timeline_add_initcall(feed->timeline, done);
+}
+
+static void on_known_task(void *state, const void *notice)
+{
+	struct timeline_feed *feed = state;
+	const struct life_notice *known = notice;
+
+	*VEC_REACH(&feed->is_hinted, known->task) = known->event->known_task.name_is_hint;
 }
 
 static void on_fork(void *state, const void *notice)
@@ -79,12 +153,24 @@ static task_id process_of(const struct model *model, task_id task)
 	return model_task(model, model_task(model, task)->leader)->leader;
 }
 
+static unsigned known_amounts(event_mask recorded)
+{
+	unsigned known = recorded & EVENT_BIT(EV_SWITCH) ? AMOUNT_BIT(AMOUNT_CPU_NS) : 0;
+
+	/* Without wake-ups, a wait for a CPU cannot be told from the sleep before it. */
+	if (known && recorded & EVENT_RANGE(EV_WAKING, EV_WAKEUP))
+		known |= AMOUNT_BIT(AMOUNT_CPU_WAIT_NS) | AMOUNT_BIT(AMOUNT_BLOCKED_NS);
+	if (recorded & EVENT_BIT(EV_REQUEST_COMPLETE) &&
+	    recorded & (EVENT_BIT(EV_BIO_QUEUE) | EVENT_BIT(EV_REQUEST_INSERT)))
+		known |= AMOUNT_BIT(AMOUNT_READ_BYTES) | AMOUNT_BIT(AMOUNT_WRITTEN_BYTES);
+	return known;
+}
+
 static struct process_life life_of(const struct timeline_feed *feed, task_id id,
 				   const struct feed_ending *ending)
 {
 	const struct task *task = model_task(feed->model, id);
 	task_id parent = process_of(feed->model, task->parent);
-	bool has_wakes = ending->recorded & (EVENT_BIT(EV_WAKING) | EVENT_BIT(EV_WAKEUP));
 
 	return (struct process_life){
 		.pid = task->tid,
@@ -96,10 +182,7 @@ static struct process_life life_of(const struct timeline_feed *feed, task_id id,
 		.end_ns = task->is_dead ? task->died_ns : ending->end_ns,
 		.wait_status = -1,
 		.ending = task->is_dead ? ENDING_EXITED : ENDING_ALIVE,
-		/* Without wake-ups, a wait for a CPU cannot be told from the sleep before it. */
-		.known = AMOUNT_BIT(AMOUNT_CPU_NS) |
-			 (has_wakes ? AMOUNT_BIT(AMOUNT_CPU_WAIT_NS) | AMOUNT_BIT(AMOUNT_BLOCKED_NS)
-				    : 0),
+		.known = known_amounts(ending->recorded),
 	};
 }
 
@@ -116,6 +199,17 @@ static void fold_thread(struct timeline *timeline, task_id thread, task_id leade
 	timeline_fold(timeline, thread, leader);
 }
 
+/* A tracer's list of names also holds tasks that were born later, or had died before. */
+static bool is_mere_name(const struct timeline_feed *feed, task_id id,
+			 const struct feed_ending *ending)
+{
+	const struct task *task = model_task(feed->model, id);
+
+	return id < feed->is_hinted.count && feed->is_hinted.items[id] && !task->has_run &&
+	       !task->fork_sources && !feed->timeline->processes.items[id].slices.count &&
+	       (task->is_dead || ending->recorded & EVENT_BIT(EV_SWITCH));
+}
+
 static void add_lives(struct timeline_feed *feed, const struct feed_ending *ending)
 {
 	struct timeline *timeline = feed->timeline;
@@ -123,8 +217,9 @@ static void add_lives(struct timeline_feed *feed, const struct feed_ending *endi
 
 	for (task_id task = 0; task < count; task++) {
 		timeline_set_life(timeline, task, life_of(feed, task, ending));
-		timeline->processes.items[task].is_left_out =
-			!task_is_thread(task) || !ending->selected[task];
+		timeline->processes.items[task].is_left_out = !task_is_thread(task) ||
+							      !ending->selected[task] ||
+							      is_mere_name(feed, task, ending);
 	}
 	for (task_id task = FIRST_THREAD; task < count; task++) {
 		task_id leader = process_of(feed->model, task);
@@ -155,7 +250,9 @@ static void describe_machine(struct timeline_feed *feed, uint32_t cpu_count)
 	const struct trace_info *info = feed->model->info;
 	struct timeline *timeline = feed->timeline;
 	CLEANUP(freep) char *uname = memory_format("Linux %s", info->kernel_release ?: "");
-	CLEANUP(freep) char *title = memory_format("Process chart for %s", info->hostname ?: "");
+	CLEANUP(freep)
+	char *title = memory_format("%s chart for %s", feed->saw_init_born ? "Boot" : "Process",
+				    info->hostname ?: "");
 
 	timeline->machine = (struct machine_facts){
 		.title = info->hostname ? timeline_keep_text(timeline, title) : NULL,
@@ -170,6 +267,13 @@ struct timeline *timeline_feed_end(struct timeline_feed *feed, const struct feed
 {
 	states_show_open(feed->states, ending->end_ns, on_state, feed);
 	finish_cpu_gauge(feed, ending);
+	if (ending->recorded & EVENT_BIT(EV_REQUEST_COMPLETE))
+		disk_feed_end(&feed->disks, feed->timeline, ending->end_ns);
+	if (ending->recorded & EVENT_BIT(EV_PAGE_ALLOC))
+		add_live_pages(feed, ending->end_ns);
+	/* Without frees, what is still held is unknown. */
+	if (~ending->recorded & EVENT_RANGE(EV_PAGE_ALLOC, EV_PAGE_FREE))
+		feed->timeline->series[GAUGE_MEMORY_ALLOCATED].end_ns = 0;
 	add_lives(feed, ending);
 	describe_machine(feed, ending->cpu_count);
 	VEC_FOR_EACH(gap, &feed->model->gaps)
@@ -184,8 +288,13 @@ static void init(void *state)
 	struct model *model = feed->model;
 
 	feed->states = model_use(model, &states_part);
+	feed->disks.block = model_use(model, &block_part);
+	model_listen(model, NOTICE_BLOCK, on_block, state);
+	model_listen(model, NOTICE_PAGES, on_pages, state);
+	model_listen(model, NOTICE_INITCALL, on_initcall, state);
 	model_listen(model, NOTICE_STATE, on_state, state);
 	model_listen(model, NOTICE_RUN, on_run, state);
+	model_listen(model, NOTICE_KNOWN_TASK, on_known_task, state);
 	model_listen(model, NOTICE_FORK, on_fork, state);
 	model_listen(model, NOTICE_EXEC, on_exec, state);
 }
@@ -195,11 +304,13 @@ static void deinit(void *state)
 	struct timeline_feed *feed = state;
 
 	timeline_free(feed->timeline);
+	disk_feed_deinit(&feed->disks);
 	VEC_FREE(&feed->programs);
+	VEC_FREE(&feed->is_hinted);
 }
 
 const struct model_part timeline_part = {
-	.uses = PARTS(&states_part),
+	.uses = PARTS(&states_part, &block_part, &pages_part, &symbols_part, &initcalls_part),
 	.state_size = sizeof(struct timeline_feed),
 	.init = init,
 	.deinit = deinit,

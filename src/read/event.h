@@ -70,6 +70,9 @@ enum event_kind {
 	EV_OOM_KILL,
 	EV_WRITEBACK,
 
+	EV_INITCALL_START,
+	EV_INITCALL_FINISH,
+
 	EV_KIND_COUNT
 };
 
@@ -283,6 +286,11 @@ struct pressure_fields {
 	uint64_t pages;
 };
 
+struct initcall_fields {
+	uint64_t function;
+	int32_t result;
+};
+
 /* What only some traces or requests have. */
 struct event_extra {
 	const char *name;   /* lives until the pass ends */
@@ -314,6 +322,7 @@ struct event {
 		struct slab_fields slab;
 		struct page_fields page;
 		struct pressure_fields pressure;
+		struct initcall_fields initcall;
 		uint8_t payload[40];
 	};
 };

@@ -298,6 +298,12 @@ const struct class_rule kernel_class_rules[] = {
 	PRESSURE("mm_vmscan_kswapd_sleep", EV_KSWAPD_SLEEP, 0),
 	PRESSURE("writeback_pages_written", EV_WRITEBACK, 0),
 	{ "mark_victim", { .kind = EV_OOM_KILL, SUBJECT_BLANK }, FIELDS(SUBJECT) },
+
+	{ "initcall_start", { .kind = EV_INITCALL_START },
+	  FIELDS(NEEDED("func", event.initcall.function, SLOT_64)) },
+	{ "initcall_finish", { .kind = EV_INITCALL_FINISH },
+	  FIELDS(NEEDED("func", event.initcall.function, SLOT_64),
+		 FIELD("ret", event.initcall.result, SLOT_32)) },
 	{ 0 },
 };
 /* clang-format on */

@@ -1,6 +1,7 @@
 #include "analysis/boot/boot.h"
 
 #include "analysis/boot/tables.h"
+#include "analysis/memory.h"
 #include "base/text.h"
 #include "model/timeline_trace.h"
 #include "read/container/translated.h"
@@ -80,6 +81,7 @@ static void report(void *opaque)
 const struct analysis boot_analysis = {
 	.command = "boot",
 	.parts = PARTS(&timeline_part),
+	.prepare = memory_prepare,
 	.tables = TABLES({ &boot_processes_table }, { &boot_commands_table },
 			 { &boot_cpu_waits_table }, { &boot_io_table }, { &boot_disks_table },
 			 { &boot_initcalls_table }, { &boot_marks_table }, { &boot_totals_table }),

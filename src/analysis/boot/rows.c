@@ -7,6 +7,8 @@
 #define BRIEF_PARTS_OF_CHART 400
 /* Something of 1% of the chart's length is worth a row, however briefly it lived. */
 #define NOTABLE_SHARE 0.01
+/* So is a large part of all the delay. */
+#define NOTABLE_DELAY_SHARE 0.1
 #define IDLE_SHARE 0.002
 
 struct node {
@@ -75,6 +77,7 @@ static enum row_kind judge(const struct pruning *pruning, uint32_t at)
 					  (life->ppid == 2 && life_ns > brief_ns));
 
 	if (!pruning->prunes || share >= NOTABLE_SHARE ||
+	    node->delay_ns > chart->delay.total_ns * NOTABLE_DELAY_SHARE ||
 	    (node->has_children && life->parent == NO_PROCESS))
 		return ROW_NAMED;
 	if (lingers && !node->has_children && share < IDLE_SHARE)
@@ -107,27 +110,27 @@ static void survey(struct pruning *pruning)
 	pruning->order = depth_first(parents, pruning->count);
 }
 
-/* A collector written as a script forks for every sample. At boot it also becomes init. */
+/* SUSE's hardware scripts, of which there are hundreds. */
 static bool folds_subtree(const struct pruning *pruning, const struct process_life *life)
 {
-	if (life->is_collector)
-		return life->pid != 1 && text_equal(life->comm, "bootchartd");
 	return pruning->prunes && life->comm && text_equal(life->comm, "hwup");
 }
 
 static bool joins_parent(const struct pruning *pruning, uint32_t at)
 {
 	const struct process_life *life = &pruning->processes[at].life;
-	const char *subject = pruning->chart->timeline->machine.subject;
 
 	if (life->parent == NO_PROCESS)
 		return false;
 
 	const struct node *parent = &pruning->nodes[life->parent];
-	if (parent->folds_subtree)
-		return !subject || !life->comm || strncmp(life->comm, basename(subject), 15) != 0;
+	if (parent->row == NO_ROW)
+		return false;
+	if (parent->folds_subtree ||
+	    (life->is_collector && pruning->processes[life->parent].life.is_collector))
+		return true;
 	return pruning->prunes && parent->kind == ROW_NAMED && !parent->has_other_children &&
-	       life->comm && chart_shows(pruning->chart, &pruning->processes[life->parent]);
+	       life->comm;
 }
 
 /* Under each row, processes of one name share a row, and so does each kind of pruned process. */

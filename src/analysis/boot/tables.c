@@ -102,6 +102,7 @@ const struct table_spec boot_initcalls_table = {
 	"boot_initcalls", "Slowest initcalls", .order = "duration_ns", .hidden_when_empty = true,
 	COLUMNS({ "function", "FUNCTION", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
 		{ "module", "MODULE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
+		{ "loaded_by", "LOADED BY", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
 		{ "start_ns", "START", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT },
 		{ "duration_ns", "DURATION", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true },
 		{ "result", "RESULT", UNIT_ID, RULE_SAME, LEVEL_TEXT }),
@@ -133,10 +134,13 @@ static void fill_totals(struct table *table, const struct timeline *timeline,
 	const struct machine_facts *machine = &timeline->machine;
 	uint64_t origin_ns = machine->is_boot ? 0 : timeline->begin_ns;
 	uint64_t cpu_ns = 0, read_bytes = 0, written_bytes = 0;
+	unsigned known = 0;
 	bool has_disks = timeline_has(timeline, GAUGE_DISK_READ);
 
-	VEC_FOR_EACH(process, &timeline->processes)
+	VEC_FOR_EACH(process, &timeline->processes) {
 		cpu_ns = add_saturating(cpu_ns, process->totals[AMOUNT_CPU_NS]);
+		known |= process->life.known;
+	}
 	VEC_FOR_EACH(disk, &timeline->disks) {
 		if (disk->is_virtual)
 			continue;
@@ -153,7 +157,7 @@ static void fill_totals(struct table *table, const struct timeline *timeline,
 		cell_if(machine->cpu_count, cell_unsigned(machine->cpu_count)),
 		cell_if(timeline->processes.count, cell_unsigned(timeline->processes.count)),
 		cell_if(machine->missed_processes, cell_unsigned(machine->missed_processes)),
-		cell_if(timeline->processes.count, cell_unsigned(cpu_ns)),
+		cell_if(known & AMOUNT_BIT(AMOUNT_CPU_NS), cell_unsigned(cpu_ns)),
 		cell_if(has_disks, cell_unsigned(read_bytes)),
 		cell_if(has_disks, cell_unsigned(written_bytes)),
 		cell_if(machine->period_ns, cell_unsigned(machine->period_ns)));
@@ -233,22 +237,23 @@ static void fill_commands(struct table *table, const struct timeline *timeline)
 static void fill_disks(struct table *table, const struct timeline *timeline)
 {
 	VEC_FOR_EACH(disk, &timeline->disks)
-		TABLE_ADD(table, cell_text(disk->name),
-			  cell_text(disk->is_virtual ? "virtual" : "disk"),
-			  cell_unsigned(disk->amounts[DISK_READS]),
-			  cell_unsigned(disk->amounts[DISK_READ_BYTES]),
-			  cell_unsigned(disk->amounts[DISK_WRITES]),
-			  cell_unsigned(disk->amounts[DISK_WRITTEN_BYTES]),
-			  cell_if(disk->amounts[DISK_BUSY_NS],
-				  cell_unsigned(disk->amounts[DISK_BUSY_NS])),
-			  cell_unsigned(timeline->end_ns - timeline->begin_ns));
+		if (disk->name)
+			TABLE_ADD(table, cell_text(disk->name),
+				  cell_text(disk->is_virtual ? "virtual" : "disk"),
+				  cell_unsigned(disk->amounts[DISK_READS]),
+				  cell_unsigned(disk->amounts[DISK_READ_BYTES]),
+				  cell_unsigned(disk->amounts[DISK_WRITES]),
+				  cell_unsigned(disk->amounts[DISK_WRITTEN_BYTES]),
+				  cell_if(disk->amounts[DISK_BUSY_NS],
+					  cell_unsigned(disk->amounts[DISK_BUSY_NS])),
+				  cell_unsigned(timeline->end_ns - timeline->begin_ns));
 }
 
 static void fill_initcalls(struct table *table, const struct timeline *timeline)
 {
 	VEC_FOR_EACH(call, &timeline->initcalls)
 		TABLE_ADD(table, cell_text(call->function), cell_text(call->module),
-			  cell_unsigned(call->begin_ns),
+			  cell_text(call->loader), cell_unsigned(call->begin_ns),
 			  cell_unsigned(call->end_ns - call->begin_ns), cell_signed(call->result));
 }
 

@@ -78,7 +78,7 @@ static void draw_machine_facts(struct sheet *sheet)
 			      machine->cpu_count > 1 ? "s" : "");
 	if (machine->cpu)
 		buffer_add_text(next_item(sheet), machine->cpu);
-	buffer_format(next_item(sheet), "recorded by %s", sheet->chart->tracer);
+	buffer_format(next_item(sheet), "source: %s", sheet->chart->tracer);
 	if (machine->period_ns)
 		add_timed_item(sheet, "a sample every ", machine->period_ns);
 	put_line(sheet, QUIET_FONT);

@@ -31,6 +31,11 @@ static const struct layer {
 	{ AMOUNT_ZOMBIE_NS, INK_ZOMBIE, "zombie" },
 };
 
+static bool has_layer(const struct process *process, int layer)
+{
+	return process->totals[layers[layer].amount];
+}
+
 static void draw_stripes(struct sheet *sheet, size_t rows)
 {
 	for (size_t row = 1; row < rows; row += 2)
@@ -66,7 +71,7 @@ static void draw_bar(struct sheet *sheet, colour ink, struct extent bar)
 static bool put_beside(struct sheet *sheet, struct extent bar, bool may_cut)
 {
 	struct font font = NOTE_FONT;
-	double after = sheet->picture->width - MARGIN / 2.0 - bar.right - 5;
+	double after = PLOT_LEFT + sheet->plot_width - bar.right - 5;
 	double before = bar.left - PLOT_LEFT - 5;
 	double needed = (double)sheet->text.size * font.size * FIXED_ADVANCE;
 	bool goes_before = after < needed && before > after;
@@ -82,7 +87,9 @@ static bool put_beside(struct sheet *sheet, struct extent bar, bool may_cut)
 
 static void compose_initcall(struct sheet *sheet, const struct initcall *call)
 {
-	buffer_add_text(sheet_compose(sheet), call->function);
+	buffer_add_text(sheet_compose(sheet), call->function ?: "a module");
+	if (call->loader)
+		buffer_format(&sheet->text, ", loaded by %s", call->loader);
 	if (call->module)
 		buffer_format(&sheet->text, " [%s]", call->module);
 }
@@ -184,7 +191,7 @@ static void raster_add(const struct sheet *sheet, struct raster *raster,
 		    (double)(life->end_ns - life->start_ns));
 	for (int layer = 0; layer < SLICED_AMOUNTS; layer++) {
 		columns.values = raster->layer_ns[layer];
-		if (process->totals[layers[layer].amount])
+		if (has_layer(process, layer))
 			columns_add_slices(&columns, process, layers[layer].amount);
 	}
 }
@@ -401,7 +408,7 @@ static void draw_legend(struct sheet *sheet)
 
 	VEC_FOR_EACH(process, &sheet->timeline->processes) {
 		for (int layer = 0; layer < SLICED_AMOUNTS; layer++)
-			is_used[layer] |= process->totals[layers[layer].amount] > 0;
+			is_used[layer] |= has_layer(process, layer);
 		has_unknown_ends |= process->life.ending == ENDING_UNKNOWN;
 	}
 	for (int layer = 0; layer <= SLICED_AMOUNTS; layer++) {
@@ -410,7 +417,7 @@ static void draw_legend(struct sheet *sheet)
 			y += LINE_HEIGHT;
 		}
 		if (layer == SLICED_AMOUNTS)
-			x += sheet_key(sheet, INK_ALIVE, false, x, y, "sleeping");
+			x += sheet_key(sheet, INK_ALIVE, false, x, y, "sleeping, or unknown");
 		else if (is_used[layer])
 			x += sheet_key(sheet, layers[layer].ink, false, x, y, layers[layer].label);
 	}

@@ -73,10 +73,11 @@ struct naming {
 };
 
 struct initcall {
-	const char *function;
-	const char *module; /* NULL if built in, or unknown */
+	const char *function; /* NULL if unknown */
+	const char *module;   /* NULL if built in, or unknown */
 	uint64_t begin_ns, end_ns;
 	int32_t result;
+	const char *loader; /* the process that loaded its module, if that is all that is known */
 };
 
 enum disk_amount {

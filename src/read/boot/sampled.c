@@ -232,6 +232,22 @@ static void end_block(void *state, uint64_t time_ns, bool is_whole)
 	log->block_has_lines = false;
 }
 
+/*
+ * A collector written as a script forks for every sample. It also starts the profiled command,
+ * whose name bootchart2 fails to record, so only the script's usual tools count as part of it.
+ */
+static bool is_collector(const struct boot_archive *archive, const struct process_life *life)
+{
+	const char *subject = archive->machine.subject;
+
+	if (text_in_words(life->comm, "bootchartd bootchart-colle"))
+		return life->pid != 1;
+	return life->parent != NO_PROCESS && archive->processes.items[life->parent].pid != 1 &&
+	       text_equal(archive->processes.items[life->parent].comm, "bootchartd") &&
+	       text_in_words(life->comm, "cat sleep usleep pidof grep sed accton") &&
+	       !(subject && text_equal(life->comm, basename(subject)));
+}
+
 static void end_life(struct sampled *log, uint32_t process)
 {
 	struct process_life *life = &log->archive->processes.items[process];
@@ -240,7 +256,7 @@ static void end_life(struct sampled *log, uint32_t process)
 	if (log->has_delays)
 		life->known |= AMOUNT_BIT(AMOUNT_IO_DELAY_NS) |
 			       (log->is_ps ? 0 : AMOUNT_BIT(AMOUNT_SWAP_DELAY_NS));
-	life->is_collector = text_in_words(life->comm, "bootchartd bootchart-colle");
+	life->is_collector = is_collector(log->archive, life);
 	if (log->is_ps && next_block < log->whole_blocks) {
 		life->ending = ENDING_EXITED;
 		life->end_ns = log->block_times.items[next_block];
@@ -267,8 +283,9 @@ static void finish(struct sampled *log)
 			machine->missed_processes += forks->count;
 	if (machine->missed_processes)
 		warn_about(log->reading->warnings, "unsampled_processes",
-			   "processes that ran between two samples, and have no row: %" PRIu64
-			   "; 'kblame sample' accounts for all",
+			   "the collector missed %" PRIu64
+			   " of the processes, which lived between two samples; 'kblame sample' "
+			   "accounts for all",
 			   machine->missed_processes);
 	if (!log->is_ps && !log->has_delays && log->followed.count)
 		warn_about(log->reading->warnings, "not_recorded",

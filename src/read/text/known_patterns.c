@@ -69,6 +69,8 @@ static const struct known_pattern known_patterns[] = {
 
 	{ "net_dev_xmit", "dev=%w skbaddr=%w len=%d rc=%d%*", "name skbaddr len rc", true },
 	{ "netif_receive_skb", "dev=%w skbaddr=%w len=%d%*", "name skbaddr len", true },
+	{ "initcall_start", "func=%P%*", "func" },
+	{ "initcall_finish", "func=%P ret=%d%*", "func ret" },
 	{ "writeback_pages_written", "%d%*", "pages", true },
 };
 /* clang-format on */

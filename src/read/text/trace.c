@@ -137,7 +137,9 @@ static void warn_of_missing_columns(const struct text_reader *text, const struct
 static struct error *survey(struct text_reader *text, struct trace_info *info)
 {
 	static const struct read_request request = {
-		.kinds = EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_PAGE_ALLOC), .stacks = true
+		.kinds = EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_PAGE_ALLOC) |
+			 EVENT_BIT(EV_INITCALL_START),
+		.stacks = true,
 	};
 	CLEANUP(producer_set_deinit) struct producer_set set = { 0 };
 
