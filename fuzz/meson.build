@@ -1,6 +1,7 @@
 # CC=clang meson setup build-fuzz -Dfuzz=true -Db_sanitize=address,undefined -Db_lundef=false
 # ninja -C build-fuzz && mkdir found && build-fuzz/fuzz/NAME found fuzz/seeds/NAME
 targets = [
+  'boot_archive',
   'rules',
   'saved_result',
 ]
