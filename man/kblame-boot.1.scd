@@ -87,7 +87,8 @@ Pruning takes rows away, but no time: a process without a row of its own is draw
 # TABLES
 
 *boot_totals*
-	One row. *boot_ns*: for a boot, the idle point if there is one, else the end of the recording.
+	One row. *boot_ns*: for a boot, the idle point if there is one, else the end of the recording
+	(unknown with *--end*).
 	*kernel_ns*: when the kernel ran init. *idle_ns*: the idle point of *--crop-after*.
 	*busy_until_ns*: the start of the rest that lasts to the end, in which no second had 25% of
 	the CPUs, half a CPU or 25% of a disk busy. *duration_ns*, *cpus*, *processes*,
@@ -138,7 +139,8 @@ bootchart, BusyBox and Android (*proc_ps.log*)
 Traces
 	CPU time, waits for a CPU and *blocked_ns* as in *kblame-sched*(1); no delays. With block events,
 	the disks and the bytes that each process submitted. Where a trace does not tell a thread's
-	process, as without *task_newtask* events in ftrace, the thread has a row of its own.
+	process, as without *task_newtask* events in ftrace, the thread has a row of its own. Where a
+	fork or an exit may be among lost events, a life is only as long as the trace shows it.
 
 # EXAMPLES
 

@@ -42,6 +42,7 @@ struct disk_totals {
 
 struct timeline {
 	uint64_t begin_ns, end_ns;
+	bool is_cut_short;   /* end_ns was chosen, and need not be the end of the recording */
 	unsigned step_shift; /* a step is 2 to this power nanoseconds */
 	struct machine_facts machine;
 	VEC(struct process) processes;

@@ -10,13 +10,19 @@
 
 #define INIT_PID 1
 
+struct sighting {
+	const char *program;
+	uint64_t first_ns, last_ns; /* of the time for which its state is known */
+	bool is_listed;		    /* as existing when the trace began */
+	bool is_hinted;		    /* its name is in the tracer's cache */
+};
+
 /* Until the end, the timeline has a process for each task, at the index of its task_id. */
 struct timeline_feed {
 	struct model *model;
 	const struct states *states;
 	struct timeline *timeline;
-	VEC(const char *) programs; /* by task_id */
-	VEC(bool) is_hinted;
+	VEC(struct sighting) sightings; /* by task_id */
 	struct disk_feed disks;
 	uint64_t live_pages, live_since_ns;
 	uint64_t kernel_end_ns;
@@ -28,11 +34,17 @@ static void on_state(void *state, const void *notice)
 	static const enum amount amounts[STATE_COUNT] = { [STATE_RUNNING] = AMOUNT_CPU_NS,
 							  [STATE_RUNNABLE] = AMOUNT_CPU_WAIT_NS,
 							  [STATE_BLOCKED] = AMOUNT_BLOCKED_NS };
-	struct timeline *timeline = ((struct timeline_feed *)state)->timeline;
+	struct timeline_feed *feed = state;
+	struct timeline *timeline = feed->timeline;
 	const struct state_notice *span = notice;
 
-	if (!timeline || span->state == STATE_UNKNOWN || span->state == STATE_SLEEPING ||
-	    span->end_ns <= timeline->begin_ns)
+	if (span->state == STATE_UNKNOWN)
+		return;
+
+	struct sighting *sighting = VEC_REACH(&feed->sightings, span->task);
+	sighting->first_ns = sighting->last_ns ? sighting->first_ns : span->begin_ns;
+	sighting->last_ns = span->end_ns;
+	if (!timeline || span->state == STATE_SLEEPING || span->end_ns <= timeline->begin_ns)
 		return;
 
 	uint64_t begin_ns = MAX(span->begin_ns, timeline->begin_ns);
@@ -112,8 +124,10 @@ static void on_known_task(void *state, const void *notice)
 {
 	struct timeline_feed *feed = state;
 	const struct life_notice *known = notice;
+	struct sighting *sighting = VEC_REACH(&feed->sightings, known->task);
 
-	*VEC_REACH(&feed->is_hinted, known->task) = known->event->known_task.name_is_hint;
+	sighting->is_hinted |= known->event->known_task.name_is_hint;
+	sighting->is_listed |= !known->event->known_task.name_is_hint;
 }
 
 static void on_fork(void *state, const void *notice)
@@ -131,7 +145,7 @@ static void on_exec(void *state, const void *notice)
 	const struct life_notice *exec = notice;
 	const struct task *task = model_task(model, exec->task);
 
-	*VEC_REACH(&feed->programs, exec->task) =
+	VEC_REACH(&feed->sightings, exec->task)->program =
 		model_keep_text(model, model_at(model, exec->event->exec.path));
 	if (task->tid == INIT_PID && feed->saw_init_born && !feed->kernel_end_ns)
 		feed->kernel_end_ns = model->now_ns;
@@ -177,13 +191,34 @@ static struct process_life life_of(const struct timeline_feed *feed, task_id id,
 		.ppid = task_is_thread(parent) ? model_task(feed->model, parent)->tid : -1,
 		.parent = task_is_thread(parent) ? parent : NO_PROCESS,
 		.comm = task->comm,
-		.command_line = id < feed->programs.count ? feed->programs.items[id] : NULL,
+		.command_line = feed->sightings.items[id].program,
 		.start_ns = task->born_ns,
 		.end_ns = task->is_dead ? task->died_ns : ending->end_ns,
 		.wait_status = -1,
 		.ending = task->is_dead ? ENDING_EXITED : ENDING_ALIVE,
 		.known = known_amounts(ending->recorded),
 	};
+}
+
+/* Its fork or its exit may be among the events that were lost. */
+static void allow_for_losses(const struct timeline_feed *feed, task_id id,
+			     struct process_life *life)
+{
+	const struct model *model = feed->model;
+	const struct sighting *sighting = &feed->sightings.items[id];
+
+	if (!sighting->last_ns)
+		return;
+	if (!model_task(model, id)->fork_sources && !sighting->is_listed &&
+	    model_next_gap_ns(model, 0) < sighting->first_ns) {
+		life->start_ns = sighting->first_ns;
+		life->predates = true;
+	}
+	if (life->ending == ENDING_ALIVE && model_gap_since(model, sighting->last_ns) &&
+	    sighting->last_ns < life->end_ns) {
+		life->end_ns = sighting->last_ns;
+		life->ending = ENDING_UNKNOWN;
+	}
 }
 
 /* A process lasts for as long as any of its threads. */
@@ -194,8 +229,8 @@ static void fold_thread(struct timeline *timeline, task_id thread, task_id leade
 
 	whole->start_ns = MIN(whole->start_ns, part->start_ns);
 	whole->end_ns = MAX(whole->end_ns, part->end_ns);
-	if (part->ending == ENDING_ALIVE)
-		whole->ending = ENDING_ALIVE;
+	if (part->ending == ENDING_ALIVE || whole->ending == ENDING_EXITED)
+		whole->ending = part->ending;
 	timeline_fold(timeline, thread, leader);
 }
 
@@ -205,8 +240,8 @@ static bool is_mere_name(const struct timeline_feed *feed, task_id id,
 {
 	const struct task *task = model_task(feed->model, id);
 
-	return id < feed->is_hinted.count && feed->is_hinted.items[id] && !task->has_run &&
-	       !task->fork_sources && !feed->timeline->processes.items[id].slices.count &&
+	return feed->sightings.items[id].is_hinted && !task->has_run && !task->fork_sources &&
+	       !feed->timeline->processes.items[id].slices.count &&
 	       (task->is_dead || ending->recorded & EVENT_BIT(EV_SWITCH));
 }
 
@@ -215,8 +250,12 @@ static void add_lives(struct timeline_feed *feed, const struct feed_ending *endi
 	struct timeline *timeline = feed->timeline;
 	task_id count = (task_id)feed->model->tasks.all.count;
 
+	VEC_REACH(&feed->sightings, count);
 	for (task_id task = 0; task < count; task++) {
-		timeline_set_life(timeline, task, life_of(feed, task, ending));
+		struct process_life life = life_of(feed, task, ending);
+
+		allow_for_losses(feed, task, &life);
+		timeline_set_life(timeline, task, life);
 		timeline->processes.items[task].is_left_out = !task_is_thread(task) ||
 							      !ending->selected[task] ||
 							      is_mere_name(feed, task, ending);
@@ -305,8 +344,7 @@ static void deinit(void *state)
 
 	timeline_free(feed->timeline);
 	disk_feed_deinit(&feed->disks);
-	VEC_FREE(&feed->programs);
-	VEC_FREE(&feed->is_hinted);
+	VEC_FREE(&feed->sightings);
 }
 
 const struct model_part timeline_part = {

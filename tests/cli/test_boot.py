@@ -33,6 +33,7 @@ def test_our_archive_agrees_with_the_tests_own_reader():
     found = totals(OUR_BOOT)
     assert (found["kernel_ns"], found["boot_ns"]) == (4_014_801_000, 27_190_835_210)
     assert warning_codes("boot", "--strict", OUR_BOOT) == []
+    assert totals(OUR_BOOT, "--end", "+9s")["boot_ns"] is None
 
 
 def test_every_kind_of_record_in_our_journal(folder):
@@ -293,6 +294,17 @@ def test_a_trace_sums_threads_into_processes(tracer, tmp_path):
     assert processes(s.save(tracer, tmp_path), *columns.split())[-1:] == [
         (101, 100, "make", 1000, 2000, 200 + 290 + 350, 200 + 50 + 10, 200, None, "/usr/bin/make")
     ]
+
+
+def test_lost_events_may_hold_a_fork_or_an_exit(tracer, tmp_path):
+    s = Scenario()
+    first, second = s.task(100, "first"), s.task(200, "second")
+    s.at(1000, cpu=0, task=IDLE).switch(first).at(2000).switch(IDLE, "S")
+    s.at(3000).lost(5).at(4000).switch(second).at(5000).switch(IDLE, "S")
+    found = processes(s.save(tracer, tmp_path), "start_ns", "end_ns", "ending")[-2:]
+    assert (found[0][1] <= 3000, found[0][2]) == (True, None)
+    # perf lists the tasks that exist when it starts.
+    assert found[1] == (1000 if tracer == "perf" else 4000, 5000, "alive")
 
 
 def test_a_disk_is_busy_once_for_requests_that_overlap(tracer, tmp_path):

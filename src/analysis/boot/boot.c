@@ -28,6 +28,7 @@ static void conclude(struct scope *scope, struct timeline *timeline, const struc
 	struct boot_request usual = { 0 }, *boot = scope->request->boot ?: &usual;
 	CLEANUP(landmarks_deinit) struct landmarks landmarks = { 0 };
 
+	timeline->is_cut_short = scope->request->end.kind;
 	landmarks_find(&landmarks, timeline, boot->crop_after, &boot->annotations, scope->warnings);
 	for (const struct table_offer *offer = boot_analysis.tables; offer->spec; offer++)
 		if (scope_wants(scope, offer->spec))

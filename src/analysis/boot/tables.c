@@ -147,20 +147,21 @@ static void fill_totals(struct table *table, const struct timeline *timeline,
 		read_bytes = add_saturating(read_bytes, disk->amounts[DISK_READ_BYTES]);
 		written_bytes = add_saturating(written_bytes, disk->amounts[DISK_WRITTEN_BYTES]);
 	}
-	TABLE_ADD(
-		table,
-		cell_if(machine->is_boot, cell_unsigned(MIN(landmarks->idle_ns, timeline->end_ns))),
-		cell_if(machine->kernel_end_ns, cell_unsigned(machine->kernel_end_ns)),
-		time_since(origin_ns, landmarks->busy_until_ns),
-		time_since(origin_ns, landmarks->idle_ns),
-		cell_unsigned(timeline->end_ns - timeline->begin_ns),
-		cell_if(machine->cpu_count, cell_unsigned(machine->cpu_count)),
-		cell_if(timeline->processes.count, cell_unsigned(timeline->processes.count)),
-		cell_if(machine->missed_processes, cell_unsigned(machine->missed_processes)),
-		cell_if(known & AMOUNT_BIT(AMOUNT_CPU_NS), cell_unsigned(cpu_ns)),
-		cell_if(has_disks, cell_unsigned(read_bytes)),
-		cell_if(has_disks, cell_unsigned(written_bytes)),
-		cell_if(machine->period_ns, cell_unsigned(machine->period_ns)));
+	TABLE_ADD(table,
+		  cell_if(machine->is_boot &&
+				  (landmarks->idle_ns != NEVER || !timeline->is_cut_short),
+			  cell_unsigned(MIN(landmarks->idle_ns, timeline->end_ns))),
+		  cell_if(machine->kernel_end_ns, cell_unsigned(machine->kernel_end_ns)),
+		  time_since(origin_ns, landmarks->busy_until_ns),
+		  time_since(origin_ns, landmarks->idle_ns),
+		  cell_unsigned(timeline->end_ns - timeline->begin_ns),
+		  cell_if(machine->cpu_count, cell_unsigned(machine->cpu_count)),
+		  cell_if(timeline->processes.count, cell_unsigned(timeline->processes.count)),
+		  cell_if(machine->missed_processes, cell_unsigned(machine->missed_processes)),
+		  cell_if(known & AMOUNT_BIT(AMOUNT_CPU_NS), cell_unsigned(cpu_ns)),
+		  cell_if(has_disks, cell_unsigned(read_bytes)),
+		  cell_if(has_disks, cell_unsigned(written_bytes)),
+		  cell_if(machine->period_ns, cell_unsigned(machine->period_ns)));
 }
 
 static void add_process(struct table *table, const struct process *process)

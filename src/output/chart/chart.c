@@ -39,6 +39,15 @@ static void add_timed_item(struct sheet *sheet, const char *label, uint64_t ns)
 	add_duration(&sheet->text, ns);
 }
 
+static void add_window(struct sheet *sheet)
+{
+	const struct boot_chart *chart = sheet->chart;
+
+	add_timed_item(sheet, "From ", chart->begin_ns - chart->origin_ns);
+	buffer_add_text(&sheet->text, " to ");
+	add_duration(&sheet->text, chart->end_ns - chart->origin_ns);
+}
+
 static void compose_figures(struct sheet *sheet)
 {
 	const struct boot_chart *chart = sheet->chart;
@@ -50,8 +59,10 @@ static void compose_figures(struct sheet *sheet)
 	if (landmarks->idle_ns != NEVER)
 		add_timed_item(sheet, machine->is_boot ? "Boot time " : "Idle after ",
 			       landmarks->idle_ns - origin_ns);
-	else
+	else if (chart->begin_ns == chart->origin_ns && !sheet->timeline->is_cut_short)
 		add_timed_item(sheet, "Recorded for ", chart->end_ns - chart->begin_ns);
+	else
+		add_window(sheet);
 	if (landmarks->idle_ns == NEVER && landmarks->busy_until_ns != NEVER)
 		add_timed_item(sheet, "busy until ", landmarks->busy_until_ns - origin_ns);
 	if (machine->kernel_end_ns)

@@ -192,15 +192,19 @@ static void draw_trace(struct sheet *sheet, struct frame frame, const struct tra
 	}
 }
 
-static void draw_unsampled_start(struct sheet *sheet, const struct frame *frame, size_t columns)
+static void draw_background(struct sheet *sheet, const struct frame *frame,
+			    size_t unsampled_columns)
 {
-	double width = column_x(sheet, columns) - PLOT_LEFT;
+	double width = column_x(sheet, unsampled_columns) - PLOT_LEFT;
+	double middle = PLOT_LEFT + width / 2, baseline = frame->top + frame->height / 2 - 6;
 
 	picture_box(sheet->picture, INK_STRIPE, PLOT_LEFT, frame->top, width, frame->height);
-	if (width > 80)
-		picture_text(sheet->picture, (struct font){ 10, TEXT_CENTRED, INK_QUIET },
-			     PLOT_LEFT + width / 2, frame->top + frame->height / 2 - 6,
-			     "not sampled");
+	draw_backdrop(sheet, frame->top, frame->height);
+	if (width <= 80)
+		return;
+	picture_box(sheet->picture, INK_STRIPE, middle - 36, baseline - 11, 72, 15);
+	picture_text(sheet->picture, (struct font){ 10, TEXT_CENTRED, INK_QUIET }, middle, baseline,
+		     "not sampled");
 }
 
 static void draw_pane_title(struct sheet *sheet, const struct pane *pane, double peak)
@@ -234,8 +238,7 @@ static void draw_pane(struct sheet *sheet, const struct pane *pane, const struct
 
 	struct frame frame = { sheet->y, PANE_HEIGHT, round_scale(pane->scale, peak) };
 	draw_pane_title(sheet, pane, peak);
-	draw_unsampled_start(sheet, &frame, traces->first);
-	draw_backdrop(sheet, frame.top, frame.height);
+	draw_background(sheet, &frame, traces->first);
 	draw_scale(sheet, &frame, pane->scale, false);
 	for (size_t at = count; at--;)
 		if (traces[at].curve->form == FORM_STACKED)
@@ -322,7 +325,8 @@ static void draw_ranking(struct sheet *sheet, const struct cumulative *cumulativ
 		double y = top + 10 + (double)rank * 14;
 
 		picture_box(sheet->picture, ink_of_rank(cumulative, rank), MARGIN, y - 9, 12, 10);
-		buffer_add_text(sheet_compose(sheet), command->comm ?: "all others");
+		buffer_add_text(sheet_compose(sheet),
+				command->comm ? short_name(command->comm) : "all others");
 		sheet_put(sheet, command->comm ? NAME_FONT : QUIET_FONT, MARGIN + 17, y, 185);
 		add_value(sheet_compose(sheet), SCALE_TIME, command->total_ns);
 		sheet_put(sheet, SCALE_FONT, MARGIN + 255, y, 80);

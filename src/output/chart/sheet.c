@@ -21,6 +21,13 @@ double round_step(double value)
 	return power * (value <= power ? 1 : value <= 2 * power ? 2 : value <= 5 * power ? 5 : 10);
 }
 
+const char *short_name(const char *comm)
+{
+	if (!comm)
+		return "?";
+	return *comm == '/' && *basename(comm) ? basename(comm) : comm;
+}
+
 struct buffer *sheet_compose(struct sheet *sheet)
 {
 	sheet->text.size = 0;
@@ -136,7 +143,7 @@ void draw_mark_labels(struct sheet *sheet)
 
 		if (mark.time_ns == NEVER)
 			continue;
-		buffer_format(sheet_compose(sheet), "%s at ", mark.comm);
+		buffer_format(sheet_compose(sheet), "%s at ", short_name(mark.comm));
 		add_duration(&sheet->text, mark.time_ns - sheet->chart->origin_ns);
 		sheet_put(
 			sheet,

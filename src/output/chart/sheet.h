@@ -21,7 +21,7 @@ enum ink {
 	INK_STRIPE = 0xf6f7f9,
 	INK_MARK = 0x7a1fa2,
 	INK_CAVEAT = 0xa14a00,
-	INK_LOST = 0xffe9b8,
+	INK_LOST = 0xfff4d9,
 
 	INK_CPU = 0x2166ac,
 	INK_SYSTEM = 0x7fb2dc,
@@ -58,6 +58,9 @@ double sheet_x(const struct sheet *sheet, uint64_t time_ns);
 
 /* The smallest of 1, 2 and 5 times a power of ten that is at least `value`. */
 double round_step(double value);
+
+/* Android's names are whole paths. */
+const char *short_name(const char *comm);
 
 /* Empties sheet->text, and gives it. */
 struct buffer *sheet_compose(struct sheet *sheet);

@@ -7,6 +7,8 @@
 
 #define ROW_HEIGHT 15
 #define BAR_HEIGHT 12
+#define ARGUMENTS_HEIGHT 13
+#define NEAR_GUTTER 150
 #define BASELINE 11
 #define INDENT 10
 #define DEEPEST_INDENT 14
@@ -36,12 +38,18 @@ static bool has_layer(const struct process *process, int layer)
 	return process->totals[layers[layer].amount];
 }
 
-static void draw_stripes(struct sheet *sheet, size_t rows)
+/* A command line gets a line of its own, under the bar. */
+static uint32_t process_row_height(const struct sheet *sheet)
+{
+	return ROW_HEIGHT + (sheet->style->shows_arguments ? ARGUMENTS_HEIGHT : 0);
+}
+
+static void draw_stripes(struct sheet *sheet, size_t rows, double height)
 {
 	for (size_t row = 1; row < rows; row += 2)
-		picture_box(sheet->picture, INK_STRIPE, MARGIN, sheet->y + (double)row * ROW_HEIGHT,
-			    PLOT_LEFT + sheet->plot_width - MARGIN, ROW_HEIGHT);
-	draw_backdrop(sheet, sheet->y, (double)rows * ROW_HEIGHT);
+		picture_box(sheet->picture, INK_STRIPE, MARGIN, sheet->y + (double)row * height,
+			    PLOT_LEFT + sheet->plot_width - MARGIN, height);
+	draw_backdrop(sheet, sheet->y, (double)rows * height);
 }
 
 static void put_total(struct sheet *sheet, double ns)
@@ -67,22 +75,24 @@ static void draw_bar(struct sheet *sheet, colour ink, struct extent bar)
 	picture_box(sheet->picture, ink, bar.left, sheet->y + 1, bar.right - bar.left, BAR_HEIGHT);
 }
 
-/* Puts sheet->text after a bar or before it, to save the eye the way from the gutter. */
-static bool put_beside(struct sheet *sheet, struct extent bar, bool may_cut)
+static double note_width(const struct sheet *sheet)
 {
-	struct font font = NOTE_FONT;
-	double after = PLOT_LEFT + sheet->plot_width - bar.right - 5;
-	double before = bar.left - PLOT_LEFT - 5;
-	double needed = (double)sheet->text.size * font.size * FIXED_ADVANCE;
-	bool goes_before = after < needed && before > after;
-	double room = goes_before ? before : after;
+	return (double)sheet->text.size * NOTE_FONT.size * FIXED_ADVANCE;
+}
 
-	if (room < (may_cut ? MIN(needed, 200) : needed))
-		return false;
-	font.flags |= goes_before ? TEXT_RIGHT : 0;
-	sheet_put(sheet, font, goes_before ? bar.left - 5 : bar.right + 5, sheet->y + BASELINE - 1,
-		  room + 1);
-	return true;
+/* Puts sheet->text after a bar or before it, to save the eye the way from the gutter. */
+static void put_beside(struct sheet *sheet, struct extent bar)
+{
+	const struct font right_font = { 10, TEXT_FIXED | TEXT_RIGHT, INK_QUIET };
+	double after = PLOT_LEFT + sheet->plot_width - bar.right - 5;
+	double before = bar.left - PLOT_LEFT - 5, y = sheet->y + BASELINE - 1;
+
+	if (before < NEAR_GUTTER)
+		return;
+	if (note_width(sheet) <= after)
+		sheet_put(sheet, NOTE_FONT, bar.right + 5, y, after + 1);
+	else if (note_width(sheet) <= before)
+		sheet_put(sheet, right_font, bar.left - 5, y, before + 1);
 }
 
 static void compose_initcall(struct sheet *sheet, const struct initcall *call)
@@ -100,7 +110,9 @@ static void draw_kernel_row(struct sheet *sheet)
 	uint64_t end_ns = sheet->timeline->machine.kernel_end_ns;
 
 	picture_text(sheet->picture, NAME_FONT, MARGIN, sheet->y + BASELINE,
-		     end_ns ? "kernel, until it runs init" : "kernel");
+		     end_ns <= chart->begin_ns		? "all initcalls"
+		     : sheet->timeline->initcalls.count ? "kernel until init, and all initcalls"
+							: "kernel until init");
 	if (end_ns > chart->begin_ns) {
 		put_total(sheet, (double)end_ns);
 		draw_bar(sheet, INK_KERNEL_LIGHT, extent_of(sheet, 0, end_ns));
@@ -126,7 +138,7 @@ void draw_kernel(struct sheet *sheet)
 	draw_time_axis(sheet);
 
 	double top = sheet->y;
-	draw_stripes(sheet, rows);
+	draw_stripes(sheet, rows, ROW_HEIGHT);
 	draw_kernel_row(sheet);
 	VEC_FOR_EACH(each, &chart->initcalls) {
 		const struct initcall *call = *each;
@@ -138,8 +150,7 @@ void draw_kernel(struct sheet *sheet)
 		put_total(sheet, (double)(call->end_ns - call->begin_ns));
 		draw_bar(sheet, INK_KERNEL, bar);
 		compose_initcall(sheet, call);
-		if (bar.left > PLOT_LEFT + 150)
-			put_beside(sheet, bar, false);
+		put_beside(sheet, bar);
 		sheet->y += ROW_HEIGHT;
 	}
 	draw_marks(sheet, top, (double)rows * ROW_HEIGHT);
@@ -287,7 +298,7 @@ static void add_pool_names(struct buffer *into, const struct chart_row *row)
 	VEC_FOR_EACH(member, &row->members) {
 		struct name *name = KEYED_AT(&names, (uintptr_t)(*member)->life.comm, 0);
 
-		name->comm = (*member)->life.comm ?: "?";
+		name->comm = short_name((*member)->life.comm);
 		name->weight += 1 + (double)(*member)->totals[AMOUNT_CPU_NS];
 	}
 	for (size_t shown = 0; shown < MIN(names.count, NAMES_IN_POOL); shown++) {
@@ -316,7 +327,7 @@ static void compose_name(struct sheet *sheet, const struct chart_row *row)
 		add_pool_names(text, row);
 		return;
 	}
-	buffer_add_text(text, life->comm ?: "?");
+	buffer_add_text(text, short_name(life->comm));
 	if (sheet->style->shows_pids || sheet->style->shows_arguments || !life->comm)
 		buffer_format(text, " [%d]", life->pid);
 	if (row->members.count > 1) {
@@ -352,6 +363,17 @@ static double indent_x(uint32_t depth)
 	return MARGIN + (double)MIN(depth, DEEPEST_INDENT) * INDENT;
 }
 
+static void draw_command_line(struct sheet *sheet, const char *line, double bar_left)
+{
+	double right = PLOT_LEFT + sheet->plot_width;
+
+	/* Without the prompt it would be shortened as a path is, and lose its start. */
+	buffer_format(sheet_compose(sheet), "$ %s", line);
+
+	double x = MAX(MIN(bar_left, right - note_width(sheet)), PLOT_LEFT);
+	sheet_put(sheet, NOTE_FONT, x, sheet->y + BASELINE + ARGUMENTS_HEIGHT, right - x + 1);
+}
+
 static void draw_row(struct sheet *sheet, const struct chart_row *row, struct raster *raster)
 {
 	const struct font pool_font = { 11, TEXT_FIXED, INK_QUIET };
@@ -370,15 +392,10 @@ static void draw_row(struct sheet *sheet, const struct chart_row *row, struct ra
 		  sheet->y + BASELINE, NAME_RIGHT - name_x);
 	if (sheet->chart->known & AMOUNT_BIT(AMOUNT_CPU_NS))
 		put_total(sheet, row->cpu_ns);
-	if (sheet->style->shows_arguments && command_line_of(row)) {
-		buffer_add_text(sheet_compose(sheet), command_line_of(row));
-		if (!put_beside(sheet, bar, true))
-			sheet_put(sheet, (struct font){ 10, TEXT_FIXED, INK_TEXT }, bar.left + 3,
-				  sheet->y + BASELINE - 1, bar.right - bar.left);
-	} else if (bar.left > PLOT_LEFT + 150) {
-		compose_name(sheet, row);
-		put_beside(sheet, bar, false);
-	}
+	compose_name(sheet, row);
+	put_beside(sheet, bar);
+	if (sheet->style->shows_arguments && command_line_of(row))
+		draw_command_line(sheet, command_line_of(row), bar.left);
 	draw_tip(sheet, row);
 }
 
@@ -394,7 +411,7 @@ static void draw_branches(struct sheet *sheet, const struct chart_row *row, bool
 
 		if (goes_on || level == depth)
 			picture_box(sheet->picture, INK_RULE, indent_x(level) - 7, sheet->y, 1,
-				    goes_on ? ROW_HEIGHT : 8);
+				    goes_on ? process_row_height(sheet) : 8);
 	}
 	if (depth)
 		picture_box(sheet->picture, INK_RULE, indent_x(depth) - 7, sheet->y + 7, 5, 1);
@@ -426,8 +443,7 @@ static void draw_legend(struct sheet *sheet)
 	if (chart->rows.count < chart->process_count)
 		buffer_add_text(&sheet->text, " ×N: N processes in one row.");
 	if (has_unknown_ends)
-		buffer_add_text(&sheet->text,
-				" Dots: its last activity, as this collector records no exits.");
+		buffer_add_text(&sheet->text, " Dots: last seen there; no exit was recorded.");
 	sheet_put(sheet, QUIET_FONT, PLOT_LEFT, y, sheet->picture->width - PLOT_LEFT);
 	sheet->y = (uint32_t)y + 8;
 }
@@ -448,12 +464,12 @@ static void draw_band(struct sheet *sheet, size_t first, const bool *is_last, ui
 	draw_time_axis(sheet);
 
 	double top = sheet->y;
-	draw_stripes(sheet, count);
-	for (size_t at = first; at < first + count; at++, sheet->y += ROW_HEIGHT) {
+	draw_stripes(sheet, count, process_row_height(sheet));
+	for (size_t at = first; at < first + count; at++, sheet->y += process_row_height(sheet)) {
 		draw_branches(sheet, &chart->rows.items[at], is_last[at], open);
 		draw_row(sheet, &chart->rows.items[at], &raster);
 	}
-	draw_marks(sheet, top, (double)count * ROW_HEIGHT);
+	draw_marks(sheet, top, sheet->y - top);
 }
 
 void draw_processes(struct sheet *sheet)
