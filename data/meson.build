@@ -12,4 +12,5 @@ endforeach
 install_data('kblame-boot-stop.timer', install_dir: unit_folder)
 install_data('bootchartd.conf', install_dir: get_option('datadir') / 'doc/kblame')
 install_symlink('bootchartd', pointing_to: 'kblame-collector', install_dir: get_option('sbindir'))
+run_command('ln', '-sfn', 'kblame', meson.project_build_root() / 'pybootchartgui', check: true)
 install_symlink('pybootchartgui', pointing_to: 'kblame', install_dir: get_option('bindir'))
