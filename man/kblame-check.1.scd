@@ -28,6 +28,9 @@ A mistake in a rule is reported with its line and column before a trace is read.
 *--begin*, *--end*, *--comm*, *--all-tasks*
 	Apply to both inputs. A saved result takes no window or filter.
 
+*--page-size* _SIZE_
+	As in *kblame-pages*(1), for both inputs.
+
 *--kallsyms*, *--vmlinux*
 	For the input, not the baseline.
 
