@@ -482,7 +482,8 @@ static void report_unseen(struct files_state *state)
 			scope->warnings, "asynchronous_io",
 			"some tasks use io_uring or aio, whose reads and writes make no calls and "
 			"count only at the disks; 'kblame io --table io_unseen' lists them");
-	if (is_used[UNSEEN_SHARED_MAPPING] || is_used[UNSEEN_PRIVATE_MAPPING])
+	if ((is_used[UNSEEN_SHARED_MAPPING] || is_used[UNSEEN_PRIVATE_MAPPING]) &&
+	    !scope->request->is_summary)
 		warn_about(
 			scope->warnings, "mapped_files",
 			"some tasks map files, whose reads and writes make no calls and count only "

@@ -117,12 +117,21 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
 			histogram_add(into, from->min);
 		return;
 	}
+	if (!into->count) {
+		size_t slots = (size_t)from->mask + 1;
+
+		free(into->slots);
+		*into = *from;
+		into->slots = memcpy(memory_resize(NULL, slots, sizeof(*from->slots)), from->slots,
+				     slots * sizeof(*from->slots));
+		return;
+	}
 	if (!into->slots)
 		start_slots(into);
 	for (uint32_t i = 0; i <= from->mask; i++)
 		if (from->slots[i])
 			count_bucket(into, (uint16_t)from->slots[i], from->slots[i] >> COUNT_SHIFT);
-	into->min = into->count ? MIN(into->min, from->min) : from->min;
+	into->min = MIN(into->min, from->min);
 	into->max = MAX(into->max, from->max);
 	into->count += from->count;
 	into->sum += from->sum;
@@ -140,6 +149,12 @@ static unsigned bit_length(uint64_t value)
 	return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
+static unsigned octave_of(unsigned bucket)
+{
+	return bucket < BUCKETS_PER_OCTAVE ? bit_length(bucket)
+					   : bucket / BUCKETS_PER_OCTAVE + PRECISION_BITS;
+}
+
 void histogram_octaves(const struct histogram *histogram, uint64_t ret[HISTOGRAM_OCTAVES])
 {
 	memset(ret, 0, HISTOGRAM_OCTAVES * sizeof(*ret));
@@ -148,7 +163,7 @@ void histogram_octaves(const struct histogram *histogram, uint64_t ret[HISTOGRAM
 	for (uint32_t i = 0; histogram->slots && i <= histogram->mask; i++) {
 		uint64_t slot = histogram->slots[i];
 
-		ret[bit_length(bucket_middle((uint16_t)slot))] += slot >> COUNT_SHIFT;
+		ret[octave_of((uint16_t)slot)] += slot >> COUNT_SHIFT;
 	}
 }
 

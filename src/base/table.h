@@ -220,6 +220,8 @@ void table_truncate(struct table *table, size_t row_count);
 
 /* Fills the derived columns. */
 void table_derive(struct table *table);
+/* All but percentiles and deviations, which cost the most by far. */
+void table_derive_roughly(struct table *table);
 
 /*
  * A stable sort by comma-separated columns. Measures go largest first, names and times smallest

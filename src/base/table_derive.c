@@ -52,12 +52,18 @@ static struct cell derive(const struct column *column, struct cell from, struct 
 	return cell_unsigned(from.integer / by.integer);
 }
 
-void table_derive(struct table *table)
+static bool is_costly(enum column_rule rule)
+{
+	return rule == RULE_P50_OF || rule == RULE_P90_OF || rule == RULE_P99_OF ||
+	       rule == RULE_STDEV_OF;
+}
+
+static void derive_columns(struct table *table, bool all)
 {
 	for (size_t i = 0; i < table->columns.count; i++) {
 		const struct column *column = &table->columns.items[i];
 
-		if (!column_is_derived(column))
+		if (!column_is_derived(column) || (!all && is_costly(column->rule)))
 			continue;
 
 		int from = table_find_column(table, column->from);
@@ -69,4 +75,14 @@ void table_derive(struct table *table)
 			cells[i] = derive(column, cells[from], by < 0 ? cell_unknown() : cells[by]);
 		}
 	}
+}
+
+void table_derive(struct table *table)
+{
+	derive_columns(table, true);
+}
+
+void table_derive_roughly(struct table *table)
+{
+	derive_columns(table, false);
 }

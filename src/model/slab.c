@@ -26,12 +26,13 @@ ALWAYS_INLINE struct slab_slot *probe(const struct slab *slab, uint64_t address)
 /* If that event is of another kind, a line is fetched in vain, which costs less than asking. */
 ALWAYS_INLINE void prefetch(const struct slab *slab, const struct event *event)
 {
-	/* Another thread wrote the events, so they too have to be fetched ahead. */
-	if (slab->model->decoded_end - event > 3 * PREFETCH_EVENTS)
-		__builtin_prefetch(event + 3 * PREFETCH_EVENTS);
-	if (slab->model->decoded_end - event > PREFETCH_EVENTS)
+	/* Two, as about half of the events are not slab events, and so fetch nothing. */
+	if (slab->model->decoded_end - event > PREFETCH_EVENTS + 1) {
 		__builtin_prefetch(&slab->slots[home_of(slab, event[PREFETCH_EVENTS].slab.address)],
 				   1);
+		__builtin_prefetch(
+			&slab->slots[home_of(slab, event[PREFETCH_EVENTS + 1].slab.address)], 1);
+	}
 }
 
 static void make_slots(struct slab *slab, size_t count)

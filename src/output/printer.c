@@ -96,7 +96,7 @@ static void add_findings(const struct printer *printer, struct report *report)
 	size_t kept = 0;
 
 	VEC_FOR_EACH(table, &report->tables)
-		table_derive(*table);
+		table_derive_roughly(*table);
 
 	struct table *findings = findings_from(report, printer->outcome, printer->request);
 	VEC_ADD(&report->tables);
@@ -118,8 +118,14 @@ struct error *printer_report(struct printer *printer, struct report *report)
 	printer->window_end_ns = report->end_ns;
 	if (printer->request->wants_findings && !report->has_no_window)
 		add_findings(printer, report);
-	VEC_FOR_EACH(table, &report->tables)
-		table_arrange(*table, printer->order, limit_for(printer, *table));
+	VEC_FOR_EACH(table, &report->tables) {
+		/* A box ranks its rows itself, and shows no percentile of them. */
+		if (printer_draws_panels(printer) && (*table)->spec->shape == SHAPE_ROWS &&
+		    !(printer->order && *printer->order))
+			table_derive_roughly(*table);
+		else
+			table_arrange(*table, printer->order, limit_for(printer, *table));
+	}
 	if (!report->has_no_window)
 		open_log(printer);
 	printer->format->report(printer, report);

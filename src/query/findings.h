@@ -9,7 +9,7 @@
 extern const struct table_spec findings_table;
 
 /*
- * The table "findings", from the summary's tables with their derived columns filled and no rows
+ * The table "findings", from the summary's tables after table_derive_roughly() and with no rows
  * cut. The commands in it name `outcome`'s trace and the report's window.
  */
 struct table *findings_from(const struct report *report, const struct outcome *outcome,

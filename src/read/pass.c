@@ -3,6 +3,7 @@
 #include "read/pump.h"
 
 #define PRODUCER_SHIFT 44
+#define PREFETCH_EVENTS 32
 
 /* A place in the merged order. */
 struct position {
@@ -184,6 +185,13 @@ ALWAYS_INLINE uint64_t top_run_limit_ns(const struct pass *pass)
 	return rival.time_ns - (rival.rank < heap[0].next.rank);
 }
 
+/* The processor does not foresee short runs from several chunks. Past a chunk's end it is harmless.
+ */
+ALWAYS_INLINE void prefetch_after(const struct event *event)
+{
+	__builtin_prefetch((const void *)((uintptr_t)event + PREFETCH_EVENTS * sizeof(*event)));
+}
+
 struct error *pass_next(struct pass *pass, struct event_run *ret)
 {
 	if (UNLIKELY(pass->lent))
@@ -203,8 +211,9 @@ struct error *pass_next(struct pass *pass, struct event_run *ret)
 	uint64_t limit_ns = top_run_limit_ns(pass);
 	struct event *end = top.at + 1;
 
-	while (end < top.end && end->time_ns <= limit_ns)
-		end++;
+	prefetch_after(top.at);
+	for (; end < top.end && end->time_ns <= limit_ns; end++)
+		prefetch_after(end);
 	if (UNLIKELY(top.at->time_ns < pass->now_ns))
 		clamp_late_events(pass, top.at, end);
 	if (UNLIKELY(end[-1].time_ns > pass->facts.end_ns))

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <signal.h>
 
+#include "base/cache.h"
 #include "read/binding.h"
 
 #define SLAB_BYTES (2 * MIB)
@@ -92,16 +93,27 @@ static void survey_chunk(struct filled_chunk *filled)
 	filled->cpu_count = cpu_count;
 }
 
-/* Called with the lock held, which it drops while it decodes. */
-static void fill_one_chunk(struct pump *pump, struct lane *lane)
+/*
+ * Called with the lock held, which it drops while it decodes. A worker decodes into `own` events,
+ * which stay in its cache, and into a chunk on its stack, which shares no line with the merge's.
+ */
+static void fill_one_chunk(struct pump *pump, struct lane *lane, struct event *own)
 {
 	struct filled_chunk *filled = get_unused_chunk(pump);
 
 	lane->busy = true;
 	pthread_mutex_unlock(&pump->lock);
 	reset_chunk(&filled->chunk, lane->horizon_ns);
-	filled->error = lane->producer->fill(lane->producer, &filled->chunk);
+
+	struct chunk chunk = filled->chunk;
+	struct event *shared = chunk.events;
+	chunk.events = own ?: shared;
+	filled->error = lane->producer->fill(lane->producer, &chunk);
+	filled->chunk = chunk;
 	survey_chunk(filled);
+	if (own)
+		copy_past_cache(shared, own, chunk.count);
+	filled->chunk.events = shared;
 	pthread_mutex_lock(&pump->lock);
 
 	filled->next = NULL;
@@ -135,13 +147,15 @@ static struct lane *most_urgent_lane(const struct pump *pump)
 static void *work(void *argument)
 {
 	struct pump *pump = argument;
+	CLEANUP(freep) char *memory = memory_new(1, pump->chunk_bytes + CACHE_LINE_BYTES);
+	struct event *own = (void *)(uintptr_t)align_up((uintptr_t)memory, CACHE_LINE_BYTES);
 
 	pthread_mutex_lock(&pump->lock);
 	while (!pump->stopping) {
 		struct lane *lane = most_urgent_lane(pump);
 
 		if (lane) {
-			fill_one_chunk(pump, lane);
+			fill_one_chunk(pump, lane, own);
 			if (pump->taker_waits)
 				pthread_cond_signal(&pump->chunk_filled);
 		} else {
@@ -227,7 +241,7 @@ struct filled_chunk *pump_take(struct pump *pump, size_t producer)
 		struct lane *to_fill = lane->busy ? most_urgent_lane(pump) : lane;
 
 		if (to_fill) {
-			fill_one_chunk(pump, to_fill);
+			fill_one_chunk(pump, to_fill, NULL);
 		} else {
 			pump->taker_waits = true;
 			pthread_cond_wait(&pump->chunk_filled, &pump->lock);
