@@ -24,6 +24,9 @@ JSON holds the leading tables of each supported analysis, exactly as its own com
 	*kblame-result*(5). Windows and filters apply to it, and output options do not. It cannot go with
 	*--interval*, *--by process* or *--by tree*.
 
+*--kallsyms* _FILE_, *--vmlinux* _FILE_, *--page-size* _SIZE_
+	As in *kblame-slab*(1) and *kblame-pages*(1).
+
 *--host* _NAME_
 	The host's name in that file, in place of the one that the trace gives.
 

@@ -57,6 +57,10 @@ static PRINTF_LIKE(3, 4) RETURNS_ERROR
 			 buffer_text(&message));
 }
 
+#ifdef __clang_analyzer__
+#define fail_at(...) NEVER_NULL(fail_at(__VA_ARGS__))
+#endif
+
 static const char *past_space(const char *text)
 {
 	while (*text == ' ' || *text == '\t' || text_after(text, NO_BREAK_SPACE))
