@@ -83,7 +83,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 
 	CLEANUP(boot_archive_freep) struct boot_archive *archive = boot_archive_new(&never);
 	CLEANUP(trace_info_deinit) struct trace_info info = { .path = memory_copy_text("input") };
-	CLEANUP(freep) char *names = strndup((const char *)data, (size_t)(first - data));
+	CLEANUP(freep) char *names = memory_format("%.*s", (int)(first - data), (const char *)data);
 	int fds[BOOT_FILE_COUNT] = { 0 };
 
 	add_files(archive, fds, first, data + size_bytes);

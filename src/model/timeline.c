@@ -231,7 +231,7 @@ static void settle_parents(struct timeline *timeline)
 			marks[at] = ON_PATH;
 			VEC_PUSH(&path, at);
 		}
-		if (at != NO_PROCESS && marks[at] == ON_PATH)
+		if (path.count && at != NO_PROCESS && marks[at] == ON_PATH)
 			processes[VEC_LAST(&path)].life.parent = NO_PROCESS;
 		while (path.count) {
 			uint32_t child = path.items[--path.count];

@@ -36,7 +36,7 @@ static bool read_more(struct log *log)
 
 	if (!log->file.path || log->error)
 		return false;
-	if (left_bytes)
+	if (window->data)
 		memmove(window->data, window->data + log->taken_bytes, left_bytes);
 	window->size = left_bytes;
 	log->taken_bytes = 0;
