@@ -13,7 +13,7 @@ kblame-sql - ask a trace a question in SQL
 It runs one SQLite *SELECT* over the tables of *kblame-sqlite*(5), and builds only those that the
 query names. Windows and filters apply first. A faulty query is refused before the trace is read.
 
-The result is the table *result*, with exact numbers, in any *--format* but *lami*. It is whole
+The result is the table *result*, with exact numbers, in any *--format*. It is whole
 unless *--limit* is given. To ask many questions of one trace, export it once with
 *kblame-export*(1).
 

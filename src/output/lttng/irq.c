@@ -84,7 +84,7 @@ static struct irq identify(struct irq_window *window, struct record record)
 	buffer_add_text(&window->scratch, name && !irq.is_hard ? "_SOFTIRQ" : "");
 
 	intern_id id = intern_text(&window->names, buffer_text(&window->scratch));
-	irq.name = interned_text(&window->names, id);
+	irq.name = interned_text(&window->names, id) ?: "";
 	irq.key = (struct key){ (uint64_t)!irq.is_hard << 32 | irq.number,
 				(uint64_t)text_equal(kind, "vector") << 32 | id };
 	return irq;
