@@ -2,6 +2,7 @@
 # ninja -C build-fuzz && mkdir found && build-fuzz/fuzz/NAME found fuzz/seeds/NAME
 targets = [
   'boot_archive',
+  'period_language',
   'rules',
   'saved_result',
 ]

@@ -40,8 +40,9 @@ command's page lists its tables and columns.
 	rows, or for totals one row of *null*.
 
 *windows*
-	With *--interval*, this replaces *tables*: an array of objects with *begin_ns*, *end_ns* and
-	*tables*.
+	With *--interval* or *--period*, this replaces *tables*: an array of objects with *begin_ns*,
+	*end_ns* and *tables*. A period's also has *period* (its path), *period_instance*, *period_tid*
+	and *period_captures*. Periods come in the order of their ends, and there may be none.
 
 Integers are exact and can exceed 2^53. What is unknown is *null*. Bytes of a name that are not
 UTF-8 become U+FFFD. The units are *ns*, *bytes*, *pages*, *count*, *id*, *text*, *address* (a
@@ -54,7 +55,8 @@ object is whole if the exit status is 0 or 3.
 # JSON LINES AND CSV
 
 *--format jsonl* and *--format csv* print the rows of one table, a line each. Warnings go to
-standard error. With *--interval*, each row starts with *window_begin_ns* and *window_end_ns*.
+standard error. With *--interval*, each row starts with *window_begin_ns* and *window_end_ns*. With
+*--period*, the four members that name the period follow them.
 
 CSV has a first line of column names. An unknown cell is empty. In text cells, control characters
 and bytes that are not UTF-8 are written as \\xNN, and a *'* is put before a leading *=*, *+*, *-* or

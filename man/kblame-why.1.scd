@@ -53,9 +53,13 @@ system-call events name the causes. *kblame record --for why* records them all.
 
 # OPTIONS
 
-*--worst* *syscall*|*wakeup*
+*--worst* *syscall*|*wakeup*|*period*
 	Explain only the longest system call, or the longest wait after a wake-up, of the chosen tasks
-	or of all.
+	or of all. With *period*, the longest instance of the *--period* definitions; the path starts at
+	the thread that ended it, to which the task filters apply. See *kblame-periods*(1).
+
+*--period* _DEFINITION_
+	Without *--worst period*, explain every instance, each in a report of its own.
 
 *--max* _DURATION_
 	With *--worst*, pass over longer instances, such as a daemon's idle waits.

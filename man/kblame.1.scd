@@ -51,6 +51,9 @@ Options may stand anywhere. One that a command cannot honour is an error.
 *pressure*
 	Stalls for memory, kswapd's work and OOM kills. See *kblame-pressure*(1).
 
+*periods*
+	How long it took from one event to another. See *kblame-periods*(1).
+
 *kmem*
 	The options and the report of *perf kmem*. See *kblame-kmem*(1).
 
@@ -113,6 +116,10 @@ whole, in the window in which it ends.
 	One report for each interval, at most 100,000. A _DURATION_ has one of the units *ns*, *us*,
 	*ms*, *s*, *m* and *h*.
 
+*--period* _DEFINITION_
+	One report for each stretch between two events that you describe, such as a request. See
+	*kblame-periods*(1), also for the other *--period-\** options.
+
 *--tid* _LIST_, *--pid* _LIST_
 	Only these threads, or processes. A thread whose process the trace does not tell matches *--pid*
 	by its own id.
@@ -126,7 +133,8 @@ whole, in the window in which it ends.
 *--cpu* _LIST_
 	Only what happened on these CPUs, such as *0-3,8*.
 
-A task must match all the filters given. Task filters and *--interval* read the trace twice.
+A task must match all the filters given. Task filters, *--interval* and *--period* read the trace
+twice.
 
 ## Grouping
 

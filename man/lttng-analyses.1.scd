@@ -37,6 +37,9 @@ difference.
 *lttng-iolog*, *lttng-iolatencytop*, *lttng-iolatencystats*, *lttng-iolatencyfreq*, *lttng-iousagetop*
 	I/O calls, disk requests and network interfaces.
 
+*lttng-periodlog*, *lttng-periodtop*, *lttng-periodstats*, *lttng-periodfreq*
+	The instances of the periods that *--period* defines.
+
 Each has a twin ending in *-mi*, which speaks LAMI 1.0 to Trace Compass.
 
 # OPTIONS
@@ -100,6 +103,35 @@ A scheduling, interrupt or I/O command is its family with one view on. Others ca
 
 *--irq* _LIST_, *--softirq* _LIST_
 	Only these. One of the two alone hides the other class.
+
+## Periods
+
+*--period* _DEFINITION_, *--period-captures* _LIST_
+	As in *kblame-periods*(1). The period commands measure the finished instances. The others
+	print a report for each instance, unfinished ones too, and then refuse *--refresh*.
+
+*--period-begin* _EVENT_, *--period-end* _EVENT_
+	Deprecated. One unnamed period between two events; by default the second is the first.
+
+*--period-begin-key* _LIST_, *--period-end-key* _LIST_, *--period-key-value* _LIST_
+	Deprecated. The fields that pair the two, *cpu_id* by default; their names in the second; and
+	the values that they must have.
+
+The rest is for the period commands, which have the views *--log*, *--top*, *--stats* and *--freq*.
+There, *--min* and *--max* only bound histograms of durations.
+
+*--min-duration* _MICROSECONDS_, *--max-duration* _MICROSECONDS_
+	Leave out shorter or longer instances, and from the hierarchy their descendants.
+
+*--select* _LIST_, *--aggregate-by* _NAME_
+	Only these periods; only this ancestor. With both, the log sums up the selected periods in
+	each instance of the ancestor.
+
+*--group-by* _PERIOD_._CAPTURE_,...
+	Repeat statistics, histograms and that log for each combination of values.
+
+*--order-by* *time*|*hierarchy*
+	With the second, the log has each root followed by all its descendants.
 
 ## General
 

@@ -21,6 +21,7 @@ pages = [
   'kblame-kmem.1',
   'kblame-leaks.1',
   'kblame-pages.1',
+  'kblame-periods.1',
   'kblame-pressure.1',
   'kblame-slab.1',
   'kblame-merge.1',

@@ -354,6 +354,7 @@ static struct error *take_step(struct run *run, const struct window_step *step)
 				       period_window_tasks(window, &run->scope), window->overlaps);
 		return NULL;
 	}
+	(*open)->scope.period_task = window->end_task;
 	open_scope_release_logs(*open, &run->scope.log);
 	TRY(make_report(run, open, window->end.time_ns, &report));
 	return report.is_last ? send_last_window(run, &report) : send_report(run, &report);

@@ -45,6 +45,7 @@ struct scope {
 	event_mask recorded;
 	uint32_t cpu_count;
 	bool is_last;
+	task_id period_task; /* that ended the period of which this is the window */
 	VEC(struct table *) tables;
 	struct error *error; /* an analysis that cannot report sets it */
 };

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/memory_commands.h"
+#include "cli/period_commands.h"
 #include "output/folded.h"
 
 struct why_settings {
@@ -11,9 +12,11 @@ struct why_settings {
 
 static struct error *parse_worst(void *target, const char *value)
 {
-	if (!text_in_words(value, "syscall wakeup"))
-		return error_usage("is neither syscall nor wakeup");
-	*(enum worst *)target = text_equal(value, "syscall") ? WORST_SYSCALL : WORST_WAKEUP;
+	if (!text_in_words(value, "syscall wakeup period"))
+		return error_usage("is none of syscall, wakeup and period");
+	*(enum worst *)target = text_equal(value, "syscall")  ? WORST_SYSCALL
+				: text_equal(value, "wakeup") ? WORST_WAKEUP
+							      : WORST_PERIOD;
 	return NULL;
 }
 
@@ -36,9 +39,10 @@ static struct error *run_why(struct invocation *invocation)
 		return error_usage("--max goes with --worst");
 	if (settings->folded) {
 		if (report->format || report->table_names.count || report->log || report->wide ||
-		    report->request.interval_ns)
+		    report->request.interval_ns ||
+		    (report->request.periods.set && report->request.worst != WORST_PERIOD))
 			return error_usage("--folded goes with none of --format, --table, --log, "
-					   "--wide and --interval");
+					   "--wide, --interval and the windows of --period");
 		VEC_PUSH(&report->table_names, memory_copy_text("why_stacks"));
 		report->format = &folded_time_format;
 	}
@@ -49,7 +53,7 @@ static struct error *run_why(struct invocation *invocation)
 
 /* clang-format off */
 static const struct option_group why_options = { "The path", OPTIONS(
-	{ "worst", 0, "WHAT", "explain the longest syscall, or wakeup wait, of the chosen tasks",
+	{ "worst", 0, "WHAT", "explain the longest syscall, wakeup wait, or period of the chosen tasks",
 	  parse_worst, AT(report.request.worst) },
 	{ "max", 0, "DURATION", "with --worst, pass over longer ones, such as idle waits", option_duration,
 	  AT(report.request.max_ns) },
@@ -62,8 +66,8 @@ const struct command why_command = {
 	"why", .operands = "TRACE", .settings_size = sizeof(struct why_settings), .run = run_why,
 	.deinit_settings = report_settings_deinit,
 	.summary = "A task's wall time, down to who or what it waited for",
-	.groups = OPTION_GROUPS(&why_options, &selection_options, &symbol_options, &output_options,
-				&reading_options, &lami_options),
+	.groups = OPTION_GROUPS(&why_options, &selection_options, &period_window_options, &symbol_options,
+				&output_options, &reading_options, &lami_options),
 	.examples = "kblame why --comm make perf.data\n"
 		    "kblame why --pid 1234 --worst syscall perf.data\n"
 		    "kblame why --tid 1240 --folded perf.data | flamegraph.pl >why.svg",

@@ -294,7 +294,7 @@ static void add_row(struct table *table, const struct search *search, struct fin
 	CLEANUP(buffer_deinit) struct buffer command = { 0 };
 
 	buffer_format(&command, "kblame %s ", buffer_text(&finding->command));
-	if ((request->begin.kind || request->end.kind || request->interval_ns) &&
+	if ((request->begin.kind || request->end.kind || request_has_windows(request)) &&
 	    !text_equal(finding->code, "lost_events"))
 		buffer_format(&command, "--begin +%" PRIu64 "ns --end +%" PRIu64 "ns ",
 			      search->report->begin_ns - search->outcome->trace_begin_ns,

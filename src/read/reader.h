@@ -28,8 +28,9 @@ extern const char *const field_scope_names[FIELD_SCOPE_COUNT];
 
 /*
  * Picks events by name, whatever their kind. It is called on any thread. A reader may list only the
- * fields that it wants. CTF lists a VALUE_STRUCT for each scope, named by field_scope_names, with
- * the payload last; an enumeration is followed by its label, which has no name.
+ * fields that it wants. CTF lists a VALUE_STRUCT for each scope with any, named by
+ * field_scope_names, with the payload last; an enumeration is followed by its label, which has no
+ * name.
  */
 struct class_picker {
 	const void *context;

@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <math.h>
 #include <xxhash.h>
 
@@ -106,4 +107,18 @@ void datum_add_real(struct buffer *text, double real)
 		if (strtod(buffer_text(text) + before, NULL) == real)
 			break;
 	}
+}
+
+void datum_add_text(struct buffer *text, const struct datum *datum)
+{
+	if (datum->text || !datum->kind)
+		buffer_add_text(text, datum->text ?: "-");
+	else if (datum->kind == DATUM_REAL)
+		datum_add_real(text, datum->real);
+	else if (datum->kind == DATUM_NEGATIVE)
+		buffer_add_signed(text, (int64_t)datum->integer);
+	else if (datum->is_hex)
+		buffer_format(text, "0x%" PRIx64, datum->integer);
+	else
+		buffer_add_unsigned(text, datum->integer);
 }

@@ -57,3 +57,5 @@ void datum_add_value(const struct datum *datum, const char *name, struct buffer 
 
 /* With the fewest digits that give the same number back. */
 void datum_add_real(struct buffer *text, double real);
+/* What is missing is "-". */
+void datum_add_text(struct buffer *text, const struct datum *datum);

@@ -1,6 +1,6 @@
 #include "analysis/period/matcher.h"
 
-#include "analysis/period/search.h"
+#include "analysis/period/lookahead.h"
 
 static const struct anomaly across_gap = { "periods_across_gap",
 					   "periods dropped because events were lost in them" };
@@ -31,7 +31,9 @@ struct period_matcher {
 	KEYED(struct event_class) classes;
 	struct arena arena;
 
-	struct event_view view;
+	struct event_view view, later_view;
+	struct lookahead lookahead;
+	size_t open_count;
 	struct event_place place;
 	uint64_t events_at_this_time, instances_begun;
 	uint64_t user_space_gap_end_ns;
@@ -99,6 +101,7 @@ static void begin_instance(struct period_matcher *matcher, const struct period *
 	instance->began_in_user_space = view->event->flags & EVENT_IN_USER_SPACE;
 	if (parent)
 		instance_list_append(&parent->open_children, instance);
+	matcher->open_count++;
 	pool_add(pool_of(matcher, period), instance);
 	matcher->periods[period->index].has_begun = true;
 }
@@ -141,6 +144,7 @@ static void close_instance(struct period_matcher *matcher, struct instance *inst
 	instance->fate = fate;
 	instance->end = matcher->place;
 	take_captures(matcher, instance);
+	matcher->open_count--;
 	pool_remove(pool_of(matcher, instance->period), instance);
 	if (parent)
 		instance_list_remove(&parent->open_children, instance);
@@ -196,6 +200,28 @@ static void apply_begin(struct period_matcher *matcher, const struct rule *rule)
 		begin_instance(matcher, rule->period, *parent);
 }
 
+static struct hint hint_for(struct period_matcher *matcher, const struct event *event)
+{
+	const struct event_extra *extra = model_at(matcher->model, event->extra);
+	uint32_t at = extra && extra->fields
+			      ? map_get(&matcher->classes.index, (uintptr_t)extra->name, 0)
+			      : MAP_MISSING;
+
+	if (at == MAP_MISSING || !matcher->classes.items[at].rules.count)
+		return (struct hint){ 0 };
+
+	struct event_class *class = &matcher->classes.items[at];
+	const struct rule *rule = class->rules.items;
+	const struct search *search = rule->ended.alternative_count ? &rule->ended : &rule->parents;
+	event_view_show(&matcher->later_view, event, &class->places);
+	if (search->alternative_count)
+		return hint_for_search(search, &matcher->later_view);
+	if (rule->root_begin)
+		return hint_for_begin(rule->period, pool_of(matcher, rule->period),
+				      &matcher->later_view);
+	return (struct hint){ 0 };
+}
+
 static void on_event(void *state, const void *notice)
 {
 	struct period_matcher *matcher = state;
@@ -210,6 +236,10 @@ static void on_event(void *state, const void *notice)
 		(struct event_place){ event->time_ns, (uint32_t)matcher->events_at_this_time++ };
 	if (event->time_ns < matcher->settings.from_ns)
 		return;
+
+	if (matcher->open_count >= LOOKAHEAD_FROM_INSTANCES &&
+	    matcher->model->decoded_end - event > LOOKAHEAD_EVENTS)
+		lookahead_step(&matcher->lookahead, hint_for(matcher, event + LOOKAHEAD_EVENTS));
 
 	struct event_class *class = KEYED_AT(&matcher->classes, (uintptr_t)extra->name, 0);
 	if (UNLIKELY(!class->is_compiled))
@@ -256,6 +286,7 @@ static void deinit(void *state)
 	VEC_FREE(&matcher->found);
 	VEC_FREE(&matcher->scratch);
 	event_view_deinit(&matcher->view);
+	event_view_deinit(&matcher->later_view);
 	arena_deinit(&matcher->arena);
 	free(matcher->periods);
 }
@@ -276,6 +307,7 @@ struct period_matcher *period_matcher_start(struct model *model, struct matcher_
 	matcher->settings = settings;
 	matcher->periods = memory_new(settings.set->periods.count, sizeof(*matcher->periods));
 	event_view_init(&matcher->view, settings.set, model);
+	event_view_init(&matcher->later_view, settings.set, model);
 	return matcher;
 }
 

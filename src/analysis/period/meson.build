@@ -4,6 +4,7 @@ sources += files(
   'fields.c',
   'groups.c',
   'instance.c',
+  'lookahead.c',
   'matcher.c',
   'parser.c',
   'periods.c',

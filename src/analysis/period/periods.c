@@ -1,6 +1,4 @@
 /* How long the instances of each period took, and how much of that their descendants took. */
-#include <inttypes.h>
-
 #include "analysis/latency.h"
 #include "analysis/period/groups.h"
 #include "analysis/period/matcher.h"
@@ -108,20 +106,6 @@ static struct error *prepare(struct model *model, const struct request *request,
 	return NULL;
 }
 
-static void add_datum(struct buffer *label, const struct datum *datum)
-{
-	if (datum->text || !datum->kind)
-		buffer_add_text(label, datum->text ?: "-");
-	else if (datum->kind == DATUM_REAL)
-		datum_add_real(label, datum->real);
-	else if (datum->kind == DATUM_NEGATIVE)
-		buffer_add_signed(label, (int64_t)datum->integer);
-	else if (datum->is_hex)
-		buffer_format(label, "0x%" PRIx64, datum->integer);
-	else
-		buffer_add_unsigned(label, datum->integer);
-}
-
 static void open_scope(void *opaque)
 {
 	struct periods_state *state = opaque;
@@ -131,7 +115,7 @@ static void open_scope(void *opaque)
 	VEC_FOR_EACH(period, &state->request->set->periods)
 		state->periods[(*period)->index].descendants =
 			memory_new((*period)->descendant_count, sizeof(struct nesting));
-	state->grouper = (struct period_grouper){ state->request->group_keys, add_datum };
+	state->grouper = (struct period_grouper){ state->request->group_keys, datum_add_text };
 	latency_open(&state->views, state->scope, &views_spec);
 }
 

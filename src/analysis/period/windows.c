@@ -55,7 +55,7 @@ static void on_period(void *state, const void *notice)
 	VEC_PUSH(&windows->all,
 		 (struct period_window){
 			 instance->period, instance->number, instance->begin, instance->end,
-			 instance->task, instance->tid, instance->comm,
+			 instance->task, instance->end_task, instance->tid, instance->comm,
 			 captures.data ? memory_resize(captures.data, captures.size, 1) : NULL,
 			 windows->found });
 	if (slowest && windows->all.count / 2 > slowest)

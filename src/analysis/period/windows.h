@@ -14,7 +14,7 @@ struct period_window {
 	const struct period *period;
 	uint64_t number;
 	struct event_place begin, end;
-	task_id task;
+	task_id task, end_task;
 	int32_t tid;
 	const char *comm;
 	struct value *captures; /* or NULL */

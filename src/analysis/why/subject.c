@@ -1,5 +1,7 @@
 #include "analysis/why/subject.h"
 
+#include "analysis/why/period_spans.h"
+
 #define INIT_PID 1
 /* In a boot, init starts services at a time when few ids have been handed out. */
 #define FEWEST_SERVICES 5
@@ -98,13 +100,35 @@ static struct subject worst_instance(const struct scope *scope, struct history *
 	return worst;
 }
 
+/* The path leads back from the period's end, so it starts at the thread that ended it. */
+static struct subject worst_period(const struct scope *scope)
+{
+	period_span_list spans = period_spans_in(scope);
+	struct subject worst = { 0 };
+
+	VEC_FOR_EACH(span, &spans) {
+		uint64_t ns = span->end_ns - span->begin_ns;
+
+		if (ns > worst.end_ns - worst.begin_ns &&
+		    ns <= (scope->request->max_ns ?: UINT64_MAX) &&
+		    scope_filters_pass_task(scope, span->task))
+			worst = (struct subject){ span->task, span->begin_ns, span->end_ns,
+						  "the longest period", span->label };
+	}
+	return worst;
+}
+
 struct subject subject_choose(const struct scope *scope, struct history *history)
 {
 	const struct request *request = scope->request;
-	bool is_named = filters_select_tasks(&request->filters);
+	bool is_named = filters_select_tasks(&request->filters) || request->periods.tasks;
 
 	if (request->worst)
-		return worst_instance(scope, history);
+		return request->worst == WORST_PERIOD ? worst_period(scope)
+						      : worst_instance(scope, history);
+	if (!is_named && task_is_thread(scope->period_task))
+		return (struct subject){ scope->period_task, scope->begin_ns, scope->end_ns,
+					 "the period" };
 
 	task_id id = is_named ? last_to_end(scope, history) : recorded_command(scope, history);
 	if (!id && !is_named && is_boot(scope->model))

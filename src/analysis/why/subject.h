@@ -8,7 +8,7 @@ struct subject {
 	task_id task; /* TASK_UNKNOWN if nothing says which */
 	uint64_t begin_ns, end_ns;
 	const char *span_name; /* such as "its life" */
-	const char *call;      /* with --worst syscall */
+	const char *call;      /* with --worst syscall or period */
 };
 
 struct subject subject_choose(const struct scope *scope, struct history *history);

@@ -1,6 +1,7 @@
 /* A task's wall time, explained by its critical path. */
 #include "analysis/memory.h"
 #include "analysis/why/chain.h"
+#include "analysis/why/period_spans.h"
 #include "analysis/why/subject.h"
 #include "analysis/why/words.h"
 
@@ -98,6 +99,8 @@ struct why_state {
 static void adjust_reading(const struct request *request, struct read_request *reading)
 {
 	reading->switch_stacks = true;
+	if (request->worst == WORST_PERIOD)
+		period_request_pick(&request->periods, true, reading);
 }
 
 static struct error *prepare(struct model *model, const struct request *request,
@@ -109,6 +112,8 @@ static struct error *prepare(struct model *model, const struct request *request,
 		return error_usage("why has no use for --cpu: a path crosses CPUs");
 	history->keeps_calls = request->worst == WORST_SYSCALL;
 	history->keeps_wakeups = request->worst == WORST_WAKEUP;
+	if (request->worst == WORST_PERIOD)
+		period_spans_start(model, &request->periods);
 	if (request->history_bytes)
 		history->store->spill.budget_bytes = request->history_bytes;
 	return memory_prepare(model, request, warnings);
@@ -349,11 +354,14 @@ static void warn_of_what_is_missing(struct why_state *state)
 
 	if (!state->subject.task &&
 	    (scope->request->worst || filters_select_tasks(&scope->request->filters)) &&
-	    !scope->request->interval_ns)
+	    !request_has_windows(scope->request))
 		warn_about(scope->warnings, "empty_selection", "no such %s in the window",
 			   scope->request->worst == WORST_SYSCALL  ? "timed system call"
 			   : scope->request->worst == WORST_WAKEUP ? "wake-up"
+			   : scope->request->worst == WORST_PERIOD ? "period of a known thread"
 								   : "task lives");
+	if (scope->request->worst == WORST_PERIOD)
+		period_spans_warn(scope);
 	if (!state->subject.task)
 		return;
 	if (!scope_recorded(scope, EV_WAKING))

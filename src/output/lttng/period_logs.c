@@ -170,7 +170,7 @@ void put_period_top(struct lttng_output *output, struct period_sums *sums)
 /* The descendants of one period in one instance, and of one group. */
 struct aggregate {
 	struct key key; /* the instance's number; group and period */
-	uint64_t order;
+	uint64_t order, group_order;
 	intern_id group;
 	const struct instance *ancestor;
 	const struct period *period;
@@ -186,8 +186,8 @@ static void aggregate_one(aggregate_set *set, const struct instance *ancestor, i
 		KEYED_AT(set, ancestor->number, (uint64_t)group << 32 | instance->period->index);
 
 	if (!sum->ancestor)
-		*sum = (struct aggregate){ sum->key, set->count, group, ancestor,
-					   instance->period };
+		*sum = (struct aggregate){ sum->key, set->count, 0,
+					   group,    ancestor,	 instance->period };
 	histogram_add(&sum->durations, instance_duration_ns(instance));
 }
 
@@ -213,7 +213,21 @@ static int compare_aggregates(const void *left, const void *right)
 {
 	const struct aggregate *a = left, *b = right;
 
-	return COMPARE(a->group, b->group) ?: COMPARE(a->order, b->order);
+	return COMPARE(a->group_order, b->group_order) ?: COMPARE(a->order, b->order);
+}
+
+/* Groups come in the order of their first rows. */
+static void sort_aggregates(aggregate_set *set)
+{
+	VEC(uint64_t) first_of_group = { 0 };
+
+	VEC_FOR_EACH(sum, set) {
+		uint64_t *first = VEC_REACH(&first_of_group, sum->group);
+
+		sum->group_order = *first = *first ?: sum->order;
+	}
+	VEC_FREE(&first_of_group);
+	VEC_SORT(set, compare_aggregates);
 }
 
 static const char *list_captures(const struct instance *instance, struct buffer *text)
@@ -288,7 +302,7 @@ void put_aggregated_log(struct lttng_output *output, struct period_sums *sums)
 	VEC_FOR_EACH(instance, &sums->by_time)
 		if ((*instance)->period == output->options->aggregate_by)
 			aggregate_below(sums, &set, *instance, *instance);
-	VEC_SORT(&set, compare_aggregates);
+	sort_aggregates(&set);
 	if (!set.count && !sums->grouper.keys)
 		put_aggregate_table(output, sums, NULL, 0);
 	for (size_t first = 0, end = 0; first < set.count; first = end) {

@@ -20,6 +20,7 @@ struct compiler {
 	enum ctf_scope scope;
 	bool lists_values;
 	const struct class_picker *picker; /* chooses the values, or NULL */
+	size_t scope_marker;		   /* the load that opens the scope in hand among them */
 	bool uses_event_header;
 };
 
@@ -496,17 +497,36 @@ static void recall_scope(struct compiler *compiler, enum ctf_scope scope)
 	}
 }
 
-static void open_scope_of_values(struct compiler *compiler, enum ctf_scope scope)
+/* A scope without picked fields is left out. The payload never is: it ends the list. */
+static void close_picked_scope(struct compiler *compiler)
+{
+	for (size_t i = compiler->scope_marker + 1; i < compiler->loads.count; i++) {
+		uint8_t action = compiler->loads.items[i].action;
+
+		if (action == CTF_TO_VALUE || action == CTF_REGISTER_TO_VALUE) {
+			add_marker(compiler, NULL, VALUE_END);
+			return;
+		}
+	}
+	compiler->loads.items[compiler->scope_marker].action = CTF_UNUSED;
+}
+
+static void open_values(struct compiler *compiler, enum ctf_scope scope)
 {
 	_Static_assert((int)CTF_PAYLOAD == (int)SCOPE_PACKET_HEADER, "the orders are opposite");
 
-	if (compiler->picker ? scope > CTF_PACKET_HEADER : scope == CTF_PAYLOAD)
-		add_marker(compiler, NULL, VALUE_END);
-	if (compiler->picker)
-		add_marker(compiler, field_scope_names[CTF_PAYLOAD - scope], VALUE_STRUCT);
-	else if (scope == CTF_STREAM_CONTEXT || scope == CTF_PAYLOAD)
-		add_marker(compiler, NULL, VALUE_STRUCT);
-	if (compiler->picker && scope <= CTF_EVENT_HEADER)
+	if (!compiler->picker) {
+		if (scope == CTF_PAYLOAD)
+			add_marker(compiler, NULL, VALUE_END);
+		if (scope == CTF_STREAM_CONTEXT || scope == CTF_PAYLOAD)
+			add_marker(compiler, NULL, VALUE_STRUCT);
+		return;
+	}
+	if (scope > CTF_PACKET_HEADER)
+		close_picked_scope(compiler);
+	compiler->scope_marker = compiler->loads.count;
+	add_marker(compiler, field_scope_names[CTF_PAYLOAD - scope], VALUE_STRUCT);
+	if (scope <= CTF_EVENT_HEADER)
 		recall_scope(compiler, scope);
 }
 
@@ -518,7 +538,7 @@ static struct error *compile_scopes(struct compiler *compiler)
 		const struct ctf_type *type = compiler->job->scopes[scope];
 		int32_t symbol = -1;
 
-		open_scope_of_values(compiler, scope);
+		open_values(compiler, scope);
 		if (!type)
 			continue;
 		compiler->scope = scope;
