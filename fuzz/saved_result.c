@@ -26,14 +26,15 @@ static void compare(const struct result *before, const struct result *after, boo
 	static const char text[] = "sched_threads[comm=*].wakeup_wait_p99_ns <= baseline + 1%\n"
 				   "sum(cpus[cpu!=1].busy_ns)/s within 1ms of baseline\n"
 				   "hosts.busy_share < 50%\n";
-	CLEANUP(table_freep)
-	struct table *changes = table_new(&changes_table), *verdicts = table_new(&verdicts_table),
-		     *violations = table_new(&violations_table), *outliers = find_outliers(after);
+	CLEANUP(table_freep) struct table *changes = table_new(&changes_table);
+	CLEANUP(table_freep) struct table *verdicts = table_new(&verdicts_table);
+	CLEANUP(table_freep) struct table *violations = table_new(&violations_table);
 	CLEANUP(warning_list_deinit) warning_list warnings = { 0 };
 	CLEANUP(rule_list_deinit) rule_list rules = { 0 };
 	char glob[] = "*", *globs[] = { glob };
 	const struct diff_request request = { { globs, 1 }, as_rates };
 
+	table_free(find_outliers(after));
 	result_add_warnings(after, NULL, &warnings);
 	result_warn_of_partial_tables(after, &warnings);
 	error_free(diff_results(before, after, &request, changes, changes, &warnings));

@@ -98,5 +98,5 @@ void request_add_table(struct request *request, const char *name)
 			return;
 		}
 	}
-	assert(!"no analysis offers this table");
+	assert(false && "no analysis offers this table");
 }

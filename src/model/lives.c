@@ -177,7 +177,7 @@ static void cast(struct model *model, int32_t pid, enum task_role role)
 
 	tasks_set_pid(&model->tasks, task, pid);
 	if (task_is_thread(task))
-		model_task(model, task)->role = role;
+		model_task(model, task)->role = (uint8_t)role;
 }
 
 void lives_attach(struct model *model)
