@@ -26,6 +26,7 @@ pages = [
   'kblame-slab.1',
   'kblame-merge.1',
   'kblame-result.5',
+  'kblame-report.1',
   'kblame-sched.1',
   'kblame-summary.1',
   'kblame-syscalls.1',

@@ -92,9 +92,18 @@ static inline bool latency_is_bounded(const struct latency_views *views)
 
 void latency_add_row(struct latency_views *views, const struct cell *cells, size_t count);
 
+static inline void latency_tell(const struct latency_views *views, unsigned kind, uint64_t ns)
+{
+	const struct latency_sink *sink = &views->scope->latencies;
+
+	if (UNLIKELY(sink->add))
+		sink->add(sink->context, views->spec, kind, ns);
+}
+
 /* The cells are worked out only if the row is wanted. */
 #define LATENCY_ROW(views, kind, begin_ns, duration_ns, ...)                                    \
 	do {                                                                                    \
+		latency_tell(views, kind, duration_ns);                                         \
 		if (UNLIKELY((duration_ns) >= (views)->row_from_ns)) {                          \
 			const struct cell cells_[] = { cell_unsigned(begin_ns),                 \
 						       cell_unsigned(duration_ns),              \

@@ -58,8 +58,9 @@ struct request {
 
 	text_list event_names; /* globs */
 
-	enum worst worst;     /* the instance that `why` explains */
-	size_t history_bytes; /* kept in memory; 0 for the usual */
+	enum worst worst;	/* the instance that `why` explains */
+	bool wants_any_subject; /* if nothing singles a task out, the one held up most */
+	size_t history_bytes;	/* kept in memory; 0 for the usual */
 
 	struct boot_request *boot; /* with it, the input may be a boot archive; borrowed */
 };

@@ -29,6 +29,14 @@ struct log_sink {
 	void *context;
 };
 
+struct latency_spec;
+
+/* Hears of every latency that an analysis counts, as it ends. See analysis/latency.h. */
+struct latency_sink {
+	void (*add)(void *context, const struct latency_spec *spec, unsigned kind, uint64_t ns);
+	void *context;
+};
+
 struct scope {
 	struct model *model;
 	const struct request *request;
@@ -40,6 +48,7 @@ struct scope {
 	const struct pass_facts *facts;
 	warning_list *warnings;
 	struct log_sink log;
+	struct latency_sink latencies; /* an analysis may set it */
 
 	/* Valid in an analysis's report. */
 	event_mask recorded;

@@ -110,3 +110,18 @@ bool text_parse_ranges(const char *text, uint32_t limit,
 			return !*text;
 	}
 }
+
+void add_shell_word(struct buffer *into, const char *word)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@";
+
+	if (*word && !word[strspn(word, plain)]) {
+		buffer_add_text(into, word);
+		return;
+	}
+	buffer_add_char(into, '\'');
+	for (; *word; word++)
+		buffer_add_text(into, *word == '\'' ? "'\\''" : (char[]){ *word, '\0' });
+	buffer_add_char(into, '\'');
+}

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/vec.h"
 
 static inline bool text_equal(const char *a, const char *b)
@@ -41,3 +42,6 @@ bool text_scan_decimal(const char **text, uint64_t scale, uint64_t *ret);
 /* Calls `add` for each number of a list such as "0-3,8". False if malformed or past `limit`. */
 bool text_parse_ranges(const char *text, uint32_t limit,
 		       void (*add)(void *context, uint32_t number), void *context);
+
+/* In quotes, if a shell would otherwise read it as something else. */
+void add_shell_word(struct buffer *into, const char *word);

@@ -3,6 +3,7 @@
 #include "cli/compare.h"
 #include "cli/export.h"
 #include "cli/memory_commands.h"
+#include "cli/page.h"
 #include "cli/period_commands.h"
 #include "cli/record.h"
 #include "cli/report.h"
@@ -102,6 +103,7 @@ const struct command *const commands[] = {
 	&syscalls_command,
 	&io_command,
 	&boot_command,
+	&page_command,
 	&record_command,
 	&pages_command,
 	&slab_command,

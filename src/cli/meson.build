@@ -13,6 +13,7 @@ sources += files(
   'lami.c',
   'memory_commands.c',
   'merge.c',
+  'page.c',
   'pybootchartgui.c',
   'period_commands.c',
   'record.c',

@@ -19,3 +19,4 @@ sources += files(
 subdir('chart')
 subdir('lttng')
 subdir('export')
+subdir('html')

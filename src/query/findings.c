@@ -101,21 +101,6 @@ static struct finding *propose(struct search *search, const char *code, double s
 	return finding;
 }
 
-static void add_shell_word(struct buffer *into, const char *word)
-{
-	static const char plain[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@";
-
-	if (*word && !word[strspn(word, plain)]) {
-		buffer_add_text(into, word);
-		return;
-	}
-	buffer_add_char(into, '\'');
-	for (; *word; word++)
-		buffer_add_text(into, *word == '\'' ? "'\\''" : (char[]){ *word, '\0' });
-	buffer_add_char(into, '\'');
-}
-
 /* Starts the message with the row's task, and gives the command the option that selects it. */
 static void name_task(struct finding *finding, struct row row, const char *command)
 {

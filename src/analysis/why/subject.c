@@ -45,6 +45,25 @@ static task_id recorded_command(const struct scope *scope, const struct history 
 	return history->launched;
 }
 
+/* Less its own running time, or busy kernel threads would always come first. */
+static double delay_ns(const struct history *history, task_id task)
+{
+	const uint64_t *ns = history->threads.items[task].ns;
+
+	return (double)ns[STATE_RUNNABLE] + (double)ns[STATE_BLOCKED] - (double)ns[STATE_RUNNING];
+}
+
+static task_id held_up_most(const struct scope *scope, const struct history *history)
+{
+	task_id best = TASK_UNKNOWN;
+
+	for (task_id task = FIRST_THREAD; task < scope->model->tasks.all.count; task++)
+		if (subject_could_be(scope, task) && model_task(scope->model, task)->has_run &&
+		    (!best || delay_ns(history, task) > delay_ns(history, best)))
+			best = task;
+	return best;
+}
+
 static bool is_boot(const struct model *model)
 {
 	size_t services = 0;
@@ -133,6 +152,8 @@ struct subject subject_choose(const struct scope *scope, struct history *history
 	task_id id = is_named ? last_to_end(scope, history) : recorded_command(scope, history);
 	if (!id && !is_named && is_boot(scope->model))
 		return last_started(scope, history);
+	if (!subject_could_be(scope, id) && !is_named && request->wants_any_subject)
+		id = held_up_most(scope, history);
 	if (!subject_could_be(scope, id))
 		return (struct subject){ 0 };
 

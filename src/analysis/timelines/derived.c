@@ -1,0 +1,117 @@
+/* Timelines of what has been worked out already: a boot, and a critical path. */
+#include <assert.h>
+
+#include "analysis/timelines/timelines.h"
+#include "base/text.h"
+
+/* Samples come some tens of times a second, so finer steps would show nothing more. */
+#define MOST_BOOT_STEPS 1024
+
+static void add_processes(struct table *table, const struct timeline *timeline, const char *metric,
+			  enum amount amount)
+{
+	CLEANUP(steps_deinit) struct steps steps = { 0 };
+
+	steps_init(&steps, timeline->begin_ns, MOST_BOOT_STEPS);
+	VEC_FOR_EACH(process, &timeline->processes) {
+		size_t line = steps.lines.count;
+
+		VEC_PUSH(&steps.lines, (struct step_line){ .name = process->life.comm ?: "?",
+							   .pid = cell_id(process->life.pid) });
+		VEC_FOR_EACH(slice, &process->slices)
+			if (slice->ns[amount] > 0)
+				steps_spread(&steps, line, slice->begin_ns,
+					     MAX(slice->end_ns, slice->begin_ns + 1),
+					     (uint64_t)MIN(slice->ns[amount], 0x1p62F));
+	}
+	steps_report(&steps, table, metric, STEPS_FLOW, timeline->end_ns);
+}
+
+struct gauge_line {
+	enum gauge gauge;
+	const char *name;
+};
+
+static void add_gauges(struct table *table, const struct timeline *timeline, const char *metric,
+		       enum steps_kind kind, const struct gauge_line *lines)
+{
+	CLEANUP(steps_deinit) struct steps steps = { 0 };
+
+	steps_init(&steps, timeline->begin_ns, MOST_BOOT_STEPS);
+	/* This settles the step. */
+	steps_add(&steps, 0, MAX(timeline->end_ns, 1) - 1, 0);
+	for (size_t line = 0; lines[line].name; line++) {
+		double given = 0, due = 0;
+
+		VEC_REACH(&steps.lines, line)->name = lines[line].name;
+		for (uint64_t ns = timeline->begin_ns, until_ns; ns < timeline->end_ns;
+		     ns = until_ns) {
+			until_ns = MIN(add_saturating(ns, steps.step_ns), timeline->end_ns);
+
+			double mean = timeline_mean(timeline, lines[line].gauge, ns, until_ns);
+			due = kind == STEPS_LEVEL ? mean
+						  : due + mean * (double)(until_ns - ns) / 1e9;
+			due = MIN(MAX(due, 0), 0x1p62);
+			steps_add(&steps, line, ns, (int64_t)due - (int64_t)given);
+			given = due;
+		}
+	}
+	steps_report(&steps, table, metric, kind, timeline->end_ns);
+}
+
+struct table *timelines_of_boot(const struct timeline *timeline)
+{
+	static const struct gauge_line disk[] = { { GAUGE_DISK_READ, "read" },
+						  { GAUGE_DISK_WRITE, "written" },
+						  { 0 } };
+	static const struct gauge_line memory[] = { { GAUGE_MEMORY_USED, "used" },
+						    { GAUGE_MEMORY_CACHE, "cache" },
+						    { GAUGE_MEMORY_SWAP, "swap" },
+						    { 0 } };
+	struct table *table = table_new(&timelines_table);
+
+	add_processes(table, timeline, "cpu", AMOUNT_CPU_NS);
+	add_processes(table, timeline, "cpu_wait", AMOUNT_CPU_WAIT_NS);
+	add_processes(table, timeline, "io_wait", AMOUNT_IO_DELAY_NS);
+	add_gauges(table, timeline, "disk", STEPS_FLOW, disk);
+	add_gauges(table, timeline, "memory", STEPS_LEVEL, memory);
+	return table;
+}
+
+static struct cell cell_named(const struct table_spec *log, const struct cell *cells,
+			      const char *name)
+{
+	size_t at = 0;
+
+	while (!text_equal(log->columns[at].name, name)) {
+		at++;
+		assert(at < log->column_count);
+	}
+	return cells[at];
+}
+
+void path_timeline_add(struct path_timeline *path, const struct table_spec *log,
+		       const struct cell *cells)
+{
+	uint64_t begin_ns = cell_named(log, cells, "begin_ns").integer;
+	intern_id cause = intern_text(&path->causes, cell_named(log, cells, "cause").text);
+
+	if (!path->steps.step_ns)
+		steps_init(&path->steps, begin_ns, MOST_TIMELINE_STEPS);
+	path->end_ns = begin_ns + cell_named(log, cells, "duration_ns").integer;
+	steps_add_span(&path->steps, cause, begin_ns, path->end_ns);
+}
+
+void path_timeline_report(struct path_timeline *path, struct table *table)
+{
+	for (intern_id cause = 0; cause < path->steps.lines.count; cause++)
+		path->steps.lines.items[cause].name = interned_text(&path->causes, cause);
+	if (path->steps.step_ns)
+		steps_report(&path->steps, table, "path", STEPS_COUNTS, path->end_ns);
+}
+
+void path_timeline_deinit(struct path_timeline *path)
+{
+	steps_deinit(&path->steps);
+	intern_pool_deinit(&path->causes);
+}

@@ -1,0 +1,5 @@
+sources += files(
+  'derived.c',
+  'steps.c',
+  'timelines.c',
+)

@@ -1,0 +1,302 @@
+#include "analysis/timelines/timelines.h"
+
+#include "analysis/latency.h"
+#include "analysis/memory.h"
+#include "model/block.h"
+#include "model/cpus.h"
+#include "model/packets.h"
+#include "model/pages.h"
+#include "model/slab.h"
+#include "model/states.h"
+
+#define MOST_HEAT_STEPS 1024
+
+/* clang-format off */
+const struct table_spec timeline_gaps_table = {
+	"timeline_gaps", "Where events were lost", .shape = SHAPE_FIXED,
+	COLUMNS({ "begin_ns", "FROM", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT },
+		{ "end_ns", "TO", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT }),
+};
+/* clang-format on */
+
+/* In those before METRIC_DISK, a line is a task's. */
+enum metric {
+	METRIC_CPU,
+	METRIC_CPU_WAIT,
+	METRIC_SLAB,
+	METRIC_PAGES,
+	METRIC_DISK,
+	METRIC_NETWORK,
+	METRIC_COUNT
+};
+
+/* A line for each class and power of two. */
+struct heat_map {
+	const struct latency_spec *spec;
+	struct steps steps;
+};
+
+struct timelines_state {
+	struct scope *scope;
+	struct steps metrics[METRIC_COUNT];
+	VEC(struct heat_map) heat_maps;
+	struct map lines_of_devices[METRIC_COUNT]; /* by device and direction */
+	uint64_t page_weight;
+};
+
+static void on_run(void *opaque, const void *notice)
+{
+	struct timelines_state *state = opaque;
+	const struct run_notice *run = notice;
+
+	if (task_is_thread(run->task) && scope_selects(state->scope, run->task, run->cpu))
+		steps_add_span(&state->metrics[METRIC_CPU], run->task, run->begin_ns, run->end_ns);
+}
+
+static void on_state(void *opaque, const void *notice)
+{
+	struct timelines_state *state = opaque;
+	const struct state_notice *span = notice;
+
+	if (span->state == STATE_RUNNABLE && scope_selects(state->scope, span->task, span->cpu))
+		steps_add_span(&state->metrics[METRIC_CPU_WAIT], span->task, span->begin_ns,
+			       span->end_ns);
+}
+
+ALWAYS_INLINE void follow(struct timelines_state *state, enum metric metric,
+			  const struct memory_notice *change, uint64_t amount)
+{
+	if (change->change <= MEMORY_RETIRED &&
+	    scope_selects_owner(state->scope, change->allocation))
+		steps_add(&state->metrics[metric], change->allocation->owner,
+			  change->event->time_ns,
+			  (int64_t)(change->change == MEMORY_ALLOCATED ? amount : -amount));
+}
+
+static void on_slab(void *state, const void *notice)
+{
+	follow(state, METRIC_SLAB, notice, ((const struct memory_notice *)notice)->amount);
+}
+
+static void on_pages(void *opaque, const void *notice)
+{
+	struct timelines_state *state = opaque;
+	const struct memory_notice *change = notice;
+
+	follow(state, METRIC_PAGES, change, change->amount * state->page_weight);
+}
+
+static void seed(struct timelines_state *state, enum metric metric,
+		 const struct allocation *allocation, uint64_t amount)
+{
+	if (scope_selects_owner(state->scope, allocation))
+		steps_add(&state->metrics[metric], allocation->owner, state->scope->begin_ns,
+			  (int64_t)amount);
+}
+
+static void seed_slab(void *state, uint64_t place, const struct allocation *allocation,
+		      uint64_t amount)
+{
+	seed(state, METRIC_SLAB, allocation, amount);
+}
+
+static void seed_pages(void *opaque, uint64_t place, const struct allocation *allocation,
+		       uint64_t amount)
+{
+	struct timelines_state *state = opaque;
+
+	seed(state, METRIC_PAGES, allocation, amount * state->page_weight);
+}
+
+/* `device` is from model_keep_text(), and `direction` is a literal. */
+static void add_traffic(struct timelines_state *state, enum metric metric, const char *device,
+			const char *direction, uint64_t bytes)
+{
+	struct model *model = state->scope->model;
+	struct steps *steps = &state->metrics[metric];
+	struct map *lines = &state->lines_of_devices[metric];
+	uint32_t line = map_get(lines, (uintptr_t)device, (uintptr_t)direction);
+
+	if (line == MAP_MISSING) {
+		CLEANUP(freep) char *name = memory_format("%s %s", device ?: "?", direction);
+
+		line = (uint32_t)steps->lines.count;
+		VEC_ADD(&steps->lines)->name = model_keep_text(model, name);
+		map_set(lines, (uintptr_t)device, (uintptr_t)direction, line);
+	}
+	steps_add(steps, line, model->now_ns, (int64_t)bytes);
+}
+
+static void on_block(void *opaque, const void *notice)
+{
+	struct timelines_state *state = opaque;
+	struct model *model = state->scope->model;
+	const struct block_notice *done = notice;
+	uint64_t sectors = 0;
+
+	if (!done->is_lowest || (done->operation != BLOCK_READ && done->operation != BLOCK_WRITE))
+		return;
+	for (size_t i = 0; i < done->share_count; i++)
+		if (scope_filters_pass(state->scope, done->shares[i].task, done->shares[i].cpu))
+			sectors += done->shares[i].sectors;
+
+	const char *device = block_device_name(model_use(model, &block_part), done->device);
+	add_traffic(state, METRIC_DISK, model_keep_text(model, device),
+		    done->operation == BLOCK_READ ? "read" : "written", sectors * SECTOR_BYTES);
+}
+
+static void on_packet(void *opaque, const void *notice)
+{
+	struct timelines_state *state = opaque;
+	const struct packet_notice *packet = notice;
+
+	if (!packet->is_refused && scope_filters_pass(state->scope, packet->task, packet->cpu))
+		add_traffic(state, METRIC_NETWORK, packet->interface,
+			    packet->is_sent ? "sent" : "received", packet->size_bytes);
+}
+
+static void on_latency(void *opaque, const struct latency_spec *spec, unsigned kind, uint64_t ns)
+{
+	struct timelines_state *state = opaque;
+	size_t at = 0, octave = ns ? 64 - (size_t)__builtin_clzll(ns) : 0;
+
+	while (at < state->heat_maps.count && state->heat_maps.items[at].spec != spec)
+		at++;
+
+	struct heat_map *map = VEC_REACH(&state->heat_maps, at);
+	if (UNLIKELY(!map->spec)) {
+		map->spec = spec;
+		steps_init(&map->steps, state->scope->begin_ns, MOST_HEAT_STEPS);
+	}
+	steps_add(&map->steps, (size_t)kind * HISTOGRAM_OCTAVES + octave,
+		  state->scope->model->now_ns, 1);
+}
+
+static void begin(void *opaque)
+{
+	struct timelines_state *state = opaque;
+	struct scope *scope = state->scope;
+
+	for (int metric = 0; metric < METRIC_COUNT; metric++)
+		steps_init(&state->metrics[metric], scope->begin_ns, MOST_TIMELINE_STEPS);
+	state->page_weight = scope->model->info->page_size_bytes ?: 1;
+	slab_visit_live(model_use(scope->model, &slab_part), seed_slab, state);
+	pages_visit_live(model_use(scope->model, &pages_part), seed_pages, state);
+	scope->latencies = (struct latency_sink){ on_latency, state };
+}
+
+static void report_by_process(struct timelines_state *state, struct table *table,
+			      enum metric metric, const char *name)
+{
+	const struct scope *scope = state->scope;
+	struct steps *steps = &state->metrics[metric];
+
+	for (task_id id = 0; id < steps->lines.count; id++) {
+		const struct task *task = scope_task(scope, id);
+
+		steps->lines.items[id].name = task->comm ?: "?";
+		steps->lines.items[id].pid = cell_id(task->pid == NO_TID ? task->tid : task->pid);
+		if (task_is_thread(id))
+			steps_move_line(steps, id, task->leader);
+	}
+	steps_report(steps, table, name, metric < METRIC_SLAB ? STEPS_FLOW : STEPS_LEVEL,
+		     scope->end_ns);
+}
+
+static void report_heat_map(struct heat_map *map, struct table *table, uint64_t end_ns)
+{
+	for (size_t at = 0; at < map->steps.lines.count; at++) {
+		size_t octave = at % HISTOGRAM_OCTAVES;
+
+		map->steps.lines.items[at].name = map->spec->classes[at / HISTOGRAM_OCTAVES];
+		map->steps.lines.items[at].from_ns =
+			cell_unsigned(octave ? UINT64_C(1) << (octave - 1) : 0);
+	}
+	steps_report(&map->steps, table, map->spec->statistics.name, STEPS_COUNTS, end_ns);
+}
+
+/* Gaps that no timeline could tell apart become one. */
+static void report_gaps(struct scope *scope)
+{
+	struct table *table = scope_table(scope, &timeline_gaps_table);
+	uint64_t near_ns = (scope->end_ns - scope->begin_ns) / MOST_TIMELINE_STEPS;
+
+	VEC_FOR_EACH(gap, &scope->model->gaps) {
+		uint64_t begin_ns = MAX(gap->begin_ns, scope->begin_ns);
+		uint64_t end_ns = MIN(gap->end_ns, scope->end_ns);
+		struct cell *last_end =
+			table->row_count ? &table_row(table, table->row_count - 1)[1] : NULL;
+
+		if (begin_ns > end_ns)
+			continue;
+		if (last_end && begin_ns <= add_saturating(last_end->integer, near_ns))
+			last_end->integer = MAX(last_end->integer, end_ns);
+		else
+			TABLE_ADD(table, cell_unsigned(begin_ns), cell_unsigned(end_ns));
+	}
+}
+
+static void report(void *opaque)
+{
+	struct timelines_state *state = opaque;
+	struct scope *scope = state->scope;
+	struct table *table = scope_table(scope, &timelines_table);
+
+	for (uint32_t cpu = 0; cpu < scope->cpu_count; cpu++) {
+		struct run_notice run = cpus_open_run(scope->model, cpu, scope->end_ns);
+
+		on_run(state, &run);
+	}
+	states_show_open(model_use(scope->model, &states_part), scope->end_ns, on_state, state);
+	if (scope_recorded(scope, EV_SWITCH)) {
+		report_by_process(state, table, METRIC_CPU, "cpu");
+		report_by_process(state, table, METRIC_CPU_WAIT,
+				  scope_recorded(scope, EV_WAKING) ||
+						  scope_recorded(scope, EV_WAKEUP)
+					  ? "cpu_wait"
+					  : "preempted");
+	}
+	/* Without the frees, nobody knows what is live. */
+	if (scope_recorded(scope, EV_SLAB_FREE))
+		report_by_process(state, table, METRIC_SLAB, "slab");
+	if (scope_recorded(scope, EV_PAGE_FREE))
+		report_by_process(state, table, METRIC_PAGES,
+				  scope->model->info->page_size_bytes ? "page_bytes" : "pages");
+	steps_report(&state->metrics[METRIC_DISK], table, "disk", STEPS_FLOW, scope->end_ns);
+	steps_report(&state->metrics[METRIC_NETWORK], table, "network", STEPS_FLOW, scope->end_ns);
+	VEC_FOR_EACH(map, &state->heat_maps)
+		report_heat_map(map, table, scope->end_ns);
+	report_gaps(scope);
+}
+
+static void deinit(void *opaque)
+{
+	struct timelines_state *state = opaque;
+
+	state->scope->latencies = (struct latency_sink){ 0 };
+	for (int metric = 0; metric < METRIC_COUNT; metric++) {
+		steps_deinit(&state->metrics[metric]);
+		map_deinit(&state->lines_of_devices[metric]);
+	}
+	VEC_FOR_EACH(map, &state->heat_maps)
+		steps_deinit(&map->steps);
+	VEC_FREE(&state->heat_maps);
+}
+
+const struct analysis timelines_analysis = {
+	.command = "report",
+	.parts = PARTS(&states_part, &slab_part, &pages_part, &block_part, &packets_part),
+	.tables =
+		TABLES({ &timelines_table, VIEW_BY_NAME }, { &timeline_gaps_table, VIEW_BY_NAME }),
+	.prepare = memory_prepare,
+	.state_size = sizeof(struct timelines_state),
+	.open = begin,
+	.on[NOTICE_RUN] = on_run,
+	.on[NOTICE_STATE] = on_state,
+	.on[NOTICE_SLAB] = on_slab,
+	.on[NOTICE_PAGES] = on_pages,
+	.on[NOTICE_BLOCK] = on_block,
+	.on[NOTICE_PACKET] = on_packet,
+	.report = report,
+	.deinit = deinit,
+};

@@ -1,0 +1,31 @@
+/*
+ * When things happened, for the page of `kblame report`. The other analyses give the totals; a
+ * timeline's amounts add up to them.
+ */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "analysis/timelines/steps.h"
+#include "model/timeline.h"
+
+#define MOST_TIMELINE_STEPS 4096
+
+/* It fills timelines_table and timeline_gaps_table. No command offers them, so it is unlisted. */
+extern const struct analysis timelines_analysis;
+extern const struct table_spec timeline_gaps_table;
+
+/* A timelines_table for a boot archive, whose amounts are spread between its samples. */
+struct table *timelines_of_boot(const struct timeline *timeline);
+
+/* A critical path's time by cause, from the rows of why_log. A zeroed one is empty. */
+struct path_timeline {
+	struct steps steps;
+	struct intern_pool causes;
+	uint64_t end_ns;
+};
+
+void path_timeline_add(struct path_timeline *path, const struct table_spec *log,
+		       const struct cell *cells);
+/* Adds the metric "path" to a timelines_table. */
+void path_timeline_report(struct path_timeline *path, struct table *table);
+void path_timeline_deinit(struct path_timeline *path);

@@ -1,0 +1,271 @@
+/* kblame report: one pass for the tables, timelines and chart, and one for the critical path. */
+#include "cli/page.h"
+
+#include "analysis/boot/boot.h"
+#include "analysis/timelines/timelines.h"
+#include "base/text.h"
+#include "cli/memory_commands.h"
+#include "cli/report.h"
+#include "cli/terminal.h"
+#include "output/html/page.h"
+#include "output/whole_file.h"
+#include "query/arrange.h"
+#include "query/findings.h"
+
+#define USUAL_ROWS 1000
+#define TOP_ROWS 100
+#define TRACE_COMMANDS "cpu sched irq syscalls io pages slab leaks pressure"
+#define PATH_TABLES "why_totals why_causes why_chain why_others why_candidates why_log"
+
+struct page_settings {
+	struct report_settings report;
+	const char *output;
+};
+
+struct gathering {
+	struct report report; /* the tables of all passes */
+	struct outcome outcome;
+	struct boot_request boot;
+	struct path_timeline path;
+	struct progress_bar bar;
+	const volatile sig_atomic_t *stop;
+};
+
+static void gathering_deinit(struct gathering *gathering)
+{
+	VEC_FOR_EACH(table, &gathering->report.tables)
+		table_free(*table);
+	VEC_FREE(&gathering->report.tables);
+	outcome_deinit(&gathering->outcome);
+	boot_request_deinit(&gathering->boot);
+	path_timeline_deinit(&gathering->path);
+}
+
+static void open_scope(void *context, uint64_t begin_ns, uint64_t end_ns)
+{
+}
+
+static void add_segment(void *context, const struct table_spec *log, const struct cell *cells)
+{
+	path_timeline_add(&((struct gathering *)context)->path, log, cells);
+}
+
+static struct error *keep_tables(void *context, struct report *report)
+{
+	struct report *kept = &((struct gathering *)context)->report;
+
+	kept->begin_ns = report->begin_ns;
+	kept->end_ns = report->end_ns;
+	VEC_FOR_EACH(table, &report->tables)
+		VEC_PUSH(&kept->tables, TAKE(*table));
+	return NULL;
+}
+
+static struct error *show_progress(void *context, double fraction)
+{
+	struct gathering *gathering = context;
+
+	progress_bar_show(&gathering->bar, fraction);
+	return *gathering->stop ? error_cancelled() : NULL;
+}
+
+/* Frees the request's lists of analyses and tables. Its other lists are borrowed. */
+static struct error *run_pass(struct gathering *gathering, struct source *source,
+			      struct request *request, struct outcome *outcome)
+{
+	const struct run_sink sink = { gathering, open_scope, add_segment, keep_tables,
+				       show_progress };
+
+	progress_bar_init(&gathering->bar);
+
+	struct error *error = analyses_run(source, request, &sink, outcome);
+	progress_bar_clear(&gathering->bar);
+	VEC_FREE(&request->analyses);
+	VEC_FREE(&request->tables);
+	return error;
+}
+
+static void add_usual_tables(struct request *request, const char *of_commands)
+{
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
+			if (text_in_words((*analysis)->command, of_commands) &&
+			    (offer->view == VIEW_MAIN || offer->view == VIEW_DETAIL ||
+			     offer->view == VIEW_TOP))
+				request_add_table(request, offer->spec->name);
+}
+
+static struct error *gather_boot(struct gathering *gathering, struct source *source,
+				 struct request request)
+{
+	if (request.filters.tids.count || request.filters.cpus.count || request.by != BY_THREAD)
+		return error_usage("--tid, --cpu and --by do not apply to a boot archive");
+	add_usual_tables(&request, "boot");
+	request.boot = &gathering->boot;
+	TRY(run_pass(gathering, source, &request, &gathering->outcome));
+	VEC_PUSH(&gathering->report.tables, timelines_of_boot(gathering->boot.chart->timeline));
+	return NULL;
+}
+
+static struct error *gather_path(struct gathering *gathering, struct source *source,
+				 struct request request)
+{
+	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
+	CLEANUP(text_list_deinit) text_list names = { 0 };
+
+	text_split(PATH_TABLES, ' ', &names);
+	VEC_FOR_EACH(name, &names)
+		request_add_table(&request, *name);
+	request.by = BY_THREAD;
+	request.wants_any_subject = true;
+	TRY(run_pass(gathering, source, &request, &outcome));
+	warning_list_append(&gathering->outcome.warnings, &outcome.warnings);
+	VEC_FOR_EACH(table, &gathering->report.tables)
+		if ((*table)->spec == &timelines_table)
+			path_timeline_report(&gathering->path, *table);
+	return NULL;
+}
+
+static struct error *gather_trace(struct gathering *gathering, struct source *source,
+				  const struct request *asked)
+{
+	struct request request = *asked;
+	/* A process's life and a critical path both cross CPUs. */
+	bool has_all_cpus = !asked->filters.cpus.count;
+
+	request.is_summary = true;
+	request.boot = &gathering->boot;
+	add_usual_tables(&request, TRACE_COMMANDS);
+	if (has_all_cpus)
+		request_add_table(&request, "boot_processes");
+	VEC_PUSH(&request.analyses, &timelines_analysis);
+	VEC_PUSH(&request.tables, &timelines_table);
+	VEC_PUSH(&request.tables, &timeline_gaps_table);
+	TRY(run_pass(gathering, source, &request, &gathering->outcome));
+
+	VEC_FOR_EACH(table, &gathering->report.tables)
+		table_derive(*table);
+	VEC_PUSH(&gathering->report.tables,
+		 findings_from(&gathering->report, &gathering->outcome, asked));
+	if (!(gathering->outcome.recorded & EVENT_BIT(EV_SWITCH))) {
+		boot_chart_free(TAKE(gathering->boot.chart));
+		return NULL;
+	}
+	return has_all_cpus ? gather_path(gathering, source, *asked) : NULL;
+}
+
+static void add_option(struct buffer *words, const char *name, const char *value)
+{
+	if (!value || !*value)
+		return;
+	buffer_format(words, "--%s ", name);
+	add_shell_word(words, value);
+	buffer_add_char(words, ' ');
+}
+
+static void add_ids(struct buffer *words, const char *name, const id_list *ids)
+{
+	CLEANUP(buffer_deinit) struct buffer list = { 0 };
+
+	VEC_FOR_EACH(id, ids)
+		buffer_format(&list, "%s%d", list.size ? "," : "", *id);
+	add_option(words, name, buffer_text(&list));
+}
+
+static void spell_filters(struct buffer *words, const struct filters *filters)
+{
+	add_ids(words, "tid", &filters->tids);
+	add_ids(words, "pid", &filters->pids);
+	add_ids(words, "cpu", &filters->cpus);
+	VEC_FOR_EACH(glob, &filters->comms)
+		add_option(words, "comm", *glob);
+	buffer_add_text(words, filters->all_tasks ? "--all-tasks " : "");
+}
+
+static void spell_machine(struct buffer *words, const struct report_settings *settings)
+{
+	add_option(words, "kallsyms", settings->request.symbol_files.kallsyms);
+	add_option(words, "vmlinux", settings->request.symbol_files.vmlinux);
+	add_option(words, "arch", settings->arch ? arch_name(settings->arch) : NULL);
+	if (settings->page_size_bytes)
+		buffer_format(words, "--page-size %u ", settings->page_size_bytes);
+}
+
+static struct error *write_page(const struct page_settings *settings, struct gathering *gathering,
+				const char *path, bool is_boot_archive)
+{
+	CLEANUP(buffer_deinit) struct buffer filters = { 0 };
+	CLEANUP(buffer_deinit) struct buffer machine = { 0 };
+	CLEANUP(buffer_deinit) struct buffer trace = { 0 };
+	CLEANUP(buffer_deinit) struct buffer content = { 0 };
+
+	VEC_FOR_EACH(table, &gathering->report.tables)
+		table_arrange(*table, NULL,
+			      (*table)->spec->shape == SHAPE_ROWS ? settings->report.limit : 0);
+	spell_filters(&filters, &settings->report.request.filters);
+	spell_machine(&machine, &settings->report);
+	buffer_add_text(&trace, path[0] == '-' && path[1] ? "./" : "");
+	add_shell_word(&trace, path);
+	TRY(page_render(&(struct page){ &gathering->outcome, &gathering->report,
+					gathering->boot.chart, is_boot_archive,
+					buffer_text(&filters), buffer_text(&machine),
+					buffer_text(&trace) },
+			&content));
+	return *gathering->stop ? error_cancelled() : write_whole_file(settings->output, &content);
+}
+
+static struct error *run_page(struct invocation *invocation)
+{
+	struct page_settings *settings = invocation->settings;
+	struct request *request = &settings->report.request;
+	const char *path = invocation->operands.items[0];
+	CLEANUP(source_freep) struct source *source = NULL;
+	CLEANUP(gathering_deinit)
+	struct gathering gathering = { .boot.wants_chart = true, .stop = stop_signal() };
+
+	if (!settings->output || invocation->operands.count != 1)
+		return error_usage("give -o FILE and one trace or boot archive");
+	if (request->interval_ns)
+		return error_usage("--interval does not apply here; the page has timelines");
+	settings->report.limit = settings->report.has_limit ? settings->report.limit : USUAL_ROWS;
+	request->jobs = request->jobs ?: available_cpus();
+	request->top_rows = TOP_ROWS;
+	TRY(check_not_input(settings->output, path));
+	TRY(source_open_boot_or_trace(path, gathering.stop, &source));
+	report_correct_trace_info(&settings->report, &source->info);
+	TRY(source->boot ? gather_boot(&gathering, source, *request)
+			 : gather_trace(&gathering, source, request));
+	TRY(write_page(settings, &gathering, path, source->boot));
+	tell_warnings(&gathering.outcome.warnings, true);
+	if (settings->report.strict && warning_list_has_damage(&gathering.outcome.warnings))
+		invocation->status = STATUS_CHECK_FAILED;
+	return NULL;
+}
+
+static struct error *parse_limit(void *target, const char *value)
+{
+	struct report_settings *settings = target;
+	uint64_t limit;
+
+	TRY(option_number(&limit, value));
+	settings->has_limit = true;
+	settings->limit = (size_t)MIN(limit, SIZE_MAX);
+	return NULL;
+}
+
+/* clang-format off */
+static const struct option_group page_options = { "Page", OPTIONS(
+	{ "output", 'o', "FILE", "the page to write", option_text, offsetof(struct page_settings, output) },
+	{ "limit", 0, "N", "rows per table; 0 is all (default: 1000)", parse_limit, 0 }) };
+
+const struct command page_command = {
+	"report", .operands = "TRACE|ARCHIVE", .settings_size = sizeof(struct page_settings),
+	.run = run_page, .deinit_settings = report_settings_deinit,
+	.summary = "Write one HTML page with findings, timelines, charts and tables",
+	.groups = OPTION_GROUPS(&page_options, &selection_options, &grouping_options, &symbol_options,
+				&page_size_options, &reading_options),
+	.examples = "kblame report -o report.html perf.data\n"
+		    "kblame report -o db.html --comm postgres --begin +2s --end +3s trace/\n"
+		    "kblame report -o boot.html /var/log/bootchart.tgz",
+};
+/* clang-format on */

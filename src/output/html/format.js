@@ -1,0 +1,47 @@
+// Amounts as kblame's text shows them.
+
+function scaled(amount, step, units) {
+  if (amount === 0) return "0";
+  let value = amount;
+  let unit = 0;
+  for (; value >= step - 0.5 && unit < units.length - 1; unit++) value /= step;
+  return `${value.toFixed(unit ? (value < 9.995) + (value < 99.95) : 0)} ${units[unit]}`;
+}
+
+export const count = (value) => Math.round(value).toLocaleString("en-US");
+export const duration = (ns) => scaled(ns, 1000, ["ns", "us", "ms", "s"]);
+export const size = (bytes) => scaled(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
+export const percent = (ratio) => `${(ratio * 100).toFixed(1)}%`;
+export const real = (value) => String(Number(value.toPrecision(3)));
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+// Exact, and as --begin and --end take it: "+1.25s".
+export function moment(ns) {
+  const whole = Math.round(Math.abs(ns));
+  const fraction = String(whole % 1e9)
+    .padStart(9, "0")
+    .replace(/0+$/, "");
+  return `${ns < 0 ? "-" : "+"}${Math.floor(whole / 1e9)}${fraction && "."}${fraction}s`;
+}
+
+// With no more digits than a span of that length needs.
+export function roughSpan(begin, end) {
+  const unit = 10 ** Math.max(0, Math.floor(Math.log10(end - begin)) - 2);
+  const rough = (ns) => moment(Math.round(ns / unit) * unit);
+  return `${rough(begin)} to ${rough(end)}`;
+}
+
+const CELL_FORMATS = {
+  count,
+  pages: count,
+  ns: duration,
+  bytes: size,
+  ratio: percent,
+  number: real,
+  time: (ns) => `${ns < 0 ? "" : "+"}${(ns / 1e9).toFixed(6)}s`,
+};
+
+export function cellText(column, value) {
+  if (value === null) return "-";
+  return (CELL_FORMATS[column.unit] ?? String)(value);
+}

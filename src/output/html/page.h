@@ -1,0 +1,20 @@
+/*
+ * One self-contained page: the tables as JSON, the process chart as SVG, and the script and styles
+ * of this folder, which draw them. Times in the page count from the trace's start, as JavaScript's
+ * numbers cannot hold a clock's nanoseconds.
+ */
+#pragma once
+
+#include "analysis/boot/chart.h"
+#include "analysis/run.h"
+
+struct page {
+	const struct outcome *outcome;
+	const struct report *report;	/* arranged and limited */
+	const struct boot_chart *chart; /* or NULL */
+	bool is_boot_archive;
+	/* For the commands that it suggests, quoted for a shell. An option ends in a space. */
+	const char *filter_words, *machine_words, *trace_word;
+};
+
+struct error *page_render(const struct page *page, struct buffer *into);
