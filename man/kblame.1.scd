@@ -118,7 +118,13 @@ whole, in the window in which it ends.
 
 *--period* _DEFINITION_
 	One report for each stretch between two events that you describe, such as a request. See
-	*kblame-periods*(1), also for the other *--period-\** options.
+	*kblame-periods*(1), also for the following.
+
+*--period-captures* _LIST_, *--period-select* _LIST_, *--period-tasks* *all*|*thread*|*process*
+	The fields to show with each report; which periods get one; and whose work counts in it.
+
+*--period-min* _DURATION_, *--period-slowest* _N_
+	Only the instances that last so long; only the _N_ longest.
 
 *--tid* _LIST_, *--pid* _LIST_
 	Only these threads, or processes. A thread whose process the trace does not tell matches *--pid*
