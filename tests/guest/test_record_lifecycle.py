@@ -19,9 +19,9 @@ busy='dd if=/dev/zero of=/dev/null bs=1 count=20000'
 
 try status $cpu -o /out/status.data -- sh -c 'echo output; exit 7'
 try signalled $cpu -o /out/signalled.data -- sh -c 'kill -KILL $$'
-sh -c 'ls /proc/$$/fd; ulimit -n; grep Sig[BI] /proc/self/status; cut -d" " -f19 /proc/$$/stat' >/out/plain.out
-try inherited $record -o inherited -- \
-    sh -c 'ls /proc/$$/fd; ulimit -n; grep Sig[BI] /proc/self/status; cut -d" " -f19 /proc/$$/stat'
+state='ls /proc/$$/fd; ulimit -n; grep Sig[BI] /proc/self/status; cut -d" " -f19 /proc/$$/stat'
+sh -c "$state" >/out/plain.out
+try inherited $record -o inherited -- sh -c "$state"
 
 mkdir place; cd place; echo earlier >kblame.data
 try missing $cpu -- no-such-program
