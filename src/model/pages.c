@@ -1,6 +1,9 @@
 #include "model/pages.h"
 
 #define GROUP_FRAMES 256
+/* No page allocator has larger blocks. */
+#define MOST_USUAL_ORDER 13
+#define MOST_GROUPS_FOR_GIGANTIC_PAGES (1u << 20)
 /* No struct page is smaller than 32 bytes, so pointers that close can share a place. */
 #define POINTERS_PER_PLACE (32 / PAGE_POINTER_UNIT_BYTES)
 
@@ -156,6 +159,14 @@ static origin_id origin_of(struct pages *pages, const struct event *event)
 	return origins_add(&pages->origins, request, stack, origin);
 }
 
+/* A gigantic page costs up to a thousand groups, so a small file of them could take any memory. */
+ALWAYS_INLINE bool has_possible_order(const struct pages *pages, const struct event *event)
+{
+	return event->page.order <= MOST_USUAL_ORDER ||
+	       (event->page.order <= MOST_PAGE_ORDER &&
+		pages->groups.count < MOST_GROUPS_FOR_GIGANTIC_PAGES);
+}
+
 static void on_alloc(void *state, const void *notice)
 {
 	struct pages *pages = state;
@@ -164,7 +175,7 @@ static void on_alloc(void *state, const void *notice)
 	bool has_failed = event->page.frame == PAGE_FAILED;
 
 	/* A request for too much is traced as it fails. */
-	if (UNLIKELY(event->page.order > (has_failed ? 31 : MOST_PAGE_ORDER))) {
+	if (UNLIKELY(has_failed ? event->page.order > 31 : !has_possible_order(pages, event))) {
 		model_count(pages->model, &impossible_order);
 		return;
 	}
@@ -183,7 +194,7 @@ static void on_free(void *state, const void *notice)
 	const struct event *event = notice;
 	struct sweep sweep = { pages, event, interrupts_actor(pages->interrupts, event) };
 
-	if (UNLIKELY(event->page.order > MOST_PAGE_ORDER))
+	if (UNLIKELY(!has_possible_order(pages, event)))
 		model_count(pages->model, &impossible_order);
 	else
 		replace_frames(&sweep, &(struct allocation){ 0 });

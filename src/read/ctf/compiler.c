@@ -5,6 +5,10 @@
 /* Type names let a few lines of metadata describe an enormous event. */
 #define MOST_SYMBOLS 65536
 #define MOST_INLINE_LENGTH 65536
+#define FREE_FIELDS (2 * MOST_SYMBOLS)
+#define FIELDS_PER_TEXT_BYTE 2
+/* As many take about as long as compiling a field. */
+#define COMPARISONS_PER_FIELD 64
 
 struct open_step {
 	struct ctf_step step;
@@ -33,6 +37,24 @@ struct field {
 };
 
 static struct error *compile_field(struct compiler *compiler, struct field field);
+
+struct error *ctf_spend(const struct ctf_metadata *metadata, uint64_t fields, uint32_t *spent)
+{
+	uint64_t most = FREE_FIELDS + (uint64_t)metadata->text_bytes * FIELDS_PER_TEXT_BYTE;
+
+	if (fields > most - *spent)
+		return error_new("the types are too intricate for the limit of %d fields plus %d "
+				 "for each byte of metadata",
+				 FREE_FIELDS, FIELDS_PER_TEXT_BYTE);
+	*spent += (uint32_t)fields;
+	return NULL;
+}
+
+static struct error *spend(const struct compiler *compiler, uint64_t fields, uint64_t comparisons)
+{
+	return ctf_spend(compiler->job->metadata, fields + comparisons / COMPARISONS_PER_FIELD,
+			 compiler->job->spent);
+}
 
 static struct ctf_step *add_step(struct compiler *compiler, enum ctf_step_kind kind,
 				 uint32_t align_bits)
@@ -147,6 +169,7 @@ static struct error *add_symbol(struct compiler *compiler, struct field field, i
 
 	if (symbols->list.count >= MOST_SYMBOLS)
 		return error_new("more fields than the limit of %d", MOST_SYMBOLS);
+	TRY(spend(compiler, 1, 0));
 	*ret = (int32_t)symbols->list.count;
 	if (field.parent >= 0) {
 		symbol.older_sibling = symbols->list.items[field.parent].last_child;
@@ -185,6 +208,7 @@ static struct error *resolve(struct compiler *compiler, struct field field,
 	if (!reference)
 		return error_new("the variant '%s' has no tag", name);
 	ctf_symbols_find(compiler->symbols, reference, compiler->scope, field.parent, &matches);
+	TRY(spend(compiler, 0, matches.symbols_tried));
 	if (!matches.symbols.count)
 		return error_new("'%s' refers to '%s', which is no earlier integer field", name,
 				 reference->path[reference->length - 1]);
@@ -397,8 +421,10 @@ static struct error *compile_variant(struct compiler *compiler, struct field fie
 	size_t select = compiler->steps.count - 1;
 	for (size_t i = 0; i < field.type->member_count; i++) {
 		const struct ctf_member *option = &field.type->members[i];
+		size_t choices_before = choices.count;
 
 		add_choices(&choices, option, tag.type, (uint32_t)compiler->steps.count);
+		TRY(spend(compiler, choices.count - choices_before, tag.type->label_count));
 		TRY(compile_field(compiler, (struct field){ option, option->type, symbol, -1 }));
 		add_step(compiler, CTF_STEP_JUMP, 1);
 	}

@@ -86,7 +86,7 @@ static struct error *compile_scope(struct ctf_layout *layout, enum ctf_scope sco
 				   const struct ctf_type *type, struct ctf_symbols *symbols,
 				   struct ctf_program *ret)
 {
-	struct ctf_compile_job job = { &layout->metadata, &layout->metadata.arena };
+	struct ctf_compile_job job = { &layout->metadata, &layout->metadata.arena, &layout->spent };
 
 	job.scopes[scope] = type;
 	return ctf_compile(&job, symbols, ret, NULL);
@@ -101,6 +101,7 @@ static struct error *compile_stream(struct ctf_layout *layout, const struct ctf_
 
 	struct ctf_stream_layout *stream = VEC_ADD(&layout->streams);
 	stream->class = class;
+	TRY(ctf_spend(&layout->metadata, header->list.count, &layout->spent));
 	copy_symbols(&stream->symbols, header);
 	TRY(compile_scope(layout, CTF_PACKET_CONTEXT, class->packet_context, &stream->symbols,
 			  &stream->packet_context));
@@ -112,6 +113,24 @@ static struct error *compile_stream(struct ctf_layout *layout, const struct ctf_
 	stream->header_form = header_form(&stream->event_header);
 	set_clock(&layout->metadata, stream);
 	return NULL;
+}
+
+static const struct ctf_stream_layout *stream_of(const struct ctf_layout *layout,
+						 const struct ctf_event_class *class)
+{
+	return &layout->streams.items[map_get(&layout->streams_by_id, class->stream_id, 0)];
+}
+
+static size_t member_count(const struct ctf_type *scope)
+{
+	return scope ? scope->member_count : 0;
+}
+
+/* What ctf_view_class() lists. */
+static size_t view_size(const struct ctf_layout *layout, const struct ctf_event_class *class)
+{
+	return member_count(stream_of(layout, class)->class->event_context) +
+	       member_count(class->context) + member_count(class->payload);
 }
 
 static struct error *compile_layout(struct ctf_layout *layout)
@@ -130,6 +149,7 @@ static struct error *compile_layout(struct ctf_layout *layout)
 			return error_new("the event '%s' is in stream %" PRIu64
 					 ", which is not declared",
 					 class->name, class->stream_id);
+		TRY(ctf_spend(metadata, view_size(layout, class), &layout->spent));
 		map_set(&layout->events_by_id, class->stream_id, class->id,
 			(uint32_t)(class - metadata->events.items));
 	}
@@ -143,6 +163,7 @@ struct error *ctf_layout_new(const char *directory, struct buffer *metadata,
 
 	layout->directory = memory_copy_text(directory);
 	TRY(ctf_metadata_parse(metadata, &layout->metadata));
+	TRY(ctf_metadata_check_lists(&layout->metadata));
 	TRY(compile_layout(layout));
 	layout->is_user_space = text_equal(ctf_env(&layout->metadata, "domain"), "ust");
 	*ret = TAKE(layout);
@@ -161,12 +182,6 @@ void ctf_layout_free(struct ctf_layout *layout)
 	ctf_metadata_deinit(&layout->metadata);
 	free(layout->directory);
 	free(layout);
-}
-
-static const struct ctf_stream_layout *stream_of(const struct ctf_layout *layout,
-						 const struct ctf_event_class *class)
-{
-	return &layout->streams.items[map_get(&layout->streams_by_id, class->stream_id, 0)];
 }
 
 static enum field_shape shape_of(const struct ctf_type *type)
@@ -234,11 +249,12 @@ void ctf_plans_free(void *pointer)
 	arena_deinit(&plans->arena);
 	VEC_FREE(&plans->list);
 	map_deinit(&plans->by_class);
+	map_deinit(&plans->spent_by_layout);
 	free(plans);
 }
 
 static struct error *compile_plan(struct ctf_plans *plans, const struct ctf_layout *layout,
-				  const struct ctf_event_class *class)
+				  const struct ctf_event_class *class, uint32_t *spent)
 {
 	const struct ctf_stream_layout *stream = stream_of(layout, class);
 	CLEANUP(ctf_class_view_deinit) struct ctf_class_view view = { 0 };
@@ -248,6 +264,7 @@ static struct error *compile_plan(struct ctf_plans *plans, const struct ctf_layo
 	const struct ctf_compile_job job = {
 		&layout->metadata,
 		&plans->arena,
+		spent,
 		{ [CTF_STREAM_CONTEXT] = stream->class->event_context,
 		  [CTF_EVENT_CONTEXT] = class->context,
 		  [CTF_PAYLOAD] = class->payload },
@@ -264,8 +281,8 @@ static struct error *compile_plan(struct ctf_plans *plans, const struct ctf_layo
 	if (layout->is_user_space)
 		plan->binding.blank.flags |= EVENT_IN_USER_SPACE;
 	copy_symbols(&symbols, &stream->symbols);
-	TRY(error_wrap(ctf_compile(&job, &symbols, &plan->program, &plan->uses_event_header),
-		       "%s/metadata: event '%s'", layout->directory, class->name));
+	TRY(ctf_spend(&layout->metadata, symbols.list.count, spent));
+	TRY(ctf_compile(&job, &symbols, &plan->program, &plan->uses_event_header));
 	map_set(&plans->by_class, (uintptr_t) class, 0, (uint32_t)plans->list.count);
 	VEC_PUSH(&plans->list, plan);
 	return NULL;
@@ -277,8 +294,14 @@ struct error *ctf_plans_get(struct ctf_plans *plans, const struct ctf_layout *la
 	struct error *error = NULL;
 
 	pthread_mutex_lock(&plans->lock);
-	if (map_get(&plans->by_class, (uintptr_t) class, 0) == MAP_MISSING)
-		error = compile_plan(plans, layout, class);
+	if (map_get(&plans->by_class, (uintptr_t) class, 0) == MAP_MISSING) {
+		uint32_t spent = map_get(&plans->spent_by_layout, (uintptr_t)layout, 0);
+
+		spent = spent == MAP_MISSING ? 0 : spent;
+		error = error_wrap(compile_plan(plans, layout, class, &spent),
+				   "%s/metadata: event '%s'", layout->directory, class->name);
+		map_set(&plans->spent_by_layout, (uintptr_t)layout, 0, spent);
+	}
 	if (!error)
 		*ret = plans->list.items[map_get(&plans->by_class, (uintptr_t) class, 0)];
 	pthread_mutex_unlock(&plans->lock);

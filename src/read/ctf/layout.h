@@ -32,6 +32,7 @@ struct ctf_layout {
 	VEC(struct ctf_stream_layout) streams;
 	struct map streams_by_id;
 	struct map events_by_id; /* by stream and event id */
+	uint32_t spent;
 };
 
 /* `metadata` is the content of that file. */
@@ -78,6 +79,7 @@ struct ctf_plans {
 	struct arena arena;
 	VEC(struct ctf_plan *) list;
 	struct map by_class;
+	struct map spent_by_layout;
 };
 
 struct ctf_plans *ctf_plans_new(const struct trace_info *info, const struct read_request *request);

@@ -60,6 +60,7 @@ struct error *ctf_metadata_parse(struct buffer *file, struct ctf_metadata *into)
 	}
 	if (!text->size)
 		return error_new("the metadata is empty");
+	into->text_bytes = text->size;
 	if (text->data[0] == CTF_RECORD_SEPARATOR)
 		return ctf_json_parse(buffer_text(text), text->size, into);
 	return tsdl_parse(buffer_text(text), into);
@@ -72,6 +73,16 @@ void ctf_metadata_deinit(struct ctf_metadata *metadata)
 	VEC_FREE(&metadata->streams);
 	VEC_FREE(&metadata->events);
 	arena_deinit(&metadata->arena);
+}
+
+struct error *ctf_metadata_check_lists(const struct ctf_metadata *metadata)
+{
+	if (metadata->clocks.count > CTF_MOST_CLOCKS)
+		return error_new("more clocks than the limit of %d", CTF_MOST_CLOCKS);
+	if (metadata->env.count > CTF_MOST_ENV_ENTRIES)
+		return error_new("more entries in the environment than the limit of %d",
+				 CTF_MOST_ENV_ENTRIES);
+	return NULL;
 }
 
 const char *ctf_env(const struct ctf_metadata *metadata, const char *name)

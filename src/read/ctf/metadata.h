@@ -11,6 +11,8 @@
 
 #define CTF_MOST_DEPTH 64
 #define CTF_MOST_ALIGN_BITS (1u << 20)
+#define CTF_MOST_CLOCKS 256
+#define CTF_MOST_ENV_ENTRIES 256
 #define CTF_MOST_METADATA_BYTES (64 * MIB)
 
 /* In the order in which they appear in a stream. */
@@ -131,6 +133,7 @@ struct ctf_env_entry {
 
 struct ctf_metadata {
 	struct arena arena;
+	size_t text_bytes;
 	bool big_endian;
 	bool states_roles;
 	bool is_cut; /* its last declaration was incomplete, and is left out */
@@ -145,6 +148,9 @@ struct ctf_metadata {
 /* The content of a `metadata` file: TSDL or JSON, plain or in packets. */
 struct error *ctf_metadata_parse(struct buffer *file, struct ctf_metadata *into);
 void ctf_metadata_deinit(struct ctf_metadata *metadata);
+
+/* Clocks and the environment are searched for each stream and event, so they must be few. */
+struct error *ctf_metadata_check_lists(const struct ctf_metadata *metadata);
 
 /* "" if there is no such entry. Numbers are in decimal. */
 const char *ctf_env(const struct ctf_metadata *metadata, const char *name);

@@ -2,6 +2,8 @@
 
 #define PACKET_MAGIC 0xc1fc1fc1u
 #define USUAL_HEADER_BYTES 128
+#define FREE_WORK 262144
+#define WORK_PER_BYTE 256
 
 static enum ctf_outcome run_header(const struct ctf_layout *layout, struct ctf_machine *machine,
 				   struct ctf_packet *packet)
@@ -57,6 +59,7 @@ struct error *ctf_packet_read(const struct ctf_file *file, struct window *window
 	enum ctf_outcome outcome = CTF_PAST_LIMIT;
 
 	*ret = (struct ctf_packet){ .offset = offset };
+	machine->work_allowed = FREE_WORK + file->size_bytes * WORK_PER_BYTE;
 	for (size_t wanted = USUAL_HEADER_BYTES; wanted <= CTF_MOST_EVENT_BYTES; wanted *= 2) {
 		TRY(window_need(window, offset, wanted));
 		ctf_machine_attach(machine, window, offset, UINT64_MAX);
@@ -69,7 +72,9 @@ struct error *ctf_packet_read(const struct ctf_file *file, struct window *window
 		}
 	}
 	if (outcome != CTF_DONE)
-		ret->fault = "a packet's header does not fit the metadata";
+		ret->fault = ctf_is_overworked(machine)
+				     ? CTF_OVERWORKED
+				     : "a packet's header does not fit the metadata";
 	if (!ret->fault)
 		take_sizes(file, machine, ret);
 	ret->state = ret->fault ? CTF_PACKET_DAMAGED : CTF_PACKET_GOOD;
@@ -84,7 +89,8 @@ struct error *ctf_packet_find_next(const struct ctf_file *file, struct window *w
 			     big[] = { 0xc1, 0xfc, 0x1f, 0xc1 };
 	const uint8_t *magic = file->layout->metadata.big_endian ? big : little;
 
-	for (uint64_t offset = damaged_offset + 1; offset < file->size_bytes;) {
+	for (uint64_t offset = damaged_offset + 1;
+	     offset < file->size_bytes && !ctf_is_overworked(machine);) {
 		TRY(window_need(window, offset, sizeof(big)));
 
 		size_t available = window_available(window, offset);

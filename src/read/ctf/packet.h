@@ -6,6 +6,7 @@
 
 /* No field in a file makes the decoder hold more than this at once. */
 #define CTF_MOST_EVENT_BYTES (64 * MIB)
+#define CTF_OVERWORKED "decoding takes more steps than the limit for a file of this size"
 
 struct ctf_file {
 	char *path;

@@ -1,5 +1,7 @@
 #include "read/ctf/program.h"
 
+/* As many are searched for the end of a string in the time of one step. */
+#define TEXT_BYTES_PER_STEP 16
 /* Values of empty elements take no input, so the input alone does not bound them. */
 #define FREE_VALUE_BYTES MIB
 #define VALUE_BYTES_PER_BIT 64
@@ -52,6 +54,7 @@ static void list_integer(struct ctf_machine *machine, const struct ctf_load *loa
 	for (size_t i = 0; i < load->enumeration->label_count; i++) {
 		const struct ctf_range *range = &load->enumeration->labels[i];
 
+		machine->work_spent++;
 		if (integer - range->low <= range->high - range->low) {
 			value_add_text(&machine->values, NULL, range->label, strlen(range->label));
 			return;
@@ -147,6 +150,7 @@ ALWAYS_INLINE enum ctf_outcome run_string(struct ctf_machine *machine, const str
 	size_t most_bytes = (size_t)((machine->limit_bits - machine->at_bits) / 8);
 	size_t length = strnlen((const char *)text, most_bytes);
 
+	machine->work_spent += length / TEXT_BYTES_PER_STEP;
 	if (length == most_bytes)
 		return CTF_PAST_LIMIT;
 	for (uint32_t i = 0; i < step->load_count; i++)
@@ -231,13 +235,12 @@ static enum ctf_outcome run_repeat(struct ctf_machine *machine, const struct ctf
 	return CTF_DONE;
 }
 
-static const struct ctf_choice *choose(const struct ctf_machine *machine,
-				       const struct ctf_step *step)
+static const struct ctf_choice *choose(struct ctf_machine *machine, const struct ctf_step *step)
 {
 	uint64_t tag = machine->registers[step->from_register];
 
 	/* Measured from the low end, the same test serves signed and unsigned tags. */
-	for (size_t i = 0; i < step->choice_count; i++)
+	for (size_t i = 0; i < step->choice_count; i++, machine->work_spent++)
 		if (tag - step->choices[i].low <= step->choices[i].high - step->choices[i].low)
 			return &step->choices[i];
 	return NULL;
@@ -252,6 +255,9 @@ enum ctf_outcome ctf_run_steps(struct ctf_machine *machine, const struct ctf_ste
 		const struct ctf_step *step = &steps[at++];
 		const struct ctf_choice *choice;
 
+		machine->work_spent += 1 + step->load_count;
+		if (UNLIKELY(ctf_is_overworked(machine)))
+			return CTF_NO_OPTION;
 		machine->at_bits = align_up(machine->at_bits, step->align_bits);
 		if (machine->at_bits > machine->limit_bits)
 			return CTF_PAST_LIMIT;

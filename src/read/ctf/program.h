@@ -92,7 +92,17 @@ struct ctf_machine {
 	uint64_t roles[CTF_ROLE_COUNT];
 	uint8_t role_bits[CTF_ROLE_COUNT]; /* each one's width; 0 if it was not read */
 	uint64_t *registers;
+	/*
+	 * Fields can be empty and damage makes us go back, so the size of a file alone does not
+	 * bound the work on it. Once more steps and loads are spent than allowed, every run fails.
+	 */
+	uint64_t work_spent, work_allowed;
 };
+
+ALWAYS_INLINE bool ctf_is_overworked(const struct ctf_machine *machine)
+{
+	return machine->work_spent > machine->work_allowed;
+}
 
 enum ctf_outcome ctf_run_steps(struct ctf_machine *machine, const struct ctf_step *steps,
 			       uint32_t first, uint32_t end);

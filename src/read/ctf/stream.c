@@ -347,9 +347,15 @@ static struct error *abandon_packet(struct ctf_stream *stream, struct chunk *chu
 	uint64_t offset = stream->packet.offset + stream->machine.at_bits / 8;
 
 	leave_packet(stream, chunk);
+	if (ctf_is_overworked(&stream->machine)) {
+		fault = CTF_OVERWORKED;
+		stream->next_packet_offset = stream->file->size_bytes;
+	}
 	begin_gap(stream, chunk, LOSS_DAMAGED, offset, fault);
 	if (!stream->packet.role_bits[CTF_MAGIC])
 		return NULL;
+	/* What was read of this packet may be read again as part of another. */
+	stream->machine.work_spent += stream->machine.at_bits * 4;
 	return ctf_packet_find_next(stream->file, &stream->window, stream->packet.offset,
 				    &stream->machine, &stream->next_packet_offset);
 }
@@ -432,7 +438,7 @@ static uint64_t file_position(const struct ctf_stream *stream)
 static void begin_next_file(struct ctf_stream *stream)
 {
 	stream->file = stream->files->files.items[stream->files_begun++];
-	stream->next_packet_offset = 0;
+	stream->next_packet_offset = stream->machine.work_spent = 0;
 	window_point_at(&stream->window, stream->file->path, stream->window_bytes);
 }
 

@@ -13,7 +13,8 @@ void ctf_matches_deinit(struct ctf_matches *matches)
 }
 
 /* Writers differ on whether a reference repeats a name's leading underscore. */
-static int32_t find_child(const struct ctf_symbols *symbols, int32_t parent, const char *name)
+static int32_t find_child(const struct ctf_symbols *symbols, int32_t parent, const char *name,
+			  struct ctf_matches *matches)
 {
 	int32_t close_match = -1;
 
@@ -21,6 +22,7 @@ static int32_t find_child(const struct ctf_symbols *symbols, int32_t parent, con
 	     at = symbols->list.items[at].older_sibling) {
 		const struct ctf_member *member = symbols->list.items[at].member;
 
+		matches->symbols_tried++;
 		if (member && text_equal(member->name, name))
 			return at;
 		if (member && text_equal(member->shown_name, ctf_without_underscore(name)))
@@ -35,6 +37,7 @@ static void follow_path(const struct ctf_symbols *symbols, int32_t from,
 {
 	if (from < 0)
 		return;
+	into->symbols_tried++;
 
 	const struct ctf_symbol *symbol = &symbols->list.items[from];
 	enum ctf_type_kind kind = symbol->type->kind;
@@ -43,8 +46,8 @@ static void follow_path(const struct ctf_symbols *symbols, int32_t from,
 		     at = symbols->list.items[at].older_sibling)
 			follow_path(symbols, at, reference, step, into);
 	} else if (step < reference->length) {
-		follow_path(symbols, find_child(symbols, from, reference->path[step]), reference,
-			    step + 1, into);
+		follow_path(symbols, find_child(symbols, from, reference->path[step], into),
+			    reference, step + 1, into);
 	} else if (kind == CTF_INTEGER) {
 		VEC_PUSH(&into->symbols, from);
 	}

@@ -24,6 +24,7 @@ void ctf_symbols_deinit(struct ctf_symbols *symbols);
 struct ctf_matches {
 	VEC(int32_t) symbols;
 	bool in_event_header;
+	uint64_t symbols_tried;
 };
 
 void ctf_matches_deinit(struct ctf_matches *matches);

@@ -47,7 +47,7 @@ static struct error *set_env(struct tsdl_parser *parser, const struct entry *ent
 	VEC_PUSH(&parser->metadata->env,
 		 (struct ctf_env_entry){ arena_copy_text(&parser->metadata->arena, entry->name),
 					 keep_text(parser, entry->value) });
-	return NULL;
+	return ctf_metadata_check_lists(parser->metadata);
 }
 
 static struct error *set_clock(struct tsdl_parser *parser, const struct entry *entry)

@@ -9,7 +9,8 @@
 #define DELTA_BITS 27
 #define ABSOLUTE_TIME_BITS 59
 #define LEAST_RECORD_BYTES 8
-#define SEARCH_BYTES (64 * KIB)
+#define SEARCH_BYTES (4 * KIB)
+#define MOST_REREADS 16
 /* Real clocks step back a little. None leaps by 52 days between two events of one CPU. */
 #define CLOCK_SLACK_TICKS 1000000
 #define LONGEST_SILENCE_TICKS (UINT64_C(1) << 52)
@@ -77,7 +78,11 @@ static bool starts_block(const struct dat_pages *pages, const uint8_t *header, u
 	uint32_t packed_bytes = load_u32(header, pages->file->swap);
 	uint32_t plain_bytes = load_u32(header + 4, pages->file->swap);
 
-	return plain_bytes && !(plain_bytes & (pages->instance->page_bytes - 1)) &&
+	/* Every stream holds a block in memory, so small blocks count too when streams are many. */
+	uint64_t share_bytes = pages->file->input.size_bytes / pages->file->streams.count;
+
+	return plain_bytes <= MAX(packed_bytes, share_bytes) * DAT_MOST_EXPANSION && plain_bytes &&
+	       !(plain_bytes & (pages->instance->page_bytes - 1)) &&
 	       offset + DAT_BLOCK_HEADER_BYTES + packed_bytes <= pages->end &&
 	       dat_sizes_are_plausible(packed_bytes, plain_bytes) &&
 	       dat_starts_packed_data(pages->file->compression, header + DAT_BLOCK_HEADER_BYTES);
@@ -88,6 +93,9 @@ static struct error *find_next_block(struct dat_pages *pages)
 {
 	const size_t header_bytes = DAT_BLOCK_HEADER_BYTES + 4;
 
+	/* False headers can overlap, and each would have the rest of the stream read again. */
+	if (pages->wasted_bytes / MOST_REREADS > MIN(pages->end, pages->file->input.size_bytes))
+		pages->offset = pages->end - 1;
 	for (pages->offset++; pages->offset < pages->end;) {
 		TRY(read_bytes(pages, pages->offset, SEARCH_BYTES, &pages->packed));
 		if (pages->packed.size < header_bytes)
@@ -130,6 +138,7 @@ static struct error *read_packed_block(struct dat_pages *pages, const char **ret
 			pages->offset += DAT_BLOCK_HEADER_BYTES + (uint64_t)packed_bytes;
 			return NULL;
 		}
+		pages->wasted_bytes += packed_bytes;
 	}
 	*ret_fault = "a compressed block cannot be unpacked";
 	return find_next_block(pages);

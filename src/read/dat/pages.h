@@ -33,6 +33,7 @@ struct dat_pages {
 	uint64_t offset, end; /* what is still unread */
 	size_t read_bytes;    /* at a time, of pages that are not compressed */
 	bool is_cut;
+	uint64_t wasted_bytes; /* of blocks that could not be unpacked */
 
 	struct buffer packed, block;
 	uint64_t block_offset;

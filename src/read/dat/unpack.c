@@ -6,14 +6,14 @@
 #include "base/bytes.h"
 
 #define MOST_PLAIN_BYTES (256 * MIB)
-#define MOST_EXPANSION 1024
 /* A few nearly empty pages shrink to almost nothing. */
 #define ALWAYS_PLAUSIBLE_BYTES MIB
 
 bool dat_sizes_are_plausible(uint32_t packed_bytes, uint32_t plain_bytes)
 {
 	return packed_bytes <= MOST_PLAIN_BYTES && plain_bytes <= MOST_PLAIN_BYTES &&
-	       plain_bytes <= MAX((uint64_t)packed_bytes * MOST_EXPANSION, ALWAYS_PLAUSIBLE_BYTES);
+	       plain_bytes <=
+		       MAX((uint64_t)packed_bytes * DAT_MOST_EXPANSION, ALWAYS_PLAUSIBLE_BYTES);
 }
 
 bool dat_starts_packed_data(enum dat_compression compression, const uint8_t *bytes)

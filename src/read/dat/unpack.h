@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 
 #define DAT_BLOCK_HEADER_BYTES 8
+#define DAT_MOST_EXPANSION 1024
 
 enum dat_compression {
 	DAT_PLAIN,

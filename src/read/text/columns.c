@@ -119,7 +119,7 @@ static bool drop_process_id(struct slice *text, int32_t *ret)
 
 ALWAYS_INLINE void take_comm(struct slice text, size_t width, struct columns *columns)
 {
-	if (UNLIKELY(slice_length(text) > width + 2) && text.end[-width - 2] == ':') {
+	if (UNLIKELY(slice_length(text) > width + 2) && *(text.end - width - 2) == ':') {
 		columns->instance = (struct slice){ text.at, text.end - width - 2 };
 		slice_skip_spaces(&columns->instance);
 		text.at = text.end - width;

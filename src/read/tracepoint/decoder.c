@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #define COMMON_HEADER_BYTES 8
+#define MOST_OVERLAP 4
 
 struct span {
 	const uint8_t *bytes;
@@ -168,15 +169,24 @@ static void list_field(const struct tracepoint_decoder *decoder,
 void tracepoint_list_fields(const struct tracepoint_decoder *decoder, const uint8_t *record,
 			    size_t size_bytes, struct buffer *into)
 {
+	/* Real fields hardly overlap. Those of a damaged format could each cover the whole record.
+	 */
+	size_t left_bytes = size_bytes * MOST_OVERLAP;
+
 	into->size = 0;
 	for (int common = 1; common >= 0; common--) {
 		value_add(into, NULL, VALUE_STRUCT, 0);
 		for (size_t i = 0; i < decoder->field_count; i++) {
 			const struct tracepoint_field *field = &decoder->fields[i];
 
-			if (is_common(field) == common)
-				list_field(decoder, field,
-					   locate(decoder, field, record, size_bytes), into);
+			if (is_common(field) != common)
+				continue;
+
+			struct span span = locate(decoder, field, record, size_bytes);
+			if (span.size_bytes > left_bytes)
+				continue;
+			left_bytes -= span.size_bytes;
+			list_field(decoder, field, span, into);
 		}
 		value_add(into, NULL, VALUE_END, 0);
 	}
