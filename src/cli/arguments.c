@@ -157,7 +157,7 @@ struct error *invocation_parse(struct invocation *invocation, int argc, char **a
 		named = invocation->command ? named : NULL;
 	}
 	invocation->names_command = invocation->command;
-	invocation->command = invocation->command ?: commands[0];
+	invocation->command = invocation->command ?: &summary_command;
 	return invocation_parse_words(invocation, words, named);
 }
 

@@ -64,8 +64,9 @@ struct command {
 	void (*deinit_settings)(void *settings);
 };
 
-/* The first is the default. Ends with NULL. */
+/* Ends with NULL. */
 extern const struct command *const commands[];
+extern const struct command summary_command; /* the default */
 
 struct error *invocation_parse(struct invocation *invocation, int argc, char **argv);
 /* For a command that is already set. `skipped` points at the word that named it, or is NULL. */

@@ -15,7 +15,7 @@
 	&selection_options, &period_window_options, &output_options, &reading_options, &lami_options
 
 /* clang-format off */
-static const struct command summary_command = {
+const struct command summary_command = {
 	"summary", REPORT_COMMAND,
 	.summary = "One screen on everything that the trace holds (the default)",
 	.groups = OPTION_GROUPS(&grouping_options, USUAL_OPTIONS, &symbol_options, &page_size_options,

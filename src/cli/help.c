@@ -68,9 +68,9 @@ void add_general_help(struct buffer *into)
 	for (const struct command *const *command = commands; *command; command++)
 		if ((*command)->name)
 			buffer_format(into, "  %-10s%s\n", (*command)->name, (*command)->summary);
-	add_groups(into, commands[0]);
+	add_groups(into, &summary_command);
 	buffer_add_text(into, "\nExamples:\n");
-	add_indented(into, commands[0]->examples);
+	add_indented(into, summary_command.examples);
 	buffer_add_text(into, "\n'kblame COMMAND --help' and 'man kblame' say more.\n");
 }
 

@@ -48,7 +48,7 @@ struct trace_info {
 	enum state_encoding state_encoding;
 	event_mask declared;   /* recorded for certain, even if none occurred */
 	bool events_name_task; /* every kernel event has its tid */
-	bool comms_lag; /* an event's own comm is from a cache, and may be of another time */
+	bool comms_lag;	       /* an event's own comm is from a cache, and may be of another time */
 	bool has_wall_clock;
 	int64_t wall_offset_ns;	  /* wall-clock time minus event time */
 	uint64_t covered_from_ns; /* older events of some CPUs were overwritten */
