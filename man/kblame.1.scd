@@ -74,6 +74,10 @@ Options may stand anywhere. One that a command cannot honour is an error.
 
 *merge*
 	Add up the saved results of many hosts, and name the outliers. See *kblame-merge*(1).
+
+*report*
+	One HTML page with findings, timelines, charts and tables. See *kblame-report*(1).
+
 *export*
 	Write a trace, or a part of it, for Perfetto or as an SQLite database. See *kblame-export*(1).
 

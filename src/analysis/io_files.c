@@ -264,7 +264,8 @@ static void on_file_call(void *opaque, const void *notice)
 		usage = count_call(state, io, true);
 	if (writes)
 		count_bytes(usage, io, WRITING);
-	if (call->is_timed && UNLIKELY(ns >= state->views.row_from_ns))
+	if (call->is_timed &&
+	    UNLIKELY(ns >= state->views.row_from_ns || state->scope->latencies.add))
 		list_call(state, io, (reads || writes) && !io->is_unsized && !call_errno(call));
 }
 

@@ -9,7 +9,6 @@
 #include "cli/terminal.h"
 #include "output/html/page.h"
 #include "output/whole_file.h"
-#include "query/arrange.h"
 #include "query/findings.h"
 
 #define USUAL_ROWS 1000
@@ -54,6 +53,7 @@ static struct error *keep_tables(void *context, struct report *report)
 {
 	struct report *kept = &((struct gathering *)context)->report;
 
+	kept->is_last = report->is_last;
 	kept->begin_ns = report->begin_ns;
 	kept->end_ns = report->end_ns;
 	VEC_FOR_EACH(table, &report->tables)
@@ -100,6 +100,9 @@ static struct error *gather_boot(struct gathering *gathering, struct source *sou
 {
 	if (request.filters.tids.count || request.filters.cpus.count || request.by != BY_THREAD)
 		return error_usage("--tid, --cpu and --by do not apply to a boot archive");
+	if (request.symbol_files.kallsyms || request.symbol_files.vmlinux)
+		return error_usage(
+			"a boot archive has no addresses for --kallsyms or --vmlinux to name");
 	add_usual_tables(&request, "boot");
 	request.boot = &gathering->boot;
 	TRY(run_pass(gathering, source, &request, &gathering->outcome));
@@ -199,18 +202,20 @@ static struct error *write_page(const struct page_settings *settings, struct gat
 	CLEANUP(buffer_deinit) struct buffer trace = { 0 };
 	CLEANUP(buffer_deinit) struct buffer content = { 0 };
 
-	VEC_FOR_EACH(table, &gathering->report.tables)
-		table_arrange(*table, NULL,
-			      (*table)->spec->shape == SHAPE_ROWS ? settings->report.limit : 0);
 	spell_filters(&filters, &settings->report.request.filters);
 	spell_machine(&machine, &settings->report);
 	buffer_add_text(&trace, path[0] == '-' && path[1] ? "./" : "");
 	add_shell_word(&trace, path);
-	TRY(page_render(&(struct page){ &gathering->outcome, &gathering->report,
-					gathering->boot.chart, is_boot_archive,
-					buffer_text(&filters), buffer_text(&machine),
-					buffer_text(&trace) },
-			&content));
+
+	const struct page page = { .outcome = &gathering->outcome,
+				   .report = &gathering->report,
+				   .chart = gathering->boot.chart,
+				   .is_boot_archive = is_boot_archive,
+				   .limit = settings->report.limit,
+				   .filter_words = buffer_text(&filters),
+				   .machine_words = buffer_text(&machine),
+				   .trace_word = buffer_text(&trace) };
+	TRY(page_render(&page, &content));
 	return *gathering->stop ? error_cancelled() : write_whole_file(settings->output, &content);
 }
 

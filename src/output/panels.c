@@ -49,25 +49,33 @@ static bool add_named_cell(struct buffer *into, const struct style *style, const
 	return table_row(table, row)[at].type != CELL_UNKNOWN;
 }
 
-static void add_from_template(struct buffer *line, const struct style *style, const char *template,
-			      const struct table *table, size_t row, size_t width)
+void add_panel_text(struct buffer *text, const struct style *style, const char *template,
+		    const struct table *table, size_t row)
 {
-	CLEANUP(buffer_deinit) struct buffer text = { 0 };
-	size_t optional_from = 0, size_before = line->size;
+	size_t optional_from = 0;
 	bool is_known = true;
 
 	for (; table && row < table->row_count && *template; template ++) {
 		if (*template == '[') {
-			optional_from = text.size;
+			optional_from = text->size;
 			is_known = true;
 		} else if (*template == ']') {
-			text.size = is_known ? text.size : optional_from;
+			text->size = is_known ? text->size : optional_from;
 		} else if (*template == '{') {
-			is_known &= add_named_cell(&text, style, &template, table, row);
+			is_known &= add_named_cell(text, style, &template, table, row);
 		} else {
-			buffer_add_char(&text, *template);
+			buffer_add_char(text, *template);
 		}
 	}
+}
+
+static void add_from_template(struct buffer *line, const struct style *style, const char *template,
+			      const struct table *table, size_t row, size_t width)
+{
+	CLEANUP(buffer_deinit) struct buffer text = { 0 };
+	size_t size_before = line->size;
+
+	add_panel_text(&text, style, template, table, row);
 	add_shortened(line, buffer_text(&text), width);
 	buffer_repeat(line, " ", width - text_width(buffer_text(line) + size_before));
 }

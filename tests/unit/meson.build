@@ -4,6 +4,7 @@ unit_tests = [
   'map',
   'record',
   'source',
+  'steps',
   'sample',
 ]
 

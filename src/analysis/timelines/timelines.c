@@ -193,11 +193,16 @@ static void report_by_process(struct timelines_state *state, struct table *table
 
 	for (task_id id = 0; id < steps->lines.count; id++) {
 		const struct task *task = scope_task(scope, id);
+		task_id leader = task_is_thread(id) ? task->leader : id;
 
-		steps->lines.items[id].name = task->comm ?: "?";
-		steps->lines.items[id].pid = cell_id(task->pid == NO_TID ? task->tid : task->pid);
-		if (task_is_thread(id))
-			steps_move_line(steps, id, task->leader);
+		if (!steps->lines.items[id].amounts.count)
+			continue;
+		steps_move_line(steps, id, leader);
+
+		/* A leader that sleeps through the trace has no name in it. */
+		struct step_line *line = &steps->lines.items[leader];
+		line->name = scope_task(scope, leader)->comm ?: line->name ?: task->comm;
+		line->pid = cell_id(task->pid == NO_TID ? task->tid : task->pid);
 	}
 	steps_report(steps, table, name, metric < METRIC_SLAB ? STEPS_FLOW : STEPS_LEVEL,
 		     scope->end_ns);

@@ -4,7 +4,7 @@ import { moment } from "./format.js";
 // Controls, and marks that turn the direction of text, are spelled out as in a terminal.
 const STEERING = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
 
-function printable(value) {
+export function printable(value) {
   if (typeof value !== "string") return value;
   return value.replace(STEERING, (mark) =>
     encodeURIComponent(mark).toLowerCase().replaceAll("%", "\\x"),
@@ -18,7 +18,7 @@ function withNamedCells(table) {
 }
 
 const content = JSON.parse(document.getElementById("data").textContent);
-export const { trace, warnings, panels } = content;
+export const { trace, warnings, headline, panels, unrecorded } = content;
 export const tables = new Map(content.tables.map((table) => [table.name, withNamedCells(table)]));
 export const rowsOf = (name) => tables.get(name)?.rows ?? [];
 

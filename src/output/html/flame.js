@@ -5,6 +5,7 @@ import { count, percent, size } from "./format.js";
 
 const FRAME_HEIGHT = 20;
 const NARROWEST_SHARE = 0.002;
+const NARROWEST_LABEL_SHARE = 0.025;
 
 function addStack(root, names, amount) {
   let node = root;
@@ -75,7 +76,15 @@ class Flame {
     };
     this.frames.set(
       node,
-      make("button.clip", attributes, node.depth > 1 ? node.name : `${node.name} · ${amount}`),
+      make(
+        "button.clip",
+        attributes,
+        width < NARROWEST_LABEL_SHARE
+          ? ""
+          : node.depth > 1
+            ? node.name
+            : `${node.name} · ${amount}`,
+      ),
     );
   }
 

@@ -1,10 +1,10 @@
 // A heat map of latencies over time, and beside it the histogram of those in view, on the same rows.
 import { tables } from "./data.js";
 import { fill, hideTip, keyLine, make, showTip, styleValue } from "./dom.js";
-import { count, duration, percent, sum } from "./format.js";
+import { count, duration, percent, roughSpan, sum } from "./format.js";
 import { PLOT_MARGINS, Plot } from "./plot.js";
 
-const BAND_HEIGHT = 11;
+const BAND_HEIGHT = 10;
 const LOWEST_MAP = 110;
 const LONGEST_BAR_PERCENT = 76;
 
@@ -24,6 +24,7 @@ class HeatPainter {
   pixels = 5;
   histogram = make("div.histogram");
   scale = make("span.key.quiet");
+  span = make("span.quiet.clip");
   total = make("strong.value.total");
 
   constructor(metric) {
@@ -56,6 +57,11 @@ class HeatPainter {
     }
     const gradient = `background: linear-gradient(to right, ${stops.join()})`;
     fill(this.scale, "1", make("span.scale", { style: gradient }), `${count(most)} a cell`);
+    // A heat map's steps are longer than the view's, so its first and last may reach beyond it.
+    const words = plot.view.isZoomed
+      ? roughSpan(plot.columns[0].begin, plot.columns.at(-1).end)
+      : "Histogram";
+    fill(this.span, words);
     this.showHistogram(this.countsIn({ from: plot.columns[0].from, to: plot.columns.at(-1).to }));
   }
 
@@ -89,7 +95,7 @@ class HeatPainter {
 // `name` is that of the table of its statistics.
 export function latencyFigure(view, name, metric) {
   const { title, rows } = tables.get(name);
-  const kinds = rows.filter((row) => row.count);
+  const kinds = rows.filter((row) => row.count).sort((a, b) => b.count - a.count);
   const painter = new HeatPainter(metric);
   const height = Math.max(LOWEST_MAP, painter.bandCount * BAND_HEIGHT) + PLOT_MARGINS;
   const plot = new Plot(view, metric, painter, title, height);
@@ -98,7 +104,7 @@ export function latencyFigure(view, name, metric) {
     painter.kind = kind;
     fill(
       statistics,
-      `whole report: median ${duration(p50_ns)}, p99 ${duration(p99_ns)}, max ${duration(max_ns)}`,
+      `overall median ${duration(p50_ns)}, p99 ${duration(p99_ns)}, max ${duration(max_ns)}`,
     );
   };
   const onchange = (event) => {
@@ -107,6 +113,7 @@ export function latencyFigure(view, name, metric) {
   };
   if (!kinds.length) return null;
   choose(kinds[0]);
+  painter.histogram.style.height = `${height}px`;
   return make(
     "div.figure",
     { id: `heat-${name}` },
@@ -123,7 +130,7 @@ export function latencyFigure(view, name, metric) {
       statistics,
       make("span.value", {}, painter.scale),
     ),
-    make("div.key", {}, make("span.quiet", {}, "Histogram of those in view"), painter.total),
+    make("div.key", {}, painter.span, painter.total),
     plot.element,
     painter.histogram,
   );

@@ -34,12 +34,19 @@ function metricsNamed(names) {
 }
 
 function timelinesSection(view, metrics) {
+  const grain = trace.is_boot_archive
+    ? "Amounts are spread evenly between samples."
+    : `In steps of ${duration(view.step)}.`;
   const gaps = rowsOf("timeline_gaps").length > 0;
   return (
     metrics.length > 0 && [
-      make("p.quiet", {}, `In steps of ${duration(view.step)}. ${PLOT_HELP}`),
+      make("p.quiet", {}, `${grain} ${PLOT_HELP}`),
       gaps &&
-        make("p.alert", {}, "Hatching marks where events were lost: amounts there are too low."),
+        make(
+          "p.alert",
+          {},
+          "Hatching marks where events were lost: time and traffic there are too low, and live memory is off from there on.",
+        ),
       make(
         "div.card",
         {},

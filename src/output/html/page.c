@@ -2,12 +2,36 @@
 
 #include <inttypes.h>
 
+#include "analysis/boot/tables.h"
 #include "config.h"
 #include "output/chart/chart.h"
 #include "output/escape.h"
 #include "output/json_cell.h"
+#include "output/panels.h"
+#include "query/arrange.h"
 
 #define CHART_WIDTH 1240
+#define PANEL_ROWS 3
+
+#define BOOT_HEADLINE                                                \
+	"[The boot took {boot_ns}. ][The kernel took {kernel_ns}. ]" \
+	"{processes} processes were seen in {duration_ns}."
+
+/* clang-format off */
+static const struct panel boot_panels[] = {
+	{ "CPU time", &boot_totals_table, "[{cpu_ns} in ]{processes} processes",
+	  &boot_commands_table, "{comm}", "cpu_ns" },
+	{ "Waiting for a CPU", &boot_totals_table, "by process",
+	  &boot_cpu_waits_table, "{comm} {pid}", "cpu_wait_ns" },
+	{ "Waiting for I/O", &boot_totals_table, "by process",
+	  &boot_io_table, "{comm} {pid}", "io_delay_ns" },
+	{ "Disks", &boot_totals_table, "[{read_bytes} read, {written_bytes} written]",
+	  &boot_disks_table, "{device}, busy", "busy_ns" },
+	{ "Slowest initcalls", &boot_totals_table, "[{kernel_ns} in the kernel]",
+	  &boot_initcalls_table, "{function}", "duration_ns" },
+	{ 0 }
+};
+/* clang-format on */
 
 /* The two halves of page.html, made by scripts/embed-page. */
 extern const char html_before_content[], html_after_content[];
@@ -59,23 +83,79 @@ static void add_trace(struct buffer *json, const struct page *page)
 	close_with(json, "],\n");
 }
 
-static void add_panels(struct buffer *json)
+static const struct table *table_of(const struct page *page, const struct table_spec *spec)
 {
-	buffer_add_text(json, "\"panels\":[");
-	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
-		for (const struct panel *panel = (*analysis)->panels; panel && panel->title;
-		     panel++) {
-			buffer_add_char(json, '{');
-			add_text_member(json, "title", panel->title);
-			add_text_member(json, "command", (*analysis)->command);
-			add_text_member(json, "totals", panel->totals->name);
-			add_text_member(json, "headline", panel->headline);
-			add_text_member(json, "rows", panel->rows->name);
-			add_text_member(json, "label", panel->label);
-			add_text_member(json, "value", panel->value);
-			close_with(json, "},");
-		}
+	VEC_FOR_EACH(table, &page->report->tables)
+		if ((*table)->spec == spec)
+			return *table;
+	return NULL;
+}
+
+static void add_filled_member(struct buffer *json, const char *name, const char *template,
+			      const struct table *table, size_t row)
+{
+	CLEANUP(buffer_deinit) struct buffer text = { 0 };
+
+	add_panel_text(&text, &(struct style){ 0 }, template, table, row);
+	add_text_member(json, name, buffer_text(&text));
+}
+
+/* Without sorting the table, whose own order is another. */
+static size_t find_largest(const struct table *table, int column, size_t ret_rows[PANEL_ROWS + 1])
+{
+	size_t count = 0;
+
+	for (size_t row = 0; row < table->row_count; row++) {
+		uint64_t value = table_row(table, row)[column].integer;
+		size_t at = count;
+
+		if (table_row(table, row)[column].type == CELL_UNKNOWN || !value)
+			continue;
+		for (; at && table_row(table, ret_rows[at - 1])[column].integer < value; at--)
+			ret_rows[at] = ret_rows[at - 1];
+		ret_rows[at] = row;
+		count = MIN(count + 1, PANEL_ROWS);
 	}
+	return count;
+}
+
+static void add_panel(struct buffer *json, const struct page *page, const struct panel *panel)
+{
+	const struct table *table = table_of(page, panel->rows);
+	int column = table ? table_find_column(table, panel->value) : -1;
+	size_t rows[PANEL_ROWS + 1], count = column < 0 ? 0 : find_largest(table, column, rows);
+
+	if (!count)
+		return;
+	buffer_add_char(json, '{');
+	add_text_member(json, "title", panel->title);
+	add_text_member(json, "table", panel->rows->name);
+	add_text_member(json, "unit", json_unit_name(table->columns.items[column].unit));
+	add_filled_member(json, "headline", panel->headline, table_of(page, panel->totals), 0);
+	buffer_add_text(json, "\"rows\":[");
+	for (size_t at = 0; at < count; at++) {
+		buffer_add_char(json, '{');
+		add_filled_member(json, "label", panel->label, table, rows[at]);
+		buffer_format(json, "\"value\":%" PRIu64 "},",
+			      table_row(table, rows[at])[column].integer);
+	}
+	close_with(json, "]},");
+}
+
+static void add_overview(struct buffer *json, const struct page *page)
+{
+	add_filled_member(json, "headline", BOOT_HEADLINE, table_of(page, &boot_totals_table), 0);
+	buffer_add_text(json, "\"panels\":[");
+	for (const struct panel *panel = boot_panels; page->is_boot_archive && panel->title;
+	     panel++)
+		add_panel(json, page, panel);
+	for (const struct analysis *const *each = analyses; *each; each++)
+		for (const struct panel *panel = (*each)->panels; panel && panel->title; panel++)
+			add_panel(json, page, panel);
+	close_with(json, "],\n\"unrecorded\":[");
+	for (const struct analysis *const *each = analyses; *each && !page->is_boot_archive; each++)
+		if ((*each)->panels && !((*each)->needs & page->outcome->recorded))
+			buffer_format(json, "\"%s\",", (*each)->command);
 	close_with(json, "],\n");
 }
 
@@ -147,12 +227,16 @@ struct error *page_render(const struct page *page, struct buffer *into)
 {
 	CLEANUP(buffer_deinit) struct buffer json = { 0 };
 
+	VEC_FOR_EACH(table, &page->report->tables)
+		table_derive(*table);
 	buffer_add_char(&json, '{');
 	add_trace(&json, page);
-	add_panels(&json);
+	add_overview(&json, page);
 	buffer_add_text(&json, "\"tables\":[");
-	VEC_FOR_EACH(table, &page->report->tables)
+	VEC_FOR_EACH(table, &page->report->tables) {
+		table_arrange(*table, NULL, (*table)->spec->shape == SHAPE_ROWS ? page->limit : 0);
 		add_table(&json, *table, page->outcome->trace_begin_ns);
+	}
 	close_with(&json, "]}");
 
 	buffer_add_text(into, html_before_content);

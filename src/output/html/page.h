@@ -10,9 +10,10 @@
 
 struct page {
 	const struct outcome *outcome;
-	const struct report *report;	/* arranged and limited */
+	const struct report *report;	/* its tables get arranged and cut */
 	const struct boot_chart *chart; /* or NULL */
 	bool is_boot_archive;
+	size_t limit; /* rows per table; 0 is all */
 	/* For the commands that it suggests, quoted for a shell. An option ends in a space. */
 	const char *filter_words, *machine_words, *trace_word;
 };

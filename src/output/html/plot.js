@@ -9,7 +9,7 @@ const SHORTEST_DRAG = 4;
 const HATCH_DISTANCE = 7;
 export const PLOT_MARGINS = MARGIN.top + MARGIN.bottom;
 export const PLOT_HELP =
-  "Drag to zoom, and double-click to see all. With the keyboard: arrows read values, " +
+  "Drag to zoom. Keys: arrows read values, " +
   "Shift+arrows and Enter choose a window, + and - zoom, [ and ] pan, Esc shows all.";
 
 // 1, 2 or 5 times a power of ten.
@@ -94,8 +94,8 @@ export class Plot {
     this.columns = columnsOf(this.metric, this.view, this.width, this.painter.pixels);
     this.leave();
     this.drawTimeAxis();
-    this.painter.paint(this);
     this.drawGaps();
+    this.painter.paint(this);
   }
 
   // Between two shares of the height, on whole pixels so that neighbours leave no seam.
@@ -145,7 +145,7 @@ export class Plot {
     pen.clip();
     pen.fillStyle = pen.strokeStyle = styleValue("--alert");
     pen.fillRect(0, 0, this.drawnWidth, 3);
-    pen.globalAlpha = 0.55;
+    pen.globalAlpha = 0.3;
     pen.beginPath();
     for (let x = -height; x < this.drawnWidth; x += HATCH_DISTANCE) {
       pen.moveTo(x, this.yOf(0));

@@ -210,7 +210,16 @@ export class TableBrowser {
   show() {
     const table = tables.get(this.chooser.value);
     if (!table) {
-      fill(this.shown, make("p.quiet", {}, "No row matches."));
+      const isCut = this.offered.some((offer) => offer.rows_left_out);
+      fill(
+        this.shown,
+        make(
+          "p.quiet",
+          {},
+          "No row matches.",
+          isCut && " Some tables were cut short; --limit 0 keeps all rows.",
+        ),
+      );
       return;
     }
     if (this.view?.table !== table) this.view = new TableView(table);

@@ -29,13 +29,23 @@ export const TIMELINES = {
     unit: "pages of unknown size",
   },
   memory: { ...HELD, title: "Memory", unit: "of the machine" },
-  disk: { ...TRAFFIC, title: "Disks", unit: "as requests complete" },
+  disk: { ...TRAFFIC, title: "Disks", unit: "reads and writes" },
   network: { ...TRAFFIC, title: "Network", unit: "by interface" },
 };
 export const PATH_TIMELINE = {
   ...TIME,
   rate: percent,
   top: 1,
+  colours: {
+    running: "--series-0",
+    cpu_wait: "--series-1",
+    network: "--series-2",
+    interrupt: "--series-3",
+    timer: "--series-4",
+    disk: "--series-5",
+    reclaim: "--series-6",
+    unknown: "--others",
+  },
   title: "The path over time",
   unit: "by cause",
 };
@@ -71,8 +81,11 @@ class StackPainter {
       .map((line) => ({ ...line, weight: this.weigh(line, range) }))
       .filter(({ weight }) => weight > 0)
       .sort((a, b) => b.weight - a.weight);
-    const layers = present.filter((line) => !line.pooled_lines).slice(0, SERIES_COLOURS);
-    for (const [at, layer] of layers.entries()) layer.colour = `--series-${at}`;
+    const layers = present
+      .filter((line) => !line.pooled_lines)
+      .slice(0, this.kind.colours ? undefined : SERIES_COLOURS);
+    for (const [at, layer] of layers.entries())
+      layer.colour = this.kind.colours?.[layer.name] ?? `--series-${at}`;
     if (present.length > layers.length) {
       const upTo = this.all.map((all, at) => all - sum(layers.map((layer) => layer.upTo[at])));
       layers.push({
@@ -144,7 +157,7 @@ class StackPainter {
 }
 
 function labelOf({ name, pid }) {
-  return pid === null ? name : `${name} ${pid}`;
+  return [name ?? "?", pid].join(" ").trim();
 }
 
 export function timelineFigure(view, name, metric, kind) {
@@ -158,7 +171,7 @@ export function timelineFigure(view, name, metric, kind) {
     make(
       "div.key",
       {},
-      make("span.quiet", {}, kind.per ? "Total in view" : "Peak in view, of steps' ends"),
+      make("span.quiet", {}, kind.per ? "Total in view" : "Highest in view"),
       painter.total,
     ),
     new Plot(view, metric, painter, kind.title, TIMELINE_HEIGHT).element,
