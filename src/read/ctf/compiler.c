@@ -577,6 +577,22 @@ static struct error *compile_scopes(struct compiler *compiler)
 	return NULL;
 }
 
+/* They keep their order, as a later one may overwrite an earlier. Returns their number. */
+static uint32_t put_integers_first(struct ctf_load *loads, uint32_t count)
+{
+	uint32_t integers = 0;
+
+	for (uint32_t at = 0; at < count; at++) {
+		struct ctf_load load = loads[at];
+
+		if (load.action == CTF_TO_TEXT_SLOT)
+			continue;
+		memmove(loads + integers + 1, loads + integers, (at - integers) * sizeof(load));
+		loads[integers++] = load;
+	}
+	return integers;
+}
+
 /* Drops the loads that nobody came to need, and notes which blocks can take the fast path. */
 static struct ctf_program finish_program(struct compiler *compiler)
 {
@@ -591,7 +607,7 @@ static struct ctf_program finish_program(struct compiler *compiler)
 		struct ctf_step step = open->step;
 
 		step.loads = loads;
-		step.only_integer_slots = step.kind == CTF_STEP_BLOCK && step.align_bits >= 8;
+		step.only_slots = step.kind == CTF_STEP_BLOCK && step.align_bits >= 8;
 		for (size_t at = open->first_load; at < end; at++) {
 			const struct ctf_load *load = &compiler->loads.items[at];
 
@@ -600,9 +616,12 @@ static struct ctf_program finish_program(struct compiler *compiler)
 			loads[step.load_count++] = *load;
 			step.has_wide_load |= load->offset_bits % 8 &&
 					      load->offset_bits % 8 + load->size_bits > 64;
-			step.only_integer_slots &=
-				load->action <= CTF_TO_SLOT_64 && !step.has_wide_load;
+			step.only_slots &= (load->action <= CTF_TO_SLOT_64 ||
+					    load->action == CTF_TO_TEXT_SLOT) &&
+					   !step.has_wide_load;
 		}
+		if (step.only_slots)
+			step.integer_count = put_integers_first(loads, step.load_count);
 		steps[i] = step;
 	}
 	return (struct ctf_program){ steps, (uint32_t)count };

@@ -67,6 +67,8 @@ void ctf_class_view_deinit(struct ctf_class_view *view);
 /* How to decode one event class for one request: everything after the event's header. */
 struct ctf_plan {
 	struct ctf_program program;
+	uint64_t skip_bits; /* its size, if it is unwanted and one block that starts on any byte;
+			       else 0 */
 	bool uses_event_header;
 	struct binding binding;
 };

@@ -73,12 +73,8 @@ ALWAYS_INLINE void take_text(struct ctf_machine *machine, const struct ctf_load 
 {
 	if (load->action == CTF_TO_VALUE)
 		value_add_text(&machine->values, load->name, text, size_bytes);
-	else if (size_bytes == 16) /* a task's name: the constant makes it one move */
-		draft_store(machine->draft, load->target, false,
-			    chunk_add_text(machine->chunk, text, 16));
 	else
-		draft_store(machine->draft, load->target, false,
-			    chunk_add_text(machine->chunk, text, size_bytes));
+		ctf_store_text(machine->draft, machine->chunk, load, text, size_bytes);
 }
 
 ALWAYS_INLINE void take_integer(struct ctf_machine *machine, const struct ctf_load *load,

@@ -62,7 +62,8 @@ struct ctf_step {
 	uint64_t size_bits; /* of a block, or of one integer */
 	const struct ctf_load *loads;
 	uint32_t load_count;
-	bool only_integer_slots;
+	uint32_t integer_count; /* with only_slots: those loads come first, and texts after them */
+	bool only_slots;
 	bool has_wide_load; /* some field touches nine bytes */
 
 	uint32_t from_register; /* the length or the tag */
@@ -118,12 +119,26 @@ ALWAYS_INLINE const uint8_t *ctf_byte_at(const struct ctf_machine *machine, uint
 	return (const uint8_t *)(machine->packet + (uintptr_t)(bit / 8));
 }
 
-ALWAYS_INLINE void ctf_store_integer_slots(const struct ctf_step *block, const uint8_t *bytes,
-					   struct draft *draft)
+ALWAYS_INLINE void ctf_store_text(struct draft *draft, struct chunk *chunk,
+				  const struct ctf_load *load, const uint8_t *text,
+				  size_t size_bytes)
+{
+	/* A task's name has 16 bytes, or 17 as a context. The constant makes its copy one move. */
+	draft_store(draft, load->target, false,
+		    size_bytes == 16   ? chunk_add_text(chunk, text, 16)
+		    : size_bytes == 17 ? chunk_add_text(chunk, text, 17)
+				       : chunk_add_text(chunk, text, size_bytes));
+}
+
+ALWAYS_INLINE void ctf_store_slots(const struct ctf_step *block, const uint8_t *bytes,
+				   struct draft *draft, struct chunk *chunk)
 {
 	const struct ctf_load *load = block->loads;
 
-	for (uint32_t left = block->load_count; left; left--, load++)
+	for (uint32_t left = block->integer_count; left; left--, load++)
 		draft_store(draft, load->target, load->action == CTF_TO_SLOT_64,
 			    integer_load(&load->integer, bytes));
+	for (; load < block->loads + block->load_count; load++)
+		ctf_store_text(draft, chunk, load, bytes + load->integer.offset_bytes,
+			       load->size_bits / 8);
 }

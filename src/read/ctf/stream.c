@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#define LONGEST_REPEATED_NAME 24
+#define MOST_SKIPPED_AT_ONCE 256
 #define MOST_INDEXED_ID 16384
 /* Some tracers write an event a little after the time at which its packet claims to end. */
 #define PACKET_END_SLACK_NS (10 * NS_PER_SECOND)
@@ -24,6 +26,8 @@ struct ctf_stream {
 	uint64_t cycles;
 	uint64_t now_ns;
 	bool has_given_event;
+	int32_t named_tid; /* the task whose name was last given */
+	char given_name[LONGEST_REPEATED_NAME];
 
 	/* Plans by event id, for the current packet's stream class. */
 	const struct ctf_stream_layout *planned_for;
@@ -91,18 +95,20 @@ ALWAYS_INLINE bool read_short_header(const struct ctf_machine *machine, enum ctf
 
 /* Most events start with a block of integers, and many are nothing more. */
 ALWAYS_INLINE enum ctf_outcome run_plan(struct ctf_machine *machine, const struct ctf_plan *plan,
-					struct draft *draft, uint64_t *at_bits)
+					struct draft *draft, bool is_kept, uint64_t *at_bits)
 {
 	const struct ctf_step *block = plan->program.steps;
 	uint32_t first = 0;
 
-	if (LIKELY(block->only_integer_slots)) {
+	if (LIKELY(block->only_slots)) {
 		uint64_t start_bits = align_up(*at_bits, block->align_bits);
 
 		*at_bits = start_bits + block->size_bits;
 		if (UNLIKELY(*at_bits > machine->limit_bits))
 			return CTF_PAST_LIMIT;
-		ctf_store_integer_slots(block, ctf_byte_at(machine, start_bits), draft);
+		if (is_kept)
+			ctf_store_slots(block, ctf_byte_at(machine, start_bits), draft,
+					machine->chunk);
 		if (plan->program.step_count == 1)
 			return CTF_DONE;
 		first = 1;
@@ -130,6 +136,62 @@ ALWAYS_INLINE const struct ctf_plan *take_plan(struct ctf_stream *stream, uint64
 	if (id < MOST_INDEXED_ID || stream->plan_by_id.count <= MOST_INDEXED_ID)
 		return NULL;
 	return TAKE(stream->plan_by_id.items[MOST_INDEXED_ID]);
+}
+
+/* With a procname context every event names its task, but only a change is news. */
+ALWAYS_INLINE void omit_repeated_name(struct ctf_stream *stream, struct draft *draft,
+				      const struct chunk *chunk)
+{
+	const char *name = chunk->arena.data + draft->comm;
+
+	if (draft->event.tid == stream->named_tid && strcmp(name, stream->given_name) == 0) {
+		draft->comm = 0;
+		return;
+	}
+
+	size_t length = strlen(name);
+	stream->named_tid = draft->event.tid;
+	if (draft->event.tid == NO_TID || length >= sizeof(stream->given_name))
+		length = 0;
+	*(char *)mempcpy(stream->given_name, name, length) = '\0';
+}
+
+/*
+ * Steps over a row of unwanted events of fixed size, with all its state in registers. It leaves
+ * whatever is unusual to decode_events().
+ */
+ALWAYS_INLINE void skip_events(struct ctf_stream *stream, struct chunk *chunk,
+			       enum ctf_header_form form, uint64_t *position_bits)
+{
+	const struct ctf_machine *machine = &stream->machine;
+	uint64_t end_bits = MIN(machine->limit_bits, stream->packet.content_bits);
+	uint64_t position = *position_bits, last_cycles = stream->cycles, count = 0;
+	size_t plan_count = MIN(stream->plan_by_id.count, MOST_INDEXED_ID);
+
+	for (; count < MOST_SKIPPED_AT_ONCE; count++) {
+		uint64_t at_bits = position, cycles = last_cycles, id;
+
+		if (!read_short_header(machine, form, &at_bits, &cycles, &id) || id >= plan_count)
+			break;
+
+		const struct ctf_plan *plan = stream->plan_by_id.items[id];
+		if (!plan || !plan->skip_bits)
+			break;
+		at_bits = align_up(at_bits, 8) + plan->skip_bits;
+		if (at_bits > end_bits)
+			break;
+		position = at_bits;
+		last_cycles = cycles;
+	}
+
+	uint64_t time_ns = ctf_time_ns(stream->packet.stream, last_cycles);
+	if (!count || time_ns > stream->latest_plausible_ns || time_ns < stream->now_ns)
+		return;
+	*position_bits = position;
+	stream->cycles = last_cycles;
+	stream->now_ns = time_ns;
+	chunk->events_read += count;
+	chunk->last_ns = MAX(chunk->last_ns, time_ns);
 }
 
 /* The hot loop. Unless an event is decoded whole, the stream stays at its start. */
@@ -165,8 +227,9 @@ ALWAYS_INLINE enum stop decode_events(struct ctf_stream *stream, struct chunk *c
 			return STOP_BAD_TIME;
 
 		size_t arena_bytes = chunk->arena.size;
+		bool is_kept = plan->binding.wanted || UNLIKELY(!stream->has_given_event);
 		struct draft *draft = binding_begin(&plan->binding, chunk);
-		outcome = run_plan(machine, plan, draft, &at_bits);
+		outcome = run_plan(machine, plan, draft, is_kept, &at_bits);
 		if (UNLIKELY(outcome != CTF_DONE || at_bits == *position_bits))
 			return stop_for(outcome);
 
@@ -174,13 +237,17 @@ ALWAYS_INLINE enum stop decode_events(struct ctf_stream *stream, struct chunk *c
 		stream->cycles = cycles;
 		stream->now_ns = time_ns;
 		chunk_count_event(chunk, time_ns);
-		if (plan->binding.wanted || UNLIKELY(!stream->has_given_event)) {
+		if (is_kept) {
+			if (draft->comm && !plan->binding.wants_name)
+				omit_repeated_name(stream, draft, chunk);
 			draft->event.time_ns = time_ns;
 			draft->event.cpu = cpu;
 			binding_commit(&plan->binding, draft, chunk, &machine->values);
 			stream->has_given_event = true;
 		} else {
 			chunk->arena.size = arena_bytes;
+			if (form != CTF_HEADER_OTHER)
+				skip_events(stream, chunk, form, position_bits);
 		}
 	}
 	return STOP_CHUNK_FULL;
