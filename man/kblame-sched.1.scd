@@ -16,8 +16,16 @@ A task waits for a CPU in two ways, which are reported apart:
   switch-in. If the wake-up overtakes the task's own switch-out, the wait starts there.
 - After preemption: from being switched out while runnable to the next switch-in.
 
-Waking a task that is running or already waiting starts no wait. A wait during which any CPU lost
-events is dropped. *--cpu* selects a wait by the CPU that ended it.
+Waking a task that is running or preempted starts no wait. *--cpu* selects a wait by the CPU that
+ended it.
+
+A wait is dropped, and its time is unknown, if the task may have run unseen:
+
+- Any CPU lost events during it, or it began before a snapshot covers all CPUs.
+- A second *sched_waking* comes before the switch-in.
+- Context switches are missing during it, and the task has both come and left without one before.
+  That happens to the other tasks in a trace that follows only some. Until it has, their waits can
+  be too long.
 
 The waker is the task that ran the wake-up. For a wake-up from an interrupt it is *[hardirq]* or
 *[softirq]*, with the handler's name if that was recorded. LTTng events do not carry their context,

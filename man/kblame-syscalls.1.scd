@@ -12,7 +12,8 @@ kblame-syscalls - system calls: counts, times and errors
 
 A call counts when it returns, so *exit* and calls that outlast the trace do not. Its time runs from
 entry to return and includes sleep. A call whose entry is missing, or during which events were lost,
-is counted but not timed. A new task's return from *clone* is not a call.
+is counted but not timed. So is one that left its CPU and began before a snapshot covers all CPUs.
+A new task's return from *clone* is not a call.
 
 A result from -4095 to -1 is an error. That includes the kernel's restart codes, such as
 *ERESTARTSYS*, which the program never sees.

@@ -233,6 +233,15 @@ static bool is_return_of_child(const struct caller *caller, const struct syscall
 		call == CALL_clone3 || call == CALL_fork || call == CALL_vfork);
 }
 
+/* A task that left its CPU may have returned, and called again, on one that is not yet covered. */
+static bool spans_overwritten_events(const struct model *model, uint32_t cpu, uint64_t begin_ns)
+{
+	uint64_t covered_from_ns = model->info->covered_from_ns;
+
+	return UNLIKELY(begin_ns < covered_from_ns) && model->now_ns >= covered_from_ns &&
+	       model->cpus[cpu].running_since_ns > begin_ns;
+}
+
 static void on_exit_event(void *state, const void *notice)
 {
 	struct calls *calls = state;
@@ -247,7 +256,8 @@ static void on_exit_event(void *state, const void *notice)
 
 		call.exit = &event->syscall;
 		call.exit_text = model_at(model, event->syscall.text);
-		call.is_timed = !model_task_gap_since(model, event->cpu, caller->begin_ns);
+		call.is_timed = !model_task_gap_since(model, event->cpu, caller->begin_ns) &&
+				!spans_overwritten_events(model, event->cpu, caller->begin_ns);
 		if (UNLIKELY(!call.is_timed)) {
 			/* The entry may be that of an earlier call, with other arguments. */
 			call.entry = NULL;

@@ -88,6 +88,7 @@ static bool end_run(struct model *model, const struct event *event, task_id prev
 		run.prio = event->sched_switch.prev_prio;
 	} else if (UNLIKELY(run.task != prev && run.task)) {
 		model_count(model, &missing_switch);
+		model->missing_switch_ns = model->now_ns;
 		if (model->remembers_broken_runs)
 			map_set(&model->broken_runs, event->cpu, run.begin_ns, 0);
 		run.task = TASK_UNKNOWN;

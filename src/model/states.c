@@ -5,6 +5,8 @@
 
 static const struct anomaly wait_across_gap = { "waits_across_gaps",
 						"waits for a CPU dropped for lost events" };
+static const struct anomaly wait_without_end = { "waits_without_end",
+						 "waits for a CPU dropped for missing switches" };
 
 struct thread {
 	uint64_t since_ns; /* notices have covered its life up to here */
@@ -14,6 +16,8 @@ struct thread {
 	bool is_woken;
 	bool woken_early; /* by sched_waking, while it was still on its way to sleep */
 	bool may_sleep;	  /* it left as LEAVES_RUNNABLE_OR_SLEEPING */
+	/* With both, whole runs can be missing. A tracer that hides itself only leaves unseen. */
+	bool came_unseen, left_unseen;
 };
 
 struct states {
@@ -57,15 +61,63 @@ ALWAYS_INLINE void send_until_gap(const struct outlet *outlet, task_id task, enu
 	send(outlet, task, state, since_ns, end_ns);
 }
 
+static bool is_waiting(const struct thread *thread)
+{
+	return thread->is_woken || thread->state == STATE_RUNNABLE;
+}
+
+static uint64_t wait_begin_ns(const struct thread *thread)
+{
+	return thread->is_woken ? thread->woken_ns : thread->since_ns;
+}
+
+/* Until all CPUs are covered, a task can get one without a trace. */
+static enum task_state state_of_wait(const struct model *model, uint64_t begin_ns)
+{
+	return begin_ns < model->info->covered_from_ns ? STATE_UNKNOWN : STATE_RUNNABLE;
+}
+
 ALWAYS_INLINE void send_off_cpu(const struct outlet *outlet, task_id task, struct thread *thread,
 				uint64_t end_ns)
 {
 	enum task_state state = thread->state == STATE_RUNNING ? STATE_UNKNOWN : thread->state;
 
+	if (state == STATE_RUNNABLE)
+		state = state_of_wait(outlet->model, thread->since_ns);
 	send_until_gap(outlet, task, state, &thread->since_ns,
 		       thread->is_woken ? MIN(thread->woken_ns, end_ns) : end_ns);
 	if (thread->is_woken)
-		send_until_gap(outlet, task, STATE_RUNNABLE, &thread->since_ns, end_ns);
+		send_until_gap(outlet, task, state_of_wait(outlet->model, thread->woken_ns),
+			       &thread->since_ns, end_ns);
+}
+
+static bool lacks_events_since(const struct model *model, uint64_t begin_ns)
+{
+	return model_gap_since(model, begin_ns) || begin_ns < model->info->covered_from_ns;
+}
+
+/* For a thread that is known to be off its CPU. Lost events would explain it otherwise. */
+static void notice_unseen_leaving(const struct model *model, struct thread *thread)
+{
+	if (UNLIKELY(thread->state == STATE_RUNNING) &&
+	    !lacks_events_since(model, thread->since_ns))
+		thread->left_unseen = true;
+}
+
+/* A tracer that follows some tasks shows the others only where they meet those. */
+static bool may_have_run_unseen(const struct model *model, const struct thread *thread)
+{
+	return UNLIKELY(thread->left_unseen) && thread->came_unseen && is_waiting(thread) &&
+	       wait_begin_ns(thread) < model->missing_switch_ns;
+}
+
+/* The thread may have run unseen since it began to wait, so nothing is known from there on. */
+static COLD void abandon_wait(const struct outlet *outlet, task_id task, struct thread *thread)
+{
+	if (thread->is_woken)
+		send_off_cpu(outlet, task, thread, thread->woken_ns);
+	thread->state = STATE_UNKNOWN;
+	thread->is_woken = false;
 }
 
 ALWAYS_INLINE void send_run(const struct outlet *outlet, struct thread *thread,
@@ -108,6 +160,9 @@ static void switch_out(struct states *states, const struct switch_notice *change
 	struct thread *thread = thread_of(states, change->prev);
 	enum leaving leaving = change->event->sched_switch.leaving;
 
+	if (UNLIKELY(thread->state > STATE_RUNNING || thread->is_woken) &&
+	    !lacks_events_since(model, thread->since_ns))
+		thread->came_unseen = true;
 	send(&(struct outlet){ model }, change->prev, STATE_UNKNOWN, &thread->since_ns,
 	     model->now_ns);
 	/* With a coarse clock, its next switch-in can come first. */
@@ -138,18 +193,21 @@ static void switch_in(struct states *states, const struct switch_notice *change)
 	if (thread->woken_early && thread->state > STATE_RUNNABLE &&
 	    (model->info->declared & EVENT_BIT(EV_WAKEUP)) == 0)
 		confirm_early_wake(thread);
+	notice_unseen_leaving(model, thread);
+	if (may_have_run_unseen(model, thread)) {
+		model_count(model, &wait_without_end);
+		abandon_wait(&(struct outlet){ model }, change->next, thread);
+	}
 
-	struct wait_notice wait = { change->next,
-				    change->event->cpu,
-				    change->event->sched_switch.next_prio,
-				    !thread->is_woken,
-				    thread->is_woken ? thread->woken_ns : thread->since_ns,
-				    thread->waker };
-	if (thread->is_woken || thread->state == STATE_RUNNABLE) {
-		if (UNLIKELY(model_gap_since(model, wait.begin_ns)))
-			model_count(model, &wait_across_gap);
-		else
+	struct wait_notice wait = {
+		change->next,	   change->event->cpu,	  change->event->sched_switch.next_prio,
+		!thread->is_woken, wait_begin_ns(thread), thread->waker
+	};
+	if (is_waiting(thread)) {
+		if (LIKELY(!lacks_events_since(model, wait.begin_ns)))
 			model_notify(model, NOTICE_WAIT, &wait);
+		else if (model->now_ns >= model->info->covered_from_ns)
+			model_count(model, &wait_across_gap);
 	}
 	if (thread->state != STATE_RUNNING || thread->is_woken)
 		send_off_cpu(&(struct outlet){ model }, change->next, thread, model->now_ns);
@@ -187,6 +245,26 @@ static bool is_on_cpu(const struct model *model, task_id task)
 	return cpu->running == task && cpu->current == task;
 }
 
+/* A waiting thread is woken. False if it is still in the same wait. */
+static bool end_stale_wait(struct states *states, task_id task, struct thread *thread,
+			   bool is_waking)
+{
+	struct model *model = states->model;
+	struct outlet outlet = { model };
+
+	if (UNLIKELY(lacks_events_since(model, wait_begin_ns(thread)))) {
+		send_off_cpu(&outlet, task, thread, model->now_ns);
+		return true;
+	}
+	/* The kernel wakes only a sleeper, and a woken thread must run to become one again. */
+	if (LIKELY(!is_waking || !thread->is_woken || thread->woken_ns == model->now_ns))
+		return false;
+	model_count(model, &wait_without_end);
+	thread->came_unseen = thread->left_unseen = true;
+	abandon_wait(&outlet, task, thread);
+	return true;
+}
+
 static void on_wake(void *state, const void *notice)
 {
 	struct states *states = state;
@@ -201,16 +279,13 @@ static void on_wake(void *state, const void *notice)
 			thread->waker = waker_of(states, wake->event);
 		return;
 	}
+	notice_unseen_leaving(model, thread);
 	if (thread->may_sleep) {
 		thread->state = STATE_SLEEPING;
 		thread->may_sleep = false;
 	}
-	if (thread->is_woken || thread->state == STATE_RUNNABLE) {
-		/* It is waiting already, unless its run was among the lost events. */
-		if (!model_gap_since(model, thread->is_woken ? thread->woken_ns : thread->since_ns))
-			return;
-		send_off_cpu(&(struct outlet){ model }, wake->task, thread, model->now_ns);
-	}
+	if (is_waiting(thread) && !end_stale_wait(states, wake->task, thread, is_waking))
+		return;
 	if (thread->woken_early && !is_waking && thread->state > STATE_RUNNABLE) {
 		confirm_early_wake(thread);
 		return;
@@ -257,10 +332,15 @@ void states_show_open(const struct states *states, uint64_t end_ns, listener *li
 			thread = states->threads.items[task];
 
 		struct run_notice run = cpus_open_run(model, cpu, end_ns);
-		if (run.task == task)
+		if (run.task == task) {
 			send_run(&outlet, &thread, &run);
-		else
-			send_off_cpu(&outlet, task, &thread, end_ns);
+			continue;
+		}
+		if (!model_task(model, task)->has_run)
+			thread.came_unseen = thread.left_unseen = true;
+		if (may_have_run_unseen(model, &thread))
+			abandon_wait(&outlet, task, &thread);
+		send_off_cpu(&outlet, task, &thread, end_ns);
 	}
 }
 

@@ -126,6 +126,53 @@ def test_a_wait_across_lost_events_is_dropped(tracer, tmp_path):
     assert states(trace, 100) == {"sleeping": 1000, "unknown": 7001}
 
 
+def test_a_second_waking_shows_that_the_first_wait_ended_unseen(tracer, tmp_path):
+    s, sleeper = asleep()
+    s.at(2000).waking(sleeper).at(9000).waking(sleeper).at(9010).switch(sleeper, "S")
+    trace = s.save(tracer, tmp_path)
+    assert waits(trace) == [("wakeup", "sleeper", 10)]
+    assert report("sched", trace)["trace"]["anomalies"] == {"waits_without_end": 1}
+    assert states(trace, 100) == {"sleeping": 1000, "unknown": 7000, "runnable": 10}
+
+
+def test_a_wait_with_no_end_is_unknown_where_switches_are_missing(tracer, tmp_path):
+    s, sleeper = asleep()
+    s.at(2000).waking(sleeper).at(9000, task=s.task(300, "unseen")).switch(IDLE, "S")
+    assert states(s.save(tracer, tmp_path), 100) == {"sleeping": 1000, "unknown": 7000}
+
+
+@pytest.mark.parametrize("comes_unseen", [True, False])
+def test_waits_of_a_task_that_comes_and_leaves_unseen(tracer, tmp_path, comes_unseen):
+    s = Scenario(cpus=2)
+    followed, other = s.task(100, "followed"), s.task(200, "other")
+    if comes_unseen:
+        s.at(100, cpu=1, task=other).switch(IDLE, "S").at(200, task=other).switch(IDLE, "S")
+    s.at(1000, cpu=0, task=followed).switch(other, "S")
+    s.at(2000, task=s.task(300, "unseen")).waking(followed).at(2010).switch(followed, "S")
+    s.at(3000).waking(other).at(3010).switch(IDLE, "S").at(4000).waking(followed)
+    s.at(4020, task=s.task(301, "unseen")).switch(followed, "S").at(9000).switch(other, "S")
+    expected = [("wakeup", "followed", 10), ("wakeup", "followed", 20), ("wakeup", "other", 6000)]
+    assert waits(s.save(tracer, tmp_path)) == expected[: 2 if comes_unseen else 3]
+
+
+def test_nothing_is_timed_from_before_a_snapshot_covers_all_cpus(tmp_path):
+    s = Scenario(cpus=2)
+    gone, again, late, waker = (s.task(tid, f"t{tid}") for tid in (100, 101, 102, 200))
+    s.at(1000, cpu=0).switch(again).syscall_entry("read", fd=3, count=1).switch(waker, "S")
+    s.at(2000).waking(gone).waking(again).waking(late)
+    s.at(5000, cpu=1).switch(s.task(300, "other"))
+    s.at(6000, cpu=0).waking(again).at(6010).switch(again, "S").syscall_exit(1)
+    s.at(7000).switch(late, "S")
+    # Before LTTng 2.8, the folder's name is what marks a snapshot.
+    env = {"domain": "kernel", "tracer_name": "lttng-modules", "tracer_major": 2, "tracer_minor": 7}
+    trace = s.save_lttng(tmp_path / "snapshot-1", env=env)
+    assert report("sched", trace)["trace"]["begin_ns"] == 5000
+    assert waits(trace) == [("wakeup", "t101", 10)]
+    assert states(trace, 100) == {"unknown": 2000}
+    [read] = rows("syscalls", "syscalls", trace)
+    assert (read["calls"], read["untimed_calls"]) == (1, 1)
+
+
 def test_a_log_has_the_name_of_the_time(tracer, tmp_path):
     s, sleeper = asleep()
     s.at(2000).waking(sleeper).at(2010).switch(sleeper, "S").exec("/bin/gcc")
