@@ -110,7 +110,7 @@ static task_id follow_context(struct model *model, struct cpu *cpu, const struct
 		cpus_see_task(model, cpu, event->tid);
 
 	const struct task *task = model_task(model, cpu->current);
-	if (UNLIKELY(task->pid == NO_TID) && event->tid != NO_TID)
+	if (UNLIKELY(task->pid == NO_TID))
 		tasks_set_pid(&model->tasks, cpu->current, event->pid);
 
 	const struct event_extra *extra = model_at(model, event->extra);
@@ -128,7 +128,8 @@ ALWAYS_INLINE void feed(struct model *model, const struct event_run *run, bool a
 		task_id current = cpu->current;
 
 		if (event->extra ||
-		    (event->tid != NO_TID && (event->tid != cpu->current_tid || !current)))
+		    (event->tid != NO_TID ? event->tid != cpu->current_tid || !current
+					  : UNLIKELY(event->pid != NO_TID)))
 			current = follow_context(model, cpu, event);
 		model->now_ns = event->time_ns;
 		model->current = current;

@@ -314,9 +314,10 @@ def test_learning_a_threads_process_merges_their_tables(s, tmp_path):
     assert written(s.save("lttng", tmp_path)) == {"/leader": 3, "/thread": 4}
 
 
-def test_a_pid_context_keeps_the_leaders_names(s, tmp_path):
+@pytest.mark.parametrize("contexts", [("pid", "tid"), ("pid",)])
+def test_a_pid_context_keeps_the_leaders_names(s, tmp_path, contexts):
     s.open("/a", 3).switch(s.task(101, "thread", pid=100)).write(3, 1)
-    assert written(s.save_lttng(tmp_path / "t", contexts=("pid", "tid"))) == {"/a": 1}
+    assert written(s.save_lttng(tmp_path / "t", contexts=contexts)) == {"/a": 1}
 
 
 def test_paths_are_resolved(s, tmp_path):
