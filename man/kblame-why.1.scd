@@ -115,8 +115,8 @@ The last waker is not always the cause.
 	*comm*, *stack* and *ns*, as *--folded* prints them.
 
 *why_others*, *why_candidates*
-	Other tasks, with their *running_ns* and *delayed_ns* (runnable or uninterruptible) over the
-	whole trace, and the *command* that explains each.
+	Other tasks, with their *running_ns* and *delayed_ns* (runnable or uninterruptible) within the
+	window, and the *command* that explains each.
 
 # EXAMPLES
 

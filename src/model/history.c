@@ -92,7 +92,7 @@ static void on_state(void *state, const void *opaque)
 			     .state = (uint8_t)notice->state };
 
 	if (notice->begin_ns)
-		thread->ns[notice->state] += notice->end_ns - notice->begin_ns;
+		thread->times.ns[notice->state] += notice->end_ns - notice->begin_ns;
 	if (notice->state == STATE_UNKNOWN && slept_from_start(history, notice))
 		span.state = STATE_SLEEPING;
 	if (span.state == STATE_RUNNABLE)
@@ -264,6 +264,18 @@ void history_finish(struct history *history, uint64_t end_ns)
 				 history);
 	history->is_finished = true;
 	thread_of(history, (task_id)history->model->tasks.all.count - 1);
+}
+
+struct state_times history_times(struct history *history, task_id task, uint64_t begin_ns,
+				 uint64_t end_ns)
+{
+	struct state_times times = { 0 };
+	struct span span = { .end_ns = begin_ns };
+
+	while (track_find(history->store, &thread_of(history, task)->states, span.end_ns, &span) &&
+	       span.begin_ns < end_ns)
+		times.ns[span.state] += MIN(span.end_ns, end_ns) - MAX(span.begin_ns, begin_ns);
+	return times;
 }
 
 static void init(void *state)

@@ -13,15 +13,19 @@ struct standpoint {
 	size_t frame_count;
 };
 
+struct state_times {
+	uint64_t ns[STATE_COUNT];
+};
+
 struct thread_history {
 	/*
 	 * `state` is an enum task_state. Running and runnable spans have a `cpu`. A sleep has a
 	 * `place`, and either the `task` that ended it or a `cause` with its `detail`.
 	 */
 	struct track states;
-	struct track stalls;	/* in reclaim or compaction, which `detail` names */
-	struct track instances; /* its calls or wake-up waits, if kept; `detail` names a call */
-	uint64_t ns[STATE_COUNT];
+	struct track stalls;	  /* in reclaim or compaction, which `detail` names */
+	struct track instances;	  /* its calls or wake-up waits, if kept; `detail` names a call */
+	struct state_times times; /* in the whole trace */
 	uint64_t last_exec_ns;
 	intern_id stack; /* at its last switch-out */
 	bool last_wake_is_doubtful;
@@ -48,5 +52,9 @@ extern const struct model_part history_part;
 
 /* After the last event: adds the states that were still going on. */
 void history_finish(struct history *history, uint64_t end_ns);
+
+/* The history must be finished. */
+struct state_times history_times(struct history *history, task_id task, uint64_t begin_ns,
+				 uint64_t end_ns);
 
 struct standpoint history_standpoint(const struct history *history, intern_id place);

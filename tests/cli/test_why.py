@@ -327,6 +327,26 @@ def test_of_several_matches_the_last_to_end_is_explained(tracer, tmp_path):
     assert sorted(row["tid"] for row in tables["why_others"]["rows"]) == [2, 3]
 
 
+def test_matches_are_compared_within_the_window(tracer, tmp_path):
+    s = Scenario()
+    early, late = s.task(1, "job"), s.task(2, "job")
+    s.at(1000).switch(early).at(9000).switch(late).at(9500).switch(early, "S").at(9600).irq_entry(1)
+    trace = s.save(tracer, tmp_path)
+    tables = report("why", "--comm", "job", "--begin", "+7900ns", trace)["tables"]
+    assert tables["why_totals"]["rows"][0]["tid"] == 2
+    [other] = tables["why_others"]["rows"]
+    assert (other["running_ns"], other["delayed_ns"]) == (200, 500)
+
+
+def test_sleeping_until_an_interrupt_is_not_time_in_interrupts(tracer, tmp_path):
+    s = Scenario()
+    task = s.task(100, "app")
+    s.at(1000).switch(task).at(1100).irq_entry(5).at(1300).irq_exit(5).switch(IDLE, "S")
+    s.at(2000).irq_entry(5).waking(task).irq_exit(5).switch(task)
+    [totals] = rows("why_totals", "why", "--tid", 100, s.save(tracer, tmp_path))
+    assert totals["answer"] == "70% asleep until an interrupt, 20% interrupts, 10% running"
+
+
 def test_with_no_task_it_lists_candidates(tracer, tmp_path):
     trace = migrating(tracer, tmp_path)
     assert rows("why_candidates", "why", trace)[0]["command"] == "kblame why --tid 100"

@@ -20,19 +20,31 @@ bool subject_could_be(const struct scope *scope, task_id id)
 	       MAX(task->born_ns, scope->begin_ns) < last_seen_ns(scope, task);
 }
 
-/* Of those that outlive the window, the one that ran most. */
-static task_id last_to_end(const struct scope *scope, const struct history *history)
+struct state_times subject_times(const struct scope *scope, struct history *history, task_id task)
+{
+	if (scope->begin_ns <= scope->facts->begin_ns && scope->end_ns >= scope->facts->end_ns)
+		return history->threads.items[task].times;
+	return history_times(history, task, scope->begin_ns, scope->end_ns);
+}
+
+/* Of those that outlive the window, the one that ran most in it. */
+static task_id last_to_end(const struct scope *scope, struct history *history)
 {
 	task_id best = TASK_UNKNOWN;
+	uint64_t best_end_ns = 0, best_ran_ns = 0;
 
 	for (task_id task = FIRST_THREAD; task < scope->model->tasks.all.count; task++) {
-		int order = COMPARE(last_seen_ns(scope, model_task(scope->model, task)),
-				    last_seen_ns(scope, model_task(scope->model, best)))
-				    ?: COMPARE(history->threads.items[task].ns[STATE_RUNNING],
-					       history->threads.items[best].ns[STATE_RUNNING]);
+		uint64_t end_ns = last_seen_ns(scope, model_task(scope->model, task));
 
-		if (subject_could_be(scope, task) && (!best || order > 0))
+		if (!subject_could_be(scope, task) || end_ns < best_end_ns)
+			continue;
+
+		uint64_t ran_ns = subject_times(scope, history, task).ns[STATE_RUNNING];
+		if (end_ns > best_end_ns || ran_ns > best_ran_ns) {
 			best = task;
+			best_end_ns = end_ns;
+			best_ran_ns = ran_ns;
+		}
 	}
 	return best;
 }
@@ -48,7 +60,7 @@ static task_id recorded_command(const struct scope *scope, const struct history 
 /* Less its own running time, or busy kernel threads would always come first. */
 static double delay_ns(const struct history *history, task_id task)
 {
-	const uint64_t *ns = history->threads.items[task].ns;
+	const uint64_t *ns = history->threads.items[task].times.ns;
 
 	return (double)ns[STATE_RUNNABLE] + (double)ns[STATE_BLOCKED] - (double)ns[STATE_RUNNING];
 }

@@ -15,3 +15,6 @@ struct subject subject_choose(const struct scope *scope, struct history *history
 
 /* Whether it is a thread that passes the filters and lives in the scope. */
 bool subject_could_be(const struct scope *scope, task_id task);
+
+/* The task's time in each state, within the scope. */
+struct state_times subject_times(const struct scope *scope, struct history *history, task_id task);

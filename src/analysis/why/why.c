@@ -294,26 +294,23 @@ static void report_totals(struct why_state *state, uint64_t wall_ns)
 	const struct subject *subject = &state->subject;
 	const struct model *model = state->scope->model;
 	struct table *table = scope_table(state->scope, &totals_table);
-	uint64_t by_cause[CAUSE_COUNT] = { 0 }, own_ns = 0;
+	uint64_t shares_ns[SHARE_COUNT] = { 0 };
 
 	if (!subject->task)
 		return;
-	VEC_FOR_EACH(node, &state->chain.nodes) {
-		by_cause[node->step.cause] += node->is_hop ? 0 : node->ns;
-		if (node->step.cause == CAUSE_RUNNING && node->step.task == subject->task)
-			own_ns += node->ns;
-	}
+	VEC_FOR_EACH(node, &state->chain.nodes)
+		shares_ns[share_of(&node->step, subject->task)] += node->is_hop ? 0 : node->ns;
 	state->words.size = state->detail.size = 0;
 	add_task_name(&state->words, model, subject->task);
 	buffer_format(&state->words, ": %s%s%s", subject->span_name, subject->call ? ", " : "",
 		      subject->call ?: "");
-	add_shares(&state->detail, by_cause, own_ns);
+	add_shares(&state->detail, shares_ns);
 	TABLE_ADD(table, LOG_TASK_CELLS(model, subject->task),
 		  cell_text(buffer_text(&state->words)), cell_unsigned(subject->begin_ns),
 		  cell_unsigned(subject->end_ns), cell_unsigned(wall_ns),
-		  cell_unsigned(wall_ns - by_cause[CAUSE_UNKNOWN]),
+		  cell_unsigned(wall_ns - shares_ns[CAUSE_UNKNOWN]),
 		  cell_text(buffer_text(&state->detail)));
-	if (by_cause[CAUSE_UNKNOWN] > wall_ns / 20)
+	if (shares_ns[CAUSE_UNKNOWN] > wall_ns / 20)
 		warn_about(state->scope->warnings, "unexplained_time",
 			   "over 5%% of the time is unexplained; --wide says what to record next "
 			   "time");
@@ -330,20 +327,21 @@ static void report_other_tasks(struct why_state *state)
 		return;
 	for (task_id id = FIRST_THREAD; id < scope->model->tasks.all.count; id++) {
 		const struct task *task = model_task(scope->model, id);
-		const uint64_t *ns = state->history->threads.items[id].ns;
 		bool is_reused = tasks_find(&scope->model->tasks, task->tid) != id;
 
 		if (id == state->subject.task || !subject_could_be(scope, id) ||
 		    (!is_named && !task->has_run))
 			continue;
+
+		struct state_times times = subject_times(scope, state->history, id);
 		state->words.size = 0;
 		buffer_format(&state->words, "kblame why --tid %d", task->tid);
 		if (is_reused && task->is_dead)
 			buffer_format(&state->words, " --end %lluns",
 				      (unsigned long long)task->died_ns);
 		TABLE_ADD(is_named ? others : candidates, LOG_TASK_CELLS(scope->model, id),
-			  cell_unsigned(ns[STATE_RUNNING]),
-			  cell_unsigned(ns[STATE_RUNNABLE] + ns[STATE_BLOCKED]),
+			  cell_unsigned(times.ns[STATE_RUNNING]),
+			  cell_unsigned(times.ns[STATE_RUNNABLE] + times.ns[STATE_BLOCKED]),
 			  cell_text(buffer_text(&state->words)));
 	}
 }

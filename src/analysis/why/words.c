@@ -94,9 +94,18 @@ const char *describe_detail(struct buffer *scratch, const struct history *histor
 	return scratch->size ? buffer_text(scratch) + !segment->detail : NULL;
 }
 
-void add_shares(struct buffer *into, const uint64_t by_cause[CAUSE_COUNT], uint64_t own_ns)
+unsigned share_of(const struct segment *segment, task_id subject)
 {
-	static const char *const names[CAUSE_COUNT + 1] = {
+	if (segment->cause == CAUSE_RUNNING && segment->task == subject)
+		return SHARE_OWN_RUNNING;
+	if (segment->cause == CAUSE_INTERRUPT && segment->cpu == NO_CPU)
+		return SHARE_AWAITED_INTERRUPT;
+	return segment->cause;
+}
+
+void add_shares(struct buffer *into, const uint64_t shares_ns[SHARE_COUNT])
+{
+	static const char *const names[SHARE_COUNT] = {
 		[CAUSE_UNKNOWN] = "unknown",
 		[CAUSE_RUNNING] = "others running",
 		[CAUSE_CPU_WAIT] = "waiting for a CPU",
@@ -105,14 +114,15 @@ void add_shares(struct buffer *into, const uint64_t by_cause[CAUSE_COUNT], uint6
 		[CAUSE_NETWORK] = "network",
 		[CAUSE_TIMER] = "timers",
 		[CAUSE_RECLAIM] = "memory stalls",
-		[CAUSE_COUNT] = "running",
+		[SHARE_OWN_RUNNING] = "running",
+		[SHARE_AWAITED_INTERRUPT] = "asleep until an interrupt",
 	};
-	uint64_t left[CAUSE_COUNT + 1] = { [CAUSE_COUNT] = own_ns };
+	uint64_t left[SHARE_COUNT];
 	double whole = 0;
 
-	for (int cause = 0; cause < CAUSE_COUNT; cause++) {
-		left[cause] = by_cause[cause] - (cause == CAUSE_RUNNING ? own_ns : 0);
-		whole += (double)by_cause[cause];
+	for (int share = 0; share < SHARE_COUNT; share++) {
+		left[share] = shares_ns[share];
+		whole += (double)shares_ns[share];
 	}
 	for (int told = 0; told < MOST_SHARES; told++) {
 		size_t largest = 0;

@@ -16,5 +16,14 @@ void add_predicate(struct buffer *into, const struct history *history,
 const char *describe_detail(struct buffer *scratch, const struct history *history,
 			    const struct segment *segment);
 
-/* "60% waiting for a CPU, 40% running": the largest first. own_ns is the subject's own running. */
-void add_shares(struct buffer *into, const uint64_t by_cause[CAUSE_COUNT], uint64_t own_ns);
+/* The short answer tells these apart from the rest of their causes. */
+enum {
+	SHARE_OWN_RUNNING = CAUSE_COUNT,
+	SHARE_AWAITED_INTERRUPT,
+	SHARE_COUNT
+};
+
+/* An enum cause, or one of the above. */
+unsigned share_of(const struct segment *segment, task_id subject);
+/* "60% waiting for a CPU, 40% running": the largest first. */
+void add_shares(struct buffer *into, const uint64_t shares_ns[SHARE_COUNT]);
