@@ -44,7 +44,8 @@ pass their threshold, and each kind gives only its worst case. The table *findin
 	A task waited for a CPU for 100 ms, and twice as long as it ran.
 
 *slow_wakeup*
-	One wait after a wake-up took 100 ms.
+	One wait after a wake-up took 100 ms. Neither this nor *starved_task* is given where most
+	context switches are missing.
 
 *slow_call*
 	One call on a regular file, or one that is not made to wait (such as *fsync* or *mmap*), took

@@ -50,7 +50,9 @@ struct search {
 	const struct outcome *outcome;
 	const struct request *request;
 	VEC(struct finding) found;
-	struct map cpu_rows; /* by task */
+	struct map cpu_rows; /* by task and name_key() */
+	struct intern_pool names;
+	bool doubts_waits;
 };
 
 static const struct table *table_named(const struct search *search, const char *name)
@@ -101,6 +103,16 @@ static struct finding *propose(struct search *search, const char *code, double s
 	return finding;
 }
 
+/* --comm takes a list of globs, in which some characters do not stand for themselves. */
+static void add_glob(struct buffer *into, const char *comm)
+{
+	CLEANUP(freep) char *glob = memory_copy_text(comm);
+
+	for (char *at = glob; (at = strpbrk(at, ",*[\\"));)
+		*at = '?';
+	add_shell_word(into, glob);
+}
+
 /* Starts the message with the row's task, and gives the command the option that selects it. */
 static void name_task(struct finding *finding, struct row row, const char *command)
 {
@@ -109,7 +121,7 @@ static void name_task(struct finding *finding, struct row row, const char *comma
 	buffer_add_text(&finding->message, text_at(row, "comm"));
 	buffer_format(&finding->command, "%s --%s ", command, id ?: "comm");
 	if (!id) {
-		add_shell_word(&finding->command, text_at(row, "comm"));
+		add_glob(&finding->command, text_at(row, "comm"));
 		return;
 	}
 	buffer_format(&finding->message, " %" PRIu64, number_at(row, id));
@@ -123,20 +135,33 @@ static void say(struct finding *finding, const char *before, void (*add)(struct 
 	add(&finding->message, amount);
 }
 
+/* Rows by comm have no task. */
+static uint32_t name_key(struct search *search, struct row row)
+{
+	return cell_at(row, "task").type ? 0 : intern_text(&search->names, text_at(row, "comm"));
+}
+
 static void index_cpu_time(struct search *search, struct row row)
 {
-	if (cell_at(row, "task").type)
-		map_set(&search->cpu_rows, number_at(row, "task"), 0,
-			(uint32_t)((size_t)(row.cells - row.table->cells.items) /
-				   row.table->columns.count));
+	map_set(&search->cpu_rows, number_at(row, "task"), name_key(search, row),
+		(uint32_t)((size_t)(row.cells - row.table->cells.items) /
+			   row.table->columns.count));
+}
+
+/* Where most switches are missing, a task that seems to wait has probably run unseen. */
+static void judge_switches(struct search *search, struct row row)
+{
+	if (number_at(row, "unknown_ns") > number_at(row, "busy_ns") + number_at(row, "idle_ns"))
+		VEC_FOR_EACH(warning, &search->outcome->warnings)
+			search->doubts_waits |= text_equal(warning->code, "unknown_cpu_time");
 }
 
 static void find_starved(struct search *search, struct row row)
 {
-	uint32_t found = map_get(&search->cpu_rows, number_at(row, "task"), 0);
+	uint32_t found = map_get(&search->cpu_rows, number_at(row, "task"), name_key(search, row));
 	uint64_t wait_ns = number_at(row, "wait_ns");
 
-	if (found == MAP_MISSING)
+	if (found == MAP_MISSING || search->doubts_waits)
 		return;
 
 	const struct table *cpu = table_named(search, "cpu_threads");
@@ -155,7 +180,9 @@ static void find_starved(struct search *search, struct row row)
 static void find_long_wake_up(struct search *search, struct row row)
 {
 	uint64_t ns = number_at(row, "wakeup_wait_max_ns");
-	struct finding *finding = propose(search, "slow_wakeup", times(ns, LONG_WAIT_NS));
+	struct finding *finding = search->doubts_waits
+					  ? NULL
+					  : propose(search, "slow_wakeup", times(ns, LONG_WAIT_NS));
 
 	if (!finding)
 		return;
@@ -297,15 +324,11 @@ struct table *findings_from(const struct report *report, const struct outcome *o
 		const char *table;
 		void (*look)(struct search *search, struct row row);
 	} rules[] = {
-		{ "cpu_threads", index_cpu_time },
-		{ "sched_threads", find_starved },
-		{ "sched_threads", find_long_wake_up },
-		{ "syscalls", find_slow_call },
-		{ "io_files", find_slow_file },
-		{ "slab_threads", find_slab_growth },
-		{ "irq_cpus", find_storm },
-		{ "pressure_threads", find_stalls },
-		{ "oom_kills", find_oom_kill },
+		{ "cpu_totals", judge_switches },     { "cpu_threads", index_cpu_time },
+		{ "sched_threads", find_starved },    { "sched_threads", find_long_wake_up },
+		{ "syscalls", find_slow_call },	      { "io_files", find_slow_file },
+		{ "slab_threads", find_slab_growth }, { "irq_cpus", find_storm },
+		{ "pressure_threads", find_stalls },  { "oom_kills", find_oom_kill },
 	};
 	struct search search = { report, outcome, request };
 	struct table *findings = table_new(&findings_table);
@@ -329,5 +352,6 @@ struct table *findings_from(const struct report *report, const struct outcome *o
 	}
 	VEC_FREE(&search.found);
 	map_deinit(&search.cpu_rows);
+	intern_pool_deinit(&search.names);
 	return findings;
 }

@@ -66,6 +66,25 @@ def test_each_has_its_figure_and_a_command_that_runs(tracer, tmp_path, code):
     assert figure.split()[-1 if code == "lost_events" else 0].rstrip("%") in run(*arguments).stdout
 
 
+def test_rows_by_comm_give_a_command_that_finds_the_name(tracer, tmp_path):
+    s = Scenario()
+    s.at(1000).switch(s.task(100, "a,b[1]")).after(MS)
+    starve(s)
+    [finding] = rows("findings", "--by", "comm", s.save(tracer, tmp_path))
+    assert finding["code"] == "starved_task"
+    [totals] = rows("why_totals", *shlex.split(finding["command"])[1:])
+    assert totals["tid"] == 100
+
+
+def test_no_wait_is_a_finding_where_most_switches_are_missing(tracer, tmp_path):
+    s = Scenario()
+    task = s.task(100, "app")
+    s.at(1000, task=task).switch(IDLE, "S").at(2000).waking(task)
+    s.at(900 * MS, task=s.task(200, "unseen")).switch(task, "S").after(MS).switch(IDLE, "S")
+    trace = s.save(tracer, tmp_path)
+    assert rows("findings", trace) == rows("findings", "--table", "findings", trace) == []
+
+
 def test_at_most_five_and_losses_first(tracer, tmp_path):
     s = healthy()
     for plant, _ in FAULTS.values():
