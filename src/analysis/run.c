@@ -238,10 +238,22 @@ static void report_deinit(struct report *report)
 	VEC_FREE(&report->tables);
 }
 
+static void warn_of_absent_cpus(struct run *run)
+{
+	VEC_FOR_EACH(cpu, &run->request->filters.cpus)
+		if ((uint32_t)*cpu < run->outcome->cpu_count)
+			return;
+	if (run->request->filters.cpus.count)
+		warn_about(&run->outcome->warnings, "empty_selection",
+			   "--cpu selects none of the trace's CPUs; 'kblame info' lists them");
+}
+
 static struct error *send_report(struct run *run, struct report *report)
 {
-	if (report->is_last)
+	if (report->is_last) {
+		warn_of_absent_cpus(run);
 		outcome_complete(run->outcome, run->model, pass_facts(run->pass));
+	}
 	return run->sink->report(run->sink->context, report);
 }
 

@@ -1,4 +1,4 @@
-from support.run import report, rows, rows_by, warning_codes
+from support.run import report, rows, rows_by, run, warning_codes
 from support.scenario import IDLE, Scenario
 
 
@@ -111,3 +111,10 @@ def test_counter_deltas_go_to_the_task_that_ran(tmp_path):
     trace = s.save_lttng(tmp_path / "t", contexts=("perf_cpu_cycles",))
     found = rows("cpu_threads", "cpu", "--sort", "+perf_cpu_cycles", trace)
     assert [(r["comm"], r["perf_cpu_cycles"]) for r in found] == [("b", 20), ("a", 304)]
+
+
+def test_a_cpu_that_the_trace_lacks_is_pointed_out(tracer, tmp_path):
+    s = Scenario(cpus=2)
+    trace = s.at(1000).switch(s.task(100, "app")).at(2000).switch(IDLE).save(tracer, tmp_path)
+    assert "none of the trace's CPUs" in run("cpu", "--cpu", "2-3", trace).stderr
+    assert "none of the trace's CPUs" not in run("cpu", "--cpu", "1-3", trace).stderr
