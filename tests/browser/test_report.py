@@ -164,7 +164,7 @@ def test_hovering_gives_values_and_gaps_are_marked(browser, show, tmp_path):
         ActionChains(browser, duration=0).move_to_element_with_offset(plot, x, 0).perform()
         return find(browser, "#tip").text
 
-    assert re.search(r"early 10\s+[\d.]+ ms \(1\)", tip_at(-200))
+    assert re.search(r"early 10\s+[\d.]+ ms \(1.00 CPUs\)", tip_at(-200))
     assert "lost" not in tip_at(-200)
     assert "Events were lost here" in tip_at(300)
     assert "a14a00" in colours_in(browser, "#timeline-cpu")

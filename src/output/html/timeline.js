@@ -9,10 +9,19 @@ const TIMELINE_HEIGHT = 156;
 const TIME = { amount: duration, per: 1, rate: real };
 const TRAFFIC = { amount: size, per: 1e9, rate: (bytes) => `${size(bytes)}/s`, isBinary: true };
 const HELD = { amount: size, rate: size, isBinary: true };
-const WAITING = { ...TIME, unit: "tasks waiting" };
+const WAITING = {
+  ...TIME,
+  unit: "tasks waiting",
+  spelledRate: (tasks) => `${tasks.toFixed(2)} tasks`,
+};
 
 export const TIMELINES = {
-  cpu: { ...TIME, title: "CPU by process", unit: "CPUs in use" },
+  cpu: {
+    ...TIME,
+    title: "CPU by process",
+    unit: "CPUs in use",
+    spelledRate: (cpus) => `${cpus.toFixed(2)} CPUs`,
+  },
   cpu_wait: { ...WAITING, title: "Run-queue wait by process" },
   preempted: { ...WAITING, title: "Run-queue wait after preemption; wake-ups were not recorded" },
   io_wait: { ...WAITING, title: "Wait for I/O by process" },
@@ -139,10 +148,9 @@ class StackPainter {
   describe(column) {
     const { kind, layers } = this;
     const lines = this.metric.lines.filter((line) => !line.pooled_lines);
+    const rate = (amount) => (kind.spelledRate ?? kind.rate)(this.heightOf(amount, column));
     const show = (amount) =>
-      kind.per
-        ? `${kind.amount(amount)} (${kind.rate(this.heightOf(amount, column))})`
-        : kind.amount(amount);
+      kind.per ? `${kind.amount(amount)} (${rate(amount)})` : kind.amount(amount);
     const colourOf = (line) => layers.find(({ upTo }) => upTo === line.upTo)?.colour ?? "--others";
     return [
       this.amountsIn(lines, column)
