@@ -22,7 +22,7 @@ JSON holds the leading tables of each supported analysis, exactly as its own com
 *--save* _FILE_
 	Also write the result for *kblame-diff*(1), *kblame-check*(1) and *kblame-merge*(1); see
 	*kblame-result*(5). Windows and filters apply to it, and output options do not. It cannot go with
-	*--interval*, *--by process* or *--by tree*.
+	*--interval*, *--period*, *--by process* or *--by tree*.
 
 *--kallsyms* _FILE_, *--vmlinux* _FILE_, *--page-size* _SIZE_
 	As in *kblame-slab*(1) and *kblame-pages*(1).

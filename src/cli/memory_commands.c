@@ -35,9 +35,11 @@ static struct error *run_with_stacks(struct invocation *invocation, const char *
 	if (!settings->folded)
 		return settings->live ? error_usage("--live goes with --folded")
 				      : run_report_command(invocation);
-	if (report->format || report->histogram || report->wide || report->request.interval_ns)
+	if (report->format || report->histogram || report->wide || report->request.interval_ns ||
+	    report->request.periods.set)
 		return error_usage(
-			"--folded goes with none of --format, --hist, --wide and --interval");
+			"--folded goes with none of --format, --hist, --wide, --interval and "
+			"--period");
 	if (report->request.by == BY_TREE)
 		return error_usage(
 			"--folded would count a task again in each ancestor of --by tree");

@@ -194,10 +194,10 @@ struct error *saving_plan(struct report_settings *settings, const char *command,
 
 	if (!settings->save_path)
 		return settings->host ? error_usage("--host needs --save") : NULL;
-	if (request->interval_ns || request->by == BY_PROCESS || request->by == BY_TREE)
+	if (request_has_windows(request) || request->by == BY_PROCESS || request->by == BY_TREE)
 		return error_usage(
 			"--save keeps one window with a row per command, so it cannot go "
-			"with --interval, --by process or --by tree");
+			"with --interval, --period, --by process or --by tree");
 	if (text_equal(settings->save_path, "-"))
 		return error_usage("--save needs a file, as the report goes to standard output");
 	TRY(check_not_input(settings->save_path, input));

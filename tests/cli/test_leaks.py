@@ -123,6 +123,7 @@ def test_without_stacks_the_call_site_is_folded_and_a_name_stays_one_frame(trace
         "--live",
         "--folded --format json",
         "--folded --interval 1s",
+        "--folded --period p:$evt.x==1",
         "--folded --by tree",
         "--folded --table slab_totals",
     ],

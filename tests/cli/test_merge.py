@@ -211,6 +211,7 @@ def test_wrong_usage(tmp_path):
         (["merge", "--save", saved, saved], "never overwritten"),
         (["summary", "--save", trace, trace], "never overwritten"),
         (["summary", "--save", saved, "--interval", "1s", trace], "one window"),
+        (["summary", "--save", saved, "--period", "p : $evt.x == 1", trace], "one window"),
         (["summary", "--save", saved, "--by", "tree", trace], "a row per command"),
         (["summary", "--host", "a", trace], "needs --save"),
     ]:
