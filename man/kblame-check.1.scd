@@ -11,7 +11,8 @@ kblame-check - hold a trace, boot or saved result against rules
 # DESCRIPTION
 
 Prints a verdict for each rule, and exits with 3 if any fails. A rule also fails if it matches no row,
-or if its events were not recorded, in the input, in one of its merged runs, or in the baseline. Lost
+or if its events were not recorded, in the input, in one of its merged runs, or in the baseline. Every
+rule fails if the filters select no task, or the window lies outside the trace. Lost
 events give a warning; with *--strict* they give status 3 too.
 
 A mistake in a rule is reported with its line and column before a trace is read. The status is 2 for
@@ -48,8 +49,8 @@ MARGIN  = AMOUNT | a percentage of the baseline
 _RELATION_ is *<*, *<=*, *>*, *>=*, *==* or *!=*. */s* after a subject that adds up makes it a rate per
 second.
 
-Tables and columns have their JSON names. Any command's table will do, except a log; so will
-*findings*, and *hosts* of *kblame-merge*(1). A top list has its 100 longest rows.
+Tables and columns have their JSON names. Any command's table will do, except a log or one of
+*kblame periods*; so will *findings*, and *hosts* of *kblame-merge*(1). A top list has its 100 longest rows.
 
 Every selected row must hold. A row without samples, such as the p99 wait of a task that never woke
 up, is passed over if another has a value. *count* is the one subject that can hold with no rows. Put

@@ -299,21 +299,35 @@ static void fail_as_unrecorded(struct checker *checker, const char *whose)
 	fail(checker, buffer_text(&reason));
 }
 
+/* Fails the rule unless `result` can answer it. Totals over no task or no time would pass as 0. */
+static bool take_side(struct checker *checker, const struct result *result, bool is_baseline)
+{
+	const struct rule *rule = checker->rule;
+
+	if (!result || !find_side(rule, result, is_baseline ? &checker->before : &checker->now))
+		fail_as_unrecorded(checker, is_baseline ? " in the baseline" : "");
+	else if (result_find(result, rule->table->name)->runs < result_facts(result).runs)
+		fail_as_unrecorded(checker,
+				   is_baseline ? " in every run of the baseline" : " in every run");
+	else if (result_has_warning(result, "empty_window"))
+		fail(checker, is_baseline ? "the window lies outside the baseline"
+					  : "the window lies outside the trace");
+	else if (result_has_warning(result, "empty_selection"))
+		fail(checker, is_baseline ? "no task of the baseline matches the filters"
+					  : "no task matches the filters");
+	else
+		return true;
+	return false;
+}
+
 bool check_rule(const struct rule *rule, const struct result *result, const struct result *baseline,
 		struct table *verdicts, struct table *violations)
 {
 	struct checker checker = { rule, .verdicts = verdicts, .violations = violations };
 
-	if (!find_side(rule, result, &checker.now))
-		fail_as_unrecorded(&checker, "");
-	else if (result_find(result, rule->table->name)->runs < result_facts(result).runs)
-		fail_as_unrecorded(&checker, " in every run");
-	else if (rule->uses_baseline && (!baseline || !find_side(rule, baseline, &checker.before)))
-		fail_as_unrecorded(&checker, " in the baseline");
-	else if (rule->aggregate == EACH_ROW)
-		check_each_row(&checker);
-	else
-		check_aggregate(&checker);
+	if (take_side(&checker, result, false) &&
+	    (!rule->uses_baseline || take_side(&checker, baseline, true)))
+		(rule->aggregate == EACH_ROW ? check_each_row : check_aggregate)(&checker);
 
 	const struct reading *worst = &checker.worst;
 	TABLE_ADD(verdicts, cell_unsigned(verdicts->row_count + 1),

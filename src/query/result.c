@@ -238,6 +238,19 @@ struct run_facts result_facts(const struct result *result)
 	return facts;
 }
 
+bool result_has_warning(const struct result *result, const char *code)
+{
+	const struct result_table *kept = result_find(result, host_warnings_table.name);
+
+	for (size_t row = 0; kept && row < kept->table->row_count; row++) {
+		struct cell cell = table_row(kept->table, row)[CODE_AT];
+
+		if (cell.type == CELL_TEXT && text_equal(cell.text, code))
+			return true;
+	}
+	return false;
+}
+
 void result_add_warnings(const struct result *result, const char *label, warning_list *into)
 {
 	const struct result_table *kept = result_find(result, host_warnings_table.name);

@@ -50,6 +50,7 @@ struct run_facts {
 };
 
 struct run_facts result_facts(const struct result *result);
+bool result_has_warning(const struct result *result, const char *code);
 /* Each starts with `label`, or else with its host. The codes are the result's. */
 void result_add_warnings(const struct result *result, const char *label, warning_list *into);
 void result_warn_of_unlike_scopes(const struct result *first, const struct result *second,

@@ -139,6 +139,9 @@ static struct error *parse_table(struct parser *parser)
 			       "%s is a log, which is not kept; check a total or a "
 			       "maximum in another table",
 			       name);
+	if (offer && text_equal(analysis->command, "periods"))
+		return fail_at(parser, start, "%s needs a --period, which check does not take",
+			       name);
 	rule->needs_original =
 		offer ? !result_holds(analysis, offer) : rule->table == &findings_table;
 	parser->original = table_new(rule->table);

@@ -78,6 +78,30 @@ def test_what_cannot_be_shown_fails(rule, reason, good):
     assert reason in verdict(rule, good, holds=False)["reason"]
 
 
+@pytest.mark.parametrize(
+    ("option", "reason"), [("--comm=nobody", "no task"), ("--begin=+100s", "window lies outside")]
+)
+def test_totals_of_an_empty_selection_fail(option, reason, good, tmp_path):
+    rule, empty = "cpu_totals.busy_ns < 1min", tmp_path / "empty"
+    run("summary", option, "--save", empty, good)
+    assert reason in verdict(rule, option, good, holds=False)["reason"]
+    assert reason in verdict(rule, empty, holds=False)["reason"]
+    floor = verdict("cpu_totals.busy_ns >= baseline", "--baseline", empty, good, holds=False)
+    assert reason in floor["reason"]
+
+
+def test_a_baseline_must_have_the_events_in_every_run(good, saved, tmp_path):
+    other = service().without("kmalloc", "kfree").save("perf", tmp_path)
+    run("merge", "--save", tmp_path / "both", saved, other)
+    inputs = "--baseline", tmp_path / "both", good
+    row = verdict("slab_totals.live_bytes >= baseline", *inputs, holds=False)
+    assert "in every run of the baseline" in row["reason"]
+
+
+def test_a_table_of_periods_is_refused(good):
+    assert "--period" in run("check", "--rule", "count(periods) > 0", good, status=2).stderr
+
+
 def test_live_memory_without_its_frees_is_not_recorded(tmp_path):
     trace = service().without("kfree").save("perf", tmp_path)
     assert "not recorded" in verdict("slab_totals.live_bytes < 1GiB", trace, holds=False)["reason"]
