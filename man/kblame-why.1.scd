@@ -56,7 +56,8 @@ system-call events name the causes. *kblame record --for why* records them all.
 *--worst* *syscall*|*wakeup*|*period*
 	Explain only the longest system call, or the longest wait after a wake-up, of the chosen tasks
 	or of all. With *period*, the longest instance of the *--period* definitions; the path starts at
-	the thread that ended it, to which the task filters apply. See *kblame-periods*(1).
+	the thread that ended it or, if it ended on an idle CPU, that began it. The task filters apply
+	to that thread, and an instance with neither is passed over. See *kblame-periods*(1).
 
 *--period* _DEFINITION_
 	Without *--worst period*, explain every instance, each in a report of its own.

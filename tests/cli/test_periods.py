@@ -431,3 +431,15 @@ def test_why_explains_the_slowest_period(tmp_path, tracer):
     ]
     each = [window["tables"]["why_totals"]["rows"][0] for window in report(*options)["windows"]]
     assert [(row["tid"], row["wall_ns"]) for row in each] == [(100, 3000), (101, 7000)]
+
+
+def test_the_slowest_period_can_end_on_an_idle_cpu(tmp_path, tracer):
+    s = Scenario()
+    s.at(1000).switch(s.task(100, "reader"))
+    s.at(2000).page_alloc(pfn=64).at(2500).irq_entry(9).at(2600).irq_exit(9)
+    s.at(3000).page_alloc(pfn=65).at(4000).switch(IDLE, "D")
+    s.at(9000).irq_entry(9).at(9100).irq_exit(9)
+    period = 'r : $evt.$name =* "*page_alloc" : $evt.$name =* "*irq_handler_entry"'
+    options = "--worst", "period", "--period", period, s.save(tracer, tmp_path)
+    [totals] = rows("why_totals", "why", *options)
+    assert (totals["tid"], totals["wall_ns"]) == (100, 6000)

@@ -13,9 +13,10 @@ static void on_period(void *state, const void *notice)
 	struct period_spans *spans = state;
 	const struct instance *instance = notice;
 	const struct period *period = instance->period;
+	/* A disk request, for one, often ends in an interrupt on an idle CPU. */
+	task_id task = task_is_thread(instance->end_task) ? instance->end_task : instance->task;
 
-	if (instance->fate != INSTANCE_FINISHED || !period->is_selected ||
-	    !task_is_thread(instance->end_task))
+	if (instance->fate != INSTANCE_FINISHED || !period->is_selected || !task_is_thread(task))
 		return;
 	spans->label.size = 0;
 	buffer_add_text(&spans->label, period->path);
@@ -25,9 +26,8 @@ static void on_period(void *state, const void *notice)
 	}
 
 	const char *label = spans->label.size ? buffer_text(&spans->label) : NULL;
-	VEC_PUSH(&spans->all,
-		 (struct period_span){ instance->begin.time_ns, instance->end.time_ns,
-				       instance->end_task, model_keep_text(spans->model, label) });
+	VEC_PUSH(&spans->all, (struct period_span){ instance->begin.time_ns, instance->end.time_ns,
+						    task, model_keep_text(spans->model, label) });
 }
 
 static void init(void *state)

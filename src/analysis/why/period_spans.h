@@ -5,7 +5,7 @@
 
 struct period_span {
 	uint64_t begin_ns, end_ns;
-	task_id task;	   /* that ended it */
+	task_id task;	   /* that ended it, or else that began it */
 	const char *label; /* its period and captures */
 };
 
