@@ -102,6 +102,12 @@ def test_a_table_of_periods_is_refused(good):
     assert "--period" in run("check", "--rule", "count(periods) > 0", good, status=2).stderr
 
 
+@pytest.mark.parametrize("table", ["boot_cpu_waits", "boot_io", "boot_disks", "boot_initcalls"])
+def test_boot_tables_without_their_events_are_not_recorded(table):
+    row = verdict(f"count({table}) == 0", FIXTURES / "perf-kmem-page.data", holds=False)
+    assert "not recorded" in row["reason"]
+
+
 def test_live_memory_without_its_frees_is_not_recorded(tmp_path):
     trace = service().without("kfree").save("perf", tmp_path)
     assert "not recorded" in verdict("slab_totals.live_bytes < 1GiB", trace, holds=False)["reason"]

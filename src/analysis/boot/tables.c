@@ -258,11 +258,28 @@ static void fill_initcalls(struct table *table, const struct timeline *timeline)
 			  cell_unsigned(call->end_ns - call->begin_ns), cell_signed(call->result));
 }
 
+static bool is_recorded(const struct table_spec *spec, const struct timeline *timeline)
+{
+	unsigned known = 0;
+
+	VEC_FOR_EACH(process, &timeline->processes)
+		known |= process->life.known;
+	if (spec == &boot_cpu_waits_table)
+		return known & AMOUNT_BIT(AMOUNT_CPU_WAIT_NS);
+	if (spec == &boot_io_table)
+		return known & (AMOUNT_BIT(AMOUNT_IO_DELAY_NS) | AMOUNT_BIT(AMOUNT_BLOCKED_NS) |
+				AMOUNT_BIT(AMOUNT_READ_BYTES) | AMOUNT_BIT(AMOUNT_WRITTEN_BYTES));
+	if (spec == &boot_disks_table)
+		return timeline->disks.count || timeline_has(timeline, GAUGE_DISK_READ);
+	return spec != &boot_initcalls_table || timeline->initcalls.count;
+}
+
 void boot_fill_table(struct table *table, const struct timeline *timeline,
 		     const struct landmarks *landmarks)
 {
 	const struct table_spec *spec = table->spec;
 
+	table->is_unrecorded = !is_recorded(spec, timeline);
 	if (spec == &boot_totals_table)
 		fill_totals(table, timeline, landmarks);
 	else if (spec == &boot_commands_table)
