@@ -247,21 +247,10 @@ static struct error *run_page(struct invocation *invocation)
 	return NULL;
 }
 
-static struct error *parse_limit(void *target, const char *value)
-{
-	struct report_settings *settings = target;
-	uint64_t limit;
-
-	TRY(option_number(&limit, value));
-	settings->has_limit = true;
-	settings->limit = (size_t)MIN(limit, SIZE_MAX);
-	return NULL;
-}
-
 /* clang-format off */
 static const struct option_group page_options = { "Page", OPTIONS(
 	{ "output", 'o', "FILE", "the page to write", option_text, offsetof(struct page_settings, output) },
-	{ "limit", 0, "N", "rows per table; 0 is all (default: 1000)", parse_limit, 0 }) };
+	{ "limit", 0, "N", "rows per table; 0 is all (default: 1000)", option_limit, 0 }) };
 
 const struct command page_command = {
 	"report", .operands = "TRACE|ARCHIVE", .settings_size = sizeof(struct page_settings),

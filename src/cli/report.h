@@ -23,6 +23,8 @@ struct report_settings {
 };
 
 void report_settings_deinit(void *settings);
+/* Parses --limit into a struct report_settings. */
+struct error *option_limit(void *target, const char *value);
 
 extern const struct option_group output_options, selection_options, grouping_options,
 	latency_options, reading_options, lami_options, process_selection_options,

@@ -10,7 +10,7 @@ static struct error *parse_format(void *target, const char *value)
 				   : error_usage("is none of text, json, jsonl, csv and lami");
 }
 
-static struct error *parse_limit(void *target, const char *value)
+struct error *option_limit(void *target, const char *value)
 {
 	struct report_settings *settings = target;
 	uint64_t limit;
@@ -103,7 +103,7 @@ const struct option_group output_options = { "Output", OPTIONS(
 	{ "format", 0, "FORMAT", "text (default), json, lami, or the rows of one table as jsonl or csv",
 	  parse_format, AT(format) },
 	{ "table", 0, "NAME", "only this table (repeatable)", option_list, AT(table_names) },
-	{ "limit", 0, "N", "rows per table; 0 is all (default: 10 in text, else all)", parse_limit, 0 },
+	{ "limit", 0, "N", "rows per table; 0 is all (default: 10 in text, else all)", option_limit, 0 },
 	{ "sort", 0, "COL[,COL]", "order by JSON column names; +COL is rising, -COL falling",
 	  option_list, AT(sort_columns) },
 	{ "wide", 0, NULL, "in text, every column and nothing shortened", option_flag, AT(wide) }) };
