@@ -90,7 +90,7 @@ def test_text_is_the_original_s(trace, depth, case):
 
 @needs_original
 def test_three_levels_differ_only_in_the_order_of_rows(trace):
-    """The original keeps a period's descendants in a set."""
+    """Row 51: the original keeps a period's descendants in a set."""
     options = [*nested_periods(3), trace]
     theirs = original("periods:runstats", *options)
     assert sorted(ours("periodstats", *options).split("\n")) == sorted(theirs.split("\n"))
@@ -101,7 +101,7 @@ def test_three_levels_differ_only_in_the_order_of_rows(trace):
 def test_lami_is_the_original_s(trace, case):
     mode, *options = [*case.split(), *nested_periods(2), *CAPTURES, trace]
     theirs = tables(original(f"periods:run{mode}_mi", *options))
-    # The original sends the bounds of counts and shares as durations, 1000 times too high.
+    # Row 52: the original sends the bounds of counts and shares as durations, 1000 times too high.
     for table in theirs:
         for row in table["data"] if class_of(table) in ("freq_count", "freq_ratio") else []:
             row[:2] = [
@@ -183,7 +183,28 @@ def test_min_and_max_bound_a_histogram_in_microseconds(trace):
     assert (table["data"][0][0]["value"], table["data"][-1][1]["value"]) == (10_000, 20_000)
 
 
-def test_an_unnamed_period_has_statistics(trace):
+def test_53_select_alone_lists_the_instances(trace):
+    [table] = tables(ours("periodlog-mi", *nested_periods(2), "--select", "b", trace))
+    assert len(table["data"]) == sum(name == "B" for _, name, _ in nested_events(4))
+
+
+def test_54_a_bound_that_keeps_every_instance_changes_no_histogram(trace):
+    options = [*nested_periods(2), trace]
+    [log] = tables(ours("periodlog-mi", *options))
+    longest_us = max(row[2]["value"] for row in log["data"]) / 1000
+    assert ours("periodfreq", "--max-duration", longest_us, *options) == ours(
+        "periodfreq", *options
+    )
+
+
+def test_55_uniform_bins_are_the_same_in_all_groups(trace):
+    options = [*nested_periods(2), *CAPTURES, "--group-by", "a.id", "--freq-uniform", trace]
+    found = [t for t in tables(ours("periodfreq-mi", *options)) if class_of(t) == "freq_count"]
+    assert len(found) > 2
+    assert len({str([row[:2] for row in table["data"]]) for table in found}) <= 2
+
+
+def test_53_an_unnamed_period_has_statistics(trace):
     text = ours("periodstats", "--period", f": {named('A')}", trace)
     assert re.search(r"^ +7 ", text, re.M)
 
