@@ -164,6 +164,11 @@ static struct error *read_saved(const char *path, const struct report_settings *
 		return error_usage("'%s' is a saved result, to which no window or filter can be "
 				   "applied; give them to 'kblame summary --save'",
 				   path);
+	if (request->symbol_files.kallsyms || request->symbol_files.vmlinux)
+		return error_usage(
+			"'%s' is a saved result, whose functions are already named; give "
+			"the symbols to 'kblame summary --save'",
+			path);
 	TRY(file_read_whole(path, MOST_SAVED_BYTES, &content));
 	return error_wrap(saved_read(buffer_text(&content), content.size, ret), "%s", path);
 }

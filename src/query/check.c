@@ -274,6 +274,24 @@ static struct cell aggregate(const struct rule *rule, const struct side *side, s
 	return rule->is_rate ? cell_per_second(cell, side->duration_ns) : cell;
 }
 
+/* Without the kernel's symbols a function is known by its address, so no name would be counted. */
+static bool lacks_symbols(const struct rule *rule, const struct table *table)
+{
+	int at = table_find_column(table, "symbol");
+	bool selects_by_name = false;
+
+	VEC_FOR_EACH(filter, &rule->filters)
+		selects_by_name |=
+			text_equal(filter->column, "symbol") && !text_after(filter->glob, "0x");
+	for (size_t i = 0; selects_by_name && i < table->row_count; i++) {
+		struct cell symbol = table_row(table, i)[at];
+
+		if (symbol.type == CELL_TEXT && !text_after(symbol.text, "0x"))
+			return false;
+	}
+	return selects_by_name && table->row_count;
+}
+
 static void check_aggregate(struct checker *checker)
 {
 	const struct rule *rule = checker->rule;
@@ -282,7 +300,9 @@ static void check_aggregate(struct checker *checker)
 
 	if (rule->uses_baseline)
 		reading.baseline = aggregate(rule, &checker->before, &rows_before);
-	if (checker->rows || rule->aggregate == COUNT_OF_ROWS)
+	if (!checker->rows && lacks_symbols(rule, checker->now.table))
+		fail(checker, "call sites have no names; give --kallsyms or --vmlinux");
+	else if (checker->rows || rule->aggregate == COUNT_OF_ROWS)
 		weigh(checker, reading);
 	else
 		fail_for_no_match(checker);

@@ -108,6 +108,14 @@ def test_boot_tables_without_their_events_are_not_recorded(table):
     assert "not recorded" in row["reason"]
 
 
+def test_functions_cannot_be_counted_without_symbols(saved):
+    rule = "count(slab_callers[symbol=no_such_function]) == 0"
+    assert "--kallsyms" in verdict(rule, DEMO, holds=False)["reason"]
+    symbols = "--kallsyms", FIXTURES / "kallsyms"
+    verdict(rule, *symbols, FIXTURES / "perf-kmem-slab.data", holds=True)
+    assert "saved result" in run("check", "--rule", rule, *symbols, saved, status=2).stderr
+
+
 def test_live_memory_without_its_frees_is_not_recorded(tmp_path):
     trace = service().without("kfree").save("perf", tmp_path)
     assert "not recorded" in verdict("slab_totals.live_bytes < 1GiB", trace, holds=False)["reason"]
