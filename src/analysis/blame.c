@@ -3,6 +3,9 @@
 #include "model/queues.h"
 #include "model/track.h"
 
+/* Tasks that queue for one CPU make as many pairs as half the square of their number. */
+#define MOST_PAIRS 1000000
+
 /* clang-format off */
 #define HOLDER_COLUMNS \
 	{ "holder_tid", "HOLDER", UNIT_ID, RULE_KEY, LEVEL_TEXT }, \
@@ -32,6 +35,7 @@ struct blame_state {
 	struct scope *scope;
 	struct queues *queues;
 	task_id waiter;
+	bool is_past_limit;
 	KEYED(struct blame) pairs;
 };
 
@@ -63,9 +67,15 @@ static void on_queue(void *context, uint32_t cpu, uint64_t begin_ns, uint64_t en
 {
 	struct blame_state *state = context;
 
-	if (scope_selects(state->scope, state->waiter, cpu))
-		queues_visit_holders(state->queues, cpu, MAX(begin_ns, state->scope->begin_ns),
-				     end_ns, on_holder, state);
+	begin_ns = MAX(begin_ns, state->scope->begin_ns);
+	if (begin_ns >= end_ns || !scope_selects(state->scope, state->waiter, cpu))
+		return;
+	if (state->pairs.count < MOST_PAIRS) {
+		queues_visit_holders(state->queues, cpu, begin_ns, end_ns, on_holder, state);
+	} else {
+		state->is_past_limit = true;
+		on_holder(state, TASK_UNKNOWN, begin_ns, end_ns);
+	}
 }
 
 static void on_state(void *opaque, const void *notice)
@@ -97,6 +107,12 @@ static void report(void *opaque)
 			  cell_unsigned(pair->ns), cell_unsigned(1));
 	}
 	table_merge_equal_rows(&VEC_LAST(&scope->tables));
+	if (state->is_past_limit)
+		warn_about(scope->warnings, "too_many_holders",
+			   "past the limit of %d pairs of a waiter and a holder, the holder is "
+			   "[unknown]; "
+			   "narrow it with --comm, --begin or --end",
+			   MOST_PAIRS);
 	if (store->spill.error)
 		scope->error = error_new("%s", store->spill.error->message);
 }

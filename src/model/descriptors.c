@@ -3,6 +3,13 @@
 #include "model/calls.h"
 
 #define LINUX_O_ACCMODE 3
+/* Each fork copies a table, so memory would grow with forks times descriptors. */
+#define MOST_COPIED_SLOTS (1u << 22)
+#define ALWAYS_COPIED_SLOTS 64
+
+static const struct anomaly not_inherited = {
+	"descriptors_not_inherited", "tasks whose inherited descriptors are unnamed, past the limit"
+};
 
 struct descriptor *fd_table_at(struct fd_table *table, int32_t fd)
 {
@@ -38,6 +45,7 @@ static void set_table(struct descriptors *descriptors, struct fd_owner *owner,
 		return;
 	if (old->address)
 		KEYED_AT(&descriptors->dumped, old->address, 0)->table = NULL;
+	descriptors->copied_slots -= old->copied_slots;
 	free_table(old);
 }
 
@@ -66,9 +74,18 @@ static struct fd_table *merge_table(struct fd_table *into, const struct fd_table
 	return into;
 }
 
-static struct fd_table *copy_table(const struct fd_table *table)
+static struct fd_table *copy_table(struct descriptors *descriptors, const struct fd_table *table)
 {
-	return merge_table(NEW(struct fd_table), table);
+	struct fd_table *copy = NEW(struct fd_table);
+
+	if (table->slots.count > ALWAYS_COPIED_SLOTS &&
+	    descriptors->copied_slots >= MOST_COPIED_SLOTS) {
+		model_count(descriptors->model, &not_inherited);
+		return copy;
+	}
+	copy->copied_slots = merge_table(copy, table)->slots.count;
+	descriptors->copied_slots += copy->copied_slots;
+	return copy;
 }
 
 static struct directory *copy_directory(const struct directory *directory)
@@ -169,7 +186,7 @@ void descriptors_unshare(struct descriptors *descriptors, task_id task, uint32_t
 	if (flags & LINUX_CLONE_FILES) {
 		owner->table_is_settled = true;
 		if (owner->table->users > 1)
-			set_table(descriptors, owner, copy_table(owner->table));
+			set_table(descriptors, owner, copy_table(descriptors, owner->table));
 	}
 	if (flags & LINUX_CLONE_FS) {
 		owner->directory_is_settled = true;
@@ -221,7 +238,7 @@ static void on_fork(void *state, const void *notice)
 	if (flags & LINUX_CLONE_FILES)
 		set_table(descriptors, child, parent.table);
 	else if (!child->table || child->table == parent.table)
-		set_table(descriptors, child, copy_table(parent.table));
+		set_table(descriptors, child, copy_table(descriptors, parent.table));
 	set_directory(child,
 		      flags & LINUX_CLONE_FS ? parent.directory : copy_directory(parent.directory));
 	child->leader = leader;

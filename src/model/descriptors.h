@@ -32,6 +32,7 @@ struct fd_table {
 	VEC(uint32_t) by_small_fd; /* the number of its slot, from 1 */
 	struct map by_large_fd;
 	uint32_t users;
+	size_t copied_slots;
 	uint64_t address; /* in the kernel, if a state dump gave it */
 };
 
@@ -68,6 +69,7 @@ struct descriptors {
 	VEC(file_id) sockets;
 	KEYED(struct dumped_table) dumped;
 	KEYED(struct awaited_owner) awaited;
+	size_t copied_slots; /* of all tables that are in use */
 };
 
 extern const struct model_part descriptors_part;

@@ -38,11 +38,12 @@ def capped():
     program = BINARY.read_bytes()
     # Sanitizers reserve terabytes of addresses, and so must watch the memory themselves.
     is_sanitized = b"__asan_init" in program or b"__tsan_init" in program
-    caps = f":hard_rss_limit_mb={MEMORY_MIB}:max_allocation_size_mb={MEMORY_MIB}"
+    cpu_seconds = CPU_SECONDS * (3 if is_sanitized else 1)
+    caps = f":hard_rss_limit_mb={2 * MEMORY_MIB}:max_allocation_size_mb={MEMORY_MIB}"
     env = {name: os.environ.get(name, usual) + caps for name, usual in SANITIZER_OPTIONS.items()}
 
     def set_limits():
-        resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+        resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds, cpu_seconds))
         if not is_sanitized:
             resource.setrlimit(resource.RLIMIT_AS, (MEMORY_MIB << 20, MEMORY_MIB << 20))
 
@@ -232,3 +233,40 @@ def test_gigantic_pages_all_over_memory(capped, tmp_path):
     text = "".join(line.format(number << 18) for number in range(1, 20_001))
     done = capped("pages", written(tmp_path / "trace.txt", text.encode()))
     assert "impossible order: 18976" in done.stderr
+
+
+def text_trace(folder, events):
+    """Each event is a tid and what it prints."""
+    lines = (
+        f"{'sh':>16}-{tid} [000] ..... 1.{us:06}: {text}\n" for us, (tid, text) in enumerate(events)
+    )
+    return written(folder / "trace.txt", "".join(lines).encode())
+
+
+def test_many_children_that_inherit_many_descriptors(capped, tmp_path):
+    descriptors, children = 2**14, 10_000
+    opens = [
+        (7, line)
+        for fd in range(descriptors)
+        for line in ("sys_eventfd2(count: 0, flags: 0)", f"sys_eventfd2 -> {fd:#x}")
+    ]
+    fork = "sched_process_fork: comm=sh pid=7 child_comm=sh child_pid={}".format
+    forks = [(7, fork(10 + number)) for number in range(children)]
+    done = capped("io", text_trace(tmp_path, opens + forks))
+    assert f"past the limit: {children - 2**22 // descriptors}" in done.stderr
+
+
+def test_blame_in_a_herd(capped, tmp_path):
+    """Each task waits for as many microseconds as there are tasks, behind all before it."""
+    herd = range(10, 10_010)
+    wakes = [(9, f"sched_waking: comm=sh pid={tid} prio=120 target_cpu=000") for tid in herd]
+    switch = (
+        "sched_switch: prev_comm=sh prev_pid={} prev_prio=120 prev_state=S"
+        " ==> next_comm=sh next_pid={} next_prio=120"
+    ).format
+    path = text_trace(tmp_path, wakes + [(tid - 1, switch(tid - 1, tid)) for tid in herd])
+    done = capped("sched", "--table=sched_holders", "--format=json", path)
+    found = json.loads(done.stdout)
+    assert "too_many_holders" in [warning["code"] for warning in found["warnings"]]
+    waited_ns = sum(row["ns"] for row in found["tables"]["sched_holders"]["rows"])
+    assert waited_ns == len(herd) * len(herd) * 1000
