@@ -38,7 +38,8 @@ A section for which the trace has no events is left out.
 *Critical path*
 	That of the task in focus, as in *kblame-why*(1): the task that the filters name, or the
 	recorded command, or the last process of a boot. Failing those, it is the task whose time
-	runnable or blocked most exceeds its time running. This takes a second pass over the trace.
+	runnable or blocked most exceeds its time running. With *--end* or a task filter, this takes
+	a pass of its own.
 
 *Tables*
 	The other commands' tables. A heading sorts, and the search covers names and ids in all of them.

@@ -11,16 +11,32 @@ void holdings_init(struct holdings *holdings, struct scope *scope, const struct 
 void holdings_deinit(struct holdings *holdings)
 {
 	KEYED_FREE(&holdings->all);
+	VEC_FREE(&holdings->latest_by_origin);
 	arena_deinit(&holdings->storage);
 }
 
-static struct holding *holding_of(struct holdings *holdings, const struct allocation *allocation)
+static struct holding *find_holding(struct holdings *holdings, const struct allocation *allocation)
 {
 	const struct origin *origin = &holdings->origins->all.items[allocation->origin];
 	struct holding *holding = KEYED_AT(&holdings->all, allocation->owner,
 					   (uint64_t)origin->stack << 32 | origin->site);
 
 	holding->owner = allocation->owner;
+	*VEC_REACH(&holdings->latest_by_origin, allocation->origin) =
+		(struct latest_holding){ allocation->owner,
+					 (uint32_t)(holding - holdings->all.items) + 1 };
+	return holding;
+}
+
+/* An origin mostly serves one task for a while. */
+ALWAYS_INLINE struct holding *holding_of(struct holdings *holdings,
+					 const struct allocation *allocation)
+{
+	struct latest_holding latest = *VEC_REACH(&holdings->latest_by_origin, allocation->origin);
+	struct holding *holding = LIKELY(latest.number && latest.owner == allocation->owner)
+					  ? &holdings->all.items[latest.number - 1]
+					  : find_holding(holdings, allocation);
+
 	holding->origin = allocation->origin;
 	return holding;
 }

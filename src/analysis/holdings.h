@@ -25,10 +25,16 @@ struct holding {
 
 typedef KEYED(struct holding) holding_list;
 
+struct latest_holding {
+	task_id owner;
+	uint32_t number; /* its index plus one, or 0 */
+};
+
 struct holdings {
 	struct scope *scope;
 	const struct origins *origins;
 	holding_list all;
+	VEC(struct latest_holding) latest_by_origin;
 	struct arena storage;
 	uint64_t step_ns, next_sample_ns;
 	uint32_t sample_count;

@@ -264,9 +264,10 @@ static void on_file_call(void *opaque, const void *notice)
 		usage = count_call(state, io, true);
 	if (writes)
 		count_bytes(usage, io, WRITING);
-	if (call->is_timed &&
-	    UNLIKELY(ns >= state->views.row_from_ns || state->scope->latencies.add))
+	if (call->is_timed && UNLIKELY(ns >= state->views.row_from_ns))
 		list_call(state, io, (reads || writes) && !io->is_unsized && !call_errno(call));
+	else if (call->is_timed)
+		latency_tell(&state->views, io->operation, ns);
 }
 
 static void on_unseen(void *opaque, const void *notice)

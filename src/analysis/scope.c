@@ -82,7 +82,8 @@ struct table *scope_table(struct scope *scope, const struct table_spec *spec)
 void scope_warn_not_recorded(struct scope *scope, const char *command, const char *events,
 			     const char *consequence)
 {
-	if (!scope->request->is_summary)
+	/* A summary only leaves tables out, but a path that lacks events can mislead. */
+	if (!scope->request->is_summary || strcmp(command, "why") == 0)
 		warn_about(
 			scope->warnings, "not_recorded",
 			"this trace has no %s, so %s; record them with 'kblame record --for %s'%s",

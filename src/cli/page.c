@@ -1,4 +1,4 @@
-/* kblame report: one pass for the tables, timelines and chart, and one for the critical path. */
+/* kblame report: gathers the tables, timelines, chart and critical path, and writes the page. */
 #include "cli/page.h"
 
 #include "analysis/boot/boot.h"
@@ -110,22 +110,25 @@ static struct error *gather_boot(struct gathering *gathering, struct source *sou
 	return NULL;
 }
 
-static struct error *gather_path(struct gathering *gathering, struct source *source,
-				 struct request request)
+static void add_path_tables(struct request *request)
 {
-	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
 	CLEANUP(text_list_deinit) text_list names = { 0 };
 
 	text_split(PATH_TABLES, ' ', &names);
 	VEC_FOR_EACH(name, &names)
-		request_add_table(&request, *name);
+		request_add_table(request, *name);
+	request->wants_any_subject = true;
+}
+
+static struct error *gather_path(struct gathering *gathering, struct source *source,
+				 struct request request)
+{
+	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
+
+	add_path_tables(&request);
 	request.by = BY_THREAD;
-	request.wants_any_subject = true;
 	TRY(run_pass(gathering, source, &request, &outcome));
 	warning_list_append(&gathering->outcome.warnings, &outcome.warnings);
-	VEC_FOR_EACH(table, &gathering->report.tables)
-		if ((*table)->spec == &timelines_table)
-			path_timeline_report(&gathering->path, *table);
 	return NULL;
 }
 
@@ -135,6 +138,11 @@ static struct error *gather_trace(struct gathering *gathering, struct source *so
 	struct request request = *asked;
 	/* A process's life and a critical path both cross CPUs. */
 	bool has_all_cpus = !asked->filters.cpus.count;
+	/* Then the whole history is there when the scope closes, so `why` needs no pass of its own.
+	 */
+	bool shares_pass =
+		has_all_cpus && !asked->end.kind && !filters_select_tasks(&asked->filters);
+	struct analysis why;
 
 	request.is_summary = true;
 	request.boot = &gathering->boot;
@@ -144,17 +152,26 @@ static struct error *gather_trace(struct gathering *gathering, struct source *so
 	VEC_PUSH(&request.analyses, &timelines_analysis);
 	VEC_PUSH(&request.tables, &timelines_table);
 	VEC_PUSH(&request.tables, &timeline_gaps_table);
+	if (shares_pass) {
+		add_path_tables(&request);
+		why = *VEC_LAST(&request.analyses);
+		why.looks_back = false;
+		VEC_LAST(&request.analyses) = &why;
+	}
 	TRY(run_pass(gathering, source, &request, &gathering->outcome));
 
 	VEC_FOR_EACH(table, &gathering->report.tables)
 		table_derive(*table);
 	VEC_PUSH(&gathering->report.tables,
 		 findings_from(&gathering->report, &gathering->outcome, asked));
-	if (!(gathering->outcome.recorded & EVENT_BIT(EV_SWITCH))) {
+	if (!(gathering->outcome.recorded & EVENT_BIT(EV_SWITCH)))
 		boot_chart_free(TAKE(gathering->boot.chart));
-		return NULL;
-	}
-	return has_all_cpus ? gather_path(gathering, source, *asked) : NULL;
+	else if (has_all_cpus && !shares_pass)
+		TRY(gather_path(gathering, source, *asked));
+	VEC_FOR_EACH(table, &gathering->report.tables)
+		if ((*table)->spec == &timelines_table)
+			path_timeline_report(&gathering->path, *table);
+	return NULL;
 }
 
 static void add_option(struct buffer *words, const char *name, const char *value)

@@ -138,11 +138,12 @@ def test_lost_events_are_a_finding_and_a_gap(tracer, tmp_path):
     assert (tmp_path / "strict.html").read_text() == page.text
 
 
-def test_the_path_is_that_of_why(tmp_path):
-    page = Page(tmp_path, DEMO)
+@pytest.mark.parametrize("window", [[], ["--begin", "+0.7s"], ["--end", "+1.9s"]])
+def test_the_path_is_that_of_why(tmp_path, window):
+    page = Page(tmp_path, *window, DEMO)
     [totals] = page.rows("why_totals")
     expected = Counter()
-    for row in rows("why_causes", "why", "--tid", totals["tid"], DEMO):
+    for row in rows("why_causes", "why", "--tid", totals["tid"], *window, DEMO):
         expected[row["cause"]] += row["ns"]
     assert {line["name"]: sum(line["amounts"]) for line in page.lines("path")} == +expected
     other = next(row for row in page.rows("cpu_threads") if row["tid"] != totals["tid"])
