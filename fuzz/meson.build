@@ -1,11 +1,19 @@
-# CC=clang meson setup build-fuzz -Dfuzz=true -Db_sanitize=address,undefined -Db_lundef=false
-# ninja -C build-fuzz && mkdir found && build-fuzz/fuzz/NAME found fuzz/seeds/NAME
+# scripts/fuzz builds and runs these.
 targets = [
   'boot_archive',
   'period_language',
   'rules',
   'saved_result',
 ]
+
+foreach target : targets
+  if get_option('fuzz')
+    executable(target, target + '.c', dependencies: core_dependency, link_args: '-fsanitize=fuzzer')
+  else
+    # Compiled all the same, so that it keeps up with what it calls.
+    static_library(target, target + '.c', dependencies: core_dependency)
+  endif
+endforeach
 
 # One source serves these, and goes by the name of the program.
 trace_harness = static_library('trace', 'trace.c', 'mutate.c', dependencies: core_dependency)

@@ -126,8 +126,7 @@ static void run_command(const char *command_line, char *path)
 	for (char *rest = line; rest;)
 		words[count++] = strsep(&rest, " ");
 	words[count++] = path;
-	if (!text_equal(words[1], "kmem"))
-		words[count++] = "--jobs=1";
+	words[count++] = "--jobs=1";
 	/* A command line that has gone stale would test nothing. */
 	if (invocation_parse(&invocation, count, words) || !invocation.names_command)
 		abort();
