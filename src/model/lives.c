@@ -137,9 +137,14 @@ static void on_known_task(void *state, const void *notice)
 	const struct event *event = notice;
 	const struct known_task_fields *known = &event->known_task;
 	struct tasks *tasks = &model->tasks;
+
+	if (known->is_mere_name && !tasks_find(tasks, known->tid)) {
+		tasks_save_name(tasks, known->tid, model_at(model, known->comm) ?: "");
+		return;
+	}
+
 	/* The dump lists zombies too. */
 	task_id task = tasks_find(tasks, known->tid) ?: tasks_add(tasks, known->tid);
-
 	if (!task_is_thread(task))
 		return;
 	if (!known->name_is_hint || !model_task(model, task)->comm)

@@ -27,6 +27,7 @@ void tasks_deinit(struct tasks *tasks)
 {
 	VEC_FREE(&tasks->all);
 	map_deinit(&tasks->by_tid);
+	map_deinit(&tasks->saved_names);
 	intern_pool_deinit(&tasks->names);
 }
 
@@ -37,12 +38,26 @@ task_id tasks_find(const struct tasks *tasks, int32_t tid)
 	return found == MAP_MISSING ? TASK_UNKNOWN : found;
 }
 
+void tasks_save_name(struct tasks *tasks, int32_t tid, const char *comm)
+{
+	map_set(&tasks->saved_names, (uint32_t)tid, 0, intern_text(&tasks->names, comm));
+}
+
+static const char *saved_name(const struct tasks *tasks, int32_t tid)
+{
+	uint32_t name = map_get(&tasks->saved_names, (uint32_t)tid, 0);
+
+	if (name == MAP_MISSING || tasks_find(tasks, tid))
+		return NULL;
+	return interned_text(&tasks->names, name);
+}
+
 task_id tasks_add(struct tasks *tasks, int32_t tid)
 {
 	if (tid <= 0)
 		return tid ? TASK_UNKNOWN : TASK_IDLE;
 
-	task_id id = add_task(tasks, tid, NULL);
+	task_id id = add_task(tasks, tid, saved_name(tasks, tid));
 	map_set(&tasks->by_tid, (uint32_t)tid, 0, id);
 	return id;
 }

@@ -42,6 +42,7 @@ struct task {
 struct tasks {
 	VEC(struct task) all;
 	struct map by_tid;
+	struct map saved_names; /* of tids that no event has shown yet */
 	struct intern_pool names;
 };
 
@@ -80,6 +81,8 @@ task_id tasks_find(const struct tasks *tasks, int32_t tid);
 /* The living holder of a tid, made if there is none. */
 task_id tasks_get(struct tasks *tasks, int32_t tid);
 task_id tasks_add(struct tasks *tasks, int32_t tid);
+/* Names the first holder of a tid, if one ever shows. */
+void tasks_save_name(struct tasks *tasks, int32_t tid, const char *comm);
 /* These ignore what is NULL or negative, and stand-ins. */
 void tasks_set_name(struct tasks *tasks, task_id task, const char *comm);
 void tasks_set_pid(struct tasks *tasks, task_id task, int32_t pid);

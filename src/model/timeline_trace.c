@@ -14,7 +14,6 @@ struct sighting {
 	const char *program;
 	uint64_t first_ns, last_ns; /* of the time for which its state is known */
 	bool is_listed;		    /* as existing when the trace began */
-	bool is_hinted;		    /* its name is in the tracer's cache */
 };
 
 /* Until the end, the timeline has a process for each task, at the index of its task_id. */
@@ -126,7 +125,6 @@ static void on_known_task(void *state, const void *notice)
 	const struct life_notice *known = notice;
 	struct sighting *sighting = VEC_REACH(&feed->sightings, known->task);
 
-	sighting->is_hinted |= known->event->known_task.name_is_hint;
 	sighting->is_listed |= !known->event->known_task.name_is_hint;
 }
 
@@ -234,17 +232,6 @@ static void fold_thread(struct timeline *timeline, task_id thread, task_id leade
 	timeline_fold(timeline, thread, leader);
 }
 
-/* A tracer's list of names also holds tasks that were born later, or had died before. */
-static bool is_mere_name(const struct timeline_feed *feed, task_id id,
-			 const struct feed_ending *ending)
-{
-	const struct task *task = model_task(feed->model, id);
-
-	return feed->sightings.items[id].is_hinted && !task->has_run && !task->fork_sources &&
-	       !feed->timeline->processes.items[id].slices.count &&
-	       (task->is_dead || ending->recorded & EVENT_BIT(EV_SWITCH));
-}
-
 static void add_lives(struct timeline_feed *feed, const struct feed_ending *ending)
 {
 	struct timeline *timeline = feed->timeline;
@@ -256,9 +243,8 @@ static void add_lives(struct timeline_feed *feed, const struct feed_ending *endi
 
 		allow_for_losses(feed, task, &life);
 		timeline_set_life(timeline, task, life);
-		timeline->processes.items[task].is_left_out = !task_is_thread(task) ||
-							      !ending->selected[task] ||
-							      is_mere_name(feed, task, ending);
+		timeline->processes.items[task].is_left_out =
+			!task_is_thread(task) || !ending->selected[task];
 	}
 	for (task_id task = FIRST_THREAD; task < count; task++) {
 		task_id leader = process_of(feed->model, task);

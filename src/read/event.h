@@ -194,6 +194,7 @@ struct known_task_fields {
 	arena_ref comm;
 	uint64_t fd_table;     /* the kernel's address of it, or 0 */
 	uint32_t name_is_hint; /* it may be a later name: any other is better */
+	uint32_t is_mere_name; /* its holder may be born later, or have died before the trace */
 };
 
 #define FD_WORKING_DIRECTORY (-100) /* AT_FDCWD */

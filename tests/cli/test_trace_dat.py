@@ -184,6 +184,17 @@ def test_saved_names_and_symbols(tmp_path):
     assert list(rows_by("symbol", "slab_callers", "slab", path)) == ["make_room+0x10"]
 
 
+def test_a_saved_name_makes_no_task(tmp_path):
+    s = Scenario()
+    child = s.at(1000, task=s.task(10, "parent")).fork(11)
+    s.at(2000).switch(child, "S").at(3000).switch(IDLE, "S")
+    dat = dat_of(s)
+    dat.names[12] = b"long gone"
+    path = dat.save(tmp_path / "trace.dat")
+    assert report("info", path)["tables"]["trace_info"]["rows"][0]["tasks"] == 2
+    assert sorted(rows_by("tid", "sched_states", "sched", path)) == [10, 11]
+
+
 def test_a_stack_entry_has_all_its_frames(tmp_path):
     frames = [0xFFFFFFFF81001000 + 16 * depth for depth in range(20)]
     s = Scenario()

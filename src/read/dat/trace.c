@@ -37,9 +37,12 @@ static struct error *fill_names(struct producer *producer, struct chunk *chunk)
 		if (tid > 0 && tid <= INT32_MAX && *name == ' ' && length <= MOST_NAME_BYTES &&
 		    strncmp(name, " <...>", 6) != 0)
 			chunk_add_sideband(chunk, EV_KNOWN_TASK, 0, NO_CPU)->known_task =
-				(struct known_task_fields){ (int32_t)tid, NO_TID, NO_TID,
+				(struct known_task_fields){ (int32_t)tid,
+							    NO_TID,
+							    NO_TID,
 							    chunk_add_text(chunk, name + 1, length),
-							    .name_is_hint = true };
+							    .name_is_hint = true,
+							    .is_mere_name = true };
 		names->at = *end ? end + 1 : end;
 	}
 	chunk->is_last = !*names->at;
