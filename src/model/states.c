@@ -24,6 +24,7 @@ struct states {
 	struct model *model;
 	const struct interrupts *interrupts;
 	VEC(struct thread) threads;
+	bool records_wakeups; /* a trace.dat or a text shows this only by having one */
 };
 
 /* Where state notices go: to the model's listeners, or to one. */
@@ -190,8 +191,7 @@ static void switch_in(struct states *states, const struct switch_notice *change)
 	struct model *model = states->model;
 	struct thread *thread = thread_of(states, change->next);
 
-	if (thread->woken_early && thread->state > STATE_RUNNABLE &&
-	    (model->info->declared & EVENT_BIT(EV_WAKEUP)) == 0)
+	if (thread->woken_early && thread->state > STATE_RUNNABLE && !states->records_wakeups)
 		confirm_early_wake(thread);
 	notice_unseen_leaving(model, thread);
 	if (may_have_run_unseen(model, thread)) {
@@ -273,6 +273,7 @@ static void on_wake(void *state, const void *notice)
 	struct thread *thread = thread_of(states, wake->task);
 	bool is_waking = wake->event->kind == EV_WAKING;
 
+	states->records_wakeups |= wake->event->kind == EV_WAKEUP;
 	if (is_on_cpu(model, wake->task)) {
 		thread->woken_early = is_waking && wake->task != model->current;
 		if (is_waking)
@@ -350,6 +351,7 @@ static void init(void *state)
 	struct model *model = states->model;
 
 	states->interrupts = model_use(model, &interrupts_part);
+	states->records_wakeups = model->info->declared & EVENT_BIT(EV_WAKEUP);
 	model_listen(model, NOTICE_RUN, on_run, state);
 	model_listen(model, NOTICE_SWITCH, on_switch, state);
 	model_listen(model, NOTICE_WAKE, on_wake, state);

@@ -195,6 +195,16 @@ def test_a_saved_name_makes_no_task(tmp_path):
     assert sorted(rows_by("tid", "sched_states", "sched", path)) == [10, 11]
 
 
+def test_a_waking_that_no_wakeup_confirms_starts_no_wait(tmp_path):
+    """perf.data declares that sched_wakeup is recorded; here only its events show it."""
+    s = Scenario(cpus=2)
+    sleeper, waker, other = s.task(100, "sleeper"), s.task(200, "waker"), s.task(300, "other")
+    s.at(1000, cpu=0, task=IDLE).switch(sleeper).at(1100, cpu=1, task=waker).wakeup(other)
+    s.at(2000).waking(sleeper).at(2010, cpu=0).switch(IDLE, "S").at(9000).switch(sleeper)
+    for path in s.save("perf", tmp_path), dat_of(s).save(tmp_path / "trace.dat"):
+        assert rows_by("tid", "sched_states", "sched", path)[100]["sleeping_ns"] == 6990
+
+
 def test_a_stack_entry_has_all_its_frames(tmp_path):
     frames = [0xFFFFFFFF81001000 + 16 * depth for depth in range(20)]
     s = Scenario()
