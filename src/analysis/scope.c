@@ -82,11 +82,25 @@ struct table *scope_table(struct scope *scope, const struct table_spec *spec)
 void scope_warn_not_recorded(struct scope *scope, const char *command, const char *events,
 			     const char *consequence)
 {
+	const struct trace_info *info = scope->model->info;
+
 	/* A summary only leaves tables out, but a path that lacks events can mislead. */
-	if (!scope->request->is_summary || strcmp(command, "why") == 0)
+	if (scope->request->is_summary && strcmp(command, "why") != 0)
+		return;
+	if (info->lacks_formats)
+		warn_about(scope->warnings, "not_recorded",
+			   "without the missing formats no %s can be read, so %s", events,
+			   consequence);
+	/* Such a trace tells what was recorded only by its events, and the rest was not read. */
+	else if (!info->declared && scope->request->end.kind)
+		warn_about(scope->warnings, "not_recorded",
+			   "this trace has no %s before --end, so %s; "
+			   "'kblame info' shows what all of it holds",
+			   events, consequence);
+	else
 		warn_about(
 			scope->warnings, "not_recorded",
 			"this trace has no %s, so %s; record them with 'kblame record --for %s'%s",
 			events, consequence, command,
-			scope->model->info->has_subject_only ? ", without --tasks-only" : "");
+			info->has_subject_only ? ", without --tasks-only" : "");
 }

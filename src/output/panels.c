@@ -171,7 +171,7 @@ static void print_what_is_missing(struct printer *printer, const box_list *boxes
 		buffer_format(&missing, "%s%s", missing.size ? "," : "", command);
 		last = command;
 	}
-	if (!missing.size)
+	if (!missing.size || printer->outcome->info->lacks_formats)
 		return;
 	start_paragraph(printer);
 	add_emphasis(out, &printer->style, EMPHASIS_QUIET);

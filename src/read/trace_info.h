@@ -47,6 +47,7 @@ struct trace_info {
 
 	enum state_encoding state_encoding;
 	event_mask declared;   /* recorded for certain, even if none occurred */
+	bool lacks_formats;    /* so some events may be of any kind */
 	bool events_name_task; /* every kernel event has its tid */
 	bool comms_lag;	       /* an event's own comm is from a cache, and may be of another time */
 	bool has_wall_clock;

@@ -203,7 +203,10 @@ def test_killed_recorder_leaves_times_and_tasks(original, tmp_path):
     assert all(name.startswith("tracepoint_") for name in event_counts(path))
     assert sorted(event_counts(path).values()) == sorted(event_counts(MIXED).values())
     assert [e["time_ns"] for e in events(path)] == [e["time_ns"] for e in original]
-    assert "formats" in run("cpu", path, status=None).stderr
+    told = run("cpu", path).stderr
+    assert "without the missing formats no sched_switch events can be read" in told
+    assert "this trace has no" not in told
+    assert "Not recorded" not in run("summary", path).stdout
 
 
 def test_recorder_killed_after_writing_the_formats(original, tmp_path):

@@ -205,6 +205,14 @@ def test_a_waking_that_no_wakeup_confirms_starts_no_wait(tmp_path):
         assert rows_by("tid", "sched_states", "sched", path)[100]["sleeping_ns"] == 6990
 
 
+def test_nothing_is_claimed_of_what_follows_the_end(tmp_path):
+    s = Scenario()
+    s.at(1000, task=s.task(10, "early")).switch(IDLE, "S").at(9000).switch(s.task(11, "late"))
+    path = dat_of(s).save(tmp_path / "trace.dat")
+    assert "no mm_page_alloc events before --end" in run("pages", "--end", "+1us", path).stderr
+    assert "no mm_page_alloc events, so" in run("pages", path).stderr
+
+
 def test_a_stack_entry_has_all_its_frames(tmp_path):
     frames = [0xFFFFFFFF81001000 + 16 * depth for depth in range(20)]
     s = Scenario()

@@ -144,7 +144,8 @@ static struct error *describe(struct perf_file *file, struct trace_info *info)
 	else if (!census.decoded && !census.without_format)
 		return refuse_profile(file, census);
 	TRY(check_ids(file));
-	if (census.without_format)
+	info->lacks_formats = census.without_format;
+	if (info->lacks_formats)
 		warn_of_missing_formats(file, census, info);
 	warn_of_selection(file, info);
 	perf_counters_describe(file, info);
