@@ -162,6 +162,17 @@ def test_parents_from_forks_and_accounting(folder, order):
     assert totals(folder)["unsampled_processes"] == 2
 
 
+def test_a_missing_process_log_is_not_blamed_on_the_collector(folder):
+    save(folder, paternity="20 10\n", proc_diskstats=timed([(100, []), (200, [])]))
+    assert totals(folder)["unsampled_processes"] is None
+    assert "unsampled_processes" not in warning_codes("boot", folder)
+
+
+@pytest.mark.parametrize("option", ["--kallsyms", "--vmlinux"])
+def test_an_archive_refuses_symbols(option):
+    assert option in run("boot", OUR_BOOT, option, FIXTURES / "kallsyms", status=2).stderr
+
+
 def test_every_disk_counts_once(folder):
     whole = ["nvme0n1", "nvme0n10", "xvda", "sda", "sdaa", "mmcblk10", "cciss/c0d0", "nvme1c1n1"]
     parts = ["nvme0n1p1", "xvda2", "sda1", "sdaa1", "mmcblk10p3", "cciss/c0d0p1"]

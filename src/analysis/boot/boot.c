@@ -136,6 +136,10 @@ struct error *boot_analyse_archive(struct source *source, const struct request *
 	struct scope scope = { .request = request, .warnings = &outcome->warnings };
 	struct timeline *timeline = NULL;
 
+	if (request->symbol_files.kallsyms || request->symbol_files.vmlinux)
+		return error_usage(
+			"%s: a boot archive has no addresses for --kallsyms or --vmlinux to name",
+			source->info.path);
 	TRY(read_archive(source, request, outcome, &timeline));
 
 	struct report report = { timeline->begin_ns, timeline->end_ns, .is_last = true };

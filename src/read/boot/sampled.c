@@ -278,8 +278,10 @@ static void finish(struct sampled *log)
 	if (blocks > 1)
 		machine->period_ns =
 			(VEC_LAST(&log->block_times) - log->block_times.items[0]) / (blocks - 1);
+	/* Without any sample it is the log that is missing, and the collector missed nothing. */
 	VEC_FOR_EACH(forks, &log->ancestry.forks)
-		if (map_get(&log->by_pid, (uint32_t)forks->pid, 0) == MAP_MISSING)
+		if (log->followed.count &&
+		    map_get(&log->by_pid, (uint32_t)forks->pid, 0) == MAP_MISSING)
 			machine->missed_processes += forks->count;
 	if (machine->missed_processes)
 		warn_about(log->reading->warnings, "unsampled_processes",
