@@ -10,6 +10,9 @@ from support.tour import tour
 
 CTF_FIXTURES = [DEMO, *sorted(path.parent for path in FIXTURES.rglob("metadata"))]
 PERF_FIXTURES = sorted(FIXTURES.glob("*.data"))
+# Only times and names are compared. `perf data convert` fails on the first; in the second, perf
+# gives the ids of the recorder's namespace. Their fields are checked against the workload's counts.
+OWN_RECORDINGS = {"kblame-files.data", "kblame-tasks.data"}
 
 
 def assert_same(found, expected):
@@ -41,6 +44,10 @@ def as_number(value):
 def check_perf(path, scratch):
     found = events(path)
     printed = peers.perf_script_events(path)
+    assert_same(found, [{key: e[key] for key in ("time_ns", "cpu", "name")} for e in printed])
+    if path.name in OWN_RECORDINGS:
+        return
+    assert_same_tasks(found, printed)
     converted = peers.perf_converted_events(path, scratch)
     pointers = pointer_fields(path)
     for event in converted:
@@ -49,8 +56,6 @@ def check_perf(path, scratch):
             for name, value in event["fields"].items()
         }
     assert_same(found, converted)
-    assert_same(found, [{key: e[key] for key in ("time_ns", "cpu", "name")} for e in printed])
-    assert_same_tasks(found, printed)
 
 
 def assert_same_tasks(found, printed):
