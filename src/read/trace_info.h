@@ -55,7 +55,8 @@ struct trace_info {
 	uint64_t covered_from_ns; /* older events of some CPUs were overwritten */
 
 	text_list counter_names;
-	flag_names gfp_names; /* in the order in which they are to be matched */
+	flag_names gfp_names;	/* in the order in which they are to be matched */
+	bool invents_gfp_masks; /* the trace has only the names */
 
 	struct buffer kallsyms;
 	char *kallsyms_path; /* a file of that name beside the trace; gone after source_free() */

@@ -244,6 +244,14 @@ def test_a_failed_page_allocation_prints_as_frame_zero(tmp_path):
     assert rows("page_totals", "pages", save(tmp_path, text))[0]["allocated_pages"] == 4
 
 
+@pytest.mark.parametrize(("flags", "is_made_up"), [("GFP_KERNEL", True), ("0xcc0", False)])
+def test_a_gfp_mask_is_the_kernels_or_said_not_to_be(tmp_path, flags, is_made_up):
+    event = f"mm_page_alloc: page=0x8 pfn=0x8 order=0 migratetype=0 gfp_flags={flags}"
+    path = save(tmp_path, ftrace(WORKER, 0, 1, event))
+    assert (rows("page_flags", "pages", path)[0]["gfp_flags"] != "0xcc0") == is_made_up
+    assert ("stand_in_masks" in warning_codes("pages", path)) == is_made_up
+
+
 def test_fields_of_any_event(tmp_path):
     lines = ["cpu_idle: state=-1 label=deep sleep cpu_id=3", "tracing_mark_write: B|1|draw"]
     text = "".join(ftrace(WORKER, 0, us, line) for us, line in enumerate(lines))

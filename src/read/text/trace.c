@@ -71,7 +71,8 @@ static struct error *name_gfp_flags(const struct text_range *range, struct trace
 	TRY(window_refill(&window, range->begin, GFP_SURVEY_BYTES));
 
 	struct slice text = { window.bytes.data, window.bytes.data + window.bytes.size };
-	if (!slice_find(text, "gfp_flags=0x") || slice_find(text, "GFP_"))
+	info->invents_gfp_masks = !slice_find(text, "gfp_flags=0x") || slice_find(text, "GFP_");
+	if (info->invents_gfp_masks)
 		words_list_gfp_names(&info->gfp_names);
 	return NULL;
 }
