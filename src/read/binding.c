@@ -223,8 +223,8 @@ void binding_epilogue(const struct binding *binding, struct draft *draft, struct
 		draft->event.cpu = (uint16_t)MIN(draft->cpu, NO_CPU);
 	if (binding->has_flags_field)
 		draft->event.flags |= event_flags_from_kernel(draft->common_flags);
-	if (!binding->has_extra ||
-	    !(draft->comm || draft->stack || binding->has_counters || binding->wants_name))
+	if (!binding->has_extra || !(draft->comm || draft->stack || binding->has_counters ||
+				     binding->wants_name || binding->keeps_empty_extra))
 		return;
 
 	struct event_extra extra = { binding->name, draft->comm, draft->stack, 0, 0 };

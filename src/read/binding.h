@@ -60,6 +60,7 @@ struct binding {
 	bool wanted;
 	bool has_epilogue; /* any of the next five */
 	bool has_cpu_field, has_flags_field, has_extra, has_counters, wants_name;
+	bool keeps_empty_extra; /* the reader may add a stack after the commit */
 	bool wants_fields;
 	const struct class_picker *picker; /* if only the fields that it wants are needed */
 	uint64_t failed_frame;		   /* all ones, at the width of the field */
@@ -80,7 +81,7 @@ void binding_init(struct binding *binding, const struct trace_info *info,
 /* For a reader that sets draft.comm or draft.stack itself. */
 static inline void binding_expect_extra(struct binding *binding)
 {
-	binding->has_extra = binding->has_epilogue = true;
+	binding->has_extra = binding->has_epilogue = binding->keeps_empty_extra = true;
 }
 
 /* The bit of the kind that a class binds to. */
