@@ -1,6 +1,7 @@
 """What perf itself writes in each of its modes, read by kblame and by `perf script`."""
 
 import shutil
+from collections import Counter
 
 import pytest
 
@@ -37,8 +38,11 @@ def moments(found):
 
 @pytest.mark.parametrize("name", ["compressed-pipe", "compressed-directory", "both", "one-task"])
 def test_same_events_as_perf(name, out):
-    assert moments(events(out / name)) == moments(peers.perf_script_events(out / name))
-    assert "late_events" not in warnings(out / name)
+    """An event that perf wrote more than a round late keeps its name and CPU, but not its time."""
+    found, printed = moments(events(out / name)), moments(peers.perf_script_events(out / name))
+    late = int(warnings(out / name).get("late_events", "0").split()[0])
+    assert sorted(moment[1:] for moment in found) == sorted(moment[1:] for moment in printed)
+    assert (Counter(found) - Counter(printed)).total() == late <= len(printed) // 1000
 
 
 def test_overwritten_buffers(out):
