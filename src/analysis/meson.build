@@ -4,6 +4,7 @@ sources += files(
   'edges.c',
   'errors.c',
   'events.c',
+  'file_usage.c',
   'grouping.c',
   'holdings.c',
   'info.c',

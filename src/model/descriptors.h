@@ -1,7 +1,7 @@
 /*
  * Each task's table of descriptors and its working directory: filled from what the tracer says
  * existed at the start, shared between threads, copied at fork and dropped at death. What system
- * calls do to them is in model/file_calls.h.
+ * calls do to them is in model/call_effects.h.
  */
 #pragma once
 
@@ -112,6 +112,18 @@ static inline file_id descriptor_file(const struct descriptors *descriptors,
 {
 	return descriptor->socket ? descriptors->sockets.items[descriptor->socket - 1]
 				  : descriptor->file;
+}
+
+/* Makes up a name for one that was never seen. Sets *is_unsure if events were lost since it was. */
+static inline file_id descriptors_file_of(struct descriptors *descriptors,
+					  const struct fd_owner *owner, int32_t fd, bool *is_unsure)
+{
+	const struct descriptor *descriptor = fd_table_find(owner->table, fd);
+
+	if (!descriptor)
+		return fd < 0 ? 0 : files_unnamed(&descriptors->files, NULL, fd);
+	*is_unsure |= model_gap_since(descriptors->model, descriptor->since_ns);
+	return descriptor_file(descriptors, descriptor);
 }
 
 /* Names a socket, in this descriptor and in all that are or will be copies of it. */

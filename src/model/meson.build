@@ -1,5 +1,8 @@
 sources += files(
   'block.c',
+  'block_bios.c',
+  'block_requests.c',
+  'call_effects.c',
   'call_memory.c',
   'call_roles.c',
   'calls.c',
