@@ -8,6 +8,8 @@ sources += files(
   'portable.c',
   'result.c',
   'rule.c',
+  'rule_limit.c',
+  'rule_tokens.c',
   'saved_read.c',
   'saved_write.c',
 )

@@ -1,5 +1,8 @@
 sources += files(
+  'bars.c',
   'chart.c',
+  'kernel.c',
+  'life.c',
   'panes.c',
   'picture.c',
   'sheet.c',

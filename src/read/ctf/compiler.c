@@ -1,6 +1,7 @@
 #include "read/ctf/compiler.h"
 
 #include "base/text.h"
+#include "read/ctf/assembler.h"
 
 /* Type names let a few lines of metadata describe an enormous event. */
 #define MOST_SYMBOLS 65536
@@ -10,19 +11,11 @@
 /* As many take about as long as compiling a field. */
 #define COMPARISONS_PER_FIELD 64
 
-struct open_step {
-	struct ctf_step step;
-	uint32_t first_load;
-};
-
 struct compiler {
 	const struct ctf_compile_job *job;
 	struct ctf_symbols *symbols;
-	VEC(struct open_step) steps;
-	VEC(struct ctf_load) loads;
-	bool block_is_open; /* the last step is a block that may still grow */
+	struct ctf_assembler code;
 	enum ctf_scope scope;
-	bool lists_values;
 	const struct class_picker *picker; /* chooses the values, or NULL */
 	size_t scope_marker;		   /* the load that opens the scope in hand among them */
 	bool uses_event_header;
@@ -56,73 +49,6 @@ static struct error *spend(const struct compiler *compiler, uint64_t fields, uin
 			 compiler->job->spent);
 }
 
-static struct ctf_step *add_step(struct compiler *compiler, enum ctf_step_kind kind,
-				 uint32_t align_bits)
-{
-	struct open_step *open = VEC_ADD(&compiler->steps);
-
-	open->step.kind = kind;
-	open->step.align_bits = align_bits;
-	open->step.from_register = CTF_NO_REGISTER;
-	open->first_load = (uint32_t)compiler->loads.count;
-	compiler->block_is_open = kind == CTF_STEP_BLOCK;
-	return &open->step;
-}
-
-/* Padding is known in advance only up to the alignment at which the block starts. */
-static struct ctf_step *block_aligned_to(struct compiler *compiler, uint32_t align_bits)
-{
-	struct ctf_step *block = compiler->block_is_open ? &VEC_LAST(&compiler->steps).step : NULL;
-
-	if (!block || (block->size_bits && align_bits > block->align_bits) ||
-	    block->size_bits > UINT32_MAX)
-		return add_step(compiler, CTF_STEP_BLOCK, align_bits);
-	block->align_bits = MAX(block->align_bits, align_bits);
-	block->size_bits = align_up(block->size_bits, align_bits);
-	return block;
-}
-
-static struct ctf_load *add_load(struct compiler *compiler, const struct ctf_type *type,
-				 uint64_t offset_bits, enum ctf_action action, uint32_t target)
-{
-	bool big_endian = type->byte_order == CTF_TRACE_ORDER ? compiler->job->metadata->big_endian
-							      : type->byte_order == CTF_BIG_ENDIAN;
-	struct ctf_load *load = VEC_ADD(&compiler->loads);
-
-	*load = (struct ctf_load){
-		.integer = integer_load_plan(offset_bits, type->size_bits, big_endian,
-					     type->is_signed),
-		.action = (uint8_t)action,
-		.target = (uint16_t)target,
-		.big_endian = big_endian,
-		.size_bits = type->size_bits,
-		.offset_bits = offset_bits,
-	};
-	return load;
-}
-
-static void add_value_load(struct compiler *compiler, const char *name, enum value_type as,
-			   const struct ctf_type *type, uint64_t offset_bits)
-{
-	if (!compiler->lists_values)
-		return;
-
-	struct ctf_load *load = add_load(compiler, type, offset_bits, CTF_TO_VALUE, 0);
-	load->value_type = (uint8_t)as;
-	load->name = name;
-}
-
-/* Opens or closes a level in the list of values. It reads nothing. */
-static void add_marker(struct compiler *compiler, const char *name, enum value_type marker)
-{
-	if (!compiler->lists_values)
-		return;
-	block_aligned_to(compiler, 1);
-	VEC_PUSH(&compiler->loads, (struct ctf_load){ .action = CTF_TO_VALUE,
-						      .value_type = (uint8_t)marker,
-						      .name = name });
-}
-
 static const char *shown_name(struct field field)
 {
 	return field.member ? field.member->shown_name : NULL;
@@ -154,8 +80,8 @@ static void add_slot_loads(struct compiler *compiler, struct field field,
 		if (slot->field != field.view)
 			continue;
 
-		struct ctf_load *load =
-			add_load(compiler, number, offset_bits, actions[slot->type], slot->offset);
+		struct ctf_load *load = ctf_add_load(&compiler->code, number, offset_bits,
+						     actions[slot->type], slot->offset);
 		load->element = slot->element;
 		load->integer.is_signed |= slot->type == SLOT_SIGNED_64;
 	}
@@ -182,8 +108,8 @@ static struct error *add_symbol(struct compiler *compiler, struct field field, i
 static void fill_register(struct compiler *compiler, struct ctf_symbol *symbol, uint32_t number)
 {
 	symbol->in_register = number;
-	compiler->loads.items[symbol->load].action = CTF_TO_REGISTER;
-	compiler->loads.items[symbol->load].target = (uint16_t)number;
+	compiler->code.loads.items[symbol->load].action = CTF_TO_REGISTER;
+	compiler->code.loads.items[symbol->load].target = (uint16_t)number;
 }
 
 static struct error *give_register(struct compiler *compiler, struct ctf_symbol *symbol)
@@ -263,29 +189,30 @@ static bool has_role(const struct compiler *compiler, struct field field, enum c
 
 static struct error *compile_number(struct compiler *compiler, struct field field, int32_t symbol)
 {
-	struct ctf_step *block = field.type->has_variable_length
-					 ? add_step(compiler, CTF_STEP_LEB128, 8)
-					 : block_aligned_to(compiler, field.type->align_bits);
+	struct ctf_step *block =
+		field.type->has_variable_length
+			? ctf_add_step(&compiler->code, CTF_STEP_LEB128, 8)
+			: ctf_block_aligned_to(&compiler->code, field.type->align_bits);
 	uint64_t offset_bits = block->size_bits;
 
 	block->size_bits += field.type->size_bits;
-	add_value_load(compiler, shown_name(field), value_type_of(field.type), field.type,
-		       offset_bits);
-	if (compiler->picker && compiler->lists_values && field.type->label_count)
-		add_load(compiler, field.type, offset_bits, CTF_TO_LABEL, 0)->enumeration =
-			field.type;
+	ctf_add_value_load(&compiler->code, shown_name(field), value_type_of(field.type),
+			   field.type, offset_bits);
+	if (compiler->picker && compiler->code.lists_values && field.type->label_count)
+		ctf_add_load(&compiler->code, field.type, offset_bits, CTF_TO_LABEL, 0)
+			->enumeration = field.type;
 	if (field.type->kind == CTF_REAL)
 		return NULL;
 
 	add_slot_loads(compiler, field, field.type, offset_bits);
-	compiler->symbols->list.items[symbol].load = (uint32_t)compiler->loads.count;
-	add_load(compiler, field.type, offset_bits, CTF_UNUSED, 0);
+	compiler->symbols->list.items[symbol].load = (uint32_t)compiler->code.loads.count;
+	ctf_add_load(&compiler->code, field.type, offset_bits, CTF_UNUSED, 0);
 	if (compiler->scope > CTF_EVENT_HEADER)
 		return NULL;
 
 	for (enum ctf_role role = CTF_MAGIC; role < CTF_ROLE_COUNT; role++)
 		if (has_role(compiler, field, role))
-			add_load(compiler, field.type, offset_bits, CTF_TO_ROLE, role);
+			ctf_add_load(&compiler->code, field.type, offset_bits, CTF_TO_ROLE, role);
 	if (!compiler->symbols->clock)
 		compiler->symbols->clock = field.type->clock;
 	return give_register(compiler, &compiler->symbols->list.items[symbol]);
@@ -295,12 +222,12 @@ static struct error *compile_number(struct compiler *compiler, struct field fiel
 static void inline_array(struct compiler *compiler, struct field field, size_t first_load)
 {
 	const struct ctf_type *element = field.type->element;
-	struct ctf_step *block = &VEC_LAST(&compiler->steps).step;
+	struct ctf_step *block = &VEC_LAST(&compiler->code.steps).step;
 	uint64_t stride_bits = align_up(element->size_bits, element->align_bits);
 	uint64_t length = field.type->length;
 
-	for (size_t i = first_load; i < compiler->loads.count; i++) {
-		struct ctf_load *load = &compiler->loads.items[i];
+	for (size_t i = first_load; i < compiler->code.loads.count; i++) {
+		struct ctf_load *load = &compiler->code.loads.items[i];
 
 		load->offset_bits = block->size_bits + load->element * stride_bits;
 		load->integer = integer_load_plan(load->offset_bits, element->size_bits,
@@ -322,7 +249,7 @@ static bool can_inline_array(const struct compiler *compiler, struct field field
 		    (binding->slots[i].type == SLOT_ARRAY ||
 		     binding->slots[i].element >= field.type->length))
 			return false;
-	return !compiler->lists_values || ctf_type_is_text(field.type);
+	return !compiler->code.lists_values || ctf_type_is_text(field.type);
 }
 
 static struct error *add_counted_step(struct compiler *compiler, struct field field,
@@ -333,7 +260,8 @@ static struct error *add_counted_step(struct compiler *compiler, struct field fi
 	if (field.type->reference)
 		TRY(resolve(compiler, field, &length));
 
-	struct ctf_step *step = add_step(compiler, kind, field.type->element->align_bits);
+	struct ctf_step *step =
+		ctf_add_step(&compiler->code, kind, field.type->element->align_bits);
 	step->from_register = length ? length->in_register : CTF_NO_REGISTER;
 	step->length = field.type->length;
 	step->size_bits = field.type->element->size_bits;
@@ -347,12 +275,12 @@ static struct error *compile_numbers(struct compiler *compiler, struct field fie
 	bool inlined = can_inline_array(compiler, field);
 
 	if (inlined)
-		block_aligned_to(compiler, element->align_bits);
+		ctf_block_aligned_to(&compiler->code, element->align_bits);
 	else
 		TRY(add_counted_step(compiler, field, CTF_STEP_INTEGERS));
 
-	size_t first_load = compiler->loads.count;
-	add_value_load(compiler, shown_name(field), as, element, 0);
+	size_t first_load = compiler->code.loads.count;
+	ctf_add_value_load(&compiler->code, shown_name(field), as, element, 0);
 	add_slot_loads(compiler, field, element, 0);
 	if (inlined)
 		inline_array(compiler, field, first_load);
@@ -364,17 +292,17 @@ static struct error *compile_array(struct compiler *compiler, struct field field
 	const struct ctf_type *element = field.type->element;
 
 	if (field.type->align_bits > element->align_bits)
-		block_aligned_to(compiler, field.type->align_bits);
+		ctf_block_aligned_to(&compiler->code, field.type->align_bits);
 	if (ctf_type_is_fixed_number(element))
 		return compile_numbers(compiler, field);
 
-	add_marker(compiler, shown_name(field), VALUE_LIST);
+	ctf_add_marker(&compiler->code, shown_name(field), VALUE_LIST);
 	TRY(add_counted_step(compiler, field, CTF_STEP_REPEAT));
-	size_t repeat = compiler->steps.count - 1;
+	size_t repeat = compiler->code.steps.count - 1;
 	TRY(compile_field(compiler, (struct field){ NULL, element, symbol, -1 }));
-	compiler->steps.items[repeat].step.end = (uint32_t)compiler->steps.count;
-	compiler->block_is_open = false;
-	add_marker(compiler, NULL, VALUE_END);
+	compiler->code.steps.items[repeat].step.end = (uint32_t)compiler->code.steps.count;
+	compiler->code.block_is_open = false;
+	ctf_add_marker(&compiler->code, NULL, VALUE_END);
 	return NULL;
 }
 
@@ -415,28 +343,29 @@ static struct error *compile_variant(struct compiler *compiler, struct field fie
 	TRY(resolve(compiler, field, &found));
 
 	struct ctf_symbol tag = *found;
-	add_marker(compiler, shown_name(field), VALUE_STRUCT);
-	add_step(compiler, CTF_STEP_SELECT, 1)->from_register = tag.in_register;
+	ctf_add_marker(&compiler->code, shown_name(field), VALUE_STRUCT);
+	ctf_add_step(&compiler->code, CTF_STEP_SELECT, 1)->from_register = tag.in_register;
 
-	size_t select = compiler->steps.count - 1;
+	size_t select = compiler->code.steps.count - 1;
 	for (size_t i = 0; i < field.type->member_count; i++) {
 		const struct ctf_member *option = &field.type->members[i];
 		size_t choices_before = choices.count;
 
-		add_choices(&choices, option, tag.type, (uint32_t)compiler->steps.count);
+		add_choices(&choices, option, tag.type, (uint32_t)compiler->code.steps.count);
 		TRY(spend(compiler, choices.count - choices_before, tag.type->label_count));
 		TRY(compile_field(compiler, (struct field){ option, option->type, symbol, -1 }));
-		add_step(compiler, CTF_STEP_JUMP, 1);
+		ctf_add_step(&compiler->code, CTF_STEP_JUMP, 1);
 	}
-	for (size_t i = select; i < compiler->steps.count; i++) {
-		struct ctf_step *step = &compiler->steps.items[i].step;
+	for (size_t i = select; i < compiler->code.steps.count; i++) {
+		struct ctf_step *step = &compiler->code.steps.items[i].step;
 
 		if (step->kind == CTF_STEP_JUMP && !step->end)
-			step->end = (uint32_t)compiler->steps.count;
+			step->end = (uint32_t)compiler->code.steps.count;
 	}
-	compiler->steps.items[select].step.choices = ARENA_COPY_VEC(compiler->job->arena, &choices);
-	compiler->steps.items[select].step.choice_count = choices.count;
-	add_marker(compiler, NULL, VALUE_END);
+	compiler->code.steps.items[select].step.choices =
+		ARENA_COPY_VEC(compiler->job->arena, &choices);
+	compiler->code.steps.items[select].step.choice_count = choices.count;
+	ctf_add_marker(&compiler->code, NULL, VALUE_END);
 	return NULL;
 }
 
@@ -452,16 +381,16 @@ static struct error *compile_members(struct compiler *compiler, const struct ctf
 				     int32_t symbol, int64_t first_view)
 {
 	if (type->align_bits > 1)
-		block_aligned_to(compiler, type->align_bits);
+		ctf_block_aligned_to(&compiler->code, type->align_bits);
 	for (size_t i = 0; i < type->member_count; i++) {
 		const struct ctf_member *member = &type->members[i];
 		int64_t view = first_view < 0 ? -1 : first_view + (int64_t)i;
 
 		if (compiler->picker && view >= 0)
-			compiler->lists_values = picks(compiler, member);
+			compiler->code.lists_values = picks(compiler, member);
 		TRY(compile_field(compiler, (struct field){ member, member->type, symbol, view }));
 	}
-	compiler->lists_values |= compiler->picker && first_view >= 0;
+	compiler->code.lists_values |= compiler->picker && first_view >= 0;
 	return NULL;
 }
 
@@ -476,8 +405,8 @@ static struct error *compile_field(struct compiler *compiler, struct field field
 	case CTF_REAL:
 		return compile_number(compiler, field, symbol);
 	case CTF_STRING:
-		add_step(compiler, CTF_STEP_STRING, 8);
-		add_value_load(compiler, shown_name(field), VALUE_TEXT, &character, 0);
+		ctf_add_step(&compiler->code, CTF_STEP_STRING, 8);
+		ctf_add_value_load(&compiler->code, shown_name(field), VALUE_TEXT, &character, 0);
 		add_slot_loads(compiler, field, &character, 0);
 		return NULL;
 	case CTF_ARRAY:
@@ -485,9 +414,9 @@ static struct error *compile_field(struct compiler *compiler, struct field field
 	case CTF_VARIANT:
 		return compile_variant(compiler, field, symbol);
 	default:
-		add_marker(compiler, shown_name(field), VALUE_STRUCT);
+		ctf_add_marker(&compiler->code, shown_name(field), VALUE_STRUCT);
 		TRY(compile_members(compiler, field.type, symbol, -1));
-		add_marker(compiler, NULL, VALUE_END);
+		ctf_add_marker(&compiler->code, NULL, VALUE_END);
 		return NULL;
 	}
 }
@@ -515,10 +444,11 @@ static void recall_scope(struct compiler *compiler, enum ctf_scope scope)
 		    (!compiler->picker->wants_hidden_fields &&
 		     event_has_field(compiler, symbol->member->shown_name)))
 			continue;
-		add_marker(compiler, symbol->member->shown_name, value_type_of(symbol->type));
-		VEC_LAST(&compiler->loads).action = CTF_REGISTER_TO_VALUE;
-		VEC_LAST(&compiler->loads).target = (uint16_t)symbol->in_register;
-		VEC_LAST(&compiler->loads).size_bits = symbol->type->size_bits;
+		ctf_add_marker(&compiler->code, symbol->member->shown_name,
+			       value_type_of(symbol->type));
+		VEC_LAST(&compiler->code.loads).action = CTF_REGISTER_TO_VALUE;
+		VEC_LAST(&compiler->code.loads).target = (uint16_t)symbol->in_register;
+		VEC_LAST(&compiler->code.loads).size_bits = symbol->type->size_bits;
 		compiler->uses_event_header |= scope == CTF_EVENT_HEADER;
 	}
 }
@@ -526,15 +456,15 @@ static void recall_scope(struct compiler *compiler, enum ctf_scope scope)
 /* A scope without picked fields is left out. The payload never is: it ends the list. */
 static void close_picked_scope(struct compiler *compiler)
 {
-	for (size_t i = compiler->scope_marker + 1; i < compiler->loads.count; i++) {
-		uint8_t action = compiler->loads.items[i].action;
+	for (size_t i = compiler->scope_marker + 1; i < compiler->code.loads.count; i++) {
+		uint8_t action = compiler->code.loads.items[i].action;
 
 		if (action == CTF_TO_VALUE || action == CTF_REGISTER_TO_VALUE) {
-			add_marker(compiler, NULL, VALUE_END);
+			ctf_add_marker(&compiler->code, NULL, VALUE_END);
 			return;
 		}
 	}
-	compiler->loads.items[compiler->scope_marker].action = CTF_UNUSED;
+	compiler->code.loads.items[compiler->scope_marker].action = CTF_UNUSED;
 }
 
 static void open_values(struct compiler *compiler, enum ctf_scope scope)
@@ -543,15 +473,15 @@ static void open_values(struct compiler *compiler, enum ctf_scope scope)
 
 	if (!compiler->picker) {
 		if (scope == CTF_PAYLOAD)
-			add_marker(compiler, NULL, VALUE_END);
+			ctf_add_marker(&compiler->code, NULL, VALUE_END);
 		if (scope == CTF_STREAM_CONTEXT || scope == CTF_PAYLOAD)
-			add_marker(compiler, NULL, VALUE_STRUCT);
+			ctf_add_marker(&compiler->code, NULL, VALUE_STRUCT);
 		return;
 	}
 	if (scope > CTF_PACKET_HEADER)
 		close_picked_scope(compiler);
-	compiler->scope_marker = compiler->loads.count;
-	add_marker(compiler, field_scope_names[CTF_PAYLOAD - scope], VALUE_STRUCT);
+	compiler->scope_marker = compiler->code.loads.count;
+	ctf_add_marker(&compiler->code, field_scope_names[CTF_PAYLOAD - scope], VALUE_STRUCT);
 	if (scope <= CTF_EVENT_HEADER)
 		recall_scope(compiler, scope);
 }
@@ -573,58 +503,8 @@ static struct error *compile_scopes(struct compiler *compiler)
 		TRY(compile_members(compiler, type, symbol, view));
 		view += view < 0 ? 0 : (int64_t)type->member_count;
 	}
-	add_marker(compiler, NULL, VALUE_END);
+	ctf_add_marker(&compiler->code, NULL, VALUE_END);
 	return NULL;
-}
-
-/* They keep their order, as a later one may overwrite an earlier. Returns their number. */
-static uint32_t put_integers_first(struct ctf_load *loads, uint32_t count)
-{
-	uint32_t integers = 0;
-
-	for (uint32_t at = 0; at < count; at++) {
-		struct ctf_load load = loads[at];
-
-		if (load.action == CTF_TO_TEXT_SLOT)
-			continue;
-		memmove(loads + integers + 1, loads + integers, (at - integers) * sizeof(load));
-		loads[integers++] = load;
-	}
-	return integers;
-}
-
-/* Drops the loads that nobody came to need, and notes which blocks can take the fast path. */
-static struct ctf_program finish_program(struct compiler *compiler)
-{
-	size_t count = compiler->steps.count;
-	struct ctf_step *steps = arena_alloc(compiler->job->arena, (count + 1) * sizeof(*steps));
-
-	for (size_t i = 0; i < count; i++) {
-		const struct open_step *open = &compiler->steps.items[i];
-		size_t end = i + 1 < count ? open[1].first_load : compiler->loads.count;
-		struct ctf_load *loads = arena_alloc(compiler->job->arena,
-						     (end - open->first_load) * sizeof(*loads));
-		struct ctf_step step = open->step;
-
-		step.loads = loads;
-		step.only_slots = step.kind == CTF_STEP_BLOCK && step.align_bits >= 8;
-		for (size_t at = open->first_load; at < end; at++) {
-			const struct ctf_load *load = &compiler->loads.items[at];
-
-			if (load->action == CTF_UNUSED)
-				continue;
-			loads[step.load_count++] = *load;
-			step.has_wide_load |= load->offset_bits % 8 &&
-					      load->offset_bits % 8 + load->size_bits > 64;
-			step.only_slots &= (load->action <= CTF_TO_SLOT_64 ||
-					    load->action == CTF_TO_TEXT_SLOT) &&
-					   !step.has_wide_load;
-		}
-		if (step.only_slots)
-			step.integer_count = put_integers_first(loads, step.load_count);
-		steps[i] = step;
-	}
-	return (struct ctf_program){ steps, (uint32_t)count };
 }
 
 struct error *ctf_compile(const struct ctf_compile_job *job, struct ctf_symbols *symbols,
@@ -632,15 +512,15 @@ struct error *ctf_compile(const struct ctf_compile_job *job, struct ctf_symbols 
 {
 	struct compiler compiler = { .job = job,
 				     .symbols = symbols,
-				     .lists_values = job->binding && job->binding->wants_fields,
+				     .code = { job->metadata->big_endian,
+					       job->binding && job->binding->wants_fields },
 				     .picker = job->binding ? job->binding->picker : NULL };
 	struct error *error = compile_scopes(&compiler);
 
 	if (!error)
-		*ret = finish_program(&compiler);
+		*ret = ctf_finish_program(&compiler.code, job->arena);
 	if (ret_uses_event_header)
 		*ret_uses_event_header = compiler.uses_event_header;
-	VEC_FREE(&compiler.steps);
-	VEC_FREE(&compiler.loads);
+	ctf_assembler_deinit(&compiler.code);
 	return error;
 }

@@ -1,4 +1,5 @@
 sources += files(
+  'assembler.c',
   'compiler.c',
   'describe.c',
   'ending.c',

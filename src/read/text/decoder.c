@@ -1,10 +1,11 @@
 #include "read/text/decoder.h"
 
 #include <inttypes.h>
-#include <xxhash.h>
 
 #include "read/text/classes.h"
 #include "read/text/pairs.h"
+#include "read/text/stack.h"
+#include "read/text/tasks.h"
 
 /*
  * A loss is told when it ends, but belongs where it began: at that CPU's previous event. The merge
@@ -14,7 +15,6 @@
 #define SUSPECT_LEAP_NS NS_PER_SECOND
 #define ORDER_SLACK_NS NS_PER_MS
 #define MOST_LINES_AHEAD 256
-#define MOST_FRAMES 1024
 #define ROOM_FOR_STACKS 64
 
 struct text_cpu {
@@ -22,8 +22,7 @@ struct text_cpu {
 	bool has_had_event, has_given_event;
 	bool in_gap;
 	struct loss_fields gap;
-	int32_t named_tid;
-	uint64_t name_hash;
+	struct last_name last_name;
 	arena_ref awaits_stack; /* an event_extra in the current chunk */
 };
 
@@ -41,12 +40,9 @@ struct text_decoder {
 	bool in_damage;	   /* unreadable lines came after the last event */
 	bool may_continue; /* the last event's text is free, and can run over several lines */
 	VEC(struct text_cpu) cpus; /* the first stands for lines without a CPU */
-	struct map name_by_tid;	   /* a hash of the last that was printed */
-	struct map cpu_by_tid;	   /* of running tasks, if lines have no CPU */
+	struct text_tasks tasks;
 	struct intern_pool instances;
-
-	arena_ref stack_owner;
-	VEC(uint64_t) frames;
+	struct text_stack stack;
 
 	uint64_t chunk_ends_ns[MOST_LAG_CHUNKS];
 	size_t chunks_filled;
@@ -70,30 +66,6 @@ static COLD void report_line(struct text_decoder *self, struct chunk *chunk, con
 {
 	warn_of_damage(&chunk->warnings, "damaged_trace", "%s: byte %" PRIu64 ": %s%s; skipped it",
 		       self->header->events.path, self->line_offset, fault, name);
-}
-
-static void end_stack(struct text_decoder *self, struct chunk *chunk)
-{
-	arena_ref ref;
-
-	if (self->frames.count) {
-		memcpy(chunk_add_array(chunk, self->frames.count, &ref), self->frames.items,
-		       self->frames.count * sizeof(uint64_t));
-		((struct event_extra *)(void *)(chunk->arena.data + self->stack_owner))->stack =
-			ref;
-	}
-	self->frames.count = self->stack_owner = 0;
-}
-
-static void take_frame(struct text_decoder *self, struct slice line, struct chunk *chunk)
-{
-	uint64_t address;
-
-	if (self->frames.count < MOST_FRAMES &&
-	    text_symbols_scan_frame(&self->facts.symbols, line, &address))
-		VEC_PUSH(&self->frames, address);
-	else
-		end_stack(self, chunk);
 }
 
 static COLD void take_other_line(struct text_decoder *self, struct slice line, struct chunk *chunk)
@@ -164,38 +136,6 @@ static COLD void end_gaps(struct text_decoder *self, struct text_cpu *cpu,
 	cpu->has_had_event = true;
 }
 
-/*
- * ftrace prints each task's last name throughout, so that only names a task that no event names.
- * perf prints the name of the moment, so a change is a rename.
- */
-static void take_name(struct text_decoder *self, struct text_cpu *cpu,
-		      const struct columns *columns, struct chunk *chunk)
-{
-	struct slice comm = columns->comm;
-	bool follows_renames = self->header->family == FAMILY_PERF;
-	uint32_t hash =
-		follows_renames ? (uint32_t)XXH3_64bits(comm.at, slice_length(comm)) >> 1 : 0;
-
-	if (columns->tid == cpu->named_tid && hash == cpu->name_hash)
-		return;
-	cpu->named_tid = columns->tid;
-	cpu->name_hash = hash;
-
-	uint32_t before = map_get(&self->name_by_tid, (uint32_t)columns->tid, 0);
-	if (before == hash)
-		return;
-	map_set(&self->name_by_tid, (uint32_t)columns->tid, 0, hash);
-
-	arena_ref name = chunk_add_text(chunk, comm.at, slice_length(comm));
-	if (before == MAP_MISSING)
-		chunk_add_sideband(chunk, EV_KNOWN_TASK, columns->time_ns, NO_CPU)->known_task =
-			(struct known_task_fields){ columns->tid, NO_TID, NO_TID, name,
-						    .name_is_hint = true };
-	else
-		chunk_add_sideband(chunk, EV_RENAME, columns->time_ns, NO_CPU)->subject =
-			(struct subject_fields){ columns->tid, NO_TID, name };
-}
-
 /* An event that two instances recorded is analysed from the first that shows it. */
 static bool is_repeat(struct text_decoder *self, struct text_class *class, struct slice instance,
 		      struct chunk *chunk)
@@ -242,31 +182,6 @@ static COLD void report_fields(struct text_decoder *self, const struct text_clas
 		       (struct loss_fields){ 0, 0, LOSS_DAMAGED });
 }
 
-static uint32_t cpu_of_idle_task(const struct chunk *chunk, int32_t tid, arena_ref comm)
-{
-	struct slice name = slice_of(arena_at(chunk->arena.data, comm) ?: "");
-	uint64_t cpu;
-
-	if (tid || !slice_accept(&name, "swapper/") || !scan_integer(&name, &cpu))
-		return NO_CPU;
-	return (uint32_t)MIN(cpu, NO_CPU);
-}
-
-/* Without a CPU column, an idle task's name tells the CPU, and each switch hands it on. */
-static COLD void place_switch(struct text_decoder *self, struct event *event,
-			      const struct chunk *chunk)
-{
-	const struct switch_fields *fields = &event->sched_switch;
-	uint32_t inherited = map_remove(&self->cpu_by_tid, (uint32_t)fields->prev_tid, 0);
-	uint32_t cpu = cpu_of_idle_task(chunk, fields->prev_tid, fields->prev_comm);
-
-	if (cpu == NO_CPU)
-		cpu = cpu_of_idle_task(chunk, fields->next_tid, fields->next_comm);
-	event->cpu = (uint16_t)(cpu == NO_CPU && inherited != MAP_MISSING ? inherited : cpu);
-	if (fields->next_tid)
-		map_set(&self->cpu_by_tid, (uint32_t)fields->next_tid, 0, event->cpu);
-}
-
 /* Gives the event_extra that a stack would go into, or 0. */
 static arena_ref decode_event(struct text_decoder *self, struct text_class *class,
 			      struct text_cpu *cpu, const struct columns *columns,
@@ -286,7 +201,7 @@ static arena_ref decode_event(struct text_decoder *self, struct text_class *clas
 
 	struct event *event = text_class_add_event(&self->classes, class, form, columns, chunk);
 	if (UNLIKELY(event->cpu == NO_CPU) && event->kind == EV_SWITCH)
-		place_switch(self, event, chunk);
+		text_tasks_place_switch(&self->tasks, event, chunk);
 	return form && class->keeps_stack ? event->extra : 0;
 }
 
@@ -329,17 +244,19 @@ static struct error *take_event(struct text_decoder *self, struct columns *colum
 	if (UNLIKELY(self->in_damage || cpu->in_gap || !cpu->has_had_event))
 		end_gaps(self, cpu, columns, chunk);
 	if (columns->tid > 0 && columns->comm.at < columns->comm.end)
-		take_name(self, cpu, columns, chunk);
+		text_tasks_take_name(&self->tasks, &cpu->last_name, columns,
+				     self->header->family == FAMILY_PERF, chunk);
 
 	arena_ref owner = decode_event(self, class, cpu, columns, chunk);
 	/* perf prints a stack under its event; ftrace has it as that CPU's next event. */
 	if (self->header->family == FAMILY_PERF) {
-		self->stack_owner = owner;
+		self->stack.owner = owner;
 	} else {
-		self->stack_owner = class->is_stack ? cpu->awaits_stack : 0;
+		self->stack.owner = class->is_stack ? cpu->awaits_stack : 0;
 		cpu->awaits_stack = owner;
-		if (UNLIKELY(self->stack_owner) && is_frame_line(columns->payload))
-			take_frame(self, columns->payload, chunk);
+		if (UNLIKELY(self->stack.owner) && is_frame_line(columns->payload))
+			text_stack_take_frame(&self->stack, &self->facts.symbols, columns->payload,
+					      chunk);
 	}
 	note_facts(self, columns);
 	self->may_continue =
@@ -425,12 +342,13 @@ static struct error *take_lines(struct text_decoder *self, struct chunk *chunk)
 		self->line_offset = self->lines.offset;
 		TRY(lines_next(&self->lines, &line, &ending));
 		if (is_frame_line(line) && ending == LINE_WHOLE) {
-			if (self->stack_owner)
-				take_frame(self, line, chunk);
+			if (self->stack.owner)
+				text_stack_take_frame(&self->stack, &self->facts.symbols, line,
+						      chunk);
 			continue;
 		}
-		if (UNLIKELY(self->stack_owner))
-			end_stack(self, chunk);
+		if (UNLIKELY(self->stack.owner))
+			text_stack_end(&self->stack, chunk);
 		if (should_end_chunk(self, chunk)) {
 			self->lines.offset = self->line_offset;
 			return NULL;
@@ -490,10 +408,9 @@ static void free_decoder(struct producer *producer)
 	text_classes_deinit(&self->classes);
 	text_symbols_deinit(&self->facts.symbols);
 	VEC_FREE(&self->cpus);
-	map_deinit(&self->name_by_tid);
-	map_deinit(&self->cpu_by_tid);
+	text_tasks_deinit(&self->tasks);
 	intern_pool_deinit(&self->instances);
-	VEC_FREE(&self->frames);
+	VEC_FREE(&self->stack.frames);
 	free(self);
 }
 

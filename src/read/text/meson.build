@@ -7,7 +7,9 @@ sources += files(
   'lines.c',
   'pairs.c',
   'pattern.c',
+  'stack.c',
   'symbols.c',
+  'tasks.c',
   'trace.c',
   'words.c',
 )
