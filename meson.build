@@ -97,6 +97,7 @@ subdir('data')
 
 kblame = executable('kblame', 'src/cli/main.c', dependencies: core_dependency, install: true)
 subdir('data/lttng')
+subdir('data/completion')
 subdir('man')
 subdir('tests/guest/workload')
 subdir('tests/programs')

@@ -98,6 +98,10 @@ Options may stand anywhere. One that a command cannot honour is an error.
 *--version*
 	Print the version.
 
+*--complete* _PROGRAM_ _WORD_...
+	As the first argument, list what the last word could become. It serves the completion
+	scripts for bash and zsh, and its output can change.
+
 ## Selection
 
 The whole trace is followed from its start, and these options only choose what is counted. So a file

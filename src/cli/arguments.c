@@ -13,9 +13,8 @@ static bool is_option(const char *word)
 	return word[0] == '-' && word[1];
 }
 
-/* By a letter, or else by the name up to any "=". */
-static const struct option *find_option(const struct command *command, char letter,
-					const char *name)
+const struct option *command_find_option(const struct command *command, char letter,
+					 const char *name)
 {
 	size_t length = letter ? 0 : strcspn(name, "=");
 
@@ -33,7 +32,7 @@ static const struct option *find_in_any_command(const char *word)
 	const struct option *option = NULL;
 
 	for (const struct command *const *command = commands; *command && !option; command++)
-		option = find_option(*command, word[1] == '-' ? 0 : word[1], word + 2);
+		option = command_find_option(*command, word[1] == '-' ? 0 : word[1], word + 2);
 	return option;
 }
 
@@ -91,7 +90,7 @@ static struct error *take_letters(struct parser *parser, const char *letters)
 {
 	for (; *letters; letters++) {
 		const struct option *option =
-			find_option(parser->invocation->command, *letters, NULL);
+			command_find_option(parser->invocation->command, *letters, NULL);
 
 		if (!option && *letters == 'h') {
 			parser->invocation->wants_help = true;
@@ -131,7 +130,7 @@ static struct error *take_option(struct parser *parser, const char *word)
 	if (word[1] != '-')
 		return take_letters(parser, word + 1);
 
-	const struct option *option = find_option(invocation->command, 0, word + 2);
+	const struct option *option = command_find_option(invocation->command, 0, word + 2);
 	const char *equals = strchr(word, '=');
 	if (!option && invocation->command->takes_prefixes)
 		TRY(find_by_prefix(invocation->command, word + 2, &option));
@@ -146,19 +145,26 @@ static struct error *take_option(struct parser *parser, const char *word)
 	return NULL;
 }
 
-struct error *invocation_parse(struct invocation *invocation, int argc, char **argv)
+char **invocation_choose_command(struct invocation *invocation, char **argv)
 {
-	char **words = argv + (argc > 0), **named = NULL;
+	char **named = NULL;
 
-	invocation->command = argc ? command_named(basename(argv[0]), true) : NULL;
+	invocation->command = *argv ? command_named(basename(argv[0]), true) : NULL;
 	if (!invocation->command) {
-		named = first_operand(words);
+		named = first_operand(argv + !!*argv);
 		invocation->command = *named ? command_named(*named, false) : NULL;
 		named = invocation->command ? named : NULL;
 	}
 	invocation->names_command = invocation->command;
 	invocation->command = invocation->command ?: &summary_command;
-	return invocation_parse_words(invocation, words, named);
+	return named;
+}
+
+struct error *invocation_parse(struct invocation *invocation, int argc, char **argv)
+{
+	char **named = invocation_choose_command(invocation, argv);
+
+	return invocation_parse_words(invocation, argv + (argc > 0), named);
 }
 
 struct error *invocation_parse_words(struct invocation *invocation, char **words, char **skipped)

@@ -143,6 +143,12 @@ static struct error *run(struct invocation *invocation)
 	return answer_with_lami(invocation, &verdicts_table, run_check);
 }
 
+static void list_tables(table_spec_list *into)
+{
+	VEC_PUSH(into, &verdicts_table);
+	VEC_PUSH(into, &violations_table);
+}
+
 /* clang-format off */
 static const struct option_group rule_options = { "Rules", OPTIONS(
 	{ "rule", 0, "RULE", "TABLE[COLUMN=GLOB,...].COLUMN, then <, <=, >, >=, == or !=, and a limit",
@@ -161,6 +167,7 @@ const struct command check_command = {
 		    "kblame check --rule 'slab_totals.live_bytes <= baseline + 10%' --baseline good.kblame perf.data\n"
 		    "kblame check --rules ci.rules --strict --format json perf.data",
 	.settings_size = sizeof(struct check_settings),
+	.list_tables = list_tables,
 	.run = run,
 	.deinit_settings = check_settings_deinit,
 };

@@ -1,4 +1,4 @@
-/* Each command and option is declared once, and that drives parsing and help. */
+/* Each command and option is declared once, and that drives parsing, help and completion. */
 #pragma once
 
 #include "base/error.h"
@@ -14,6 +14,12 @@ enum exit_status {
 /* Stores an option's value. The message of an error follows "--name: 'value' ". */
 typedef struct error *option_parser(void *target, const char *value);
 
+struct command;
+/* Appends the values that an option of this command can have. */
+typedef void option_lister(const struct command *command, text_list *into);
+
+typedef VEC(const struct table_spec *) table_spec_list;
+
 struct option {
 	const char *name;
 	char letter;	   /* or 0 */
@@ -21,6 +27,10 @@ struct option {
 	const char *help;
 	option_parser *parse;
 	size_t offset; /* of the target in the command's settings */
+
+	/* Its values, for completion: space-separated, or from a function. */
+	const char *choices;
+	option_lister *list_choices;
 };
 
 struct option_group {
@@ -59,6 +69,11 @@ struct command {
 	const char *nested_commands; /* space-separated operands that do so too */
 	int usage_status; /* for wrong usage, where another tool's is kept; 0 is the usual one */
 
+	/* For completion. */
+	const char *verbs;	      /* space-separated, if its first operand is not a file */
+	const struct command *nested; /* what nested_commands name */
+	void (*list_tables)(table_spec_list *into); /* if they are not those of its analyses */
+
 	size_t settings_size; /* they start zeroed */
 	struct error *(*run)(struct invocation *invocation);
 	void (*deinit_settings)(void *settings);
@@ -68,6 +83,12 @@ struct command {
 extern const struct command *const commands[];
 extern const struct command summary_command; /* the default */
 
+/* By a letter, or else by the name up to any "=". NULL if there is none. */
+const struct option *command_find_option(const struct command *command, char letter,
+					 const char *name);
+
+/* `argv` ends with NULL. Returns the word that named the command, or NULL. */
+char **invocation_choose_command(struct invocation *invocation, char **argv);
 struct error *invocation_parse(struct invocation *invocation, int argc, char **argv);
 /* For a command that is already set. `skipped` points at the word that named it, or is NULL. */
 struct error *invocation_parse_words(struct invocation *invocation, char **words, char **skipped);

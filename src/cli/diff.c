@@ -50,6 +50,13 @@ static struct error *run(struct invocation *invocation)
 
 #define AT(member) offsetof(struct diff_settings, member)
 
+static void list_tables(table_spec_list *into)
+{
+	VEC_PUSH(into, &changes_table);
+	VEC_PUSH(into, &total_changes_table);
+	VEC_PUSH(into, &inputs_table);
+}
+
 /* clang-format off */
 static const struct option_group diff_options = { "Comparison", OPTIONS(
 	{ "rate", 0, NULL, "per second, for inputs of different length", option_flag, AT(diff.as_rates) },
@@ -66,6 +73,7 @@ const struct command diff_command = {
 		    "kblame diff --rate --measure 'syscalls.calls,sched_threads.*p99*' a.data b.data\n"
 		    "kblame diff last-week.tgz /var/log/bootchart.tgz",
 	.settings_size = sizeof(struct diff_settings),
+	.list_tables = list_tables,
 	.run = run,
 	.deinit_settings = diff_settings_deinit,
 };

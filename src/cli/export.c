@@ -187,6 +187,11 @@ static struct error *run_sql(struct invocation *invocation)
 	return NULL;
 }
 
+static void list_tables(const struct command *command, text_list *into)
+{
+	list_exportable_tables(true, into);
+}
+
 /* A result brings its own class, but Trace Compass wants the metadata to have one. */
 static const struct table_spec any_result = {
 	"result",
@@ -204,10 +209,10 @@ static struct error *run_sql_with_lami(struct invocation *invocation)
 
 /* clang-format off */
 static const struct option_group export_options = { "Export", OPTIONS(
-	{ "to", 0, "FORMAT", "perfetto or sqlite", parse_target, AT(to) },
+	{ "to", 0, "FORMAT", "perfetto or sqlite", parse_target, AT(to), .choices = "perfetto sqlite" },
 	{ "output", 'o', "FILE", "the file to write", option_text, AT(output) },
 	{ "table", 0, "NAME", "for sqlite, only this table (repeatable)", option_list,
-	  AT(report.table_names) }) };
+	  AT(report.table_names), .list_choices = list_tables }) };
 
 const struct command export_command = {
 	"export", .operands = "TRACE", .settings_size = sizeof(struct export_settings),

@@ -290,6 +290,7 @@ static const struct option_group kmem_options = { "As in perf kmem", OPTIONS(
 
 const struct command kmem_command = {
 	"kmem", .operands = "stat | record [COMMAND...]", .nested_commands = RECORD_WORDS,
+	.verbs = "stat record", .nested = &kmem_record_command,
 	.summary = "The options and the report of perf kmem",
 	.groups = OPTION_GROUPS(&kmem_options, &symbol_options, &page_size_options, &reading_options),
 	.examples = "kblame kmem --caller -s bytes -l 20 stat\n"

@@ -34,7 +34,7 @@ static const struct option_group perf_options = { "As in perf kmem record", OPTI
 	{ "compress", 'z', NULL, "compress with zstd", option_flag, AT(record.request.compress) },
 	{ "all-cpus", 'a', NULL, "accepted; it is always so", option_flag, AT(ignored) }) };
 
-static const struct command kmem_record_command = {
+const struct command kmem_record_command = {
 	"kmem record", .operands = "[COMMAND...]",
 	.summary = "Record the kernel's allocations, on all CPUs",
 	.examples = "sudo kblame kmem record -- make\n"

@@ -1,6 +1,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/text.h"
+#include "cli/complete.h"
 #include "cli/help.h"
 #include "cli/terminal.h"
 
@@ -28,18 +30,25 @@ static int explain(const struct invocation *invocation, const struct error *erro
 	}
 }
 
+static struct error *run(struct invocation *invocation, int argc, char **argv)
+{
+	if (argc > 1 && text_equal(argv[1], "--complete")) {
+		invocation->command = &summary_command;
+		return print_completions(argv + 2);
+	}
+	TRY(invocation_parse(invocation, argc, argv));
+	if (invocation->wants_help || invocation->wants_version)
+		return print_help_or_version(invocation);
+	return invocation->command->run(invocation);
+}
+
 int main(int argc, char **argv)
 {
 	struct invocation invocation = { 0 };
 
 	memory_set_exhausted_handler(out_of_memory);
 
-	struct error *error = invocation_parse(&invocation, argc, argv);
-	if (!error && (invocation.wants_help || invocation.wants_version))
-		error = print_help_or_version(&invocation);
-	else if (!error)
-		error = invocation.command->run(&invocation);
-
+	struct error *error = run(&invocation, argc, argv);
 	int status = error ? explain(&invocation, error) : invocation.status;
 	error_free(error);
 	invocation_deinit(&invocation);

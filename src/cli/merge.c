@@ -103,6 +103,17 @@ static struct error *run(struct invocation *invocation)
 	return answer_with_lami(invocation, &outliers_table, run_merge);
 }
 
+static void list_tables(table_spec_list *into)
+{
+	VEC_PUSH(into, &outliers_table);
+	VEC_PUSH(into, &hosts_table);
+	VEC_PUSH(into, &host_warnings_table);
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
+			if (result_holds(*analysis, offer))
+				VEC_PUSH(into, offer->spec);
+}
+
 /* clang-format off */
 static const struct option_group merge_options = { "Saving", OPTIONS(
 	{ "save", 0, "FILE", "also write the sum, which can be merged, compared and checked in turn",
@@ -117,6 +128,7 @@ const struct command merge_command = {
 		    "kblame merge --table sched_threads --sort wakeup_wait_p99_ns results/*.kblame\n"
 		    "kblame merge --save fleet.kblame results/*.kblame",
 	.settings_size = sizeof(struct report_settings),
+	.list_tables = list_tables,
 	.run = run,
 	.deinit_settings = report_settings_deinit,
 };

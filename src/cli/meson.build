@@ -4,6 +4,7 @@ sources += files(
   'boot.c',
   'check.c',
   'commands.c',
+  'complete.c',
   'diff.c',
   'export.c',
   'export_passes.c',

@@ -64,7 +64,7 @@ struct error *plan_periods(struct request *request, const char *command, bool is
 const struct option_group period_window_options = { "Periods (see kblame periods --help)", OPTIONS(
 	DEFINING_OPTIONS("'NAME : BEGIN : END': one report for each instance"),
 	{ "period-tasks", 0, "WHOSE", "count all tasks (default), or the thread or process that began it",
-	  parse_tasks, AT(tasks) },
+	  parse_tasks, AT(tasks), .choices = "all thread process" },
 	{ "period-min", 0, "DURATION", "only instances that last so long", option_duration, AT(min_ns) },
 	{ "period-slowest", 0, "N", "only the N longest instances", option_number, AT(slowest) }) };
 

@@ -179,7 +179,7 @@ static struct error *run_renderer(struct invocation *invocation)
 /* clang-format off */
 static const struct option_group renderer_options = { "Options", OPTIONS(
 	{ "format", 'f', "FORMAT", "png, svg or pdf (default: as the output's name ends, or png)",
-	  parse_format, 0 },
+	  parse_format, 0, .choices = "png svg pdf" },
 	{ "output", 'o', "PATH", "a file or a directory (default: bootchart.FORMAT)", option_text,
 	  AT(output) },
 	{ "no-prune", 'n', NULL, "a row for every process", option_flag,

@@ -68,6 +68,12 @@ static struct error *parse_counters(void *target, const char *value)
 	return NULL;
 }
 
+static void list_counters(const struct command *command, text_list *into)
+{
+	for (const struct perf_counter *counter = perf_counters; counter->name; counter++)
+		VEC_PUSH(into, memory_copy_text(counter->name));
+}
+
 static struct error *parse_pids(void *target, const char *value)
 {
 	CLEANUP(text_list_deinit) text_list words = { 0 };
@@ -198,7 +204,8 @@ static struct error *run(struct invocation *invocation)
 /* clang-format off */
 static const struct option_group what_options = { "What to record", OPTIONS(
 	{ "for", 0, "LIST", "commands such as cpu,sched,io,pages,why, or all (default: all but slab)",
-	  parse_analyses, AT(analyses) },
+	  parse_analyses, AT(analyses),
+	  .choices = "cpu sched irq syscalls io pages slab leaks pressure why all" },
 	{ "duration", 0, "DURATION", "stop after this long, such as 10s", option_positive_duration,
 	  AT(request.duration_ns) },
 	{ "pid", 0, "LIST", "running processes to report on, in place of a command", parse_pids,
@@ -207,7 +214,7 @@ static const struct option_group what_options = { "What to record", OPTIONS(
 	  option_flag, AT(request.tasks_only) },
 	{ "stacks", 0, NULL, "add the kernel's call chains", option_flag, AT(request.stacks) },
 	{ "counter", 0, "NAME", "read a counter such as cycles at each switch (repeatable)",
-	  parse_counters, AT(request.counters) }) };
+	  parse_counters, AT(request.counters), .list_choices = list_counters }) };
 
 static const struct option_group how_options = { "How", OPTIONS(
 	{ "output", 'o', "FILE", "default: kblame.data, or the directory kblame-trace with --lttng",

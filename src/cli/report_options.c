@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "cli/complete.h"
 #include "cli/report.h"
 
 #define MOST_JOBS 1024
@@ -101,11 +102,12 @@ void report_settings_deinit(void *opaque)
 /* clang-format off */
 const struct option_group output_options = { "Output", OPTIONS(
 	{ "format", 0, "FORMAT", "text (default), json, lami, or the rows of one table as jsonl or csv",
-	  parse_format, AT(format) },
-	{ "table", 0, "NAME", "only this table (repeatable)", option_list, AT(table_names) },
+	  parse_format, AT(format), .choices = "text json jsonl csv lami" },
+	{ "table", 0, "NAME", "only this table (repeatable)", option_list, AT(table_names),
+	  .list_choices = list_table_names },
 	{ "limit", 0, "N", "rows per table; 0 is all (default: 10 in text, else all)", option_limit, 0 },
 	{ "sort", 0, "COL[,COL]", "order by JSON column names; +COL is rising, -COL falling",
-	  option_list, AT(sort_columns) },
+	  option_list, AT(sort_columns), .list_choices = list_column_names },
 	{ "wide", 0, NULL, "in text, every column and nothing shortened", option_flag, AT(wide) }) };
 
 const struct option_group selection_options = { "Selection", OPTIONS(
@@ -142,7 +144,7 @@ const struct option_group result_selection_options = { "Selection, in each trace
 
 const struct option_group grouping_options = { "Grouping", OPTIONS(
 	{ "by", 0, "WHAT", "a row per thread (default), process, comm, or tree with descendants",
-	  parse_grouping, AT(request.by) }) };
+	  parse_grouping, AT(request.by), .choices = "thread process comm tree" }) };
 
 const struct option_group latency_options = { "Latencies", OPTIONS(
 	{ "top", 0, NULL, "the longest", option_flag, AT(top) },
@@ -158,5 +160,6 @@ const struct option_group reading_options = { "Reading", OPTIONS(
 	{ "jobs", 0, "N", "threads (default: the CPUs available)", parse_jobs, AT(request.jobs) },
 	{ "strict", 0, NULL, "exit with 3 if events were lost or the trace is damaged", option_flag,
 	  AT(strict) },
-	{ "arch", 0, "NAME", "the traced machine's, if the trace does not say", parse_arch, AT(arch) }) };
+	{ "arch", 0, "NAME", "the traced machine's, if the trace does not say", parse_arch, AT(arch),
+	  .choices = "x86_64 i386 arm arm64 riscv64 ppc64 s390x" }) };
 /* clang-format on */

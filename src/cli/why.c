@@ -54,7 +54,7 @@ static struct error *run_why(struct invocation *invocation)
 /* clang-format off */
 static const struct option_group why_options = { "The path", OPTIONS(
 	{ "worst", 0, "WHAT", "explain the longest syscall, wakeup wait, or period of the chosen tasks",
-	  parse_worst, AT(report.request.worst) },
+	  parse_worst, AT(report.request.worst), .choices = "syscall wakeup period" },
 	{ "max", 0, "DURATION", "with --worst, pass over longer ones, such as idle waits", option_duration,
 	  AT(report.request.max_ns) },
 	{ "log", 0, NULL, "each segment, in time order", option_flag, AT(report.log) },

@@ -33,7 +33,7 @@ const struct option_group lttng_period_report_options = { "Which periods, and ho
 	{ "group-by", 0, "LIST", "again for each value of these PERIOD.CAPTUREs", option_text,
 	  AT(periods.group_by) },
 	{ "order-by", 0, "ORDER", "of the log: time (default) or hierarchy", option_text,
-	  AT(periods.order_by) }) };
+	  AT(periods.order_by), .choices = "time hierarchy" }) };
 /* clang-format on */
 
 static void split_names(const char *text, text_list *into)
