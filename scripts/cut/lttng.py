@@ -18,6 +18,7 @@ SHORT_HEADER, LONG_HEADER = struct.Struct("<HI"), struct.Struct("<HIQ")
 LONG_HEADER_ID = 0xFFFF
 PAGE_BYTES = 4096
 PACKET_BYTES = 32 * PAGE_BYTES
+CONTEXT = re.compile(r"event\.context := (.*?)^\};", re.DOTALL | re.MULTILINE)
 DECLARATION = re.compile(
     r'^event \{\n\tname = "(\w+)";\n\tid = (\d+);.*?fields := (.*?)^\};\n\n',
     re.DOTALL | re.MULTILINE,
@@ -48,6 +49,15 @@ def metadata_packets(text: bytes, original: bytes) -> Iterator[bytes]:
         content_bits = 8 * (METADATA_HEADER.size + len(part))
         header = METADATA_HEADER.pack(identity, content_bits, 8 * PAGE_BYTES, schemes)
         yield (header + part).ljust(PAGE_BYTES, b"\0")
+
+
+def event_layouts(source: Path, text: str) -> dict[int, list[Step]]:
+    """By event id, what steps over its context and its payload."""
+    if text.count("event.header := struct event_header_large;") != 1:
+        raise SystemExit(f"{source}: expected one channel with large event headers")
+    context = [Parser(body).type() for body in CONTEXT.findall(text)]
+    declared = DECLARATION.findall(text)
+    return {int(number): [*context, Parser(body).type()] for _, number, body in declared}
 
 
 def read_events(data: bytes, layouts: dict[int, list[Step]], end_ns: int) -> Iterator[Event]:
@@ -101,12 +111,8 @@ def packets(events: list[Event], original: bytes, span: range) -> Iterator[bytes
 def cut(source: Path, target: Path, span: range, drop: str) -> None:
     original = (source / "metadata").read_bytes()
     text = metadata_text(original)
-    if text.count("event.header := struct event_header_large;") != 1:
-        raise SystemExit(f"{source}: expected one channel with large event headers")
-    contexts = re.findall(r"event\.context := (.*?)^\};", text, re.DOTALL | re.MULTILINE)
-    context = [Parser(body).type() for body in contexts]
+    layouts = event_layouts(source, text)
     declared = DECLARATION.findall(text)
-    layouts = {int(number): [*context, Parser(body).type()] for _, number, body in declared}
     wanted = {int(number) for name, number, _ in declared if not re.fullmatch(drop, name)}
 
     target.mkdir(parents=True, exist_ok=True)

@@ -50,6 +50,14 @@ def features_of(file: bytes, table_at: int) -> dict[int, bytes]:
     return {bit: file[at : at + size] for bit, (at, size) in zip(bits, sections, strict=True)}
 
 
+def feature_sections(features: dict[int, bytes], table_at: int) -> bytes:
+    table, offset = b"", table_at + 16 * len(features)
+    for body in features.values():
+        table += struct.pack("<QQ", offset, len(body))
+        offset += len(body)
+    return b"".join([table, *features.values()])
+
+
 def cut(source: Path, target: Path, span: range) -> None:
     file = source.read_bytes()
     data_at, data_bytes = struct.unpack_from("<QQ", file, DATA_SECTION_AT)
@@ -68,8 +76,4 @@ def cut(source: Path, target: Path, span: range) -> None:
     head = bytearray(file[:data_at])
     struct.pack_into("<QQ", head, DATA_SECTION_AT, data_at, len(kept))
     head[FEATURE_MAP] = sum(1 << bit for bit in features).to_bytes(32, "little")
-    table, offset = b"", data_at + len(kept) + 16 * len(features)
-    for body in features.values():
-        table += struct.pack("<QQ", offset, len(body))
-        offset += len(body)
-    target.write_bytes(b"".join([head, kept, table, *features.values()]))
+    target.write_bytes(b"".join([head, kept, feature_sections(features, data_at + len(kept))]))
