@@ -233,14 +233,8 @@ static void end_close_range(struct ending *ending)
 
 	if (range->flags & LINUX_CLOSE_RANGE_UNSHARE)
 		descriptors_unshare(ending->descriptors, ending->call->task, LINUX_CLONE_FILES);
-	VEC_FOR_EACH(slot, &ending->owner->table->slots) {
-		if (slot->fd < (uint32_t)range->fd || slot->fd > (uint32_t)range->second_fd)
-			continue;
-		if (range->flags & LINUX_CLOSE_RANGE_CLOEXEC)
-			slot->descriptor.closes_on_exec = true;
-		else
-			slot->descriptor = (struct descriptor){ 0 };
-	}
+	fd_table_close_range(ending->owner->table, (uint32_t)range->fd, (uint32_t)range->second_fd,
+			     range->flags & LINUX_CLOSE_RANGE_CLOEXEC);
 }
 
 void tell_of_unseen_io(const struct ending *ending, enum unseen_io means, file_id file)

@@ -3,35 +3,6 @@
 #include "model/calls.h"
 
 #define LINUX_O_ACCMODE 3
-/* Each fork copies a table, so memory would grow with forks times descriptors. */
-#define MOST_COPIED_SLOTS (1u << 22)
-#define ALWAYS_COPIED_SLOTS 64
-
-static const struct anomaly not_inherited = {
-	"descriptors_not_inherited", "tasks whose inherited descriptors are unnamed, past the limit"
-};
-
-struct descriptor *fd_table_at(struct fd_table *table, int32_t fd)
-{
-	struct descriptor *found = fd_table_slot(table, fd);
-
-	if (found)
-		return found;
-	VEC_ADD(&table->slots)->fd = (uint32_t)fd;
-	if ((uint32_t)fd < MOST_SMALL_FDS)
-		*VEC_REACH(&table->by_small_fd, (uint32_t)fd) = (uint32_t)table->slots.count;
-	else
-		map_set(&table->by_large_fd, (uint32_t)fd, 0, (uint32_t)table->slots.count);
-	return &VEC_LAST(&table->slots).descriptor;
-}
-
-static void free_table(struct fd_table *table)
-{
-	VEC_FREE(&table->slots);
-	VEC_FREE(&table->by_small_fd);
-	map_deinit(&table->by_large_fd);
-	free(table);
-}
 
 static void set_table(struct descriptors *descriptors, struct fd_owner *owner,
 		      struct fd_table *table)
@@ -45,8 +16,7 @@ static void set_table(struct descriptors *descriptors, struct fd_owner *owner,
 		return;
 	if (old->address)
 		KEYED_AT(&descriptors->dumped, old->address, 0)->table = NULL;
-	descriptors->copied_slots -= old->copied_slots;
-	free_table(old);
+	fd_table_free(old);
 }
 
 static void set_directory(struct fd_owner *owner, struct directory *directory)
@@ -58,34 +28,6 @@ static void set_directory(struct fd_owner *owner, struct directory *directory)
 		directory->users++;
 	if (old && !--old->users)
 		free(old);
-}
-
-/* Where both have a descriptor, the later one stands. */
-static struct fd_table *merge_table(struct fd_table *into, const struct fd_table *from)
-{
-	VEC_FOR_EACH(slot, &from->slots) {
-		if (!slot->descriptor.file)
-			continue;
-
-		struct descriptor *kept = fd_table_at(into, (int32_t)slot->fd);
-		if (!kept->file || kept->since_ns < slot->descriptor.since_ns)
-			*kept = slot->descriptor;
-	}
-	return into;
-}
-
-static struct fd_table *copy_table(struct descriptors *descriptors, const struct fd_table *table)
-{
-	struct fd_table *copy = NEW(struct fd_table);
-
-	if (table->slots.count > ALWAYS_COPIED_SLOTS &&
-	    descriptors->copied_slots >= MOST_COPIED_SLOTS) {
-		model_count(descriptors->model, &not_inherited);
-		return copy;
-	}
-	copy->copied_slots = merge_table(copy, table)->slots.count;
-	descriptors->copied_slots += copy->copied_slots;
-	return copy;
 }
 
 static struct directory *copy_directory(const struct directory *directory)
@@ -101,7 +43,7 @@ static void join_table(struct descriptors *descriptors, struct fd_owner *owner,
 		       struct fd_table *table)
 {
 	if (owner->table && owner->table != table)
-		merge_table(table, owner->table);
+		fd_table_merge(table, owner->table);
 	set_table(descriptors, owner, table);
 }
 
@@ -186,7 +128,7 @@ void descriptors_unshare(struct descriptors *descriptors, task_id task, uint32_t
 	if (flags & LINUX_CLONE_FILES) {
 		owner->table_is_settled = true;
 		if (owner->table->users > 1)
-			set_table(descriptors, owner, copy_table(descriptors, owner->table));
+			set_table(descriptors, owner, fd_table_copy(owner->table));
 	}
 	if (flags & LINUX_CLONE_FS) {
 		owner->directory_is_settled = true;
@@ -198,9 +140,7 @@ void descriptors_unshare(struct descriptors *descriptors, task_id task, uint32_t
 void descriptors_exec(struct descriptors *descriptors, task_id task)
 {
 	descriptors_unshare(descriptors, task, LINUX_CLONE_FILES);
-	VEC_FOR_EACH(slot, &descriptors_of(descriptors, task)->table->slots)
-		if (slot->descriptor.closes_on_exec)
-			slot->descriptor = (struct descriptor){ 0 };
+	fd_table_exec(descriptors_of(descriptors, task)->table);
 }
 
 /* False if the trace does not show them: clone3 passes its flags by pointer. */
@@ -238,7 +178,7 @@ static void on_fork(void *state, const void *notice)
 	if (flags & LINUX_CLONE_FILES)
 		set_table(descriptors, child, parent.table);
 	else if (!child->table || child->table == parent.table)
-		set_table(descriptors, child, copy_table(descriptors, parent.table));
+		set_table(descriptors, child, fd_table_copy(parent.table));
 	set_directory(child,
 		      flags & LINUX_CLONE_FS ? parent.directory : copy_directory(parent.directory));
 	child->leader = leader;
@@ -358,8 +298,7 @@ static void deinit(void *state)
 	VEC_FOR_EACH(awaited, &descriptors->awaited)
 		release(descriptors, &awaited->owner);
 	VEC_FOR_EACH(dumped, &descriptors->dumped)
-		if (dumped->table)
-			free_table(dumped->table);
+		fd_table_free(dumped->table);
 	VEC_FREE(&descriptors->owners);
 	VEC_FREE(&descriptors->sockets);
 	KEYED_FREE(&descriptors->awaited);

@@ -5,36 +5,12 @@
  */
 #pragma once
 
-#include "model/files.h"
+#include "model/fd_table.h"
 #include "model/model.h"
 
 #define LINUX_CLONE_FS 0x200
 #define LINUX_CLONE_FILES 0x400
 #define LINUX_O_CLOEXEC 02000000
-
-#define MOST_SMALL_FDS 65536
-
-struct descriptor {
-	file_id file;	 /* 0 if it is closed, or was never seen */
-	uint32_t socket; /* if not 0, its name is kept apart: connect renames all its copies */
-	bool closes_on_exec;
-	bool is_read_only;
-	uint64_t since_ns;
-};
-
-struct fd_slot {
-	struct descriptor descriptor;
-	uint32_t fd;
-};
-
-struct fd_table {
-	VEC(struct fd_slot) slots;
-	VEC(uint32_t) by_small_fd; /* the number of its slot, from 1 */
-	struct map by_large_fd;
-	uint32_t users;
-	size_t copied_slots;
-	uint64_t address; /* in the kernel, if a state dump gave it */
-};
 
 struct directory {
 	file_id file; /* 0 if unknown */
@@ -69,7 +45,6 @@ struct descriptors {
 	VEC(file_id) sockets;
 	KEYED(struct dumped_table) dumped;
 	KEYED(struct awaited_owner) awaited;
-	size_t copied_slots; /* of all tables that are in use */
 };
 
 extern const struct model_part descriptors_part;
@@ -85,27 +60,6 @@ ALWAYS_INLINE struct fd_owner *descriptors_of(struct descriptors *descriptors, t
 		return owner;
 	return descriptors_settle(descriptors, task);
 }
-
-/* NULL if the number has never been used. The pointer holds until the table is added to. */
-static inline struct descriptor *fd_table_slot(const struct fd_table *table, int32_t fd)
-{
-	uint32_t number = (uint32_t)fd < table->by_small_fd.count
-				  ? table->by_small_fd.items[fd]
-				  : map_get(&table->by_large_fd, (uint32_t)fd, 0);
-
-	return number && number != MAP_MISSING ? &table->slots.items[number - 1].descriptor : NULL;
-}
-
-/* NULL unless it is known to be open. */
-static inline struct descriptor *fd_table_find(const struct fd_table *table, int32_t fd)
-{
-	struct descriptor *descriptor = fd_table_slot(table, fd);
-
-	return descriptor && descriptor->file ? descriptor : NULL;
-}
-
-/* Adds a closed one if need be. */
-struct descriptor *fd_table_at(struct fd_table *table, int32_t fd);
 
 static inline file_id descriptor_file(const struct descriptors *descriptors,
 				      const struct descriptor *descriptor)

@@ -74,10 +74,8 @@ file_id file_calls_in_progress(struct file_calls *state, task_id task)
 
 static void forget(const struct fd_owner *owner, int32_t fd)
 {
-	struct descriptor *descriptor = fd_table_find(owner->table, fd);
-
-	if (descriptor)
-		*descriptor = (struct descriptor){ 0 };
+	if (fd_table_find(owner->table, fd))
+		*fd_table_at(owner->table, fd) = (struct descriptor){ 0 };
 }
 
 static void on_entry(void *opaque, const void *notice)

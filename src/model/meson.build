@@ -9,6 +9,7 @@ sources += files(
   'cpus.c',
   'descriptors.c',
   'devices.c',
+  'fd_table.c',
   'file_calls.c',
   'files.c',
   'gaps.c',

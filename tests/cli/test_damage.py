@@ -252,8 +252,12 @@ def test_many_children_that_inherit_many_descriptors(capped, tmp_path):
     ]
     fork = "sched_process_fork: comm=sh pid=7 child_comm=sh child_pid={}".format
     forks = [(7, fork(10 + number)) for number in range(children)]
-    done = capped("io", text_trace(tmp_path, opens + forks))
-    assert f"past the limit: {children - 2**22 // descriptors}" in done.stderr
+    read = f"sys_read(fd: {descriptors - 1:x}, buf: 0, count: 8)", "sys_read -> 0x8"
+    reads = [(9 + children, line) for line in read]
+    path = text_trace(tmp_path, opens + forks + reads)
+    found = json.loads(capped("io", "--table=io_files", "--format=json", path).stdout)
+    first = found["tables"]["io_files"]["rows"][0]
+    assert (first["tid"], first["path"]) == (9 + children, "eventfd")
 
 
 def test_blame_in_a_herd(capped, tmp_path):

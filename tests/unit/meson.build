@@ -1,5 +1,6 @@
 unit_tests = [
   'escape',
+  'fd_table',
   'histogram',
   'map',
   'record',
