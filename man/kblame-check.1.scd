@@ -53,8 +53,11 @@ Tables and columns have their JSON names. Any command's table will do, except a 
 *kblame periods*; so will *findings*, and *hosts* of *kblame-merge*(1). A top list has its 100 longest rows.
 
 Every selected row must hold. A row without samples, such as the p99 wait of a task that never woke
-up, is passed over if another has a value. *count* is the one subject that can hold with no rows. Put
-a glob in quotes if it has a comma or a bracket.
+up, is passed over if another has a value. Put a glob in quotes if it has a comma or a bracket.
+
+*count* is the one subject that can hold with no rows. It fails if the trace could not have shown the
+rows selected: a *path* where files have no names, a *symbol* without symbols, a *kind* of interrupt or
+latency or a finding's *code* whose events were not recorded, or a column that no row has a value for.
 
 A time needs its unit: *ns*, *us*, *ms*, *s* or *min*. A share needs *%*. A size is in bytes, or in *B*,
 *KiB*, *MiB*, *GiB*, *TiB*, *kB*, *MB* or *GB*.

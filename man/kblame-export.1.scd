@@ -12,8 +12,8 @@ kblame-export - write a trace, or a part of it, for Perfetto or as an SQLite dat
 
 It honours windows and filters, so the bad 50 ms of a large trace can become a small file. Rows are
 written as they are found, and the file appears whole or not at all.
-A call, interrupt, request or wake-up wait is included only if it ends in the window, so put
-*--end* after the slow one has ended.
+Calls, interrupts, requests and wake-up waits are included if they end in the window. Calls and
+requests that are still open at its end are included too, with no end.
 
 If a task is chosen, or the trace was recorded for a command, the file holds its critical path too
 (see *kblame-why*(1)). That takes a second pass, over the whole trace.

@@ -20,7 +20,8 @@ It reads every event of the trace, and so takes no window or filter.
 *trace_info*
 	*format*, *tracer*, *hostname*, *kernel*, *architecture*, *cpus*, *page_size_bytes*,
 	*size_bytes*; *begin_time* in UTC, if there is a wall clock; *begin_ns* and *end_ns* on the
-	trace's clock; *duration_ns*, *events*, *lost_events* and *tasks*.
+	trace's clock; *duration_ns*, *events*, *lost_events* and *tasks*; and *cut*, which says why
+	the trace ends early, if it does.
 
 *cpu_events*
 	*cpu*, *events*, *lost_events*, *gaps*, and the *begin_ns* and *end_ns* of its events.
@@ -32,7 +33,7 @@ It reads every event of the trace, and so takes no window or filter.
 
 *analyses*
 	For each *command*: the events it *needs*, whether it is *supported* (*yes* or *no*), and if
-	not, what to *record_with*.
+	not, what to *record_with*. It is *unknown* if the formats of some events are missing.
 
 # EXAMPLES
 

@@ -205,6 +205,7 @@ Longest I/O calls (pages: +PG allocated, -PG freed, WB written back)
 +1.824119784  10.2 ms  959  wl-direct-dm  write    64.0 KiB  /scratch-dm/data-direct.bin
 +1.607948798  9.55 ms  958  wl-direct     write    64.0 KiB  /scratch/work/data-direct.bin
 +1.545137077  8.76 ms  958  wl-direct     write    64.0 KiB  /scratch/work/data-direct.bin
+... and 193 more (--table io_top --limit 0)
 ```
 
 ```

@@ -83,8 +83,8 @@ In a flame graph, the arrows move, *Enter* zooms to a frame, and *Esc* returns.
 
 Windows, filters, *--by*, *--jobs*, *--strict* and *--arch* are as in *kblame*(1). *--by* groups the
 tables; timelines always go by process. With *--cpu* there is no process chart or critical path, as
-both cross CPUs. *--interval* does not apply, nor do *--tid*, *--cpu*, *--by* and symbols to a boot
-archive.
+both cross CPUs. There is no *--interval*. *--tid*, *--cpu*, *--by* and symbols do not apply to a
+boot archive.
 
 The data inside the page is not an interface. Scripts should use *--format json* or
 *kblame-export*(1).

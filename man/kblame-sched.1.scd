@@ -95,6 +95,7 @@ Longest waits for a CPU
 +1.086224657  11.7 ms  wakeup     954  wl-thread-2   120    0     952  wl-thread-0
 +0.113331995  11.6 ms  wakeup      16  rcu_preempt   120    2       -  [softirq] RCU
 +1.097896331  10.7 ms  preempted  953  wl-thread-1   120    2     954  wl-thread-2
+... and 1,153 more (--table sched_top --limit 0)
 ```
 
 # SEE ALSO

@@ -42,6 +42,10 @@ The next seven have *begin_ns*, *end_ns*, *duration_ns*, *cpu*, *task_id*, *tid*
 that the task had at the end. Slices and states are clipped to the window. The others are whole, and
 are those that end in it. So their sums equal the results.
 
+*calls* and *requests* also have those still open at the window's end, with no *end_ns* or
+*duration_ns*, unless they may have ended among lost events. The results leave them out, as
+*count(end_ns)* does. An open call has no *cpu*, so *--cpu* leaves it out.
+
 *slices*
 	Each run on a CPU: *prio*, and *end_state*, which is *runnable*, *sleeping*, *uninterruptible* or
 	*dead*.

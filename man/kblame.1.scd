@@ -164,7 +164,8 @@ usual tables; in JSON it is added. Counts, totals, minima and maxima are exact. 
 within 1%.
 
 *--top*
-	The longest. Outside text, the default is 100 of them.
+	The longest: 10 in text and otherwise 100, with a note of how many more there are. *--limit 0*
+	gives all, and holds them in memory.
 
 *--hist*
 	Their distribution, in powers of two.
@@ -186,7 +187,8 @@ within 1%.
 
 *--limit* _N_
 	Rows per table; 0 is all. The default is 10 in text, and otherwise all. Logs, histograms and the
-	statistics of latencies are whole by default.
+	statistics of latencies are whole by default, and a top list is not (see *--top*). A log stops
+	at the limit.
 
 *--sort* _COLUMN_[,_COLUMN_]
 	Order the tables that have these columns, which are named as in JSON. Measures go largest first,
@@ -206,6 +208,9 @@ within 1%.
 *--arch* _NAME_
 	The traced machine's architecture, if the trace does not say: *x86_64*, *i386*, *arm*, *arm64*,
 	*riscv64*, *ppc64* or *s390x*. It gives system calls their names.
+
+*--arch*, *--page-size* and *--all-tasks* apply to traces. If every input is a boot archive or a saved
+result, they are an error.
 
 # TRACE COMPASS
 

@@ -27,7 +27,8 @@ static const struct table_spec trace_table = {
 		{ "duration_ns", "Span", UNIT_NS, RULE_DIFFERENCE, LEVEL_TEXT, "end_ns", "begin_ns" },
 		{ "events", "Events", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
 		{ "lost_events", "Lost events", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "tasks", "Tasks", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }),
+		{ "tasks", "Tasks", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
+		{ "cut", "Cut short", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }),
 };
 
 static const struct table_spec analyses_table = {
@@ -134,6 +135,22 @@ static const char *format_wall_clock(const struct scope *scope, char *text, size
 	return text;
 }
 
+/* Why the trace ends before it should, or NULL. */
+static const char *cause_of_cut(const struct scope *scope)
+{
+	const warning_list *lists[] = { &scope->facts->warnings, &scope->model->info->warnings };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		VEC_FOR_EACH(warning, lists[i]) {
+			const char *rest = text_after(warning->message, scope->model->info->path);
+
+			if (text_equal(warning->code, "cut_trace"))
+				return text_after(rest ?: "", ": ") ?: warning->message;
+		}
+	}
+	return NULL;
+}
+
 static void report_trace(struct scope *scope)
 {
 	const struct model *model = scope->model;
@@ -149,7 +166,8 @@ static void report_trace(struct scope *scope)
 		  cell_text(format_wall_clock(scope, began, sizeof(began))),
 		  cell_unsigned(scope->begin_ns), cell_unsigned(scope->end_ns),
 		  cell_unsigned(scope->facts->events_read), cell_unsigned(model->lost_events),
-		  cell_unsigned(model->tasks.all.count - FIRST_THREAD));
+		  cell_unsigned(model->tasks.all.count - FIRST_THREAD),
+		  cell_text(cause_of_cut(scope)));
 }
 
 static void report_analyses(struct scope *scope)
@@ -159,13 +177,17 @@ static void report_analyses(struct scope *scope)
 	for (const struct analysis *const *each = analyses; *each; each++) {
 		const struct analysis *analysis = *each;
 		bool supported = analysis->needs & scope->recorded;
+		/* Events without their formats may be the very ones. */
+		bool is_absent = !supported && !scope->model->info->lacks_formats;
 		CLEANUP(freep)
 		char *remedy = memory_format("kblame record --for %s", analysis->command);
 
 		if (analysis->needs && !text_equal(analysis->command, "export"))
 			TABLE_ADD(table, cell_text(analysis->command), cell_text(analysis->events),
-				  cell_text(supported ? "yes" : "no"),
-				  cell_text(supported ? NULL : remedy));
+				  cell_text(supported	? "yes"
+					    : is_absent ? "no"
+							: "unknown"),
+				  cell_text(is_absent ? remedy : NULL));
 	}
 	table_merge_equal_rows(&VEC_LAST(&scope->tables));
 }

@@ -72,20 +72,23 @@ void latency_report(struct latency_views *views)
 	const struct latency_spec *spec = views->spec;
 	struct table *statistics = scope_table(views->scope, &spec->statistics);
 	struct table *histogram = scope_table(views->scope, &spec->histogram);
+	uint64_t count = 0;
 
 	for (size_t i = 0; i < MOST_LATENCY_CLASSES && spec->classes[i]; i++) {
 		TABLE_ADD(statistics, cell_text(spec->classes[i]),
 			  cell_if(!views->is_unrecorded[i], cell_histogram(&views->classes[i])));
 		latency_add_distribution(histogram, spec->classes[i], &views->classes[i]);
+		count += views->classes[i].count;
 	}
-	latency_report_top(views);
+	latency_report_top(views, count);
 }
 
-void latency_report_top(struct latency_views *views)
+void latency_report_top(struct latency_views *views, uint64_t count)
 {
 	if (!views->top)
 		return;
 	if (views->scope->request->top_rows)
 		keep_longest(views, views->scope->request->top_rows);
+	views->top->rows_left_out = (size_t)(count - MIN(count, views->top->row_count));
 	VEC_PUSH(&views->scope->tables, TAKE(views->top));
 }

@@ -124,4 +124,5 @@ void latency_report(struct latency_views *views);
 /* The parts of latency_report(), for latencies whose classes are not known in advance. */
 void latency_add_distribution(struct table *table, const char *kind,
 			      const struct histogram *values);
-void latency_report_top(struct latency_views *views);
+/* `count` is how many latencies there were, whether or not their rows were wanted. */
+void latency_report_top(struct latency_views *views, uint64_t count);

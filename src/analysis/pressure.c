@@ -243,6 +243,10 @@ static void report(void *opaque)
 	row_finish(&row);
 	VEC_PUSH(&scope->tables, TAKE(state->kills));
 	latency_report(&state->views);
+	VEC_FOR_EACH(table, &scope->tables)
+		if ((*table)->spec == &state->views.spec->top ||
+		    (*table)->spec == &state->views.spec->histogram)
+			(*table)->is_unrecorded = !scope_recorded(scope, EV_STALL_END);
 }
 
 static void deinit(void *opaque)

@@ -6,6 +6,7 @@
 #include "cli/compare.h"
 #include "cli/memory_commands.h"
 #include "cli/terminal.h"
+#include "query/blind_spots.h"
 
 #define MOST_RULES_BYTES MIB
 
@@ -85,9 +86,13 @@ static struct error *load_for_rules(const char *path, const struct report_settin
 {
 	spec_list wanted = { 0 };
 
-	VEC_FOR_EACH(rule, rules)
-		if (!is_baseline || rule->uses_baseline)
-			VEC_PUSH(&wanted, rule->table);
+	VEC_FOR_EACH(rule, rules) {
+		if (is_baseline && !rule->uses_baseline)
+			continue;
+		VEC_PUSH(&wanted, rule->table);
+		if (rule_witness(rule))
+			VEC_PUSH(&wanted, rule_witness(rule));
+	}
 
 	struct error *error = result_load(path, settings, &wanted, ret);
 	VEC_FREE(&wanted);
@@ -125,6 +130,8 @@ static struct error *run_check(struct invocation *invocation)
 		result_add_warnings(&baseline, settings->baseline_path, &answer.warnings);
 	}
 	TRY(load_for_rules(path, &settings->report, &rules, false, &result));
+	TRY(results_check_options(&settings->report,
+				  result.is_from_trace || baseline.is_from_trace));
 	result_add_warnings(&result, path, &answer.warnings);
 	if (settings->baseline_path)
 		result_warn_of_unlike_scopes(&baseline, &result, &answer.warnings);

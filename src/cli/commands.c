@@ -40,7 +40,8 @@ static const struct option_group event_options = { "Events", OPTIONS(
 static const struct command events_command = {
 	"events", REPORT_COMMAND,
 	.summary = "The events themselves, with their fields",
-	.groups = OPTION_GROUPS(&event_options, USUAL_OPTIONS),
+	.groups = OPTION_GROUPS(&event_options, &selection_options, &period_window_options,
+				&log_output_options, &reading_options, &lami_options),
 	.examples = "kblame events --name 'sched_*' --cpu 2 --begin +1s --limit 50 perf.data\n"
 		    "kblame events --comm nginx --format jsonl perf.data | jq .fields",
 };

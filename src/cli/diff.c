@@ -35,6 +35,7 @@ static struct error *run_diff(struct invocation *invocation)
 	TRY(diff_check_request(&settings->diff));
 	TRY(result_load(paths[0], &settings->report, NULL, &before));
 	TRY(result_load(paths[1], &settings->report, NULL, &after));
+	TRY(results_check_options(&settings->report, before.is_from_trace || after.is_from_trace));
 	diff_describe_input(inputs, "before", paths[0], &before);
 	diff_describe_input(inputs, "after", paths[1], &after);
 	result_add_warnings(&before, paths[0], &answer.warnings);

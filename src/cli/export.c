@@ -27,8 +27,6 @@ static struct error *parse_target(void *target, const char *value)
 static struct error *open_trace(const struct report_settings *settings, const char *path,
 				struct source **ret)
 {
-	if (settings->request.interval_ns)
-		return error_usage("--interval does not apply here; the rows have their own times");
 	TRY(source_open_cancellable(path, stop_signal(), ret));
 	report_correct_trace_info(settings, &(*ret)->info);
 	return NULL;
@@ -167,8 +165,6 @@ static struct error *run_sql(struct invocation *invocation)
 
 	if (invocation->operands.count != 2)
 		return error_usage("give a query, in quotes, and one trace");
-	if (settings->table_names.count || settings->sort_columns.count)
-		return error_usage("sql has no use for --table or --sort");
 	if (settings->lami.wants_test)
 		return open_trace(settings, invocation->operands.items[1], &source);
 	TRY(sqlite_exporter_new("", &database));
@@ -205,7 +201,8 @@ static struct error *run_sql_with_lami(struct invocation *invocation)
 }
 
 #define AT(member) offsetof(struct export_settings, member)
-#define TRACE_OPTIONS &selection_options, &symbol_options, &page_size_options, &reading_options
+#define TRACE_OPTIONS \
+	&one_window_selection_options, &symbol_options, &page_size_options, &reading_options
 
 /* clang-format off */
 static const struct option_group export_options = { "Export", OPTIONS(
@@ -227,7 +224,7 @@ const struct command sql_command = {
 	"sql", .operands = "QUERY TRACE", .settings_size = sizeof(struct report_settings),
 	.run = run_sql_with_lami, .deinit_settings = report_settings_deinit,
 	.summary = "Ask a trace a question in SQL",
-	.groups = OPTION_GROUPS(&output_options, TRACE_OPTIONS, &lami_options),
+	.groups = OPTION_GROUPS(&query_output_options, TRACE_OPTIONS, &lami_options),
 	.examples = "kblame sql 'SELECT comm, max(duration_ns) FROM slices GROUP BY 1' perf.data\n"
 		    "kblame sql \"SELECT * FROM calls WHERE errno = 'ENOENT'\" --format csv trace/",
 };

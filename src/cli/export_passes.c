@@ -1,10 +1,10 @@
 #include "cli/export_passes.h"
 
 #include "base/text.h"
-#include "cli/terminal.h"
+#include "cli/passes.h"
 #include "query/arrange.h"
+#include "query/result.h"
 
-#define USUAL_TOP_ROWS 100
 #define WHOLE_EXPORT "cpu sched irq syscalls io pages slab leaks pressure why export"
 
 /* Looking back, or reading every event, changes what a pass means to the other analyses. */
@@ -14,8 +14,7 @@ static const char *const commands_by_pass[] = {
 
 struct export_run {
 	struct exporter *exporter;
-	struct progress_bar bar;
-	const volatile sig_atomic_t *stop;
+	warning_list *warnings;
 };
 
 static size_t pass_of(const struct analysis *analysis)
@@ -28,26 +27,12 @@ static size_t pass_of(const struct analysis *analysis)
 	return pass;
 }
 
-static const struct analysis *find_table(const char *name, const struct table_spec **ret)
-{
-	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
-		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++) {
-			if (pass_of(*analysis) < ARRAY_SIZE(commands_by_pass) &&
-			    text_equal(offer->spec->name, name)) {
-				*ret = offer->spec;
-				return *analysis;
-			}
-		}
-	}
-	return NULL;
-}
-
 const struct table_spec *exportable_table(const char *name)
 {
-	const struct table_spec *table = NULL;
+	const struct analysis *analysis = NULL;
+	const struct table_offer *offer = find_offer(name, &analysis);
 
-	find_table(name, &table);
-	return table;
+	return offer && pass_of(analysis) < ARRAY_SIZE(commands_by_pass) ? offer->spec : NULL;
 }
 
 void list_exportable_tables(bool all, text_list *into)
@@ -66,10 +51,6 @@ void list_exportable_tables(bool all, text_list *into)
 	}
 }
 
-static void open_scope(void *context, uint64_t begin_ns, uint64_t end_ns)
-{
-}
-
 static void log_row(void *context, const struct table_spec *table, const struct cell *cells)
 {
 	struct exporter *exporter = ((struct export_run *)context)->exporter;
@@ -79,8 +60,10 @@ static void log_row(void *context, const struct table_spec *table, const struct 
 
 static struct error *add_tables(void *context, struct report *report)
 {
-	struct exporter *exporter = ((struct export_run *)context)->exporter;
+	const struct export_run *run = context;
+	struct exporter *exporter = run->exporter;
 
+	warn_of_cut_lists(report, "its log has all", run->warnings);
 	VEC_FOR_EACH(table, &report->tables) {
 		table_arrange(*table, NULL, 0);
 		exporter->table(exporter, *table);
@@ -88,52 +71,23 @@ static struct error *add_tables(void *context, struct report *report)
 	return TAKE(exporter->error);
 }
 
-static struct error *show_progress(void *context, double fraction)
-{
-	struct export_run *run = context;
-
-	if (*run->stop)
-		return error_cancelled();
-	progress_bar_show(&run->bar, fraction);
-	return TAKE(run->exporter->error);
-}
-
-static struct error *run_pass(struct source *source, const struct request *request,
-			      struct exporter *exporter, struct outcome *outcome)
-{
-	struct export_run run = { exporter, .stop = stop_signal() };
-	const struct run_sink sink = { &run, open_scope, log_row, add_tables, show_progress };
-	CLEANUP(outcome_deinit) struct outcome later = { 0 };
-
-	progress_bar_init(&run.bar);
-
-	struct error *error =
-		analyses_run(source, request, &sink, outcome->info ? &later : outcome);
-	progress_bar_clear(&run.bar);
-	warning_list_append(&outcome->warnings, &later.warnings);
-	return error;
-}
-
 struct error *export_tables(struct source *source, const struct request *request,
 			    const text_list *names, struct exporter *exporter,
 			    struct outcome *outcome)
 {
-	struct error *error = NULL;
+	struct export_run run = { exporter, &outcome->warnings };
+	const struct gatherer gatherer = { &run, log_row, add_tables, &exporter->error };
 
-	for (size_t pass = 0; !error && pass < ARRAY_SIZE(commands_by_pass); pass++) {
+	for (size_t pass = 0; pass < ARRAY_SIZE(commands_by_pass); pass++) {
 		struct request part = *request;
-		const struct table_spec *table;
+		const struct analysis *analysis = NULL;
 
-		part.jobs = request->jobs ?: available_cpus();
-		part.top_rows = USUAL_TOP_ROWS;
 		VEC_FOR_EACH(name, names)
-			if (pass_of(find_table(*name, &table)) == pass)
+			if (find_offer(*name, &analysis) && pass_of(analysis) == pass)
 				request_add_table(&part, *name);
 		/* With no table at all, a pass still tells the trace's span. */
 		if (part.tables.count || (!names->count && !pass))
-			error = run_pass(source, &part, exporter, outcome);
-		VEC_FREE(&part.analyses);
-		VEC_FREE(&part.tables);
+			TRY(gather_pass(source, &part, gatherer, outcome));
 	}
-	return error;
+	return NULL;
 }

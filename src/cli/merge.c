@@ -36,15 +36,17 @@ static struct error *check_inputs(const struct invocation *invocation, const cha
 static struct error *merge_inputs(const struct invocation *invocation, struct result *ret)
 {
 	CLEANUP(result_merger_deinit) struct result_merger merger = { 0 };
+	bool has_trace = false;
 
 	VEC_FOR_EACH(path, &invocation->operands) {
 		CLEANUP(result_deinit) struct result result = { 0 };
 
 		TRY(result_load(*path, invocation->settings, NULL, &result));
+		has_trace |= result.is_from_trace;
 		result_merger_add(&merger, &result);
 	}
 	result_merger_finish(&merger, ret);
-	return NULL;
+	return results_check_options(invocation->settings, has_trace);
 }
 
 /* A copy; without a fleet, or if none of it recorded the table, an empty one. */

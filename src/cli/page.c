@@ -5,6 +5,7 @@
 #include "analysis/timelines/timelines.h"
 #include "base/text.h"
 #include "cli/memory_commands.h"
+#include "cli/passes.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
 #include "output/html/page.h"
@@ -12,7 +13,6 @@
 #include "query/findings.h"
 
 #define USUAL_ROWS 1000
-#define TOP_ROWS 100
 #define TRACE_COMMANDS "cpu sched irq syscalls io pages slab leaks pressure"
 #define PATH_TABLES "why_totals why_causes why_chain why_others why_candidates why_log"
 
@@ -26,7 +26,6 @@ struct gathering {
 	struct outcome outcome;
 	struct boot_request boot;
 	struct path_timeline path;
-	struct progress_bar bar;
 	const volatile sig_atomic_t *stop;
 };
 
@@ -38,10 +37,6 @@ static void gathering_deinit(struct gathering *gathering)
 	outcome_deinit(&gathering->outcome);
 	boot_request_deinit(&gathering->boot);
 	path_timeline_deinit(&gathering->path);
-}
-
-static void open_scope(void *context, uint64_t begin_ns, uint64_t end_ns)
-{
 }
 
 static void add_segment(void *context, const struct table_spec *log, const struct cell *cells)
@@ -61,28 +56,12 @@ static struct error *keep_tables(void *context, struct report *report)
 	return NULL;
 }
 
-static struct error *show_progress(void *context, double fraction)
-{
-	struct gathering *gathering = context;
-
-	progress_bar_show(&gathering->bar, fraction);
-	return *gathering->stop ? error_cancelled() : NULL;
-}
-
-/* Frees the request's lists of analyses and tables. Its other lists are borrowed. */
 static struct error *run_pass(struct gathering *gathering, struct source *source,
-			      struct request *request, struct outcome *outcome)
+			      struct request *request)
 {
-	const struct run_sink sink = { gathering, open_scope, add_segment, keep_tables,
-				       show_progress };
-
-	progress_bar_init(&gathering->bar);
-
-	struct error *error = analyses_run(source, request, &sink, outcome);
-	progress_bar_clear(&gathering->bar);
-	VEC_FREE(&request->analyses);
-	VEC_FREE(&request->tables);
-	return error;
+	return gather_pass(source, request,
+			   (struct gatherer){ gathering, add_segment, keep_tables },
+			   &gathering->outcome);
 }
 
 static void add_usual_tables(struct request *request, const char *of_commands)
@@ -100,12 +79,9 @@ static struct error *gather_boot(struct gathering *gathering, struct source *sou
 {
 	if (request.filters.tids.count || request.filters.cpus.count || request.by != BY_THREAD)
 		return error_usage("--tid, --cpu and --by do not apply to a boot archive");
-	if (request.symbol_files.kallsyms || request.symbol_files.vmlinux)
-		return error_usage(
-			"a boot archive has no addresses for --kallsyms or --vmlinux to name");
 	add_usual_tables(&request, "boot");
 	request.boot = &gathering->boot;
-	TRY(run_pass(gathering, source, &request, &gathering->outcome));
+	TRY(run_pass(gathering, source, &request));
 	VEC_PUSH(&gathering->report.tables, timelines_of_boot(gathering->boot.chart->timeline));
 	return NULL;
 }
@@ -123,13 +99,9 @@ static void add_path_tables(struct request *request)
 static struct error *gather_path(struct gathering *gathering, struct source *source,
 				 struct request request)
 {
-	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
-
 	add_path_tables(&request);
 	request.by = BY_THREAD;
-	TRY(run_pass(gathering, source, &request, &outcome));
-	warning_list_append(&gathering->outcome.warnings, &outcome.warnings);
-	return NULL;
+	return run_pass(gathering, source, &request);
 }
 
 static struct error *gather_trace(struct gathering *gathering, struct source *source,
@@ -138,8 +110,7 @@ static struct error *gather_trace(struct gathering *gathering, struct source *so
 	struct request request = *asked;
 	/* A process's life and a critical path both cross CPUs. */
 	bool has_all_cpus = !asked->filters.cpus.count;
-	/* Then the whole history is there when the scope closes, so `why` needs no pass of its own.
-	 */
+	/* Then the history is whole when the scope closes, so `why` needs no pass of its own. */
 	bool shares_pass =
 		has_all_cpus && !asked->end.kind && !filters_select_tasks(&asked->filters);
 	struct analysis why;
@@ -158,7 +129,7 @@ static struct error *gather_trace(struct gathering *gathering, struct source *so
 		why.looks_back = false;
 		VEC_LAST(&request.analyses) = &why;
 	}
-	TRY(run_pass(gathering, source, &request, &gathering->outcome));
+	TRY(run_pass(gathering, source, &request));
 
 	VEC_FOR_EACH(table, &gathering->report.tables)
 		table_derive(*table);
@@ -247,13 +218,11 @@ static struct error *run_page(struct invocation *invocation)
 
 	if (!settings->output || invocation->operands.count != 1)
 		return error_usage("give -o FILE and one trace or boot archive");
-	if (request->interval_ns)
-		return error_usage("--interval does not apply here; the page has timelines");
 	settings->report.limit = settings->report.has_limit ? settings->report.limit : USUAL_ROWS;
-	request->jobs = request->jobs ?: available_cpus();
-	request->top_rows = TOP_ROWS;
 	TRY(check_not_input(settings->output, path));
 	TRY(source_open_boot_or_trace(path, gathering.stop, &source));
+	if (source->boot)
+		TRY(report_refuse_trace_options(&settings->report, "a boot archive"));
 	report_correct_trace_info(&settings->report, &source->info);
 	TRY(source->boot ? gather_boot(&gathering, source, *request)
 			 : gather_trace(&gathering, source, request));
@@ -273,8 +242,8 @@ const struct command page_command = {
 	"report", .operands = "TRACE|ARCHIVE", .settings_size = sizeof(struct page_settings),
 	.run = run_page, .deinit_settings = report_settings_deinit,
 	.summary = "Write one HTML page with findings, timelines, charts and tables",
-	.groups = OPTION_GROUPS(&page_options, &selection_options, &grouping_options, &symbol_options,
-				&page_size_options, &reading_options),
+	.groups = OPTION_GROUPS(&page_options, &one_window_selection_options, &grouping_options,
+				&symbol_options, &page_size_options, &reading_options),
 	.examples = "kblame report -o report.html perf.data\n"
 		    "kblame report -o db.html --comm postgres --begin +2s --end +3s trace/\n"
 		    "kblame report -o boot.html /var/log/bootchart.tgz",

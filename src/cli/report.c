@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/passes.h"
 #include "cli/results.h"
 #include "cli/terminal.h"
 #include "output/lami_format.h"
@@ -13,6 +14,7 @@ struct session {
 	struct printer printer;
 	struct progress_bar bar;
 	struct lami_progress progress;
+	warning_list *warnings;
 	const volatile sig_atomic_t *stop;
 	bool ends_with_log; /* nothing more is printed once the log has reached its limit */
 	bool has_enough;
@@ -38,6 +40,8 @@ static struct error *print_report(void *context, struct report *report)
 	progress_bar_clear(&session->bar);
 	if (session->settings->save_path)
 		TRY(saving_finish(session->settings, session->printer.outcome, report));
+	if (!session->settings->has_limit && session->settings->format != &text_format)
+		warn_of_cut_lists(report, "--limit 0 gives all", session->warnings);
 	if (report->is_last)
 		lami_progress_show(&session->progress, &session->printer.out, 1);
 	return printer_report(&session->printer, report);
@@ -110,13 +114,23 @@ void report_correct_trace_info(const struct report_settings *settings, struct tr
 	}
 }
 
+struct error *report_refuse_trace_options(const struct report_settings *settings, const char *what)
+{
+	const char *option = settings->page_size_bytes		   ? "--page-size"
+			     : settings->arch			   ? "--arch"
+			     : settings->request.filters.all_tasks ? "--all-tasks"
+								   : NULL;
+
+	return option ? error_usage("%s applies to a trace, not to %s", option, what) : NULL;
+}
+
 struct error *report_on_trace(struct report_settings *settings, const char *command,
 			      const char *path, int *ret_status)
 {
 	CLEANUP(source_freep) struct source *source = NULL;
 	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
 	CLEANUP(freep) char *order = report_order(settings);
-	struct session session = { settings, .stop = stop_signal() };
+	struct session session = { settings, .warnings = &outcome.warnings, .stop = stop_signal() };
 	const struct run_sink sink = { &session,     open_scope,    log_row,
 				       print_report, show_progress, &session.has_enough };
 
@@ -125,6 +139,8 @@ struct error *report_on_trace(struct report_settings *settings, const char *comm
 				    : source_open_cancellable)(path, session.stop, &source));
 	if (settings->lami.wants_test)
 		return lami_test_compatibility(source, &settings->request);
+	if (source->boot)
+		TRY(report_refuse_trace_options(settings, "a boot archive"));
 	TRY(report_check_order(settings, &source->info));
 	TRY(saving_plan(settings, command, path));
 	report_correct_trace_info(settings, &source->info);

@@ -4,9 +4,6 @@
 #include "cli/lami.h"
 #include "output/printer.h"
 
-/* A top list is the one table that cannot be whole by default: it would hold every latency. */
-#define USUAL_TOP_ROWS 100
-
 struct report_settings {
 	struct request request;
 	const struct format *format; /* NULL is text */
@@ -26,9 +23,11 @@ void report_settings_deinit(void *settings);
 /* Parses --limit into a struct report_settings. */
 struct error *option_limit(void *target, const char *value);
 
-extern const struct option_group output_options, selection_options, grouping_options,
-	latency_options, reading_options, lami_options, process_selection_options,
-	result_selection_options;
+/* A command lists only the options that it can honour, so some groups come in several forms. */
+extern const struct option_group output_options, log_output_options, query_output_options;
+extern const struct option_group selection_options, path_selection_options,
+	one_window_selection_options, process_selection_options, result_selection_options;
+extern const struct option_group grouping_options, latency_options, reading_options, lami_options;
 
 /* `command` can be several, with spaces between. */
 void report_choose_analyses(struct request *request, const char *command);
@@ -40,6 +39,9 @@ struct error *report_check_order(const struct report_settings *settings,
 
 /* --arch and --page-size. */
 void report_correct_trace_info(const struct report_settings *settings, struct trace_info *info);
+/* Fails if there is an option that only a trace can honour. `what` says what the input is instead.
+ */
+struct error *report_refuse_trace_options(const struct report_settings *settings, const char *what);
 /* --sort, as table_sort() takes it. The caller frees it. */
 char *report_order(const struct report_settings *settings);
 

@@ -100,54 +100,66 @@ void report_settings_deinit(void *opaque)
 #define AT(member) offsetof(struct report_settings, member)
 
 /* clang-format off */
+#define FORMAT_OPTION \
+	{ "format", 0, "FORMAT", "text (default), json, lami, or the rows of one table as jsonl or csv", \
+	  parse_format, AT(format) }
+#define TABLE_OPTION { "table", 0, "NAME", "only this table (repeatable)", option_list, AT(table_names) }
+#define LIMIT_OPTION(help) { "limit", 0, "N", help, option_limit, 0 }
+#define WIDE_OPTION \
+	{ "wide", 0, NULL, "in text, every column and nothing shortened", option_flag, AT(wide) }
+
 const struct option_group output_options = { "Output", OPTIONS(
-	{ "format", 0, "FORMAT", "text (default), json, lami, or the rows of one table as jsonl or csv",
-	  parse_format, AT(format), .choices = "text json jsonl csv lami" },
-	{ "table", 0, "NAME", "only this table (repeatable)", option_list, AT(table_names),
-	  .list_choices = list_table_names },
-	{ "limit", 0, "N", "rows per table; 0 is all (default: 10 in text, else all)", option_limit, 0 },
+	FORMAT_OPTION, TABLE_OPTION,
+	LIMIT_OPTION("rows per table; 0 is all (default: 10 in text, or all; logs are whole)"),
 	{ "sort", 0, "COL[,COL]", "order by JSON column names; +COL is rising, -COL falling",
-	  option_list, AT(sort_columns), .list_choices = list_column_names },
-	{ "wide", 0, NULL, "in text, every column and nothing shortened", option_flag, AT(wide) }) };
+	  option_list, AT(sort_columns) },
+	WIDE_OPTION) };
+
+const struct option_group log_output_options = { "Output", OPTIONS(
+	FORMAT_OPTION, TABLE_OPTION, LIMIT_OPTION("stop after so many rows (default: all)"),
+	WIDE_OPTION) };
+
+const struct option_group query_output_options = { "Output", OPTIONS(
+	FORMAT_OPTION, LIMIT_OPTION("print only so many rows; 0 is all"), WIDE_OPTION) };
+
+#define WINDOW_OPTIONS \
+	{ "begin", 0, "TIME", "+1.5s from the start, a wall-clock time, or one on the trace's clock", \
+	  parse_moment, AT(request.begin) }, \
+	{ "end", 0, "TIME", "likewise", parse_moment, AT(request.end) }
+#define INTERVAL_OPTION \
+	{ "interval", 0, "DURATION", "one report for each, such as 500ms", option_positive_duration, \
+	  AT(request.interval_ns) }
+#define TID_OPTION { "tid", 0, "LIST", "only these threads", parse_ids, AT(request.filters.tids) }
+#define PID_OPTION { "pid", 0, "LIST", "only these processes", parse_ids, AT(request.filters.pids) }
+#define COMMAND_OPTIONS \
+	{ "comm", 0, "LIST", "only tasks whose last name matches one of these globs", option_list, \
+	  AT(request.filters.comms) }, \
+	{ "all-tasks", 0, NULL, "not only the command that 'kblame record' ran", option_flag, \
+	  AT(request.filters.all_tasks) }
+#define CPU_OPTION \
+	{ "cpu", 0, "LIST", "only these CPUs, such as 0-3,8", parse_cpus, AT(request.filters.cpus) }
 
 const struct option_group selection_options = { "Selection", OPTIONS(
-	{ "begin", 0, "TIME", "+1.5s from the start, a wall-clock time, or one on the trace's clock",
-	  parse_moment, AT(request.begin) },
-	{ "end", 0, "TIME", "likewise", parse_moment, AT(request.end) },
-	{ "interval", 0, "DURATION", "one report for each, such as 500ms", option_positive_duration,
-	  AT(request.interval_ns) },
-	{ "tid", 0, "LIST", "only these threads", parse_ids, AT(request.filters.tids) },
-	{ "pid", 0, "LIST", "only these processes", parse_ids, AT(request.filters.pids) },
-	{ "comm", 0, "LIST", "only tasks whose last name matches one of these globs", option_list,
-	  AT(request.filters.comms) },
-	{ "all-tasks", 0, NULL, "not only the command that 'kblame record' ran", option_flag,
-	  AT(request.filters.all_tasks) },
-	{ "cpu", 0, "LIST", "only these CPUs, such as 0-3,8", parse_cpus, AT(request.filters.cpus) }) };
+	WINDOW_OPTIONS, INTERVAL_OPTION, TID_OPTION, PID_OPTION, COMMAND_OPTIONS, CPU_OPTION) };
+
+const struct option_group path_selection_options = { "Selection", OPTIONS(
+	WINDOW_OPTIONS, INTERVAL_OPTION, TID_OPTION, PID_OPTION, COMMAND_OPTIONS) };
+
+const struct option_group one_window_selection_options = { "Selection", OPTIONS(
+	WINDOW_OPTIONS, TID_OPTION, PID_OPTION, COMMAND_OPTIONS, CPU_OPTION) };
 
 const struct option_group process_selection_options = { "Selection", OPTIONS(
-	{ "begin", 0, "TIME", "+1.5s from the start, a wall-clock time, or one on the input's clock",
-	  parse_moment, AT(request.begin) },
-	{ "end", 0, "TIME", "likewise", parse_moment, AT(request.end) },
-	{ "pid", 0, "LIST", "only these processes", parse_ids, AT(request.filters.pids) },
-	{ "comm", 0, "LIST", "only processes whose last name matches one of these globs",
-	  option_list, AT(request.filters.comms) },
-	{ "all-tasks", 0, NULL, "not only the command that 'kblame record' ran", option_flag,
-	  AT(request.filters.all_tasks) }) };
+	WINDOW_OPTIONS, PID_OPTION, COMMAND_OPTIONS) };
 
 const struct option_group result_selection_options = { "Selection, in each trace", OPTIONS(
-	{ "begin", 0, "TIME", "such as +1.5s from the start", parse_moment, AT(request.begin) },
-	{ "end", 0, "TIME", "likewise", parse_moment, AT(request.end) },
-	{ "comm", 0, "LIST", "only tasks whose last name matches one of these globs", option_list,
-	  AT(request.filters.comms) },
-	{ "all-tasks", 0, NULL, "not only the command that 'kblame record' ran", option_flag,
-	  AT(request.filters.all_tasks) }) };
+	WINDOW_OPTIONS, COMMAND_OPTIONS) };
 
 const struct option_group grouping_options = { "Grouping", OPTIONS(
 	{ "by", 0, "WHAT", "a row per thread (default), process, comm, or tree with descendants",
 	  parse_grouping, AT(request.by), .choices = "thread process comm tree" }) };
 
 const struct option_group latency_options = { "Latencies", OPTIONS(
-	{ "top", 0, NULL, "the longest", option_flag, AT(top) },
+	{ "top", 0, NULL, "the longest (outside text, 100 unless --limit is given)", option_flag, AT(top) },
 	{ "hist", 0, NULL, "their distribution", option_flag, AT(histogram) },
 	{ "log", 0, NULL, "each one, as it ends", option_flag, AT(log) },
 	{ "min", 0, "DURATION", "count none that is shorter", option_duration, AT(request.min_ns) },

@@ -1,5 +1,6 @@
 /* Which analyses and tables a command line asks for, and whether its options fit them. */
 #include "base/text.h"
+#include "cli/passes.h"
 #include "cli/period_commands.h"
 #include "cli/terminal.h"
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/boot.h"
+#include "cli/passes.h"
 #include "cli/terminal.h"
 #include "output/whole_file.h"
 #include "query/findings.h"
@@ -25,26 +26,14 @@ struct loader {
 	const struct report_settings *settings;
 	const spec_list *wanted;
 	struct result *result;
-	const struct request *request; /* of the current pass */
-	struct outcome outcome;	       /* of the first */
-	struct progress_bar bar;
+	bool wants_findings; /* from the current pass */
+	struct outcome outcome;
 };
 
 static void loader_deinit(struct loader *loader)
 {
-	progress_bar_clear(&loader->bar);
 	outcome_deinit(&loader->outcome);
 	source_free(loader->source);
-}
-
-static void ignore_scope(void *context, uint64_t begin_ns, uint64_t end_ns)
-{
-}
-
-static struct error *show_progress(void *context, double fraction)
-{
-	progress_bar_show(&((struct loader *)context)->bar, fraction);
-	return *stop_signal() ? error_cancelled() : NULL;
 }
 
 static bool is_wanted(const spec_list *wanted, const struct table_spec *table)
@@ -61,8 +50,9 @@ static struct error *keep_tables(void *context, struct report *report)
 
 	VEC_FOR_EACH(table, &report->tables)
 		table_derive(*table);
-	if (loader->request->wants_findings) {
-		struct table *findings = findings_from(report, &loader->outcome, loader->request);
+	if (loader->wants_findings) {
+		struct table *findings =
+			findings_from(report, &loader->outcome, &loader->settings->request);
 
 		VEC_PUSH(&report->tables, findings);
 	}
@@ -91,30 +81,21 @@ static bool wants_offer(const struct loader *loader, const struct analysis *anal
 /* `alone` is the one analysis of this pass, or NULL for those of the summary. */
 static struct error *run_pass(struct loader *loader, const struct analysis *alone)
 {
-	const struct run_sink sink = { loader, ignore_scope, NULL, keep_tables, show_progress };
 	struct request request = loader->settings->request; /* whose filters it borrows */
-	CLEANUP(outcome_deinit) struct outcome later = { 0 };
-	struct error *error = NULL;
 
 	request.is_summary = true;
 	request.wants_findings =
 		!alone && loader->wanted && is_wanted(loader->wanted, &findings_table);
-	request.jobs = request.jobs ?: available_cpus();
-	request.top_rows = USUAL_TOP_ROWS;
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
 			if ((alone ? *analysis == alone : !!(*analysis)->panels) &&
 			    wants_offer(loader, *analysis, offer))
 				request_add_table(&request, offer->spec->name);
-	loader->request = &request;
-	if (request.tables.count)
-		error = analyses_run(loader->source, &request, &sink,
-				     loader->outcome.info ? &later : &loader->outcome);
-	loader->request = NULL;
-	warning_list_append(&loader->outcome.warnings, &later.warnings);
-	VEC_FREE(&request.analyses);
-	VEC_FREE(&request.tables);
-	return error;
+	if (!request.tables.count)
+		return NULL;
+	loader->wants_findings = request.wants_findings;
+	return gather_pass(loader->source, &request, (struct gatherer){ loader, NULL, keep_tables },
+			   &loader->outcome);
 }
 
 static struct error *analyse(const char *path, const struct report_settings *settings,
@@ -122,7 +103,6 @@ static struct error *analyse(const char *path, const struct report_settings *set
 {
 	CLEANUP(loader_deinit) struct loader loader = { NULL, settings, wanted, ret };
 
-	progress_bar_init(&loader.bar);
 	TRY(source_open_boot_or_trace(path, stop_signal(), &loader.source));
 	report_correct_trace_info(settings, &loader.source->info);
 	TRY(run_pass(&loader, NULL));
@@ -131,6 +111,7 @@ static struct error *analyse(const char *path, const struct report_settings *set
 		if (!(*analysis)->panels)
 			TRY(run_pass(&loader, *analysis));
 	loader.outcome.info = &loader.source->info;
+	ret->is_from_trace = !loader.source->boot;
 	result_describe_run(ret, &loader.outcome, &settings->request, NULL);
 	return NULL;
 }
@@ -180,6 +161,13 @@ struct error *result_load(const char *path, const struct report_settings *settin
 				       : analyse(path, settings, wanted, ret));
 	result_name_unnamed_host(ret, path);
 	return *stop_signal() ? error_cancelled() : NULL;
+}
+
+struct error *results_check_options(const struct report_settings *settings, bool has_trace)
+{
+	return has_trace
+		       ? NULL
+		       : report_refuse_trace_options(settings, "a saved result or a boot archive");
 }
 
 struct error *result_save(const struct result *result, const char *path)

@@ -13,6 +13,8 @@ typedef VEC(const struct table_spec *) spec_list;
  */
 struct error *result_load(const char *path, const struct report_settings *settings,
 			  const spec_list *wanted, struct result *ret);
+/* Fails on an option for traces, unless some input was one. */
+struct error *results_check_options(const struct report_settings *settings, bool has_trace);
 bool path_is_saved_result(const char *path);
 
 /* The file appears whole or not at all. */

@@ -66,8 +66,8 @@ const struct command why_command = {
 	"why", .operands = "TRACE", .settings_size = sizeof(struct why_settings), .run = run_why,
 	.deinit_settings = report_settings_deinit,
 	.summary = "A task's wall time, down to who or what it waited for",
-	.groups = OPTION_GROUPS(&why_options, &selection_options, &period_window_options, &symbol_options,
-				&output_options, &reading_options, &lami_options),
+	.groups = OPTION_GROUPS(&why_options, &path_selection_options, &period_window_options,
+				&symbol_options, &output_options, &reading_options, &lami_options),
 	.examples = "kblame why --comm make perf.data\n"
 		    "kblame why --pid 1234 --worst syscall perf.data\n"
 		    "kblame why --tid 1240 --folded perf.data | flamegraph.pl >why.svg",

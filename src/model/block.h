@@ -55,4 +55,7 @@ const char *block_device_name(struct block *block, uint32_t device);
 enum device_layer block_device_layer(struct block *block, uint32_t device);
 const char *block_device_below(struct block *block, uint32_t device);
 
+/* Shows each request that is in a device, as a notice without an event. */
+void block_show_open(struct block *block, listener *show, void *context);
+
 const char *block_operation_name(enum block_operation operation);

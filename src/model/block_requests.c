@@ -170,8 +170,9 @@ static enum block_operation operation_of(const struct transfer *request)
 	return request->flushes ? BLOCK_FLUSH : BLOCK_OTHER;
 }
 
-static void tell_of_request(struct block *block, const struct event *event,
-			    const struct transfer *request, bool is_timed)
+/* Its shares hold until the next is described. */
+static struct block_notice describe_request(struct block *block, const struct event *event,
+					    const struct transfer *request, bool is_timed)
 {
 	struct block_notice told = {
 		.event = event,
@@ -205,15 +206,31 @@ static void tell_of_request(struct block *block, const struct event *event,
 		is_timed && request->bios && !model_gap_since(block->model, told.queued_ns);
 	told.shares = block->shares.items;
 	told.share_count = block->shares.count;
-	model_notify(block->model, NOTICE_BLOCK, &told);
+	return told;
+}
+
+/* One that ended among lost events, or that has no completion of its own, only seems open. */
+void block_show_open(struct block *block, listener *show, void *context)
+{
+	VEC_FOR_EACH(request, &block->transfers.all) {
+		bool never_ends = !request->sectors && request->place.operation == BLOCK_WRITE;
+
+		if (!request->serial || !request->place.is_request || request->is_requeued ||
+		    never_ends || model_gap_since(block->model, request->begin_ns))
+			continue;
+
+		struct block_notice open = describe_request(block, NULL, request, true);
+		show(context, &open);
+	}
 }
 
 static void end_request(struct block *block, const struct event *event, transfer_id id,
 			bool is_timed)
 {
 	struct transfer request = *at(block, id);
+	struct block_notice told = describe_request(block, event, &request, is_timed);
 
-	tell_of_request(block, event, &request, is_timed);
+	model_notify(block->model, NOTICE_BLOCK, &told);
 	for (transfer_id bio = request.bios; bio; bio = at(block, bio)->next) {
 		at(block, bio)->error = request.error;
 		block_end_upwards(block, event, *at(block, bio));

@@ -1,11 +1,11 @@
 #include "query/check.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 
 #include "base/text.h"
 #include "query/amounts.h"
+#include "query/blind_spots.h"
 #include "query/portable.h"
 
 #define LONGEST_COMM 15
@@ -42,6 +42,7 @@ const struct table_spec violations_table = {
 
 /* A table as a rule reads it. */
 struct side {
+	const struct result *result;
 	const struct table *table;
 	uint64_t duration_ns;
 	int at; /* of the rule's column */
@@ -69,7 +70,7 @@ static bool find_side(const struct rule *rule, const struct result *result, stru
 
 	if (!kept)
 		return false;
-	*ret = (struct side){ kept->table, kept->duration_ns };
+	*ret = (struct side){ result, kept->table, kept->duration_ns };
 	VEC_FOR_EACH(original, &result->originals)
 		if (rule->needs_original && (*original)->spec == rule->table)
 			ret->table = *original;
@@ -93,11 +94,7 @@ static bool filter_selects(const struct row_filter *filter, const struct table *
 		buffer_format(&text, "0x%" PRIx64, row[at].integer);
 	else if (row[at].type != CELL_UNKNOWN)
 		buffer_add_signed(&text, (int64_t)row[at].integer);
-
-	/* A name such as "[fd 3]" can be copied from a report as it is. */
-	bool matches = text_equal(filter->glob, buffer_text(&text)) ||
-		       fnmatch(filter->glob, buffer_text(&text), 0) == 0;
-	return matches != filter->is_negated;
+	return row_filter_selects(filter, buffer_text(&text));
 }
 
 static bool selects(const struct rule *rule, const struct table *table, const struct cell *row)
@@ -229,8 +226,24 @@ static void check_pair(struct checker *checker, const struct row_pair *pair)
 	weigh(checker, reading);
 }
 
+static bool fail_if_blind(struct checker *checker, const struct side *side)
+{
+	CLEANUP(freep) char *reason = rule_blind_spot(checker->rule, side->table, side->result);
+	CLEANUP(freep)
+	char *told =
+		reason ? memory_format("%s%s", side == &checker->before ? "in the baseline, " : "",
+				       reason)
+		       : NULL;
+
+	if (told)
+		fail(checker, told);
+	return reason;
+}
+
 static void fail_for_no_match(struct checker *checker)
 {
+	if (fail_if_blind(checker, &checker->now))
+		return;
 	VEC_FOR_EACH(filter, &checker->rule->filters) {
 		if (text_equal(filter->column, "comm") && !filter->is_negated &&
 		    strcspn(filter->glob, "*?[") > LONGEST_COMM) {
@@ -274,47 +287,31 @@ static struct cell aggregate(const struct rule *rule, const struct side *side, s
 	return rule->is_rate ? cell_per_second(cell, side->duration_ns) : cell;
 }
 
-/* Without the kernel's symbols a function is known by its address, so no name would be counted. */
-static bool lacks_symbols(const struct rule *rule, const struct table *table)
-{
-	int at = table_find_column(table, "symbol");
-	bool selects_by_name = false;
-
-	VEC_FOR_EACH(filter, &rule->filters)
-		selects_by_name |=
-			text_equal(filter->column, "symbol") && !text_after(filter->glob, "0x");
-	for (size_t i = 0; selects_by_name && i < table->row_count; i++) {
-		struct cell symbol = table_row(table, i)[at];
-
-		if (symbol.type == CELL_TEXT && !text_after(symbol.text, "0x"))
-			return false;
-	}
-	return selects_by_name && table->row_count;
-}
-
 static void check_aggregate(struct checker *checker)
 {
 	const struct rule *rule = checker->rule;
 	struct reading reading = { .value = aggregate(rule, &checker->now, &checker->rows) };
-	size_t rows_before;
+	size_t rows_before = 0;
 
 	if (rule->uses_baseline)
 		reading.baseline = aggregate(rule, &checker->before, &rows_before);
-	if (!checker->rows && lacks_symbols(rule, checker->now.table))
-		fail(checker, "call sites have no names; give --kallsyms or --vmlinux");
-	else if (checker->rows || rule->aggregate == COUNT_OF_ROWS)
-		weigh(checker, reading);
-	else
+	if (!checker->rows && rule->aggregate != COUNT_OF_ROWS)
 		fail_for_no_match(checker);
+	else if ((checker->rows || !fail_if_blind(checker, &checker->now)) &&
+		 (!rule->uses_baseline || rows_before || !fail_if_blind(checker, &checker->before)))
+		weigh(checker, reading);
 }
 
-static void fail_as_unrecorded(struct checker *checker, const char *whose)
+static void fail_as_unrecorded(struct checker *checker, const struct result *result,
+			       const char *whose)
 {
 	const struct analysis *analysis = NULL;
 	CLEANUP(buffer_deinit) struct buffer reason = { 0 };
 
 	buffer_format(&reason, "not recorded%s", whose);
-	if (find_offer(checker->rule->table->name, &analysis) && analysis->needs)
+	if (result && result_has_warning(result, "missing_formats"))
+		buffer_add_text(&reason, ", or unreadable for the missing formats");
+	else if (find_offer(checker->rule->table->name, &analysis) && analysis->needs)
 		buffer_format(&reason, "; use 'kblame record --for %s'", analysis->command);
 	fail(checker, buffer_text(&reason));
 }
@@ -325,9 +322,9 @@ static bool take_side(struct checker *checker, const struct result *result, bool
 	const struct rule *rule = checker->rule;
 
 	if (!result || !find_side(rule, result, is_baseline ? &checker->before : &checker->now))
-		fail_as_unrecorded(checker, is_baseline ? " in the baseline" : "");
+		fail_as_unrecorded(checker, result, is_baseline ? " in the baseline" : "");
 	else if (result_find(result, rule->table->name)->runs < result_facts(result).runs)
-		fail_as_unrecorded(checker,
+		fail_as_unrecorded(checker, result,
 				   is_baseline ? " in every run of the baseline" : " in every run");
 	else if (result_has_warning(result, "empty_window"))
 		fail(checker, is_baseline ? "the window lies outside the baseline"

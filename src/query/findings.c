@@ -317,6 +317,17 @@ static void add_row(struct table *table, const struct search *search, struct fin
 		  cell_text(buffer_text(&finding->message)), cell_text(buffer_text(&command)));
 }
 
+const struct finding_source finding_sources[] = {
+	{ "starved_task", "sched_threads", "wait_ns" },
+	{ "slow_wakeup", "sched_threads", "wakeup_wait_max_ns" },
+	{ "slow_call", "syscalls", "max_ns" },
+	{ "growing_memory", "slab_threads", "live_bytes" },
+	{ "interrupt_storm", "irq_cpus", "total_ns" },
+	{ "memory_stalls", "pressure_threads", "stall_ns" },
+	{ "oom_kill", "oom_kills", "comm" },
+	{ NULL },
+};
+
 struct table *findings_from(const struct report *report, const struct outcome *outcome,
 			    const struct request *request)
 {

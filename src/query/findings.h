@@ -1,5 +1,4 @@
-/* What stands out in a summary, each with the command that explains it. A healthy trace has none.
- */
+/* What stands out in a summary, with the command that explains it. A healthy trace has none. */
 #pragma once
 
 #include "analysis/run.h"
@@ -7,6 +6,11 @@
 #define MOST_FINDINGS 5
 
 extern const struct table_spec findings_table;
+
+/* The column that each kind of finding is drawn from. Ends with a NULL code. */
+extern const struct finding_source {
+	const char *code, *table, *column;
+} finding_sources[];
 
 /*
  * The table "findings", from the summary's tables after table_derive_roughly() and with no rows

@@ -1,5 +1,6 @@
 sources += files(
   'arrange.c',
+  'blind_spots.c',
   'check.c',
   'diff.c',
   'findings.c',

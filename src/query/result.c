@@ -261,8 +261,12 @@ void result_add_warnings(const struct result *result, const char *label, warning
 
 		if (cells[CODE_AT].type != CELL_TEXT || cells[MESSAGE_AT].type != CELL_TEXT)
 			continue;
-		(cells[DAMAGE_AT].integer ? warn_of_damage : warn_about)(
-			into, cells[CODE_AT].text, "%s: %s", label ?: host, cells[MESSAGE_AT].text);
+
+		CLEANUP(freep) char *prefix = memory_format("%s: ", label ?: host);
+		const char *message = cells[MESSAGE_AT].text;
+		(cells[DAMAGE_AT].integer ? warn_of_damage
+					  : warn_about)(into, cells[CODE_AT].text, "%s%s", prefix,
+							text_after(message, prefix) ?: message);
 	}
 }
 

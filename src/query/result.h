@@ -19,6 +19,7 @@ struct result_table {
 struct result {
 	VEC(struct result_table) tables;
 	VEC(struct table *) originals; /* as the analyses gave them, if they were asked for */
+	bool is_from_trace;	       /* not from a boot archive or a saved file */
 };
 
 extern const struct table_spec hosts_table, host_warnings_table;

@@ -1,5 +1,7 @@
 #include "query/rule.h"
 
+#include <fnmatch.h>
+
 #include "base/text.h"
 #include "base/utf8.h"
 #include "query/findings.h"
@@ -13,6 +15,14 @@ static void parser_deinit(struct rule_parser *parser)
 {
 	table_free(parser->original);
 	table_free(parser->portable);
+}
+
+/* A name such as "[fd 3]" can be copied from a report as it is. */
+bool row_filter_selects(const struct row_filter *filter, const char *value)
+{
+	bool matches = text_equal(filter->glob, value) || fnmatch(filter->glob, value, 0) == 0;
+
+	return matches != filter->is_negated;
 }
 
 void rule_list_deinit(rule_list *rules)

@@ -29,6 +29,8 @@ struct row_filter {
 	bool is_negated;
 };
 
+bool row_filter_selects(const struct row_filter *filter, const char *value);
+
 struct rule {
 	char *text;  /* as it was written */
 	char *place; /* "FILE:LINE", or NULL */

@@ -245,3 +245,43 @@ def test_a_closed_pipe_does_not_hide_a_failure():
 def test_values_are_those_of_the_command_itself():
     [worst, *_] = rows("syscalls", "syscalls", "--by", "comm", "--sort", "max_ns", DEMO)
     assert verdict("syscalls.max_ns < 1min", DEMO, holds=True)["value"] == worst["max_ns"]
+
+
+@pytest.mark.parametrize(
+    ("rows_asked", "reason"),
+    [
+        ("io_files[path=/etc/shadow]", "names of files"),
+        ("io_paths[type=device]", "names of files"),
+        ("io_peers", "names of files"),
+        ("irqs[kind=vector]", "the kind 'vector'"),
+        ("irq_top[kind=vector]", "the kind 'vector'"),
+        ("page_stacks[stack=*btrfs*]", "no row has a stack"),
+        ("findings[code=oom_kill]", "what would show oom_kill"),
+        ("why_causes[cause=disk]", "no task is explained"),
+        ("stall_top", "not recorded"),
+    ],
+)
+def test_a_count_of_what_was_not_recorded_is_not_zero(rows_asked, reason):
+    trace = FIXTURES / "perf-mixed.data"
+    assert reason in verdict(f"count({rows_asked}) == 0", trace, holds=False)["reason"]
+
+
+@pytest.mark.parametrize(
+    "rows_asked",
+    [
+        "io_files[path=/etc/shadow]",
+        "irqs[name=nvme*]",
+        "disk_top[errno=EIO]",
+        "findings[code=slow_wakeup]",
+    ],
+)
+def test_a_count_of_what_was_recorded_can_be_zero(rows_asked):
+    verdict(f"count({rows_asked}) == 0", DEMO, holds=True)
+
+
+def test_a_saved_result_knows_what_it_lacks(tmp_path):
+    run("summary", "--save", tmp_path / "saved", FIXTURES / "perf-mixed.data")
+    rule = "count(io_files[path=/etc/shadow]) == "
+    assert "names of files" in verdict(rule + "0", tmp_path / "saved", holds=False)["reason"]
+    row = verdict(rule + "baseline", "--baseline", tmp_path / "saved", DEMO, holds=False)
+    assert row["reason"].startswith("in the baseline")

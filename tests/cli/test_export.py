@@ -10,7 +10,7 @@ import pytest
 
 from support.perfetto import Timeline
 from support.run import DEMO, FIXTURES, report, rows, run
-from support.scenario import IDLE, Scenario
+from support.scenario import IDLE, Scenario, device
 
 SELECTIONS = {
     "whole": [DEMO],
@@ -24,12 +24,16 @@ TOTALS = [
     ("cpu_totals", "busy_ns", "sum(duration_ns) FROM slices"),
     ("cpu_totals", "busy_ns", "sum(duration_ns) FROM states WHERE state = 'running'"),
     ("sched_latency", "total_ns", "sum(duration_ns) FROM wakeups"),
-    ("syscall_totals", "calls", "count(*) FROM calls"),
+    ("syscall_totals", "calls", "count(end_ns) FROM calls"),
     ("syscall_totals", "errors", "count(errno) FROM calls"),
     ("syscall_totals", "total_ns", "sum(duration_ns) FROM calls"),
     ("irq_totals", "total_ns", "sum(own_ns) FROM interrupts"),
-    ("disk_totals", "requests", "count(*) FROM requests"),
-    ("disk_totals", "written_bytes", "sum(bytes) FROM requests WHERE operation = 'write'"),
+    ("disk_totals", "requests", "count(end_ns) FROM requests"),
+    (
+        "disk_totals",
+        "written_bytes",
+        "sum(bytes) FROM requests WHERE operation = 'write' AND end_ns",
+    ),
     ("page_totals", "live_pages", "sum(pages) FROM allocations WHERE fate = 'live'"),
     ("page_totals", "live_pages", "pages FROM memory_levels ORDER BY rowid DESC"),
     (
@@ -97,6 +101,44 @@ def test_perfetto_has_the_critical_path_of_the_chosen_task(tmp_path):
     for row in rows("why_causes", "why", "--comm", "wl-direct", DEMO):
         expected[row["cause"]] += row["ns"]
     assert found == expected != {}
+
+
+def slow_read(tracer, folder, loses=False):
+    s = Scenario()
+    s.at(1000).switch(s.task(100, "reader"))
+    s.at(2000).syscall_entry("read", fd=3)
+    s.at(3000).block("rq_issue", device(8, 0), 64, 8)
+    if loses:
+        s.at(3500).lost(5)
+    s.at(4000).switch(IDLE, "D")
+    s.at(8000).block("rq_complete", device(8, 0), 64, 8)
+    s.at(8500).switch(s.task(100, "reader"))
+    s.at(9000).syscall_exit(4096, "read")
+    return s.save(tracer, folder)
+
+
+def test_what_is_open_at_the_end_has_no_end(tracer, tmp_path):
+    trace = slow_read(tracer, tmp_path)
+    start = report("cpu", trace)["trace"]["begin_ns"] - 1000
+    path = export("sqlite", tmp_path, "--end", "+5us", trace)
+    assert query(path, "SELECT begin_ns, end_ns, duration_ns, tid, syscall, result FROM calls") == [
+        {"begin_ns": start + 2000, "tid": 100, "syscall": "read"}
+        | dict.fromkeys(["end_ns", "duration_ns", "result"])
+    ]
+    assert query(path, "SELECT begin_ns, end_ns, tid, bytes, error FROM requests") == [
+        {"begin_ns": start + 3000, "end_ns": None, "tid": 100, "bytes": 4096, "error": None}
+    ]
+    unended = Timeline(export("perfetto", tmp_path, "--end", "+5us", trace)).unended
+    assert {(found["categories"], found["begin_ns"] - start) for found in unended} == {
+        ("syscall", 2000),
+        ("block", 3000),
+    }
+    assert Timeline(export("perfetto", tmp_path, trace)).unended == []
+
+
+def test_what_may_have_ended_among_lost_events_is_not_shown_as_open(tracer, tmp_path):
+    trace = slow_read(tracer, tmp_path, loses=True)
+    assert Timeline(export("perfetto", tmp_path, "--end", "+5us", trace)).unended == []
 
 
 def test_names_stay_text(tracer, tmp_path):

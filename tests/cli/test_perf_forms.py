@@ -8,7 +8,7 @@ from support import peers, perf_forms
 from support.inputs import event_counts, refusal, warnings, written
 from support.perf_forms import Recording, kind_of, record, time_of
 from support.perf_writer import RECORD_SAMPLE, PerfData, feature_string
-from support.run import FIXTURES, events, report, rows_by, run
+from support.run import FIXTURES, events, report, rows, rows_by, run
 from support.scenario import IDLE, Scenario
 
 MIXED = FIXTURES / "perf-mixed.data"
@@ -207,6 +207,13 @@ def test_killed_recorder_leaves_times_and_tasks(original, tmp_path):
     assert "without the missing formats no sched_switch events can be read" in told
     assert "this trace has no" not in told
     assert "Not recorded" not in run("summary", path).stdout
+    told = run("info", path).stdout
+    assert "Cut short    the recorder was killed" in told
+    assert "kblame record" not in told
+    assert {row["supported"] for row in rows("analyses", "info", path)} == {"unknown"}
+    told = run("check", "--rule", "count(cpu_threads) == 0", path, status=3)
+    assert "missing formats" in told.stdout
+    assert f"{path}: {path}" not in told.stderr
 
 
 def test_recorder_killed_after_writing_the_formats(original, tmp_path):

@@ -35,7 +35,7 @@ class Timeline:
     def __init__(self, path):
         packets = decode(path)
         self.cpu_ns, self.slices, self.counters = Counter(), [], {}
-        self.tracks, self.thread_names, self.wakings = {}, {}, 0
+        self.tracks, self.thread_names, self.wakings, self.unended = {}, {}, 0, []
         switches, events = defaultdict(list), defaultdict(list)
         for packet in packets:
             if track := packet.get("track_descriptor"):
@@ -72,7 +72,8 @@ class Timeline:
                 stack.append(event | {"begin_ns": time_ns, "track": track})
             if event["type"] != "BEGIN":
                 self.slices.append(stack[-1] | {"ns": time_ns - stack.pop()["begin_ns"]})
-        assert not stack
+        assert len(stack) <= 1
+        self.unended += stack
 
     def of(self, category):
         return [found for found in self.slices if found["categories"] == category]

@@ -227,6 +227,7 @@ static void report(void *opaque)
 	struct table *nesting = scope_table(scope, &nesting_table);
 	struct table *groups = scope_table(scope, &groups_table);
 	struct table *histogram = scope_table(scope, &views_spec.histogram);
+	uint64_t count = 0;
 
 	VEC_FOR_EACH(period, &state->request->set->periods) {
 		const struct period_sums *sums = &state->periods[(*period)->index];
@@ -236,6 +237,7 @@ static void report(void *opaque)
 			continue;
 		TABLE_ADD(periods, cell_text((*period)->path), cell_histogram(&sums->durations),
 			  cell_unsigned(sums->unfinished), cell_unsigned(sums->dropped));
+		count += sums->durations.count;
 		add_nesting_rows(state, nesting, *period);
 		latency_add_distribution(histogram, (*period)->path, &sums->durations);
 	}
@@ -245,7 +247,7 @@ static void report(void *opaque)
 			  cell_text(interned_text(&state->grouper.labels,
 						  (intern_id)group->key.minor)),
 			  cell_histogram(&group->durations));
-	latency_report_top(&state->views);
+	latency_report_top(&state->views, count);
 	if (!scope->is_last)
 		return;
 	period_matcher_warn(matcher, scope->warnings);

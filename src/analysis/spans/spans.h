@@ -1,6 +1,7 @@
 /*
  * The raw material of the results, a row for each slice, call or request, for SQL and for trace
  * viewers. Running time and states are clipped to the window; the others count where they end.
+ * Calls and requests that are still open come last, with no end.
  */
 #pragma once
 

@@ -40,6 +40,36 @@ static void on_call(void *opaque, const void *notice)
 			 cell_text(call->entry_text));
 }
 
+/* Without the events that end them, or in a window past the trace's end, all would seem open. */
+static bool can_tell_open(const struct scope *scope, enum event_kind ending)
+{
+	return scope_recorded(scope, ending) && scope->facts->end_ns >= scope->begin_ns;
+}
+
+static bool is_surely_open(const struct model *model, const struct call_notice *call)
+{
+	return call->call != CALL_exit && call->call != CALL_exit_group &&
+	       call->call != CALL_rt_sigreturn && call->begin_ns >= model->info->covered_from_ns &&
+	       !model_gap_since(model, call->begin_ns);
+}
+
+static void report_open_calls(void *opaque)
+{
+	const struct scope *scope = ((struct spans_state *)opaque)->scope;
+	struct model *model = scope->model;
+	const struct calls *calls = model_use(model, &calls_part);
+	struct call_notice call;
+
+	if (!can_tell_open(scope, EV_SYSCALL_EXIT))
+		return;
+	for (task_id task = 0; task < model->tasks.all.count; task++)
+		if (calls_in_progress(calls, task, &call) && is_surely_open(model, &call) &&
+		    scope_selects(scope, task, call.cpu))
+			SPAN_ROW(scope, &span_calls, call.begin_ns, NO_TIME, call.cpu, task,
+				 cell_text(calls_name(model, call.call, call.name)), cell_unknown(),
+				 cell_unknown(), cell_text(call.entry_text));
+}
+
 static void on_interrupt(void *opaque, const void *notice)
 {
 	const struct scope *scope = ((struct spans_state *)opaque)->scope;
@@ -61,6 +91,7 @@ static void on_block(void *opaque, const void *notice)
 	const struct block_notice *done = notice;
 	const struct block_share *first = NULL;
 	uint64_t sectors = 0, begin_ns = done->is_timed ? done->issued_ns : NO_TIME;
+	uint64_t end_ns = done->event ? scope->model->now_ns : NO_TIME;
 
 	for (const struct block_share *share = done->shares;
 	     done->is_lowest && share < done->shares + done->share_count; share++) {
@@ -70,21 +101,29 @@ static void on_block(void *opaque, const void *notice)
 		sectors += share->sectors;
 	}
 	if (first)
-		SPAN_ROW(scope, &span_requests, begin_ns, scope->model->now_ns, first->cpu,
-			 first->task,
+		SPAN_ROW(scope, &span_requests, begin_ns, end_ns, first->cpu, first->task,
 			 cell_text(block_device_name(model_use(scope->model, &block_part),
 						     done->device)),
 			 cell_text(block_operation_name(done->operation)),
 			 cell_if(done->sectors, cell_unsigned(done->sector)),
 			 cell_unsigned(sectors * SECTOR_BYTES),
 			 cell_if(done->has_queue_time, cell_unsigned(done->queued_ns)),
-			 cell_signed(done->error));
+			 cell_if(done->event, cell_signed(done->error)));
+}
+
+static void report_open_requests(void *opaque)
+{
+	const struct scope *scope = ((struct spans_state *)opaque)->scope;
+
+	if (can_tell_open(scope, EV_REQUEST_COMPLETE))
+		block_show_open(model_use(scope->model, &block_part), on_block, opaque);
 }
 
 /* clang-format off */
 const struct analysis calls_analysis = {
 	SPANS_ANALYSIS(span_calls), .events = "system-call events",
 	.needs = EVENT_BIT(EV_SYSCALL_EXIT), .parts = PARTS(&calls_part), .on[NOTICE_CALL] = on_call,
+	.report = report_open_calls,
 };
 
 const struct analysis interrupts_analysis = {
@@ -96,6 +135,6 @@ const struct analysis interrupts_analysis = {
 const struct analysis requests_analysis = {
 	SPANS_ANALYSIS(span_requests), .events = "block_rq_complete events",
 	.needs = EVENT_BIT(EV_REQUEST_COMPLETE), .parts = PARTS(&block_part),
-	.on[NOTICE_BLOCK] = on_block,
+	.on[NOTICE_BLOCK] = on_block, .report = report_open_requests,
 };
 /* clang-format on */

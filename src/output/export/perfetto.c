@@ -140,7 +140,7 @@ static struct packet_slice slice_of(const struct table_spec *table, const struct
 		.category = category,
 		.name = text_of(cell_named(table, cells, name_column)),
 		.begin_ns = cells[cells[SPAN_BEGIN].type ? SPAN_BEGIN : SPAN_END].integer,
-		.end_ns = cells[SPAN_END].integer,
+		.end_ns = cells[SPAN_END].type ? cells[SPAN_END].integer : SLICE_HAS_NO_END,
 		.columns = table->columns + SPAN_OWN,
 		.cells = cells + SPAN_OWN,
 		.count = table->column_count - SPAN_OWN,
@@ -177,8 +177,7 @@ static void add_interrupt(struct perfetto *perfetto, const struct cell *cells)
 	packet_slice(&perfetto->packets, &slice);
 }
 
-/* Requests overlap, so each takes the first free one of its device's tracks. The viewer joins them.
- */
+/* Requests overlap, so each takes its device's first free track. The viewer joins the tracks. */
 static void add_request(struct perfetto *perfetto, const struct cell *cells)
 {
 	struct packet_slice slice = slice_of(&span_requests, cells, "block", "operation");

@@ -229,7 +229,7 @@ void packet_slice(struct packets *packets, const struct packet_slice *slice)
 		leave(&packet);
 	}
 	finish(&packet);
-	if (!lasts)
+	if (!lasts || slice->end_ns == SLICE_HAS_NO_END)
 		return;
 	packet = start_event(packets, slice->track, slice->end_ns, SLICE_END);
 	finish(&packet);

@@ -33,6 +33,8 @@ void packet_track(struct packets *packets, uint64_t track, uint64_t parent, cons
 void packet_thread_track(struct packets *packets, uint64_t track, int32_t tid, int32_t pid);
 void packet_counter_track(struct packets *packets, uint64_t track, const char *name, bool is_bytes);
 
+#define SLICE_HAS_NO_END UINT64_MAX
+
 struct packet_slice {
 	uint64_t track;
 	const char *category, *name;
