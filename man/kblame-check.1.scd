@@ -102,7 +102,6 @@ NR  VERDICT  RULE                                                 VALUE    LIMIT
 What failed
 NR    VALUE    LIMIT  OF
  1  11.7 ms  9.00 ms  wl-thread-2
-kblame: 1 of 3 rules failed
 ```
 
 # SEE ALSO

@@ -61,8 +61,8 @@ input is _/var/log/bootchart.tgz_.
 # EXAMPLES
 
 ```
-$ pybootchartgui -f svg -o /tmp tests/fixtures/boot-systemd.tgz
-bootchart written to '/tmp/boot-systemd.svg'
+$ pybootchartgui -f svg -o boot.svg tests/fixtures/boot-systemd.tgz
+bootchart written to 'boot.svg'
 $ pybootchartgui -t --crop-after agetty tests/fixtures/boot-systemd.tgz
 00:24.15
 ```

@@ -5,12 +5,11 @@
 #include "query/arrange.h"
 #include "query/result.h"
 
-#define WHOLE_EXPORT "cpu sched irq syscalls io pages slab leaks pressure why export"
+#define WHOLE_EXPORT MEASURING_COMMANDS " why export"
 
 /* Looking back, or reading every event, changes what a pass means to the other analyses. */
-static const char *const commands_by_pass[] = {
-	"cpu sched irq syscalls io pages slab leaks pressure export", "why", "events", "info"
-};
+static const char *const commands_by_pass[] = { (MEASURING_COMMANDS " export"), "why", "events",
+						"info" };
 
 struct export_run {
 	struct exporter *exporter;

@@ -13,7 +13,6 @@
 #include "query/findings.h"
 
 #define USUAL_ROWS 1000
-#define TRACE_COMMANDS "cpu sched irq syscalls io pages slab leaks pressure"
 #define PATH_TABLES "why_totals why_causes why_chain why_others why_candidates why_log"
 
 struct page_settings {
@@ -117,7 +116,7 @@ static struct error *gather_trace(struct gathering *gathering, struct source *so
 
 	request.is_summary = true;
 	request.boot = &gathering->boot;
-	add_usual_tables(&request, TRACE_COMMANDS);
+	add_usual_tables(&request, MEASURING_COMMANDS);
 	if (has_all_cpus)
 		request_add_table(&request, "boot_processes");
 	VEC_PUSH(&request.analyses, &timelines_analysis);

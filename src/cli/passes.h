@@ -4,6 +4,9 @@
 
 #include "analysis/run.h"
 
+/* Those whose usual tables an export and the HTML page hold. They can share a pass. */
+#define MEASURING_COMMANDS "cpu sched irq syscalls io pages slab leaks pressure"
+
 /* A top list is the one table that cannot be whole by default: it would hold every latency. */
 #define USUAL_TOP_ROWS 100
 
