@@ -102,8 +102,10 @@ void report_settings_deinit(void *opaque)
 /* clang-format off */
 #define FORMAT_OPTION \
 	{ "format", 0, "FORMAT", "text (default), json, lami, or the rows of one table as jsonl or csv", \
-	  parse_format, AT(format) }
-#define TABLE_OPTION { "table", 0, "NAME", "only this table (repeatable)", option_list, AT(table_names) }
+	  parse_format, AT(format), .choices = "text json jsonl csv lami" }
+#define TABLE_OPTION \
+	{ "table", 0, "NAME", "only this table (repeatable)", option_list, AT(table_names), \
+	  .list_choices = list_table_names }
 #define LIMIT_OPTION(help) { "limit", 0, "N", help, option_limit, 0 }
 #define WIDE_OPTION \
 	{ "wide", 0, NULL, "in text, every column and nothing shortened", option_flag, AT(wide) }
@@ -112,7 +114,7 @@ const struct option_group output_options = { "Output", OPTIONS(
 	FORMAT_OPTION, TABLE_OPTION,
 	LIMIT_OPTION("rows per table; 0 is all (default: 10 in text, or all; logs are whole)"),
 	{ "sort", 0, "COL[,COL]", "order by JSON column names; +COL is rising, -COL falling",
-	  option_list, AT(sort_columns) },
+	  option_list, AT(sort_columns), .list_choices = list_column_names },
 	WIDE_OPTION) };
 
 const struct option_group log_output_options = { "Output", OPTIONS(
