@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from support.run import DEMO, run
 
 COMMANDS = re.findall(r"^  ([a-z]+)  ", run("--help").stdout, re.MULTILINE)

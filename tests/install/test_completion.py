@@ -7,6 +7,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from support.run import BINARY, TIMEOUT_S
 
 SCRIPTS = BINARY.parent / "data/completion"
