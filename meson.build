@@ -12,6 +12,7 @@ cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-D_FILE_OFFSET_BITS=64',
+  '-D_TIME_BITS=64',
   # Decoders fill records through byte offsets.
   '-fno-strict-aliasing',
   cc.get_supported_arguments(

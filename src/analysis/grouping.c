@@ -88,7 +88,8 @@ static void roll_up(struct grouper *grouper)
 
 	for (size_t depth = SIZE_MAX;; depth--) {
 		for (; listed < table->row_count; listed++) {
-			size_t level = table_row(table, listed)[grouper->width + DEPTH_AT].integer;
+			size_t level =
+				(size_t)table_row(table, listed)[grouper->width + DEPTH_AT].integer;
 
 			(void)VEC_REACH(&levels, level);
 			VEC_PUSH(&levels.items[level], listed);

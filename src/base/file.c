@@ -34,7 +34,7 @@ struct error *file_read(const struct file *file, uint64_t offset, void *into, si
 {
 	size_t done = 0;
 
-	while (done < size_bytes && offset < INT64_MAX - size_bytes) {
+	while (done < size_bytes && offset < (uint64_t)INT64_MAX - size_bytes) {
 		ssize_t got = pread(file->fd, (char *)into + done, size_bytes - done,
 				    (off_t)(offset + done));
 

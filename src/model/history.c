@@ -115,7 +115,7 @@ static void on_switch(void *state, const void *notice)
 
 	thread_of(history, change->prev)->stack =
 		stack && stack->count ? intern_bytes(&history->parts, stack->items,
-						     stack->count * sizeof(uint64_t))
+						     (size_t)stack->count * sizeof(uint64_t))
 				      : 0;
 	if (!next->has_run && !history->launched && next->comm &&
 	    text_equal(next->comm, "perf-exec"))

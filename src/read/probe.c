@@ -18,7 +18,7 @@ static struct error *visit_producer(struct producer *producer, struct chunk *chu
 {
 	chunk->is_last = false;
 	for (uint64_t read = 0; !chunk->is_last && read < most_events; read += chunk->events_read) {
-		chunk->count = chunk->events_read = chunk->arena.size = 0;
+		chunk->events_read = chunk->count = chunk->arena.size = 0;
 		buffer_add_char(&chunk->arena, '\0');
 		TRY(producer->fill(producer, chunk));
 		for (const struct event *event = chunk->events;

@@ -46,7 +46,8 @@ static void merged_parts_match_the_sorted_values(void **unused)
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
 		struct histogram parts[4] = { 0 }, whole = { 0 };
 		uint64_t random = seed, values[MOST_VALUES];
-		size_t count = 2 + next_random(&random) % (seed < 5 ? 5 : MOST_VALUES - 2);
+		size_t count =
+			2 + (size_t)(next_random(&random) % (seed < 5 ? 5 : MOST_VALUES - 2));
 
 		for (size_t i = 0; i < count; i++) {
 			values[i] = next_random(&random);

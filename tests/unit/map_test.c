@@ -18,7 +18,7 @@ static void agrees_with_an_array(void **unused)
 		struct map map = { 0 };
 		uint32_t expected[KEYS];
 		uint64_t random = seed;
-		size_t count = 0, keys = 1 + next_random(&random) % KEYS;
+		size_t count = 0, keys = 1 + (size_t)(next_random(&random) % KEYS);
 
 		memset(expected, 0xff, sizeof(expected));
 		for (uint32_t step = 0; step < 20000; step++) {

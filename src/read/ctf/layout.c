@@ -9,7 +9,8 @@ uint64_t ctf_cycles_to_ns(uint64_t cycles, uint64_t frequency_hz)
 	uint64_t rest = cycles % frequency_hz, fraction_ns;
 
 	if (__builtin_mul_overflow(rest, NS_PER_SECOND, &fraction_ns))
-		fraction_ns = (uint64_t)((long double)rest / frequency_hz * NS_PER_SECOND);
+		fraction_ns =
+			(uint64_t)((long double)rest / (long double)frequency_hz * NS_PER_SECOND);
 	else
 		fraction_ns /= frequency_hz;
 	return cycles / frequency_hz * NS_PER_SECOND + fraction_ns;

@@ -33,7 +33,8 @@ void dat_pages_init(struct dat_pages *pages, const struct dat_file *file,
 				     .instance = instance,
 				     .offset = offset,
 				     .end = offset + stream->size_bytes,
-				     .read_bytes = align_up(read_bytes, instance->page_bytes) };
+				     .read_bytes =
+					     (size_t)align_up(read_bytes, instance->page_bytes) };
 }
 
 void dat_pages_deinit(struct dat_pages *pages)

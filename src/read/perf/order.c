@@ -45,7 +45,7 @@ static struct error *survey_part(struct survey *survey, struct producer *produce
 
 	survey->milestones.count = 0;
 	for (chunk->is_last = false; !chunk->is_last; samples += chunk->events_read) {
-		chunk->count = chunk->events_read = chunk->arena.size = 0;
+		chunk->events_read = chunk->count = chunk->arena.size = 0;
 		chunk->first_ns = UINT64_MAX;
 		TRY(producer->fill(producer, chunk));
 		for (size_t i = 0; i < chunk->count; i++)

@@ -4,5 +4,5 @@ sources += files(
 )
 
 libdw = dependency('libdw', required: get_option('libdw'))
-dependencies += [libdw, dependency('libelf', required: libdw.found())]
+dependencies += [libdw, dependency('libelf', required: get_option('libdw'))]
 sources += files(libdw.found() ? 'image.c' : 'image_absent.c')

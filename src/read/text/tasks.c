@@ -37,7 +37,7 @@ void text_tasks_take_name(struct text_tasks *tasks, struct last_name *last,
 static uint32_t cpu_of_idle_task(const struct chunk *chunk, int32_t tid, arena_ref comm)
 {
 	struct slice name = slice_of(arena_at(chunk->arena.data, comm) ?: "");
-	uint64_t cpu;
+	uint64_t cpu = 0;
 
 	if (tid || !slice_accept(&name, "swapper/") || !scan_integer(&name, &cpu))
 		return NO_CPU;
