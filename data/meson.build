@@ -10,6 +10,7 @@ foreach unit : ['kblame-boot.service', 'kblame-boot-stop.service']
   )
 endforeach
 install_data('kblame-boot-stop.timer', install_dir: unit_folder)
+install_data('90-kblame.preset', install_dir: unit_folder + '-preset')
 install_data('bootchartd.conf', install_dir: get_option('datadir') / 'doc/kblame')
 install_symlink('bootchartd', pointing_to: 'kblame-collector', install_dir: get_option('sbindir'))
 run_command('ln', '-sfn', 'kblame', meson.project_build_root() / 'pybootchartgui', check: true)

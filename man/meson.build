@@ -47,6 +47,11 @@ if scdoc.found()
       install_dir: get_option('mandir') / 'man' + page.split('.')[-1],
     )
   endforeach
+  install_symlink(
+    'bootchartd.8',
+    pointing_to: 'kblame-collector.8',
+    install_dir: get_option('mandir') / 'man8',
+  )
 endif
 
 if scdoc.found() and get_option('lttng_commands')

@@ -1,12 +1,18 @@
 # shellcheck shell=bash
 # Installs packages and builds. Sourced, with the top of the repository as the working directory.
 
-# shellcheck disable=SC2034 # For the scripts that source this one.
-BUILD_PACKAGES=(
-	gcc libc6-dev meson ninja-build pkg-config scdoc libzstd-dev zlib1g-dev
-	libarchive-dev libjson-c-dev libelf-dev libdw-dev libxxhash-dev libcmocka-dev libmnl-dev
-	libsqlite3-dev libcairo2-dev fonts-dejavu-core
+BUILD_TOOLS=(gcc meson ninja-build pkg-config scdoc)
+BUILD_LIBRARIES=(
+	libc6-dev libzstd-dev zlib1g-dev libarchive-dev libjson-c-dev libelf-dev libdw-dev
+	libxxhash-dev libcmocka-dev libmnl-dev libsqlite3-dev libcairo2-dev
 )
+# shellcheck disable=SC2034 # For the scripts that source this one.
+BUILD_PACKAGES=("${BUILD_TOOLS[@]}" "${BUILD_LIBRARIES[@]}" fonts-dejavu-core)
+
+# babeltrace2 and perf are the independent readers that the tests compare with.
+TEST_PACKAGES=(python3-pytest protobuf-compiler python3-bt2 babeltrace2 linux-perf trace-cmd)
+# The original of the lttng-* commands.
+TEST_PACKAGES+=(python3-lttnganalyses)
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {

@@ -38,13 +38,15 @@ def capped():
     program = BINARY.read_bytes()
     # Sanitizers reserve terabytes of addresses, and so must watch the memory themselves.
     is_sanitized = b"__asan_init" in program or b"__tsan_init" in program
-    cpu_seconds = CPU_SECONDS * (3 if is_sanitized else 1)
+    # So does QEMU, which the script that scripts/cross-build leaves runs.
+    is_emulated = program.startswith(b"#!")
+    cpu_seconds = CPU_SECONDS * (10 if is_emulated else 3 if is_sanitized else 1)
     caps = f":hard_rss_limit_mb={2 * MEMORY_MIB}:max_allocation_size_mb={MEMORY_MIB}"
     env = {name: os.environ.get(name, usual) + caps for name, usual in SANITIZER_OPTIONS.items()}
 
     def set_limits():
         resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds, cpu_seconds))
-        if not is_sanitized:
+        if not is_sanitized and not is_emulated:
             resource.setrlimit(resource.RLIMIT_AS, (MEMORY_MIB << 20, MEMORY_MIB << 20))
 
     def run_capped(*arguments):
