@@ -52,18 +52,24 @@ struct open_scope *open_scope_new(const struct scope *pattern, uint64_t begin_ns
 	return open;
 }
 
+static void free_state(struct open_scope *open, size_t at)
+{
+	const struct analysis *analysis = open->scope.request->analyses.items[at];
+
+	if (!open->states[at])
+		return;
+	model_stop_listening(open->scope.model, open->states[at]);
+	if (analysis->deinit)
+		analysis->deinit(open->states[at]);
+	free(TAKE(open->states[at]));
+}
+
 void open_scope_free(struct open_scope *open)
 {
 	if (!open)
 		return;
-	for (size_t i = 0; i < open->scope.request->analyses.count; i++) {
-		const struct analysis *analysis = open->scope.request->analyses.items[i];
-
-		model_stop_listening(open->scope.model, open->states[i]);
-		if (analysis->deinit)
-			analysis->deinit(open->states[i]);
-		free(open->states[i]);
-	}
+	for (size_t i = 0; i < open->scope.request->analyses.count; i++)
+		free_state(open, i);
 	VEC_FOR_EACH(table, &open->scope.tables)
 		table_free(*table);
 	VEC_FOR_EACH(table, &open->held_logs)
@@ -101,6 +107,8 @@ static void fill_tables(struct open_scope *open)
 		scope->warnings = supported ? warnings : &unheard;
 		if (analysis->report)
 			analysis->report(open->states[i]);
+		/* The next one's tables can use its memory. */
+		free_state(open, i);
 		scope->warnings = warnings;
 		warning_list_deinit(&unheard);
 		for (; !supported && first < scope->tables.count; first++)

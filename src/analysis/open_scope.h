@@ -20,5 +20,5 @@ void open_scope_free(struct open_scope *open);
 
 void open_scope_release_logs(const struct open_scope *open, const struct log_sink *sink);
 
-/* Once what is "valid in an analysis's report" has been set. */
+/* Once what is "valid in an analysis's report" has been set. It ends the analyses. */
 struct error *open_scope_report(struct open_scope *open, struct report *into);

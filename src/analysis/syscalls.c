@@ -123,9 +123,8 @@ static void on_call(void *opaque, const void *notice)
 static void report_calls(struct syscalls_state *state)
 {
 	struct scope *scope = state->scope;
-	size_t first = scope->tables.count;
-	struct table *names = scope_table(scope, &names_table);
-	struct table *threads = scope_table(scope, &threads_table);
+	struct table_merger names = { table_new(&names_table) };
+	struct table_merger threads = { table_new(&threads_table) };
 	struct table *calls = scope_table(scope, &calls_table);
 	struct call_totals sum = { 0 };
 
@@ -135,18 +134,19 @@ static void report_calls(struct syscalls_state *state)
 		for (unsigned failed = 0; failed < 2; failed++) {
 			histogram_merge(&all, &row->totals.durations[failed]);
 			latency_include(&state->views, failed, &row->totals.durations[failed]);
+			histogram_deinit(&row->totals.durations[failed]);
 		}
 		TABLE_ADD(calls, TASK_CELLS(scope, row->task), cell_text(row->name),
 			  CALL_CELLS(state, &row->totals, &all));
-		TABLE_ADD(names, cell_text(row->name), CALL_CELLS(state, &row->totals, &all));
+		MERGER_ADD(&names, cell_text(row->name), CALL_CELLS(state, &row->totals, &all));
 		if (scope_wants(scope, &threads_table))
-			TABLE_ADD(threads, TASK_CELLS(scope, row->task),
-				  CALL_CELLS(state, &row->totals, &all));
+			MERGER_ADD(&threads, TASK_CELLS(scope, row->task),
+				   CALL_CELLS(state, &row->totals, &all));
 		sum.calls += row->totals.calls;
 		sum.errors += row->totals.errors;
 	}
-	table_merge_equal_rows(&scope->tables.items[first]);
-	table_merge_equal_rows(&scope->tables.items[first + 1]);
+	VEC_PUSH(&scope->tables, table_merger_finish(&names));
+	VEC_PUSH(&scope->tables, table_merger_finish(&threads));
 
 	CLEANUP(histogram_deinit) struct histogram all = { 0 };
 	histogram_merge(&all, &state->views.classes[0]);

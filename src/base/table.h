@@ -238,10 +238,18 @@ struct table_merger {
 	struct table *table;
 	struct intern_pool keys; /* a key's id is its row's number plus one */
 	struct buffer key;
+	VEC(struct cell) row;
 };
 
 /* `row` has a cell for every column of merger->table. */
 void table_merger_add(struct table_merger *merger, const struct cell *row);
+/* These take cells as table_add_row() does. */
+void table_merger_add_stored(struct table_merger *merger, const struct cell *cells, size_t count);
+#define MERGER_ADD(merger, ...)                                              \
+	do {                                                                 \
+		const struct cell cells_[] = { __VA_ARGS__ };                \
+		table_merger_add_stored(merger, cells_, ARRAY_SIZE(cells_)); \
+	} while (0)
 /* Gives up the table. */
 struct table *table_merger_finish(struct table_merger *merger);
 /* Merges the rows of one table that have equal keys. */

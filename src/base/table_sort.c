@@ -56,24 +56,42 @@ static void parse_order(struct sorting *sorting, const char *order)
 	}
 }
 
+/* In place, one cycle at a time: tables of tasks are most of what a long trace costs in memory. */
+static void move_rows(struct table *table, size_t *sources)
+{
+	size_t row_bytes = table->columns.count * sizeof(struct cell);
+	CLEANUP(freep) struct cell *held = memory_new(1, row_bytes);
+
+	for (size_t first = 0; first < table->row_count; first++) {
+		size_t at = first;
+
+		if (sources[first] == first)
+			continue;
+		memcpy(held, table_row(table, first), row_bytes);
+		while (sources[at] != first) {
+			size_t source = sources[at];
+
+			memcpy(table_row(table, at), table_row(table, source), row_bytes);
+			sources[at] = at;
+			at = source;
+		}
+		memcpy(table_row(table, at), held, row_bytes);
+		sources[at] = at;
+	}
+}
+
 void table_sort(struct table *table, const char *order)
 {
 	if (!order || table->row_count < 2)
 		return;
 
 	struct sorting sorting = { .table = table };
-	size_t width = table->columns.count;
 	CLEANUP(freep) size_t *rows = memory_new(table->row_count, sizeof(*rows));
-	struct cell *sorted = memory_new(table->cells.count, sizeof(*sorted));
 
 	parse_order(&sorting, order);
 	for (size_t i = 0; i < table->row_count; i++)
 		rows[i] = i;
 	qsort_r(rows, table->row_count, sizeof(*rows), compare_rows, &sorting);
-	for (size_t i = 0; i < table->row_count; i++)
-		memcpy(sorted + i * width, table_row(table, rows[i]), width * sizeof(*sorted));
-	free(table->cells.items);
-	table->cells.items = sorted;
-	table->cells.capacity = table->cells.count;
+	move_rows(table, rows);
 	VEC_FREE(&sorting.keys);
 }
