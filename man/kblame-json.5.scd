@@ -33,7 +33,8 @@ command's page lists its tables and columns.
 *warnings*
 	Among the codes are *lost_events*, *cut_trace* and *damaged_trace*, which fail *--strict* and
 	also go to standard error; and *not_recorded*, *overwritten_events*, *late_events*,
-	*unknown_cpu_time*, *unseen_frees*, *cut_list*, *empty_window* and *empty_selection*.
+	*unknown_cpu_time*, *unseen_frees*, *cut_list*, *deep_tree*,
+	*empty_window* and *empty_selection*.
 
 *tables*
 	A table that was cut has *rows_left_out*, unless it is a log. If a table's events were not

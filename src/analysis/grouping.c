@@ -2,6 +2,8 @@
 
 #include "analysis/scope.h"
 
+/* A row for each file or call is repeated for every ancestor, and a chain of forks has no end. */
+#define DEEPEST_DETAIL 32
 #define DEPTH_UNSET UINT32_MAX
 #define DEPTH_PENDING (UINT32_MAX - 1)
 
@@ -17,12 +19,15 @@ enum {
 struct node {
 	task_id parent; /* a process, or TASK_UNKNOWN */
 	uint32_t depth;
+	task_id listed_as; /* itself, or its ancestor at the deepest level that has rows */
 };
 
 struct grouper {
 	const struct tasks *tasks;
 	enum grouping by;
 	struct node *nodes;
+	uint32_t deepest;
+	bool has_deeper;
 	size_t width; /* of the table before */
 	struct table_merger merger;
 	struct cell *row;
@@ -50,15 +55,24 @@ static void place_in_tree(struct grouper *grouper, task_id process)
 		VEC_PUSH(&path, process);
 	}
 	while (path.count) {
-		struct node *node = &nodes[path.items[--path.count]];
+		task_id next = path.items[--path.count];
+		struct node *node = &nodes[next];
 
 		node->depth = node->parent ? nodes[node->parent].depth + 1 : 0;
+		node->listed_as =
+			node->depth > grouper->deepest ? nodes[node->parent].listed_as : next;
+		grouper->has_deeper |= node->depth > grouper->deepest;
 	}
 	VEC_FREE(&path);
 }
 
 static void add_as_process(struct grouper *grouper, task_id process)
 {
+	if (grouper->by == BY_TREE) {
+		place_in_tree(grouper, process);
+		process = grouper->nodes[process].listed_as;
+	}
+
 	const struct task *all = grouper->tasks->all.items, *leader = &all[process];
 	struct cell *row = grouper->row, *added = row + grouper->width;
 
@@ -68,9 +82,8 @@ static void add_as_process(struct grouper *grouper, task_id process)
 	row[COMM_AT] = cell_text(leader->comm);
 	row[TASK_AT] = cell_unsigned(process);
 	if (grouper->by == BY_TREE) {
-		place_in_tree(grouper, process);
-
 		const struct node *node = &grouper->nodes[process];
+
 		added[PPID_AT] = cell_id(all[node->parent].tid);
 		added[DEPTH_AT] = cell_unsigned(node->depth);
 		added[NODE_AT] = cell_unsigned(process);
@@ -124,13 +137,23 @@ static struct table *widen(const struct table *table, enum grouping by)
 	return wide;
 }
 
-void group_rows(struct table **table, enum grouping by, const struct tasks *tasks)
+static bool has_keys_beside_task(const struct table *table)
+{
+	for (size_t i = TASK_AT + 1; i < table->columns.count; i++)
+		if (table->columns.items[i].rule == RULE_KEY)
+			return true;
+	return false;
+}
+
+void group_rows(struct table **table, enum grouping by, const struct tasks *tasks,
+		warning_list *warnings)
 {
 	if (by == BY_THREAD || table_find_column(*table, "task") != TASK_AT)
 		return;
 
 	struct grouper grouper = { tasks, by, .width = (*table)->columns.count,
 				   .merger.table = widen(*table, by) };
+	grouper.deepest = has_keys_beside_task(*table) ? DEEPEST_DETAIL : UINT32_MAX;
 	grouper.row = memory_new(grouper.merger.table->columns.count, sizeof(struct cell));
 	grouper.nodes = memory_new(tasks->all.count, sizeof(struct node));
 	for (size_t task = FIRST_THREAD; task < tasks->all.count; task++)
@@ -150,6 +173,11 @@ void group_rows(struct table **table, enum grouping by, const struct tasks *task
 	}
 	if (by == BY_TREE)
 		roll_up(&grouper);
+	if (grouper.has_deeper)
+		warn_about(warnings, "deep_tree",
+			   "tables with several rows for a process list %d levels of the tree; "
+			   "deeper processes count in their ancestors' rows",
+			   DEEPEST_DETAIL);
 	free(grouper.row);
 	free(grouper.nodes);
 	table_free(*table);

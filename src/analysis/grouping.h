@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/request.h"
+#include "base/warnings.h"
 #include "model/tasks.h"
 
 /*
@@ -9,4 +10,5 @@
  * threads in the row. In a tree, a process's row includes its descendants, and has "ppid", "depth"
  * and the hidden "node" and "parent_node".
  */
-void group_rows(struct table **table, enum grouping by, const struct tasks *tasks);
+void group_rows(struct table **table, enum grouping by, const struct tasks *tasks,
+		warning_list *warnings);

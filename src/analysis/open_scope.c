@@ -127,7 +127,7 @@ struct error *open_scope_report(struct open_scope *open, struct report *into)
 			if (!*table || (*table)->spec != *wanted ||
 			    ((*table)->is_unrecorded && scope->request->is_summary))
 				continue;
-			group_rows(table, scope->request->by, scope->names);
+			group_rows(table, scope->request->by, scope->names, scope->warnings);
 			VEC_PUSH(&into->tables, TAKE(*table));
 		}
 	}
