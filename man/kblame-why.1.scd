@@ -41,9 +41,10 @@ the one that forked it. Every nanosecond of the window lands in exactly one caus
 A wake-up from an interrupt never blames the interrupted task. ksoftirqd, interrupt threads, workers
 and journal threads are followed like any task, and their CPU time is *running* under their names.
 
-The window is the task's life, clipped to the trace and to *--begin* and *--end*. The whole trace is
-read, as a sleep in the window may end after it. If several threads match, it explains the one that
-ended last, and lists the others.
+The window is the task's life, clipped to the trace and to *--begin* and *--end*. As a sleep in the
+window may end after it, the trace is read on until the task has run again; with *--interval* or
+*--period*, all of it is read. If several threads match, it explains the one that ended last, and
+lists the others.
 
 With no task given, it takes the command that *kblame record* or *perf record* ran. In a trace of a
 boot it takes the path to the last process started. Otherwise it lists candidates.

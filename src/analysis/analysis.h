@@ -53,8 +53,12 @@ struct analysis {
 	const struct model_part *const *parts;
 	const struct table_offer *tables;
 	const struct panel *panels;
-	/* It works from the model's history, so the whole trace is read before a scope opens. */
+	/* It works from the model's history, so the trace is read before a scope opens. */
 	bool looks_back;
+	/* If it looks back: before the first event, so that it can keep less. */
+	void (*expect_window)(const struct scope *window);
+	/* If it looks back: now and then past the window's end. Reading stops once it is false. */
+	bool (*awaits_events)(const struct scope *window);
 
 	/* Can ask the readers for more, such as stacks. */
 	void (*adjust_reading)(const struct request *request, struct read_request *reading);

@@ -9,6 +9,7 @@
 #include "model/cpus.h"
 
 #define EVENTS_PER_PROGRESS 16384
+#define LEAST_LOOK_AHEAD_NS (NS_PER_SECOND / 10)
 
 struct run {
 	struct source *source;
@@ -287,6 +288,39 @@ static void warn_of_unseen_frees(struct run *run)
 			   "exit, by other tasks and in interrupts");
 }
 
+static bool awaits_events(const struct scope *unselected)
+{
+	struct scope window = *unselected;
+	bool awaits = false;
+
+	selection_init(&window.selection, &window.request->filters, window.model);
+	VEC_FOR_EACH(analysis, &window.request->analyses)
+		awaits |= (*analysis)->awaits_events && (*analysis)->awaits_events(&window);
+	selection_deinit(&window.selection);
+	return awaits;
+}
+
+/* Reading stops at the second quiet look in a row: what explains a wake-up can follow it. */
+static struct error *read_history(struct run *run)
+{
+	struct scope window = run->scope;
+	uint64_t edge_ns = request_has_windows(run->request) ? UINT64_MAX : run->end_ns;
+
+	window.begin_ns = run->begin_ns;
+	window.end_ns = run->end_ns;
+	VEC_FOR_EACH(analysis, &run->request->analyses)
+		if ((*analysis)->expect_window)
+			(*analysis)->expect_window(&window);
+	TRY(feed_to_plan(run, run->model, edge_ns));
+	for (int quiet_looks = 0; quiet_looks < 2 && !run->pass_ended && edge_ns < UINT64_MAX;) {
+		edge_ns = add_saturating(edge_ns,
+					 MAX((edge_ns - run->end_ns) / 4, LEAST_LOOK_AHEAD_NS));
+		TRY(feed_until(run, run->model, edge_ns));
+		quiet_looks = awaits_events(&window) ? 0 : quiet_looks + 1;
+	}
+	return check_interval_count(run, MIN(run->end_ns, pass_facts(run->pass)->end_ns));
+}
+
 static struct error *prepare_analyses(struct run *run)
 {
 	const struct request *request = run->request;
@@ -305,10 +339,8 @@ static struct error *prepare_analyses(struct run *run)
 		if ((*analysis)->prepare)
 			TRY((*analysis)->prepare(run->model, request, &run->outcome->warnings));
 	}
-	if (run->looks_back) {
-		TRY(feed_to_plan(run, run->model, UINT64_MAX));
-		TRY(check_interval_count(run, MIN(run->end_ns, pass_facts(run->pass)->end_ns)));
-	}
+	if (run->looks_back)
+		TRY(read_history(run));
 	selection_init(&run->scope.selection, &request->filters, run->survey ?: run->model);
 	if (!run->reading.every_event && !run->looks_back)
 		selection_focus(&run->scope.selection, &request->filters, &run->source->info);

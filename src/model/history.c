@@ -260,22 +260,64 @@ static void on_death(void *state, const void *notice)
 void history_finish(struct history *history, uint64_t end_ns)
 {
 	if (!history->is_finished)
-		states_show_open(model_use(history->model, &states_part), end_ns, on_state,
-				 history);
+		states_show_open(history->states, end_ns, on_state, history);
 	history->is_finished = true;
 	thread_of(history, (task_id)history->model->tasks.all.count - 1);
+}
+
+/* A stall is noted only when it ends, and any task may be on the path. */
+static bool has_open_stall(struct model *model, uint64_t before_ns)
+{
+	const struct pressure *pressure = model_use(model, &pressure_part);
+
+	VEC_FOR_EACH(stalls, &pressure->by_task)
+		for (int kind = 0; kind < STALL_KIND_COUNT; kind++)
+			if (stalls->is_open[kind] && stalls->begin_ns[kind] < before_ns)
+				return true;
+	return false;
+}
+
+/* Whoever woke the task has run since, so all that they did before is known too. */
+bool history_awaits_events(struct history *history, task_id task, uint64_t end_ns)
+{
+	struct model *model = history->model;
+	struct span span;
+
+	if (!task_is_thread(task))
+		return false;
+	if (has_open_stall(model, end_ns))
+		return true;
+	return !model_task(model, task)->is_dead &&
+	       cpus_open_run(model, model_task(model, task)->cpu, model->now_ns).task != task &&
+	       !track_find(history->store, &thread_of(history, task)->states, end_ns, &span);
+}
+
+struct clipped_times {
+	uint64_t begin_ns, end_ns;
+	struct state_times times;
+};
+
+static void add_clipped(void *state, const void *opaque)
+{
+	struct clipped_times *sum = state;
+	const struct state_notice *notice = opaque;
+	uint64_t begin_ns = MAX(notice->begin_ns, sum->begin_ns);
+
+	sum->times.ns[notice->state] += MAX(MIN(notice->end_ns, sum->end_ns), begin_ns) - begin_ns;
 }
 
 struct state_times history_times(struct history *history, task_id task, uint64_t begin_ns,
 				 uint64_t end_ns)
 {
-	struct state_times times = { 0 };
+	struct clipped_times sum = { begin_ns, end_ns };
 	struct span span = { .end_ns = begin_ns };
 
 	while (track_find(history->store, &thread_of(history, task)->states, span.end_ns, &span) &&
 	       span.begin_ns < end_ns)
-		times.ns[span.state] += MIN(span.end_ns, end_ns) - MAX(span.begin_ns, begin_ns);
-	return times;
+		sum.times.ns[span.state] += MIN(span.end_ns, end_ns) - MAX(span.begin_ns, begin_ns);
+	if (!history->is_finished)
+		states_show_open_of(history->states, task, end_ns, add_clipped, &sum);
+	return sum.times;
 }
 
 static void init(void *state)
@@ -285,6 +327,7 @@ static void init(void *state)
 
 	history->store = model_use(model, &track_store_part);
 	history->queues = model_use(model, &queues_part);
+	history->states = model_use(model, &states_part);
 	history->wakes = model_use(model, &wakes_part);
 	history->calls = model_use(model, &calls_part);
 	history->file_calls = model_use(model, &file_calls_part);

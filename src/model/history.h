@@ -35,6 +35,7 @@ struct history {
 	struct model *model;
 	struct track_store *store;
 	struct queues *queues;
+	const struct states *states;
 	const struct wakes *wakes;
 	const struct calls *calls;
 	struct file_calls *file_calls;
@@ -53,7 +54,9 @@ extern const struct model_part history_part;
 /* After the last event: adds the states that were still going on. */
 void history_finish(struct history *history, uint64_t end_ns);
 
-/* The history must be finished. */
+/* Whether later events could still change the task's path up to end_ns, as by ending a sleep. */
+bool history_awaits_events(struct history *history, task_id task, uint64_t end_ns);
+
 struct state_times history_times(struct history *history, task_id task, uint64_t begin_ns,
 				 uint64_t end_ns);
 

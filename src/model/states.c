@@ -318,31 +318,34 @@ static void on_death(void *state, const void *notice)
 	     &thread_of(states, task)->since_ns, states->model->now_ns);
 }
 
-void states_show_open(const struct states *states, uint64_t end_ns, listener *listen, void *state)
+void states_show_open_of(const struct states *states, task_id task, uint64_t end_ns,
+			 listener *listen, void *state)
 {
 	const struct model *model = states->model;
 	struct outlet outlet = { model, listen, state };
+	struct thread thread = { 0 };
 
-	for (task_id task = FIRST_THREAD; task < model->tasks.all.count; task++) {
-		struct thread thread = { 0 };
-		uint32_t cpu = model_task(model, task)->cpu;
+	if (!task_is_thread(task) || model_task(model, task)->is_dead)
+		return;
+	if (task < states->threads.count)
+		thread = states->threads.items[task];
 
-		if (model_task(model, task)->is_dead)
-			continue;
-		if (task < states->threads.count)
-			thread = states->threads.items[task];
-
-		struct run_notice run = cpus_open_run(model, cpu, end_ns);
-		if (run.task == task) {
-			send_run(&outlet, &thread, &run);
-			continue;
-		}
-		if (!model_task(model, task)->has_run)
-			thread.came_unseen = thread.left_unseen = true;
-		if (may_have_run_unseen(model, &thread))
-			abandon_wait(&outlet, task, &thread);
-		send_off_cpu(&outlet, task, &thread, end_ns);
+	struct run_notice run = cpus_open_run(model, model_task(model, task)->cpu, end_ns);
+	if (run.task == task) {
+		send_run(&outlet, &thread, &run);
+		return;
 	}
+	if (!model_task(model, task)->has_run)
+		thread.came_unseen = thread.left_unseen = true;
+	if (may_have_run_unseen(model, &thread))
+		abandon_wait(&outlet, task, &thread);
+	send_off_cpu(&outlet, task, &thread, end_ns);
+}
+
+void states_show_open(const struct states *states, uint64_t end_ns, listener *listen, void *state)
+{
+	for (task_id task = FIRST_THREAD; task < states->model->tasks.all.count; task++)
+		states_show_open_of(states, task, end_ns, listen, state);
 }
 
 static void init(void *state)

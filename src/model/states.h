@@ -43,3 +43,6 @@ extern const struct model_part states_part;
 
 /* Shows each living thread's latest states as if they ended at end_ns. Changes nothing. */
 void states_show_open(const struct states *states, uint64_t end_ns, listener *listen, void *state);
+/* The same for one task. */
+void states_show_open_of(const struct states *states, task_id task, uint64_t end_ns,
+			 listener *listen, void *state);

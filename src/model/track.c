@@ -24,7 +24,7 @@ static void store_oldest(struct track_store *store, struct track *track, size_t 
 
 void track_add(struct track_store *store, struct track *track, struct span span)
 {
-	if (span.end_ns <= span.begin_ns)
+	if (span.end_ns <= span.begin_ns || span.end_ns < store->keeps_from_ns)
 		return;
 	if (track->newest.count == BLOCK_SPANS)
 		store_oldest(store, track, BLOCK_SPANS - CHANGEABLE_SPANS);

@@ -32,6 +32,7 @@ struct track_store {
 	struct model *model;
 	struct spill spill;
 	struct cached_block *cache;
+	uint64_t keeps_from_ns; /* spans that end before it are dropped */
 };
 
 extern const struct model_part track_store_part;

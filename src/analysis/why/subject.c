@@ -58,21 +58,29 @@ static task_id recorded_command(const struct scope *scope, const struct history 
 }
 
 /* Less its own running time, or busy kernel threads would always come first. */
-static double delay_ns(const struct history *history, task_id task)
+static double delay_ns(const struct scope *scope, struct history *history, task_id task)
 {
-	const uint64_t *ns = history->threads.items[task].times.ns;
+	struct state_times times = subject_times(scope, history, task);
+	const uint64_t *ns = times.ns;
 
 	return (double)ns[STATE_RUNNABLE] + (double)ns[STATE_BLOCKED] - (double)ns[STATE_RUNNING];
 }
 
-static task_id held_up_most(const struct scope *scope, const struct history *history)
+static task_id held_up_most(const struct scope *scope, struct history *history)
 {
 	task_id best = TASK_UNKNOWN;
+	double best_ns = 0;
 
-	for (task_id task = FIRST_THREAD; task < scope->model->tasks.all.count; task++)
-		if (subject_could_be(scope, task) && model_task(scope->model, task)->has_run &&
-		    (!best || delay_ns(history, task) > delay_ns(history, best)))
+	for (task_id task = FIRST_THREAD; task < scope->model->tasks.all.count; task++) {
+		if (!subject_could_be(scope, task) || !model_task(scope->model, task)->has_run)
+			continue;
+
+		double ns = delay_ns(scope, history, task);
+		if (!best || ns > best_ns) {
 			best = task;
+			best_ns = ns;
+		}
+	}
 	return best;
 }
 
@@ -154,6 +162,7 @@ struct subject subject_choose(const struct scope *scope, struct history *history
 	const struct request *request = scope->request;
 	bool is_named = filters_select_tasks(&request->filters) || request->periods.tasks;
 
+	(void)VEC_REACH(&history->threads, scope->model->tasks.all.count - 1);
 	if (request->worst)
 		return request->worst == WORST_PERIOD ? worst_period(scope)
 						      : worst_instance(scope, history);

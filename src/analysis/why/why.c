@@ -119,6 +119,29 @@ static struct error *prepare(struct model *model, const struct request *request,
 	return memory_prepare(model, request, warnings);
 }
 
+/* With --worst, an instance that ends in the window can begin long before it. */
+static void expect_window(const struct scope *window)
+{
+	struct history *history = model_use(window->model, &history_part);
+
+	if (!window->request->worst)
+		history->store->keeps_from_ns = window->begin_ns;
+}
+
+static bool awaits_events(const struct scope *window)
+{
+	struct history *history = model_use(window->model, &history_part);
+
+	if (window->request->worst == WORST_PERIOD)
+		return true;
+
+	struct subject subject = subject_choose(window, history);
+	/* A task that sleeps from the start is not known before it wakes. */
+	if (!subject.task && !window->request->worst)
+		return filters_select_tasks(&window->request->filters);
+	return history_awaits_events(history, subject.task, subject.end_ns);
+}
+
 static const char *explain(struct why_state *state, const struct segment *segment)
 {
 	state->words.size = 0;
@@ -416,6 +439,8 @@ const struct analysis why_analysis = {
 			 { &candidates_table, VIEW_MAIN }, { &log_table, VIEW_LOG },
 			 { &stacks_table, VIEW_BY_NAME }),
 	.looks_back = true,
+	.expect_window = expect_window,
+	.awaits_events = awaits_events,
 	.adjust_reading = adjust_reading,
 	.prepare = prepare,
 	.state_size = sizeof(struct why_state),
