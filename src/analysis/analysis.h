@@ -83,5 +83,7 @@ extern const struct analysis *const analyses[];
 /* Every kind of event that it makes use of: what a recording for it should hold. */
 event_mask analysis_kinds(const struct analysis *analysis);
 
+/* NULL if no analysis offers a table of that name. `ret_analysis` may be NULL. */
+const struct table_offer *find_offer(const char *name, const struct analysis **ret_analysis);
 /* Asks for a table, which must exist, and for the analysis that fills it. */
 void request_add_table(struct request *request, const char *name);

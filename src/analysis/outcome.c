@@ -2,12 +2,22 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
+
 #define MOST_CPUS_NAMED 8
 
 void outcome_deinit(struct outcome *outcome)
 {
 	warning_list_deinit(&outcome->warnings);
 	VEC_FREE(&outcome->anomalies);
+}
+
+struct table *report_find(const struct report *report, const char *name)
+{
+	VEC_FOR_EACH(table, &report->tables)
+		if (text_equal((*table)->spec->name, name))
+			return *table;
+	return NULL;
 }
 
 static void warn_of_losses(struct outcome *outcome, const struct model *model)

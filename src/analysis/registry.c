@@ -86,17 +86,27 @@ static void add_analysis(struct request *request, const struct analysis *analysi
 	VEC_PUSH(&request->analyses, analysis);
 }
 
-void request_add_table(struct request *request, const char *name)
+const struct table_offer *find_offer(const char *name, const struct analysis **ret_analysis)
 {
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++) {
 			if (!text_equal(offer->spec->name, name))
 				continue;
-			add_analysis(request, *analysis);
-			if (!request_wants(request, offer->spec))
-				VEC_PUSH(&request->tables, offer->spec);
-			return;
+			if (ret_analysis)
+				*ret_analysis = *analysis;
+			return offer;
 		}
 	}
-	assert(false && "no analysis offers this table");
+	return NULL;
+}
+
+void request_add_table(struct request *request, const char *name)
+{
+	const struct analysis *analysis = NULL;
+	const struct table_offer *offer = find_offer(name, &analysis);
+
+	assert(offer);
+	add_analysis(request, analysis);
+	if (!request_wants(request, offer->spec))
+		VEC_PUSH(&request->tables, offer->spec);
 }

@@ -33,6 +33,9 @@ struct report {
 	bool has_no_window; /* no period was found: it only ends the output */
 };
 
+/* NULL if it has none of that name. */
+struct table *report_find(const struct report *report, const char *name);
+
 struct run_sink {
 	void *context;
 	/* Called before any of the scope's log rows. Its end is exact only for windows. */

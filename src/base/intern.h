@@ -36,3 +36,9 @@ static inline const char *interned_text(const struct intern_pool *pool, intern_i
 {
 	return interned(pool, id).bytes;
 }
+
+/* The pool's own copy. NULL gives NULL. */
+static inline const char *intern_keep(struct intern_pool *pool, const char *text)
+{
+	return interned_text(pool, intern_text(pool, text));
+}

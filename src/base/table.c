@@ -6,7 +6,7 @@
 
 static const char *own_text(struct table *table, const char *text)
 {
-	return interned_text(&table->texts, intern_text(&table->texts, text));
+	return intern_keep(&table->texts, text);
 }
 
 struct table *table_new(const struct table_spec *spec)
@@ -55,6 +55,14 @@ int table_find_column(const struct table *table, const char *name)
 {
 	for (size_t i = 0; name && i < table->columns.count; i++)
 		if (text_equal(table->columns.items[i].name, name))
+			return (int)i;
+	return -1;
+}
+
+int spec_find_column(const struct table_spec *spec, const char *name)
+{
+	for (size_t i = 0; i < spec->column_count; i++)
+		if (text_equal(spec->columns[i].name, name))
 			return (int)i;
 	return -1;
 }

@@ -192,6 +192,7 @@ DEFINE_FREEP(struct table *, table_free)
 void table_add_column(struct table *table, struct column column);
 /* -1 if there is none. */
 int table_find_column(const struct table *table, const char *name);
+int spec_find_column(const struct table_spec *spec, const char *name);
 
 static inline bool column_is_derived(const struct column *column)
 {

@@ -4,6 +4,7 @@
 #include "base/macros.h"
 
 #define UTF8_INVALID UINT32_MAX
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Moves past one character, or past one byte if it is UTF8_INVALID. */
 static inline uint32_t next_character(const char **text)

@@ -9,8 +9,7 @@ struct answer {
 };
 
 void answer_deinit(struct answer *answer);
-/* Takes the table, and gives it back for filling. The first is the one that CSV gives by default.
- */
+/* Takes the table, and gives it back for filling. CSV gives the first by default. */
 struct table *answer_add(struct answer *answer, struct table *table);
 
 /* Call it before the slow work, with empty tables, to find mistakes in --table and --sort. */

@@ -14,12 +14,6 @@ void boot_settings_deinit(void *opaque)
 	boot_request_deinit(&settings->boot);
 }
 
-struct error *option_annotation(void *target, const char *value)
-{
-	VEC_PUSH((text_list *)target, memory_copy_text(value));
-	return NULL;
-}
-
 static struct error *parse_chart(void *target, const char *value)
 {
 	struct boot_settings *settings = target;
@@ -87,7 +81,7 @@ static const struct option_group chart_options = { "Chart", OPTIONS(
 	{ "crop-after", 0, "LIST", "the boot ends when the machine is idle after one of these starts",
 	  option_text, AT(boot.crop_after) },
 	{ "annotate", 0, "LIST", "mark the first start of any of these processes (repeatable)",
-	  option_annotation, AT(boot.annotations) }) };
+	  option_repeated, AT(boot.annotations) }) };
 
 const struct command boot_command = {
 	"boot",

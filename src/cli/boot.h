@@ -15,9 +15,6 @@ struct boot_settings {
 
 void boot_settings_deinit(void *settings);
 
-/* Adds the value, a list of names, to a text_list as one item. */
-option_parser option_annotation;
-
 /* The file appears whole or not at all. */
 struct error *write_chart(const struct boot_chart *chart, const struct chart_style *style,
 			  const char *path);

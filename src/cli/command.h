@@ -45,6 +45,9 @@ struct option_group {
 option_parser option_flag, option_text, option_number, option_duration, option_positive_duration,
 	option_list;
 
+/* Adds the whole value to a text_list. */
+option_parser option_repeated;
+
 /* Into uint64_t bytes. It needs K, M or G. */
 option_parser option_size;
 

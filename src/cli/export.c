@@ -27,7 +27,7 @@ static struct error *parse_target(void *target, const char *value)
 static struct error *open_trace(const struct report_settings *settings, const char *path,
 				struct source **ret)
 {
-	TRY(source_open_cancellable(path, stop_signal(), ret));
+	TRY(source_open(path, stop_signal(), ret));
 	report_correct_trace_info(settings, &(*ret)->info);
 	return NULL;
 }

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "cli/passes.h"
 #include "query/arrange.h"
-#include "query/result.h"
 
 #define WHOLE_EXPORT MEASURING_COMMANDS " why export"
 

@@ -58,7 +58,7 @@ static void add_table_names(struct buffer *into, const char *command)
 	buffer_add_text(into, *heading ? "" : "\n");
 }
 
-void add_general_help(struct buffer *into)
+static void add_general_help(struct buffer *into)
 {
 	buffer_add_text(into,
 			"Usage: kblame [COMMAND] [OPTIONS] TRACE\n\n"
@@ -74,7 +74,7 @@ void add_general_help(struct buffer *into)
 	buffer_add_text(into, "\n'kblame COMMAND --help' and 'man kblame' say more.\n");
 }
 
-void add_command_help(struct buffer *into, const struct command *command)
+static void add_command_help(struct buffer *into, const struct command *command)
 {
 	buffer_format(into, "Usage: %s%s [OPTIONS] %s\n\n%s.\n", command->name ? "kblame " : "",
 		      command->name ?: command->program, command->operands, command->summary);

@@ -4,32 +4,14 @@
 
 #include "cli/terminal.h"
 #include "output/lami.h"
-
-#define PROGRESS_PERIOD_NS (100 * NS_PER_MS)
-
-static struct error *holds_any(struct source *source, event_mask kinds, bool *ret)
-{
-	const struct read_request reading = { .kinds = kinds };
-	const volatile sig_atomic_t *stop = stop_signal();
-	CLEANUP(pass_freep) struct pass *pass = NULL;
-	struct event_run run;
-
-	TRY(pass_start(source->reader, &reading, available_cpus(), &pass));
-	do {
-		if (*stop)
-			return error_cancelled();
-		TRY(pass_next(pass, &run));
-		*ret = pass_facts(pass)->seen & kinds;
-	} while (!*ret && run.begin != run.end);
-	return NULL;
-}
+#include "record/system.h"
 
 struct error *lami_test_events(struct source *source, event_mask kinds, const char *events)
 {
 	bool is_usable = !kinds || source->info.declared & kinds;
 
 	if (!is_usable && !source->info.declared)
-		TRY(holds_any(source, kinds, &is_usable));
+		TRY(source_holds_any(source, kinds, available_cpus(), stop_signal(), &is_usable));
 	return is_usable ? NULL : error_new("%s: this trace has no %s", source->info.path, events);
 }
 
@@ -47,7 +29,8 @@ struct error *lami_test_compatibility(struct source *source, const struct reques
 
 void lami_progress_show(struct lami_progress *progress, struct stream *out, double fraction)
 {
-	if (!progress->is_enabled || (fraction < 1 && monotonic_ns() < progress->next_ns))
+	if (!progress->is_enabled ||
+	    (fraction < 1 && clock_now_ns(CLOCK_MONOTONIC) < progress->next_ns))
 		return;
 	if (!progress->next_ns)
 		buffer_add_text(&out->pending, "0 Starting analysis\n");
@@ -56,7 +39,7 @@ void lami_progress_show(struct lami_progress *progress, struct stream *out, doub
 	else if (progress->next_ns)
 		buffer_format(&out->pending, "%.4f Reading the trace\n", fraction);
 	stream_flush(out);
-	progress->next_ns = monotonic_ns() + PROGRESS_PERIOD_NS;
+	progress->next_ns = clock_now_ns(CLOCK_MONOTONIC) + PROGRESS_PERIOD_NS;
 	progress->is_enabled = fraction < 1;
 }
 

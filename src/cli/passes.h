@@ -1,5 +1,4 @@
-/* For the commands that gather tables in several passes over a trace, and print none as it comes.
- */
+/* For the commands that gather tables in several passes over a trace, and print them later. */
 #pragma once
 
 #include "analysis/run.h"

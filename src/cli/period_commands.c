@@ -2,17 +2,11 @@
 
 #include "base/text.h"
 
-struct error *option_period(void *target, const char *value)
+static struct error *option_period(void *target, const char *value)
 {
 	CLEANUP(error_freep) struct error *error = period_request_define(target, value);
 
 	return error ? error_usage("is wrong at %s", error->message) : NULL;
-}
-
-struct error *option_repeated(void *target, const char *value)
-{
-	VEC_PUSH((text_list *)target, memory_copy_text(value));
-	return NULL;
 }
 
 static struct error *parse_tasks(void *target, const char *value)

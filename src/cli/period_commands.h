@@ -6,8 +6,5 @@
 extern const struct command periods_command;
 extern const struct option_group period_window_options;
 
-/* Targets: struct period_request; a text_list, which gets the whole value. */
-option_parser option_period, option_repeated;
-
 /* Works out the period options of a request that has its analyses, and checks that they fit. */
 struct error *plan_periods(struct request *request, const char *command, bool is_probe);

@@ -192,7 +192,7 @@ static const struct option_group renderer_options = { "Options", OPTIONS(
 	{ "crop-after", 0, "LIST", "end when the machine is idle after one of these starts",
 	  option_text, AT(common.boot.crop_after) },
 	{ "annotate", 0, "LIST", "mark the first start of any of these processes (repeatable)",
-	  option_annotation, AT(common.boot.annotations) },
+	  option_repeated, AT(common.boot.annotations) },
 	{ "annotate-file", 0, "FILE", "write the times of the idle point and the marks, in ms",
 	  option_text, AT(marks_path) },
 	{ "quiet", 'q', NULL, "print only warnings and errors", option_flag, AT(is_quiet) },

@@ -135,8 +135,8 @@ struct error *report_on_trace(struct report_settings *settings, const char *comm
 				       print_report, show_progress, &session.has_enough };
 
 	TRY(report_plan(settings, command));
-	TRY((settings->request.boot ? source_open_boot_or_trace
-				    : source_open_cancellable)(path, session.stop, &source));
+	TRY((settings->request.boot ? source_open_boot_or_trace : source_open)(path, session.stop,
+									       &source));
 	if (settings->lami.wants_test)
 		return lami_test_compatibility(source, &settings->request);
 	if (source->boot)

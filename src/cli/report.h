@@ -39,8 +39,7 @@ struct error *report_check_order(const struct report_settings *settings,
 
 /* --arch and --page-size. */
 void report_correct_trace_info(const struct report_settings *settings, struct trace_info *info);
-/* Fails if there is an option that only a trace can honour. `what` says what the input is instead.
- */
+/* Fails on an option that only a trace can honour. `what` says what the input is instead. */
 struct error *report_refuse_trace_options(const struct report_settings *settings, const char *what);
 /* --sort, as table_sort() takes it. The caller frees it. */
 char *report_order(const struct report_settings *settings);

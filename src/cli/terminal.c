@@ -8,9 +8,9 @@
 
 #include "base/text.h"
 #include "output/escape.h"
+#include "record/system.h"
 
 #define PROGRESS_DELAY_NS (300 * NS_PER_MS)
-#define PROGRESS_PERIOD_NS (100 * NS_PER_MS)
 #define PROGRESS_WIDTH 30
 
 /* A signal handler has nowhere else to leave it. */
@@ -112,30 +112,23 @@ unsigned available_cpus(void)
 	return sched_getaffinity(0, sizeof(set), &set) == 0 ? (unsigned)CPU_COUNT(&set) : 1;
 }
 
-uint64_t monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 void progress_bar_init(struct progress_bar *bar)
 {
 	*bar = (struct progress_bar){ .is_enabled = is_capable_terminal(STDERR_FILENO),
-				      .next_ns = monotonic_ns() + PROGRESS_DELAY_NS };
+				      .next_ns =
+					      clock_now_ns(CLOCK_MONOTONIC) + PROGRESS_DELAY_NS };
 }
 
 void progress_bar_show(struct progress_bar *bar, double fraction)
 {
-	if (!bar->is_enabled || monotonic_ns() < bar->next_ns)
+	if (!bar->is_enabled || clock_now_ns(CLOCK_MONOTONIC) < bar->next_ns)
 		return;
 
 	CLEANUP(buffer_deinit) struct buffer filled = { 0 };
 	add_bar(&filled, &(struct style){ .unicode = locale_is_utf8() }, fraction, PROGRESS_WIDTH);
 	fprintf(stderr, "\rReading [%s] %3.0f%%", buffer_text(&filled), fraction * 100);
 	bar->is_drawn = true;
-	bar->next_ns = monotonic_ns() + PROGRESS_PERIOD_NS;
+	bar->next_ns = clock_now_ns(CLOCK_MONOTONIC) + PROGRESS_PERIOD_NS;
 }
 
 void progress_bar_clear(struct progress_bar *bar)

@@ -13,7 +13,7 @@ void obey_stop_signal(void);
 /* Whether that signal came. It is then not obeyed. */
 bool forgive_signal(int number);
 
-uint64_t monotonic_ns(void);
+#define PROGRESS_PERIOD_NS (100 * NS_PER_MS)
 unsigned available_cpus(void);
 
 bool stderr_has_colour(void);

@@ -58,3 +58,9 @@ struct error *option_list(void *target, const char *value)
 			return error_usage("has an empty name");
 	return NULL;
 }
+
+struct error *option_repeated(void *target, const char *value)
+{
+	VEC_PUSH((text_list *)target, memory_copy_text(value));
+	return NULL;
+}

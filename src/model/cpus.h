@@ -6,8 +6,6 @@
 
 #include "model/model.h"
 
-#define NO_PRIORITY INT32_MIN
-
 struct run_notice {
 	task_id task;
 	uint32_t cpu;

@@ -144,7 +144,7 @@ static inline const void *model_at(const struct model *model, arena_ref ref)
 /* A copy that lasts as long as the model. Equal texts give equal pointers, and NULL gives NULL. */
 static inline const char *model_keep_text(struct model *model, const char *text)
 {
-	return interned_text(&model->texts, intern_text(&model->texts, text));
+	return intern_keep(&model->texts, text);
 }
 
 COLD void model_count(struct model *model, const struct anomaly *anomaly);

@@ -74,7 +74,7 @@ void tasks_set_name(struct tasks *tasks, task_id id, const char *comm)
 	struct task *task = &tasks->all.items[id];
 
 	if (task_is_thread(id) && comm && (!task->comm || !text_equal(task->comm, comm)))
-		task->comm = interned_text(&tasks->names, intern_text(&tasks->names, comm));
+		task->comm = intern_keep(&tasks->names, comm);
 }
 
 void tasks_set_pid(struct tasks *tasks, task_id id, int32_t pid)

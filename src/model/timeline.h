@@ -61,7 +61,7 @@ DEFINE_FREEP(struct timeline *, timeline_free)
 
 static inline const char *timeline_keep_text(struct timeline *timeline, const char *text)
 {
-	return interned_text(&timeline->texts, intern_text(&timeline->texts, text));
+	return intern_keep(&timeline->texts, text);
 }
 
 void timeline_add_use(struct timeline *timeline, uint32_t process, uint64_t begin_ns,

@@ -31,14 +31,6 @@ struct row_view {
 	size_t row;
 };
 
-static struct table *table_named(const struct report *report, const char *name)
-{
-	VEC_FOR_EACH(table, &report->tables)
-		if (text_equal((*table)->spec->name, name))
-			return *table;
-	return NULL;
-}
-
 static struct cell cell_of(struct row_view row, const char *column)
 {
 	return table_row(row.table, row.row)[table_find_column(row.table, column)];
@@ -116,7 +108,7 @@ typedef void row_printer(struct sheet *sheet, struct row_view row, enum kmem_lis
 static bool print_rows(struct sheet *sheet, enum kmem_allocator allocator, enum kmem_list list,
 		       const char *count, row_printer *print)
 {
-	struct table *table = table_named(sheet->report, list_tables[allocator][list]);
+	struct table *table = report_find(sheet->report, list_tables[allocator][list]);
 	uint64_t printed = 0;
 
 	table_sort(table, sheet->layout->orders[allocator][list]);
@@ -146,7 +138,7 @@ static void print_slab_list(struct sheet *sheet, enum kmem_list list)
 
 static void print_slab_summary(struct sheet *sheet)
 {
-	struct row_view all = { table_named(sheet->report, "slab_totals") };
+	struct row_view all = { report_find(sheet->report, "slab_totals") };
 	uint64_t allocated = number_of(all, "allocated_bytes");
 	uint64_t gone = number_of(all, "freed_bytes") + number_of(all, "retired_bytes");
 
@@ -213,7 +205,7 @@ static char *spell_flags(struct row_view row, bool is_short)
 
 static void print_legend(struct sheet *sheet)
 {
-	struct table *table = table_named(sheet->report, "page_flags");
+	struct table *table = report_find(sheet->report, "page_flags");
 
 	table_sort(table, "gfp_flags");
 	for (struct row_view row = { table }; row.row < table->row_count; row.row++) {
@@ -255,7 +247,7 @@ static void print_page_row(struct sheet *sheet, struct row_view row, enum kmem_l
 
 static void print_page_list(struct sheet *sheet, enum kmem_list list)
 {
-	struct row_view first = { table_named(sheet->report, list_tables[KMEM_PAGE][list]) };
+	struct row_view first = { report_find(sheet->report, list_tables[KMEM_PAGE][list]) };
 	int flags_width = MAX(sheet->flags_width, (int)strlen("GFP flags"));
 	bool is_live = sheet->layout->live_only;
 
@@ -297,7 +289,7 @@ static struct cell combine(struct row_view row, const char *column, int sign, co
 
 static void print_page_summary(struct sheet *sheet)
 {
-	struct row_view all = { table_named(sheet->report, "page_totals") };
+	struct row_view all = { report_find(sheet->report, "page_totals") };
 
 	buffer_add_text(sheet->out, "\nSUMMARY (page allocator)\n========================\n");
 	print_requests(sheet, "allocation requests", combine(all, "allocations", 1, "failures"),
@@ -319,7 +311,7 @@ static void print_orders(struct sheet *sheet)
 {
 	/* The headings are perf's, where movable comes third; the kernel numbers it second. */
 	static const unsigned type_in_column[MIGRATE_TYPES] = { 0, 2, 1, 3, 4 };
-	const struct table *table = table_named(sheet->report, "page_orders");
+	const struct table *table = report_find(sheet->report, "page_orders");
 	uint64_t counts[MOST_ORDERS][MIGRATE_TYPES] = { 0 }, orders = USUAL_ORDERS;
 
 	for (struct row_view row = { table }; row.row < table->row_count; row.row++) {
@@ -359,7 +351,7 @@ static void report(struct printer *printer, const struct report *report)
 	for (int allocator = 0; allocator < KMEM_ALLOCATOR_COUNT; allocator++)
 		if (layout->shows_allocator[allocator])
 			*layout->ret_lacks_events |=
-				table_named(report, totals_tables[allocator])->is_unrecorded;
+				report_find(report, totals_tables[allocator])->is_unrecorded;
 	if (*layout->ret_lacks_events)
 		return;
 	if (layout->shows_allocator[KMEM_SLAB]) {

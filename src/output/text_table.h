@@ -6,7 +6,6 @@
 
 void print_text_table(struct stream *out, const struct style *style, const struct table *table);
 
-/* A log's columns have fixed widths, as its rows are printed when they come. NULL gives headings.
- */
+/* A log's columns have fixed widths, as its rows are printed at once. NULL gives headings. */
 void print_text_log_row(struct stream *out, const struct style *style,
 			const struct table_spec *table, const struct cell *cells);

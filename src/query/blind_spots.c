@@ -31,14 +31,6 @@ static bool names_value(const struct rule *rule, const char *column, const char 
 	return filter && !filter->is_negated && row_filter_selects(filter, value);
 }
 
-static bool has_column(const struct table_spec *table, const char *name)
-{
-	for (size_t at = 0; at < table->column_count; at++)
-		if (text_equal(table->columns[at].name, name))
-			return true;
-	return false;
-}
-
 static bool asks_for_file_names(const struct rule *rule)
 {
 	const struct row_filter *path = filter_on(rule, "path") ?: filter_on(rule, "destination");
@@ -59,7 +51,8 @@ const struct table_spec *rule_witness(const struct rule *rule)
 	if (asks_for_file_names(rule))
 		return find_offer("io_paths", NULL)->spec;
 	for (const struct table_offer *offer = analysis->tables; offer->spec; offer++)
-		if (strstr(offer->spec->name, "_latency") && has_column(rule->table, "kind"))
+		if (strstr(offer->spec->name, "_latency") &&
+		    spec_find_column(rule->table, "kind") >= 0)
 			return offer->spec;
 	return NULL;
 }
@@ -112,7 +105,7 @@ static char *lacks_kind(const struct question *asked)
 	const struct table *kinds = asked->witness;
 	const struct row_filter *filter = filter_on(asked->rule, "kind");
 
-	if (!kinds || !has_column(kinds->spec, "kind"))
+	if (!kinds || spec_find_column(kinds->spec, "kind") < 0)
 		return NULL;
 	for (size_t at = 0; at < kinds->row_count; at++) {
 		const struct cell *row = table_row(kinds, at);

@@ -55,14 +55,6 @@ struct search {
 	bool doubts_waits;
 };
 
-static const struct table *table_named(const struct search *search, const char *name)
-{
-	VEC_FOR_EACH(table, &search->report->tables)
-		if (text_equal((*table)->spec->name, name))
-			return *table;
-	return NULL;
-}
-
 static struct cell cell_at(struct row row, const char *column)
 {
 	int at = table_find_column(row.table, column);
@@ -164,7 +156,7 @@ static void find_starved(struct search *search, struct row row)
 	if (found == MAP_MISSING || search->doubts_waits)
 		return;
 
-	const struct table *cpu = table_named(search, "cpu_threads");
+	const struct table *cpu = report_find(search->report, "cpu_threads");
 	uint64_t ran_ns = number_at((struct row){ cpu, table_row(cpu, found) }, "cpu_ns");
 	struct finding *finding =
 		wait_ns / STARVED_TIMES_ITS_RUN >= ran_ns
@@ -346,7 +338,7 @@ struct table *findings_from(const struct report *report, const struct outcome *o
 
 	find_losses(&search);
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
-		const struct table *table = table_named(&search, rules[i].table);
+		const struct table *table = report_find(report, rules[i].table);
 
 		/* The rows of a tree are no one task's. */
 		if (!table || table_find_column(table, "parent_node") >= 0)

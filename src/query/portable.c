@@ -9,20 +9,13 @@
 #define DIGITS "0123456789"
 #define COLUMNS_OF_ONE_RUN "tid pid ppid task owner_pid call_site address"
 
-static bool spec_has(const struct table_spec *spec, const char *name)
-{
-	for (size_t at = 0; at < spec->column_count; at++)
-		if (text_equal(spec->columns[at].name, name))
-			return true;
-	return false;
-}
-
 static bool is_portable(const struct table *so_far, const struct column *column)
 {
 	if (column_is_derived(column))
 		return table_find_column(so_far, column->from) >= 0 &&
 		       (!column->by || table_find_column(so_far, column->by) >= 0);
-	if (spec_has(so_far->spec, "call_site") && text_in_words(column->name, "label source"))
+	if (spec_find_column(so_far->spec, "call_site") >= 0 &&
+	    text_in_words(column->name, "label source"))
 		return false;
 	return !text_in_words(column->name, COLUMNS_OF_ONE_RUN) && column->rule != RULE_SET &&
 	       column->unit != UNIT_TIMESTAMP && column->unit != UNIT_SERIES &&
@@ -46,7 +39,7 @@ struct table *portable_table_new(const struct table_spec *spec)
 			column.rule = RULE_SAME;
 		table_add_column(table, column);
 	}
-	if (spec_has(spec, "task"))
+	if (spec_find_column(spec, "task") >= 0)
 		table_add_column(table, (struct column){ "tasks", "TASKS", UNIT_COUNT, RULE_SUM });
 	return table;
 }
@@ -137,7 +130,8 @@ static struct cell portable_cell(struct table *owner, const char *column, struct
 static int source_of(const struct table *table, const char *name)
 {
 	/* Where a call site has no symbol, its label is its address. */
-	bool is_call_site = text_equal(name, "symbol") && spec_has(table->spec, "call_site");
+	bool is_call_site =
+		text_equal(name, "symbol") && spec_find_column(table->spec, "call_site") >= 0;
 
 	return table_find_column(table, is_call_site ? "label" : name);
 }

@@ -12,8 +12,7 @@
 
 /* Empty, with the portable columns of the spec. A table of tasks gains "tasks". */
 struct table *portable_table_new(const struct table_spec *spec);
-/* `table` has a row per thread or per name, not per process. Rows come in the order of their keys.
- */
+/* `table` has a row per thread or per name, not per process. Rows come in key order. */
 struct table *portable_table_from(const struct table *table);
 
 void table_sort_by_keys(struct table *table);

@@ -94,20 +94,6 @@ bool result_holds(const struct analysis *analysis, const struct table_offer *off
 	       offer->spec->shape != SHAPE_LOG && has_measure(offer->spec);
 }
 
-const struct table_offer *find_offer(const char *name, const struct analysis **ret_analysis)
-{
-	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
-		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++) {
-			if (!text_equal(offer->spec->name, name))
-				continue;
-			if (ret_analysis)
-				*ret_analysis = *analysis;
-			return offer;
-		}
-	}
-	return NULL;
-}
-
 void result_add_table(struct result *result, const struct table *table, uint64_t duration_ns)
 {
 	if (!table->is_unrecorded)
@@ -220,9 +206,7 @@ static const char *if_agreed(size_t row, const char *so_far, struct cell cell)
 struct run_facts result_facts(const struct result *result)
 {
 	const struct result_table *hosts = result_find(result, hosts_table.name);
-	struct run_facts facts = { .hosts = hosts->table->row_count,
-				   .runs = hosts->runs,
-				   .duration_ns = hosts->duration_ns };
+	struct run_facts facts = { .runs = hosts->runs, .duration_ns = hosts->duration_ns };
 
 	for (size_t row = 0; row < hosts->table->row_count; row++) {
 		const struct cell *cells = table_row(hosts->table, row);

@@ -33,8 +33,6 @@ struct cell result_total(const struct result *result, const char *table, const c
 
 /* Whether results hold this table unless others are asked for. */
 bool result_holds(const struct analysis *analysis, const struct table_offer *offer);
-/* NULL if no analysis offers a table of that name. `ret_analysis` may be NULL. */
-const struct table_offer *find_offer(const char *name, const struct analysis **ret_analysis);
 
 void result_add_table(struct result *result, const struct table *table, uint64_t duration_ns);
 /* After the last table. `host` may be NULL, and so may the name that the trace gives. */
@@ -47,7 +45,7 @@ void result_settle(struct result *result);
 /* All its runs together. The texts are the result's, and NULL unless all runs agree on them. */
 struct run_facts {
 	const char *host, *kernel, *format, *scope;
-	uint64_t hosts, runs, duration_ns, events, lost_events, cpus;
+	uint64_t runs, duration_ns, events, lost_events, cpus;
 };
 
 struct run_facts result_facts(const struct result *result);

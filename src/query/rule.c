@@ -9,8 +9,6 @@
 #include "query/result.h"
 #include "query/rule_parser.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static void parser_deinit(struct rule_parser *parser)
 {
 	table_free(parser->original);

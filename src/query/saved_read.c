@@ -7,10 +7,10 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "query/portable.h"
 #include "query/saved.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define JSON_SPACE " \t\r\n"
 #define HISTOGRAM_HEAD 6
 

@@ -13,6 +13,7 @@
 #include "read/dat/trace.h"
 #include "read/foreign.h"
 #include "read/notes.h"
+#include "read/pass.h"
 #include "read/perf/trace.h"
 #include "read/probe.h"
 #include "read/task_state.h"
@@ -195,13 +196,6 @@ static struct error *complete_info(struct source *source)
 	return NULL;
 }
 
-struct error *source_open(const char *path, struct source **ret)
-{
-	static const sig_atomic_t never = 0;
-
-	return source_open_cancellable(path, &never, ret);
-}
-
 static struct source *source_new(const char *path, const volatile sig_atomic_t *cancelled)
 {
 	struct source *source = NEW(struct source);
@@ -228,8 +222,8 @@ static struct error *open_source(const char *path, const volatile sig_atomic_t *
 	return NULL;
 }
 
-struct error *source_open_cancellable(const char *path, const volatile sig_atomic_t *cancelled,
-				      struct source **ret)
+struct error *source_open(const char *path, const volatile sig_atomic_t *cancelled,
+			  struct source **ret)
 {
 	return open_source(path, cancelled, false, ret);
 }
@@ -264,4 +258,21 @@ void source_free(struct source *source)
 	scratch_deinit(source->scratch);
 	free(source->scratch);
 	free(source);
+}
+
+struct error *source_holds_any(struct source *source, event_mask kinds, unsigned jobs,
+			       const volatile sig_atomic_t *cancelled, bool *ret)
+{
+	const struct read_request reading = { .kinds = kinds };
+	CLEANUP(pass_freep) struct pass *pass = NULL;
+	struct event_run run;
+
+	TRY(pass_start(source->reader, &reading, jobs, &pass));
+	do {
+		if (*cancelled)
+			return error_cancelled();
+		TRY(pass_next(pass, &run));
+		*ret = pass_facts(pass)->seen & kinds;
+	} while (!*ret && run.begin != run.end);
+	return NULL;
 }

@@ -11,5 +11,6 @@ sources += files(
   'pool.c',
   'request.c',
   'search.c',
+  'sums.c',
   'windows.c',
 )

@@ -1,7 +1,6 @@
 #include "analysis/period/instance.h"
 #include "base/text.h"
 #include "cli/lttng/front_end.h"
-#include "cli/period_commands.h"
 
 #define AT(member) offsetof(struct lttng_settings, member)
 

@@ -121,7 +121,7 @@ static struct error *read_trace(struct session *session, const char *path)
 
 	session->prefix = "Error: Failed to open ";
 	session->status = STATUS_CANNOT_OPEN;
-	TRY(source_open_cancellable(path, out->stop, &source));
+	TRY(source_open(path, out->stop, &source));
 	session->prefix = "Error: ";
 	session->status = STATUS_BAD_INPUT;
 	if (source->reader->find_spans)

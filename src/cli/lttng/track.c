@@ -45,7 +45,7 @@ static struct error *run(struct invocation *invocation)
 		return error_usage("give one trace to read");
 	TRY(lttng_parse_ids("tid", settings->tids, INT32_MAX, &tracker->tids));
 	tracker->out = (struct stream){ .fd = STDOUT_FILENO, .stop = stop_signal() };
-	TRY(source_open_cancellable(invocation->operands.items[0], tracker->out.stop, &source));
+	TRY(source_open(invocation->operands.items[0], tracker->out.stop, &source));
 	tracker->calendar.offset_ns = source->info.has_wall_clock ? source->info.wall_offset_ns : 0;
 	request_add_table(&request, "events");
 	TRY(analyses_run(source, &request, &sink, &outcome));

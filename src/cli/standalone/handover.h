@@ -1,5 +1,4 @@
-/* Being PID 1 for a moment. It uses libc alone and allocates nothing: if it dies, so does the boot.
- */
+/* Being PID 1 for a moment. It uses only libc, and no heap: if it dies, so does the boot. */
 #pragma once
 
 /* Runs `collector boot`, waits until it samples or has failed, and becomes the real init. */

@@ -47,10 +47,9 @@ static const char *text_of(struct cell cell)
 static struct cell cell_named(const struct table_spec *table, const struct cell *cells,
 			      const char *name)
 {
-	for (size_t at = 0; at < table->column_count; at++)
-		if (text_equal(table->columns[at].name, name))
-			return cells[at];
-	return cell_unknown();
+	int at = spec_find_column(table, name);
+
+	return at < 0 ? cell_unknown() : cells[at];
 }
 
 static uint64_t find_track(struct perfetto *perfetto, enum track_kind kind, uint64_t number,
@@ -81,9 +80,7 @@ static struct packet_task task_of(struct perfetto *perfetto, const struct cell *
 
 	return (struct packet_task){ (int32_t)cells[SPAN_TID].integer,
 				     prio.type ? (int32_t)prio.integer : USUAL_PRIORITY,
-				     interned_text(&perfetto->names,
-						   intern_text(&perfetto->names,
-							       text_of(cells[SPAN_COMM]))) };
+				     intern_keep(&perfetto->names, text_of(cells[SPAN_COMM])) };
 }
 
 static unsigned kernel_state(const char *end_state)

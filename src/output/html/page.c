@@ -85,10 +85,7 @@ static void add_trace(struct buffer *json, const struct page *page)
 
 static const struct table *table_of(const struct page *page, const struct table_spec *spec)
 {
-	VEC_FOR_EACH(table, &page->report->tables)
-		if ((*table)->spec == spec)
-			return *table;
-	return NULL;
+	return spec ? report_find(page->report, spec->name) : NULL;
 }
 
 static void add_filled_member(struct buffer *json, const char *name, const char *template,

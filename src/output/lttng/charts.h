@@ -17,8 +17,7 @@ struct bar_chart {
 
 /* The caller adds the bar's label, as printable text, to the buffer that it returns. */
 struct buffer *bar_chart_add(struct bar_chart *chart, double value, struct word shown);
-/* Frees the chart. One without bars prints nothing. `heading` stands over the labels, or is NULL.
- */
+/* Frees the chart. One without bars prints nothing. `heading` is over the labels, or NULL. */
 void bar_chart_print(struct bar_chart *chart, struct buffer *into, const char *title,
 		     const char *heading);
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "output/lttng/charts.h"
-#include "output/lttng/period_sums.h"
+#include "output/lttng/periods.h"
 
 #define US ((double)NS_PER_US)
 

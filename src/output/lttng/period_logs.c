@@ -1,5 +1,5 @@
 /* lttng-periodlog and lttng-periodtop */
-#include "output/lttng/period_sums.h"
+#include "output/lttng/periods.h"
 #include "output/lttng/rows.h"
 
 #define CAPTURES_LAYOUT " {<24} {<35} {<35}\n"
@@ -167,69 +167,6 @@ void put_period_top(struct lttng_output *output, struct period_sums *sums)
 	instance_vec_sort(&sums->by_time);
 }
 
-/* The descendants of one period in one instance, and of one group. */
-struct aggregate {
-	struct key key; /* the instance's number; group and period */
-	uint64_t order, group_order;
-	intern_id group;
-	const struct instance *ancestor;
-	const struct period *period;
-	struct histogram durations;
-};
-
-typedef KEYED(struct aggregate) aggregate_set;
-
-static void aggregate_one(aggregate_set *set, const struct instance *ancestor, intern_id group,
-			  const struct instance *instance)
-{
-	struct aggregate *sum =
-		KEYED_AT(set, ancestor->number, (uint64_t)group << 32 | instance->period->index);
-
-	if (!sum->ancestor)
-		*sum = (struct aggregate){ sum->key, set->count, 0,
-					   group,    ancestor,	 instance->period };
-	histogram_add(&sum->durations, instance_duration_ns(instance));
-}
-
-static void aggregate_below(struct period_sums *sums, aggregate_set *set,
-			    const struct instance *ancestor, const struct instance *instance)
-{
-	for (struct instance *child = instance->closed_children.first; child; child = child->next) {
-		if (!period_instance_counts(sums->options, child))
-			continue;
-		if (child->period->is_selected && !sums->grouper.keys) {
-			aggregate_one(set, ancestor, 0, child);
-		} else if (child->period->is_selected) {
-			const group_list *groups = grouper_groups_of(&sums->grouper, child);
-
-			VEC_FOR_EACH(group, groups)
-				aggregate_one(set, ancestor, *group, child);
-		}
-		aggregate_below(sums, set, ancestor, child);
-	}
-}
-
-static int compare_aggregates(const void *left, const void *right)
-{
-	const struct aggregate *a = left, *b = right;
-
-	return COMPARE(a->group_order, b->group_order) ?: COMPARE(a->order, b->order);
-}
-
-/* Groups come in the order of their first rows. */
-static void sort_aggregates(aggregate_set *set)
-{
-	VEC(uint64_t) first_of_group = { 0 };
-
-	VEC_FOR_EACH(sum, set) {
-		uint64_t *first = VEC_REACH(&first_of_group, sum->group);
-
-		sum->group_order = *first = *first ?: sum->order;
-	}
-	VEC_FREE(&first_of_group);
-	VEC_SORT(set, compare_aggregates);
-}
-
 static const char *list_captures(const struct instance *instance, struct buffer *text)
 {
 	VEC_FOR_EACH(capture, &instance->period->captures) {
@@ -240,7 +177,7 @@ static const char *list_captures(const struct instance *instance, struct buffer 
 	return text->size ? buffer_text(text) : "None";
 }
 
-static void put_aggregate(struct lttng_output *output, const struct aggregate *sum)
+static void put_aggregate(struct lttng_output *output, const struct period_aggregate *sum)
 {
 	CLEANUP(buffer_deinit) struct buffer captures = { 0 };
 	const struct instance *ancestor = sum->ancestor;
@@ -269,7 +206,7 @@ static void put_aggregate(struct lttng_output *output, const struct aggregate *s
 }
 
 static void put_aggregate_table(struct lttng_output *output, const struct period_sums *sums,
-				const struct aggregate *rows, size_t count)
+				const struct period_aggregate *rows, size_t count)
 {
 	const text_list *selected = &output->options->periods->selected_names;
 	CLEANUP(buffer_deinit) struct buffer subtitle = { 0 };
@@ -297,12 +234,9 @@ static void put_aggregate_table(struct lttng_output *output, const struct period
 
 void put_aggregated_log(struct lttng_output *output, struct period_sums *sums)
 {
-	aggregate_set set = { 0 };
+	CLEANUP(aggregate_set_deinit) aggregate_set set = { 0 };
 
-	VEC_FOR_EACH(instance, &sums->by_time)
-		if ((*instance)->period == output->options->aggregate_by)
-			aggregate_below(sums, &set, *instance, *instance);
-	sort_aggregates(&set);
+	period_aggregates(sums, &set);
 	if (!set.count && !sums->grouper.keys)
 		put_aggregate_table(output, sums, NULL, 0);
 	for (size_t first = 0, end = 0; first < set.count; first = end) {
@@ -310,7 +244,4 @@ void put_aggregated_log(struct lttng_output *output, struct period_sums *sums)
 			end++;
 		put_aggregate_table(output, sums, set.items + first, end - first);
 	}
-	VEC_FOR_EACH(sum, &set)
-		histogram_deinit(&sum->durations);
-	KEYED_FREE(&set);
 }

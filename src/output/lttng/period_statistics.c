@@ -1,7 +1,7 @@
 /* lttng-periodstats */
 #include <math.h>
 
-#include "output/lttng/period_sums.h"
+#include "output/lttng/periods.h"
 
 #define PERIOD_LAYOUT "{<25} {>8}  {>12}  {>12}  {>12}  {>12} {>12}\n"
 #define PAIR_LAYOUT "{<25} {<25}  {>12}  {>12}  {>12}  {>12}\n"

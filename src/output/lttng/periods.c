@@ -1,5 +1,7 @@
 /* The lttng-period* commands. Their reports need every instance, which the analysis hands over. */
-#include "output/lttng/period_sums.h"
+#include "output/lttng/periods.h"
+
+#include <math.h>
 
 /* clang-format off */
 #define DESCENDANT_COLUMNS LAMI_COLUMNS( \
@@ -30,10 +32,13 @@ static void report(void *state, struct report *report)
 	struct lttng_output *output = *(struct lttng_output **)state;
 	const struct lttng_options *options = output->options;
 	CLEANUP(period_sums_deinit) struct period_sums sums = { 0 };
+	double most_us = options->max_period_us.is_set ? options->max_period_us.value : INFINITY;
 	bool aggregates = options->aggregate_by && options->periods->selected_names.count &&
 			  !options->orders_by_hierarchy;
 
-	period_sums_init(&sums, options);
+	period_sums_init(&sums, (struct period_sums_request){
+					options->periods, options->aggregate_by,
+					options->min_period_us.value, most_us, add_python_text });
 	for (int turn = 0; turn < 2; turn++) {
 		/* Text has the figures first, and LAMI the instances. */
 		bool gives_figures = turn == options->is_mi;

@@ -1,5 +1,6 @@
 #include "output/lttng/rows.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -7,10 +8,10 @@
 
 struct table *report_table(const struct report *report, const char *name)
 {
-	VEC_FOR_EACH(table, &report->tables)
-		if (text_equal((*table)->spec->name, name))
-			return *table;
-	abort();
+	struct table *table = report_find(report, name);
+
+	assert(table);
+	return table;
 }
 
 struct cell record_cell(struct record record, const char *column)

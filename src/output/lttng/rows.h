@@ -60,8 +60,7 @@ void lami_statistics(struct lami_rows *rows, struct statistics statistics);
 void priorities_sort(struct table *priorities);
 const char *priorities_text(const struct table *priorities, uint64_t task, struct buffer *text);
 
-/* The longest rows of a log, by its duration_ns; of equal ones, the first. A zeroed one is empty.
- */
+/* The longest rows of a log, by its duration_ns; of equal ones, the first. Zeroed, it is empty. */
 struct longest {
 	struct table *table;
 	uint64_t from_ns;

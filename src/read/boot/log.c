@@ -12,7 +12,7 @@ void log_open(struct log *log, const struct boot_reading *reading, enum boot_fil
 {
 	const char *path = reading->archive->paths[which];
 
-	*log = (struct log){ reading, which };
+	*log = (struct log){ reading };
 	log->error = path ? file_open(path, &log->file) : NULL;
 }
 

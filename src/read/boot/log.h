@@ -20,7 +20,6 @@ struct boot_reading {
  */
 struct log {
 	const struct boot_reading *reading;
-	enum boot_file which;
 	struct file file;
 	struct buffer window;
 	size_t taken_bytes;
@@ -62,7 +61,7 @@ char *unescape_text(char *text);
 
 static inline const char *keep_text(struct boot_archive *archive, const char *text)
 {
-	return interned_text(&archive->texts, intern_text(&archive->texts, text));
+	return intern_keep(&archive->texts, text);
 }
 
 static inline uint64_t rise(uint64_t before, uint64_t after)

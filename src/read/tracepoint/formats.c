@@ -14,7 +14,8 @@ void tracepoint_formats_deinit(struct tracepoint_formats *formats)
 	map_deinit(&formats->by_id);
 }
 
-void tracepoint_formats_add(struct tracepoint_formats *formats, const void *text, size_t size_bytes)
+/* A description without a name or an id is ignored. */
+static void add_format(struct tracepoint_formats *formats, const void *text, size_t size_bytes)
 {
 	const char *copy = arena_copy(&formats->arena, text, size_bytes);
 	const char *name = text_after(copy, "name: "), *id = strstr(copy, "\nID: ");
@@ -201,7 +202,7 @@ struct error *tracing_data_format_list(struct tracepoint_formats *formats, struc
 	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
 		struct cursor text = cursor_take(in, cursor_u64(in));
 
-		tracepoint_formats_add(formats, text.at, text.left_bytes);
+		add_format(formats, text.at, text.left_bytes);
 	}
 	return cursor_check(in, "a list of event formats");
 }

@@ -40,9 +40,6 @@ struct tracepoint_formats {
 };
 
 void tracepoint_formats_deinit(struct tracepoint_formats *formats);
-/* A description without a name or an id is ignored. */
-void tracepoint_formats_add(struct tracepoint_formats *formats, const void *text,
-			    size_t size_bytes);
 const struct tracepoint_format *tracepoint_formats_find(const struct tracepoint_formats *formats,
 							uint32_t id);
 

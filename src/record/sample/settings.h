@@ -1,5 +1,4 @@
-/* How a collector that runs in the background is set up: bootchartd.conf and the kernel's options.
- */
+/* How a collector in the background is set up: bootchartd.conf and the kernel's options. */
 #pragma once
 
 #include "record/sample/collector.h"

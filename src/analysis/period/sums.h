@@ -2,7 +2,9 @@
 #pragma once
 
 #include "analysis/period/groups.h"
-#include "output/lttng/family.h"
+#include "analysis/period/request.h"
+#include "base/histogram.h"
+#include "base/keyed.h"
 
 typedef VEC(double) sample_list;
 
@@ -33,8 +35,16 @@ struct period_group {
 	period_list order, ancestors;	/* of the rows */
 };
 
+struct period_sums_request {
+	const struct period_request *periods;
+	const struct period *aggregate_by; /* or NULL */
+	double min_us, max_us;
+	void (*add_datum)(struct buffer *label,
+			  const struct datum *datum); /* for a group's label */
+};
+
 struct period_sums {
-	const struct lttng_options *options;
+	struct period_sums_request request;
 	const struct period_set *set;
 	struct period_grouper grouper;
 	instance_vec by_time;		 /* all that finished and pass the filters */
@@ -42,15 +52,9 @@ struct period_sums {
 	VEC(struct period_group) groups; /* by the grouper's ids; 0 is that of all */
 };
 
-void period_sums_init(struct period_sums *sums, const struct lttng_options *options);
+/* *sums must not move afterwards. */
+void period_sums_init(struct period_sums *sums, struct period_sums_request request);
 void period_sums_deinit(struct period_sums *sums);
-
-/* Whether it finished and passes --min-duration and --max-duration. */
-bool period_instance_counts(const void *options, const struct instance *instance);
-
-/* As Python's str() and repr() give it. */
-void add_python_text(struct buffer *into, const struct datum *datum);
-void add_python_literal(struct buffer *into, const struct datum *datum);
 
 /* Some samples, and as many zeros besides. */
 struct padded_samples {
@@ -77,27 +81,18 @@ bool pair_is_shown(const struct period_sums *sums, const struct period_group *gr
 
 void period_list_sort_by_name(period_list *periods);
 
-/* The reports, in period_*.c, and their LAMI classes. */
-void put_period_statistics(struct lttng_output *output, const struct period_sums *sums);
-void put_period_histograms(struct lttng_output *output, const struct period_sums *sums);
-void put_period_log(struct lttng_output *output, const struct period_sums *sums);
-void put_period_top(struct lttng_output *output, struct period_sums *sums);
-void put_aggregated_log(struct lttng_output *output, struct period_sums *sums);
+/* The descendants of one period in one instance, and of one group. */
+struct period_aggregate {
+	struct key key; /* the instance's number; group and period */
+	uint64_t order, group_order;
+	intern_id group;
+	const struct instance *ancestor;
+	const struct period *period;
+	struct histogram durations;
+};
 
-extern const struct lami_class period_log_class, period_top_class, period_aggregate_class,
-	period_statistics_class, pair_statistics_classes[PAIR_MEASURE_COUNT],
-	period_histogram_classes[PAIR_MEASURE_COUNT];
+typedef KEYED(struct period_aggregate) aggregate_set;
 
-static inline void print_group_heading(struct lttng_output *output,
-				       const struct period_group *group)
-{
-	if (group->label && !output->options->is_mi)
-		add_layout(&output->text.pending, "\n\n### Group: {} ###\n", group->label);
-}
-
-/* LAMI has counts before shares, and text has them after. */
-static inline enum pair_measure measure_in_turn(const struct lttng_output *output, int turn)
-{
-	return (enum pair_measure)(output->options->is_mi && turn ? PAIR_MEASURE_COUNT - turn
-								  : turn);
-}
+/* For each instance of aggregate_by, with the rows of a group together. *ret starts zeroed. */
+void period_aggregates(struct period_sums *sums, aggregate_set *ret);
+void aggregate_set_deinit(aggregate_set *set);

@@ -1,54 +1,14 @@
-#include "output/lttng/period_sums.h"
+#include "analysis/period/sums.h"
 
 #include <math.h>
 
-bool period_instance_counts(const void *context, const struct instance *instance)
+static bool instance_counts(const void *context, const struct instance *instance)
 {
-	const struct lttng_options *options = context;
+	const struct period_sums_request *request = context;
 	double us = (double)instance_duration_ns(instance) / (double)NS_PER_US;
 
-	return instance->fate == INSTANCE_FINISHED && us >= options->min_period_us.value &&
-	       (!options->max_period_us.is_set || us <= options->max_period_us.value);
-}
-
-void add_python_text(struct buffer *into, const struct datum *datum)
-{
-	size_t before = into->size;
-
-	if (datum->text || !datum->kind) {
-		buffer_add_text(into, datum->text ?: "None");
-	} else if (datum->kind == DATUM_NEGATIVE) {
-		buffer_add_signed(into, (int64_t)datum->integer);
-	} else if (datum->kind == DATUM_UNSIGNED) {
-		buffer_add_unsigned(into, datum->integer);
-	} else {
-		datum_add_real(into, datum->real);
-		buffer_add_text(into, strpbrk(buffer_text(into) + before, ".en") ? "" : ".0");
-	}
-}
-
-void add_python_literal(struct buffer *into, const struct datum *datum)
-{
-	static const char controls[] = "\n\r\t", letters[] = "nrt";
-
-	if (!datum->text) {
-		add_python_text(into, datum);
-		return;
-	}
-
-	char quote = strchr(datum->text, '\'') && !strchr(datum->text, '"') ? '"' : '\'';
-	buffer_add_char(into, quote);
-	for (const char *at = datum->text; *at; at++) {
-		if (*at == quote || *at == '\\')
-			buffer_format(into, "\\%c", *at);
-		else if (strchr(controls, *at))
-			buffer_format(into, "\\%c", letters[strchr(controls, *at) - controls]);
-		else if ((unsigned char)*at < ' ' || *at == 0x7f)
-			buffer_format(into, "\\x%02x", (unsigned)*at);
-		else
-			buffer_add_char(into, *at);
-	}
-	buffer_add_char(into, quote);
+	return instance->fate == INSTANCE_FINISHED && us >= request->min_us &&
+	       us <= request->max_us;
 }
 
 static struct period_group *group_at(struct period_sums *sums, intern_id id)
@@ -127,7 +87,7 @@ static void add_tree(struct period_sums *sums, struct instance *instance, descen
 {
 	descendant_totals below = { 0 };
 
-	if (!period_instance_counts(sums->options, instance))
+	if (!instance_counts(&sums->request, instance))
 		return;
 	VEC_PUSH(&sums->by_hierarchy, instance);
 	list_ancestor(group_at(sums, 0), instance->period);
@@ -148,7 +108,7 @@ static void add_tree(struct period_sums *sums, struct instance *instance, descen
 
 static void list_finished(struct period_sums *sums, struct instance *instance)
 {
-	if (period_instance_counts(sums->options, instance))
+	if (instance_counts(&sums->request, instance))
 		VEC_PUSH(&sums->by_time, instance);
 	for (struct instance *child = instance->closed_children.first; child; child = child->next)
 		list_finished(sums, child);
@@ -187,17 +147,17 @@ static void list_periods(struct period_sums *sums, const struct period *parent)
 	VEC_FREE(&children);
 }
 
-void period_sums_init(struct period_sums *sums, const struct lttng_options *options)
+void period_sums_init(struct period_sums *sums, struct period_sums_request request)
 {
-	const struct period_request *request = options->periods;
+	const struct period_request *periods = request.periods;
 
-	*sums = (struct period_sums){ options,
-				      request->set,
-				      { request->group_keys, add_python_text,
-					period_instance_counts, options } };
+	*sums = (struct period_sums){ request,
+				      periods->set,
+				      { periods->group_keys, request.add_datum, instance_counts,
+					&sums->request } };
 	group_at(sums, 0);
-	instance_vec_sort(request->out);
-	VEC_FOR_EACH(root, request->out) {
+	instance_vec_sort(periods->out);
+	VEC_FOR_EACH(root, periods->out) {
 		add_tree(sums, *root, NULL);
 		list_finished(sums, *root);
 	}
@@ -266,9 +226,75 @@ struct padded_samples pair_samples(const struct period_sums *sums, const struct 
 bool pair_is_shown(const struct period_sums *sums, const struct period_group *group,
 		   const struct period *ancestor, const struct period *descendant)
 {
-	const struct period *only = sums->options->aggregate_by;
+	const struct period *only = sums->request.aggregate_by;
 
 	return descendant != ancestor && period_is_within(descendant, ancestor) &&
 	       descendant->is_selected && (!only || only == ancestor) &&
 	       pair_samples(sums, group, ancestor, descendant, PAIR_COUNT, false).samples->count;
+}
+
+static void aggregate_one(aggregate_set *set, const struct instance *ancestor, intern_id group,
+			  const struct instance *instance)
+{
+	struct period_aggregate *sum =
+		KEYED_AT(set, ancestor->number, (uint64_t)group << 32 | instance->period->index);
+
+	if (!sum->ancestor)
+		*sum = (struct period_aggregate){ sum->key, set->count, 0,
+						  group,    ancestor,	instance->period };
+	histogram_add(&sum->durations, instance_duration_ns(instance));
+}
+
+static void aggregate_below(struct period_sums *sums, aggregate_set *set,
+			    const struct instance *ancestor, const struct instance *instance)
+{
+	for (struct instance *child = instance->closed_children.first; child; child = child->next) {
+		if (!instance_counts(&sums->request, child))
+			continue;
+		if (child->period->is_selected && !sums->grouper.keys) {
+			aggregate_one(set, ancestor, 0, child);
+		} else if (child->period->is_selected) {
+			const group_list *groups = grouper_groups_of(&sums->grouper, child);
+
+			VEC_FOR_EACH(group, groups)
+				aggregate_one(set, ancestor, *group, child);
+		}
+		aggregate_below(sums, set, ancestor, child);
+	}
+}
+
+static int compare_aggregates(const void *left, const void *right)
+{
+	const struct period_aggregate *a = left, *b = right;
+
+	return COMPARE(a->group_order, b->group_order) ?: COMPARE(a->order, b->order);
+}
+
+/* Groups come in the order of their first rows. */
+static void sort_aggregates(aggregate_set *set)
+{
+	VEC(uint64_t) first_of_group = { 0 };
+
+	VEC_FOR_EACH(sum, set) {
+		uint64_t *first = VEC_REACH(&first_of_group, sum->group);
+
+		sum->group_order = *first = *first ?: sum->order;
+	}
+	VEC_FREE(&first_of_group);
+	VEC_SORT(set, compare_aggregates);
+}
+
+void period_aggregates(struct period_sums *sums, aggregate_set *ret)
+{
+	VEC_FOR_EACH(instance, &sums->by_time)
+		if ((*instance)->period == sums->request.aggregate_by)
+			aggregate_below(sums, ret, *instance, *instance);
+	sort_aggregates(ret);
+}
+
+void aggregate_set_deinit(aggregate_set *set)
+{
+	VEC_FOR_EACH(sum, set)
+		histogram_deinit(&sum->durations);
+	KEYED_FREE(set);
 }
