@@ -37,6 +37,7 @@ endif
 
 dependencies = [
   dependency('threads'),
+  dependency('dl'),
   dependency('json-c', version: '>= 0.14'),
   dependency('libxxhash'),
   dependency('libmnl'),

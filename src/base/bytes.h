@@ -5,6 +5,10 @@
 
 #include "base/macros.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 ALWAYS_INLINE uint16_t load_u16(const void *at, bool swap)
@@ -29,6 +33,18 @@ ALWAYS_INLINE uint64_t load_u64(const void *at, bool swap)
 
 	memcpy(&value, at, sizeof(value));
 	return swap ? __builtin_bswap64(value) : value;
+}
+
+/* Where the first NUL among 16 bytes is, or 16. */
+ALWAYS_INLINE unsigned length_within_16(const void *at)
+{
+#ifdef __SSE2__
+	__m128i zeros = _mm_cmpeq_epi8(_mm_loadu_si128(at), _mm_setzero_si128());
+
+	return (unsigned)__builtin_ctz((unsigned)_mm_movemask_epi8(zeros) | 1u << 16);
+#else
+	return (unsigned)strnlen(at, 16);
+#endif
 }
 
 /* Buffers that integer_load reads from have this many spare bytes after their content. */

@@ -7,6 +7,7 @@ sources += files(
   'file.c',
   'histogram.c',
   'intern.c',
+  'library.c',
   'map.c',
   'memory.c',
   'series.c',

@@ -90,12 +90,17 @@ event_mask binding_kind_bit(const char *name, const struct field_view *fields, s
 /* Whether a context field of this name is a performance counter. */
 bool binding_is_counter(const char *name);
 
+ALWAYS_INLINE void draft_clear_parts(struct draft *draft)
+{
+	draft->comm = draft->stack = draft->scratch[0] = draft->scratch[1] = 0;
+}
+
 ALWAYS_INLINE struct draft *binding_begin(const struct binding *binding, struct chunk *chunk)
 {
 	struct draft *draft = (struct draft *)&chunk->events[chunk->count];
 
 	draft->event = binding->blank;
-	draft->comm = draft->stack = draft->scratch[0] = draft->scratch[1] = 0;
+	draft_clear_parts(draft);
 	return draft;
 }
 

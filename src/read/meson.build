@@ -7,6 +7,7 @@ sources += files(
   'probe.c',
   'pump.c',
   'reader.c',
+  'shuffle.c',
   'source.c',
   'task_state.c',
   'trace_info.c',

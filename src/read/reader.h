@@ -75,11 +75,26 @@ struct chunk {
 	warning_list warnings;
 };
 
+static inline size_t chunk_most_events(const struct chunk *chunk)
+{
+	return chunk->capacity - 2;
+}
+
 /* Bounding the events read, and not only those kept, lets the horizon advance when few are. */
+static inline uint64_t chunk_may_read(const struct chunk *chunk)
+{
+	return 8 * chunk->capacity - MIN(chunk->events_read, 8 * chunk->capacity);
+}
+
+static inline bool chunk_arena_is_full(const struct chunk *chunk)
+{
+	return chunk->arena.size >= 256 * chunk->capacity;
+}
+
 static inline bool chunk_is_full(const struct chunk *chunk)
 {
-	return chunk->count + 2 >= chunk->capacity || chunk->events_read >= 8 * chunk->capacity ||
-	       chunk->arena.size >= 256 * chunk->capacity;
+	return chunk->count >= chunk_most_events(chunk) || !chunk_may_read(chunk) ||
+	       chunk_arena_is_full(chunk);
 }
 
 ALWAYS_INLINE void chunk_count_event(struct chunk *chunk, uint64_t time_ns)

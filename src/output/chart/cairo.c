@@ -1,11 +1,8 @@
-/*
- * PNG and PDF. cairo is loaded only here: with the two dozen libraries behind it, linking to it
- * would slow the start of every command.
- */
+/* PNG and PDF. */
 #include <cairo-pdf.h>
 #include <cairo.h>
-#include <dlfcn.h>
 
+#include "base/library.h"
 #include "output/chart/picture.h"
 #include "output/chart/png.h"
 
@@ -35,28 +32,13 @@ struct cairo {
 	cairo_t *context;
 };
 
-/* It stays loaded, as its caches of fonts cannot be freed. */
 static struct error *load_cairo(struct cairo *cairo)
 {
-	static const struct {
-		const char *name;
-		size_t offset;
-	} functions[] = {
 #define PLACE(name) { "cairo_" #name, offsetof(struct cairo, name) },
-		CAIRO_FUNCTIONS(PLACE)
-	};
-	void *library = dlopen(CAIRO_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+	static const struct library_function functions[] = { CAIRO_FUNCTIONS(PLACE) };
 
-	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
-		void *function = library ? dlsym(library, functions[i].name) : NULL;
-
-		if (!function)
-			return error_new(
-				"PNG and PDF need cairo 1.16 or later, and SVG does not: %s",
-				dlerror());
-		memcpy((char *)cairo + functions[i].offset, &function, sizeof(function));
-	}
-	return NULL;
+	return error_wrap(library_load(CAIRO_LIBRARY, functions, ARRAY_SIZE(functions), cairo),
+			  "PNG and PDF need cairo 1.16 or later, and SVG does not");
 }
 
 static void cairo_deinit(struct cairo *cairo)

@@ -14,7 +14,6 @@ sources += files(
 cairo = dependency('cairo', version: '>= 1.16', required: get_option('cairo'), include_type: 'system')
 if cairo.found()
   dependencies += cairo.partial_dependency(compile_args: true, includes: true)
-  dependencies += dependency('dl')
   sources += files('cairo.c', 'png.c')
 else
   sources += files('cairo_absent.c')

@@ -9,14 +9,40 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/library.h"
 #include "base/text.h"
 
+#define ARCHIVE_LIBRARY "libarchive.so.13"
 #define STEP_BYTES (64 * KIB)
 #define MOST_EXPANSION 1000
 #define FREE_BYTES (64 * MIB)
 #define MOST_ENTRIES 100000
 #define MOST_PATH_DEPTH 32
 #define MOST_PATH_BYTES 2048
+
+/* clang-format off */
+#define ARCHIVE_FUNCTIONS(X) \
+	X(entry_filetype) X(entry_hardlink) X(entry_is_encrypted) X(entry_pathname) \
+	X(entry_pathname_utf8) X(error_string) X(filter_count) X(read_data) X(read_free) \
+	X(read_new) X(read_next_header) X(read_open) X(read_open_fd) \
+	X(read_support_filter_bzip2) X(read_support_filter_xz) X(read_support_filter_zstd) \
+	X(read_support_format_empty) X(read_support_format_raw) X(read_support_format_tar) \
+	X(read_support_format_zip)
+/* clang-format on */
+
+struct libarchive {
+#define DECLARE(name) __typeof__(archive_##name) *(name);
+	ARCHIVE_FUNCTIONS(DECLARE)
+};
+
+static struct error *load_libarchive(struct libarchive *library)
+{
+#define PLACE(name) { "archive_" #name, offsetof(struct libarchive, name) },
+	static const struct library_function functions[] = { ARCHIVE_FUNCTIONS(PLACE) };
+
+	return error_wrap(library_load(ARCHIVE_LIBRARY, functions, ARRAY_SIZE(functions), library),
+			  "it must be unpacked first, or libarchive installed");
+}
 
 /*
  * Decompression is a stage of its own, so that it can run on after the archive's last entry to
@@ -27,6 +53,7 @@ struct unpacker {
 	const struct file *file;
 	warning_list *warnings;
 
+	struct libarchive library;
 	gzFile gzip;
 	struct archive *decompressor;
 	char *decompressed;
@@ -41,8 +68,10 @@ struct unpacker {
 
 static void unpacker_deinit(struct unpacker *unpacker)
 {
-	archive_read_free(unpacker->archive);
-	archive_read_free(unpacker->decompressor);
+	if (unpacker->archive)
+		unpacker->library.read_free(unpacker->archive);
+	if (unpacker->decompressor)
+		unpacker->library.read_free(unpacker->decompressor);
 	if (unpacker->gzip)
 		gzclose(unpacker->gzip);
 	free(unpacker->decompressed);
@@ -90,9 +119,10 @@ static size_t decompress_some(struct unpacker *unpacker)
 	if (unpacker->gzip)
 		got = (la_ssize_t)inflate_some(unpacker);
 	else
-		got = archive_read_data(unpacker->decompressor, unpacker->decompressed, STEP_BYTES);
+		got = unpacker->library.read_data(unpacker->decompressor, unpacker->decompressed,
+						  STEP_BYTES);
 	if (got < 0)
-		note_damage(unpacker, archive_error_string(unpacker->decompressor));
+		note_damage(unpacker, unpacker->library.error_string(unpacker->decompressor));
 	unpacker->passed_bytes += (size_t)MAX(got, 0);
 	unpacker->error = check_progress(unpacker, unpacker->passed_bytes);
 	return (size_t)MAX(got, 0);
@@ -117,22 +147,23 @@ static struct error *start_decompressing(struct unpacker *unpacker, enum packing
 		return unpacker->gzip ? NULL : error_from_errno("cannot read it");
 	}
 
-	struct archive *archive = unpacker->decompressor = archive_read_new();
+	struct archive *archive = unpacker->decompressor = unpacker->library.read_new();
 	/* libarchive warns if it would run a program in place of a library that it lacks. */
-	if (!archive || archive_read_support_filter_xz(archive) != ARCHIVE_OK ||
-	    archive_read_support_filter_zstd(archive) != ARCHIVE_OK ||
-	    archive_read_support_filter_bzip2(archive) != ARCHIVE_OK)
+	if (!archive || unpacker->library.read_support_filter_xz(archive) != ARCHIVE_OK ||
+	    unpacker->library.read_support_filter_zstd(archive) != ARCHIVE_OK ||
+	    unpacker->library.read_support_filter_bzip2(archive) != ARCHIVE_OK)
 		return error_new("this system's libarchive cannot decompress it; unpack it first");
-	archive_read_support_format_raw(archive);
-	archive_read_support_format_empty(archive);
+	unpacker->library.read_support_format_raw(archive);
+	unpacker->library.read_support_format_empty(archive);
 
-	int status = archive_read_open_fd(archive, unpacker->file->fd, STEP_BYTES)
-			     ?: archive_read_next_header(archive, &entry);
+	int status = unpacker->library.read_open_fd(archive, unpacker->file->fd, STEP_BYTES)
+			     ?: unpacker->library.read_next_header(archive, &entry);
 	if (status == ARCHIVE_EOF)
 		return error_new("it holds nothing");
-	if (status != ARCHIVE_OK || archive_filter_count(archive) < 2)
+	if (status != ARCHIVE_OK || unpacker->library.filter_count(archive) < 2)
 		return error_new("the file is damaged or cut short (%s)",
-				 archive_error_string(archive) ?: "its header is invalid");
+				 unpacker->library.error_string(archive)
+					 ?: "its header is invalid");
 	return NULL;
 }
 
@@ -170,13 +201,14 @@ static struct error *copy_out(struct unpacker *unpacker, int fd)
 
 	for (;;) {
 		const void *bytes = unpacker->entry_bytes;
-		la_ssize_t got = unpacker->archive
-					 ? archive_read_data(unpacker->archive,
-							     unpacker->entry_bytes, STEP_BYTES)
-					 : give_decompressed(NULL, unpacker, &bytes);
+		la_ssize_t got =
+			unpacker->archive
+				? unpacker->library.read_data(unpacker->archive,
+							      unpacker->entry_bytes, STEP_BYTES)
+				: give_decompressed(NULL, unpacker, &bytes);
 
 		if (got < 0)
-			note_damage(unpacker, archive_error_string(unpacker->archive));
+			note_damage(unpacker, unpacker->library.error_string(unpacker->archive));
 		if (got <= 0)
 			return NULL;
 		scratch->written_bytes += (size_t)got;
@@ -200,16 +232,17 @@ static struct error *write_file(struct unpacker *unpacker, const char *path)
 static struct error *unpack_entry(struct unpacker *unpacker, const char *folder,
 				  struct archive_entry *entry)
 {
-	const char *name = archive_entry_pathname(entry) ?: archive_entry_pathname_utf8(entry);
-	const char *twin_name = archive_entry_hardlink(entry);
+	const char *name = unpacker->library.entry_pathname(entry)
+				   ?: unpacker->library.entry_pathname_utf8(entry);
+	const char *twin_name = unpacker->library.entry_hardlink(entry);
 	CLEANUP(freep) char *path = place_of(folder, name);
 	CLEANUP(freep) char *twin = place_of(folder, twin_name);
 
-	if (archive_entry_filetype(entry) == AE_IFDIR)
+	if (unpacker->library.entry_filetype(entry) == AE_IFDIR)
 		return NULL;
-	if (archive_entry_is_encrypted(entry))
+	if (unpacker->library.entry_is_encrypted(entry))
 		return error_new("it is encrypted; unpack it first");
-	if (!path || (twin_name ? !twin : archive_entry_filetype(entry) != AE_IFREG)) {
+	if (!path || (twin_name ? !twin : unpacker->library.entry_filetype(entry) != AE_IFREG)) {
 		warn_about(unpacker->warnings, "skipped_entry", "%s: left out '%.200s', as %s",
 			   unpacker->file->path, name ?: "",
 			   path ? "it is not a regular file" : "its name is unsafe or too long");
@@ -226,28 +259,29 @@ static struct error *unpack_entry(struct unpacker *unpacker, const char *folder,
 static struct error *unpack_entries(struct unpacker *unpacker, bool is_compressed,
 				    const char *folder)
 {
-	struct archive *archive = unpacker->archive = archive_read_new();
+	struct archive *archive = unpacker->archive = unpacker->library.read_new();
 	struct archive_entry *entry;
 
 	if (!archive || mkdir(folder, 0700) != 0)
 		return error_from_errno(unpacker->scratch->folder);
-	archive_read_support_format_tar(archive);
-	archive_read_support_format_zip(archive);
+	unpacker->library.read_support_format_tar(archive);
+	unpacker->library.read_support_format_zip(archive);
 
-	int status = is_compressed
-			     ? archive_read_open(archive, unpacker, NULL, give_decompressed, NULL)
-			     : archive_read_open_fd(archive, unpacker->file->fd, STEP_BYTES);
+	int status = is_compressed ? unpacker->library.read_open(archive, unpacker, NULL,
+								 give_decompressed, NULL)
+				   : unpacker->library.read_open_fd(archive, unpacker->file->fd,
+								    STEP_BYTES);
 	/* A warning is about a name that the locale cannot spell, or the like. */
 	while (status == ARCHIVE_OK || status == ARCHIVE_WARN) {
 		if (++unpacker->scratch->entries > MOST_ENTRIES)
 			return error_new("it has more entries than the limit of %d", MOST_ENTRIES);
 		TRY(scratch_check_cancelled(unpacker->scratch));
-		status = archive_read_next_header(archive, &entry);
+		status = unpacker->library.read_next_header(archive, &entry);
 		if (status == ARCHIVE_OK || status == ARCHIVE_WARN)
 			TRY(unpack_entry(unpacker, folder, entry));
 	}
 	if (status != ARCHIVE_EOF)
-		note_damage(unpacker, archive_error_string(archive));
+		note_damage(unpacker, unpacker->library.error_string(archive));
 	while (is_compressed && decompress_some(unpacker))
 		continue;
 	return NULL;
@@ -255,6 +289,7 @@ static struct error *unpack_entries(struct unpacker *unpacker, bool is_compresse
 
 static struct error *unpack_to(struct unpacker *unpacker, enum packing packing, const char *path)
 {
+	TRY(load_libarchive(&unpacker->library));
 	if (packing == PACKING_TAR || packing == PACKING_ZIP)
 		return unpack_entries(unpacker, false, path);
 

@@ -284,11 +284,8 @@ static struct error *compile_plan(struct ctf_plans *plans, const struct ctf_layo
 	copy_symbols(&symbols, &stream->symbols);
 	TRY(ctf_spend(&layout->metadata, symbols.list.count, spent));
 	TRY(ctf_compile(&job, &symbols, &plan->program, &plan->uses_event_header));
-
-	const struct ctf_step *block = plan->program.steps;
-	if (!plan->binding.wanted && !plan->uses_event_header && plan->program.step_count == 1 &&
-	    block->only_slots && block->align_bits == 8)
-		plan->skip_bits = block->size_bits;
+	if (!plan->uses_event_header)
+		ctf_quick_plan_init(&plan->quick, &plan->program, &plan->binding, &plans->arena);
 	map_set(&plans->by_class, (uintptr_t) class, 0, (uint32_t)plans->list.count);
 	VEC_PUSH(&plans->list, plan);
 	return NULL;

@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "read/ctf/compiler.h"
+#include "read/ctf/quick.h"
 
 /* LTTng's event headers, when packed and in the host's little-endian order, are read directly. */
 enum ctf_header_form {
@@ -67,8 +68,7 @@ void ctf_class_view_deinit(struct ctf_class_view *view);
 /* How to decode one event class for one request: everything after the event's header. */
 struct ctf_plan {
 	struct ctf_program program;
-	uint64_t skip_bits; /* its size, if it is unwanted and one block that starts on any byte;
-			       else 0 */
+	struct ctf_quick_plan quick;
 	bool uses_event_header;
 	struct binding binding;
 };

@@ -9,6 +9,7 @@ sources += files(
   'metadata.c',
   'packet.c',
   'program.c',
+  'quick.c',
   'stream.c',
   'symbols.c',
   'trace.c',

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#define LONGEST_REPEATED_NAME 24
-#define MOST_SKIPPED_AT_ONCE 256
 #define MOST_INDEXED_ID 16384
 /* Some tracers write an event a little after the time at which its packet claims to end. */
 #define PACKET_END_SLACK_NS (10 * NS_PER_SECOND)
@@ -26,13 +24,12 @@ struct ctf_stream {
 	uint64_t cycles;
 	uint64_t now_ns;
 	bool has_given_event;
-	int32_t named_tid; /* the task whose name was last given */
-	char given_name[LONGEST_REPEATED_NAME];
 
 	/* Plans by event id, for the current packet's stream class. */
 	const struct ctf_stream_layout *planned_for;
 	enum ctf_header_form header_form;
 	VEC(const struct ctf_plan *) plan_by_id;
+	struct ctf_quick quick;
 
 	bool has_had_packet;
 	uint64_t last_packet_number, discarded_so_far;
@@ -138,63 +135,31 @@ ALWAYS_INLINE const struct ctf_plan *take_plan(struct ctf_stream *stream, uint64
 	return TAKE(stream->plan_by_id.items[MOST_INDEXED_ID]);
 }
 
-/* With a procname context every event names its task, but only a change is news. */
-ALWAYS_INLINE void omit_repeated_name(struct ctf_stream *stream, struct draft *draft,
-				      const struct chunk *chunk)
-{
-	const char *name = chunk->arena.data + draft->comm;
-
-	if (draft->event.tid == stream->named_tid && strcmp(name, stream->given_name) == 0) {
-		draft->comm = 0;
-		return;
-	}
-
-	size_t length = strlen(name);
-	stream->named_tid = draft->event.tid;
-	if (draft->event.tid == NO_TID || length >= sizeof(stream->given_name))
-		length = 0;
-	*(char *)mempcpy(stream->given_name, name, length) = '\0';
-}
-
-/*
- * Steps over a row of unwanted events of fixed size, with all its state in registers. It leaves
- * whatever is unusual to decode_events().
- */
-ALWAYS_INLINE void skip_events(struct ctf_stream *stream, struct chunk *chunk,
-			       enum ctf_header_form form, uint64_t *position_bits)
+/* Its times only rise, from that of the event just decoded, and are too low to wrap. */
+static void decode_quickly(struct ctf_stream *stream, struct chunk *chunk, uint64_t *position_bits)
 {
 	const struct ctf_machine *machine = &stream->machine;
-	uint64_t end_bits = MIN(machine->limit_bits, stream->packet.content_bits);
-	uint64_t position = *position_bits, last_cycles = stream->cycles, count = 0;
-	size_t plan_count = MIN(stream->plan_by_id.count, MOST_INDEXED_ID);
+	const uint8_t *begin = ctf_byte_at(machine, *position_bits);
+	struct ctf_stretch stretch = {
+		begin,
+		ctf_byte_at(machine, MIN(machine->limit_bits, stream->packet.content_bits)),
+		stream->now_ns,
+		stream->cycles,
+		stream->latest_plausible_ns,
+		stream->header_form == CTF_HEADER_LARGE,
+	};
 
-	for (; count < MOST_SKIPPED_AT_ONCE; count++) {
-		uint64_t at_bits = position, cycles = last_cycles, id;
-
-		if (!read_short_header(machine, form, &at_bits, &cycles, &id) || id >= plan_count)
-			break;
-
-		const struct ctf_plan *plan = stream->plan_by_id.items[id];
-		if (!plan || !plan->skip_bits)
-			break;
-		at_bits = align_up(at_bits, 8) + plan->skip_bits;
-		if (at_bits > end_bits)
-			break;
-		position = at_bits;
-		last_cycles = cycles;
-	}
-
-	uint64_t time_ns = ctf_time_ns(stream->packet.stream, last_cycles);
-	if (!count || time_ns > stream->latest_plausible_ns || time_ns < stream->now_ns)
+	if (stream->packet.stream->frequency_hz != NS_PER_SECOND || *position_bits % 8 ||
+	    !stream->now_ns || (stream->now_ns | stream->cycles) > INT64_MAX ||
+	    chunk_is_full(chunk))
 		return;
-	*position_bits = position;
-	stream->cycles = last_cycles;
-	stream->now_ns = time_ns;
-	chunk->events_read += count;
-	chunk->last_ns = MAX(chunk->last_ns, time_ns);
+	ctf_quick_decode(&stream->quick, &stretch, chunk);
+	*position_bits += (uint64_t)(stretch.at - begin) * 8;
+	stream->cycles = stretch.cycles;
+	stream->now_ns = stretch.time_ns;
 }
 
-/* The hot loop. Unless an event is decoded whole, the stream stays at its start. */
+/* Unless an event is decoded whole, the stream stays at its start. */
 ALWAYS_INLINE enum stop decode_events(struct ctf_stream *stream, struct chunk *chunk,
 				      enum ctf_header_form form, uint64_t *position_bits)
 {
@@ -239,16 +204,16 @@ ALWAYS_INLINE enum stop decode_events(struct ctf_stream *stream, struct chunk *c
 		chunk_count_event(chunk, time_ns);
 		if (is_kept) {
 			if (draft->comm && !plan->binding.wants_name)
-				omit_repeated_name(stream, draft, chunk);
+				ctf_omit_repeated_name(&stream->quick.named, draft, chunk);
 			draft->event.time_ns = time_ns;
 			draft->event.cpu = cpu;
 			binding_commit(&plan->binding, draft, chunk, &machine->values);
 			stream->has_given_event = true;
 		} else {
 			chunk->arena.size = arena_bytes;
-			if (form != CTF_HEADER_OTHER)
-				skip_events(stream, chunk, form, position_bits);
 		}
+		if (form != CTF_HEADER_OTHER)
+			decode_quickly(stream, chunk, position_bits);
 	}
 	return STOP_CHUNK_FULL;
 }
@@ -256,15 +221,10 @@ ALWAYS_INLINE enum stop decode_events(struct ctf_stream *stream, struct chunk *c
 static enum stop decode_some(struct ctf_stream *stream, struct chunk *chunk)
 {
 	uint64_t position_bits = stream->machine.at_bits;
-	enum stop stop;
 
 	stream->machine.chunk = chunk;
-	if (stream->header_form == CTF_HEADER_LARGE)
-		stop = decode_events(stream, chunk, CTF_HEADER_LARGE, &position_bits);
-	else if (stream->header_form == CTF_HEADER_COMPACT)
-		stop = decode_events(stream, chunk, CTF_HEADER_COMPACT, &position_bits);
-	else
-		stop = decode_events(stream, chunk, CTF_HEADER_OTHER, &position_bits);
+
+	enum stop stop = decode_events(stream, chunk, stream->header_form, &position_bits);
 	stream->machine.at_bits = position_bits;
 	return stop;
 }
@@ -353,7 +313,7 @@ static void enter_packet(struct ctf_stream *stream, struct chunk *chunk)
 	if (stream->planned_for != packet->stream) {
 		stream->planned_for = packet->stream;
 		stream->header_form = packet->stream->header_form;
-		stream->plan_by_id.count = 0;
+		stream->plan_by_id.count = stream->quick.shapes.count = 0;
 	}
 	stream->last_packet_number = number;
 	stream->in_gap = false;
@@ -469,6 +429,10 @@ static struct error *plan_event(struct ctf_stream *stream, struct chunk *chunk)
 				      "an event's id is not declared in the metadata");
 	TRY(ctf_plans_get(stream->plans, layout, &layout->metadata.events.items[class], &plan));
 	*VEC_REACH(&stream->plan_by_id, (size_t)MIN(id, MOST_INDEXED_ID)) = plan;
+	if (id < MOST_INDEXED_ID) {
+		*VEC_REACH(&stream->quick.shapes, (size_t)id) = plan->quick.shape;
+		*VEC_REACH(&stream->quick.plans, (size_t)id) = &plan->quick;
+	}
 	if (plan->uses_event_header)
 		stream->header_form = CTF_HEADER_OTHER;
 	return NULL;
@@ -541,6 +505,8 @@ static void free_stream(struct producer *producer)
 	window_deinit(&stream->window);
 	buffer_deinit(&stream->machine.values);
 	VEC_FREE(&stream->plan_by_id);
+	VEC_FREE(&stream->quick.shapes);
+	VEC_FREE(&stream->quick.plans);
 	free(stream);
 }
 
@@ -553,6 +519,7 @@ struct producer *ctf_stream_new(const struct ctf_stream_files *files, struct ctf
 		(struct producer){ fill, free_stream, .has_one_cpu = files->cpu != NO_CPU };
 	stream->files = files;
 	stream->plans = plans;
+	stream->quick.cpu = (uint16_t)files->cpu;
 	stream->window_bytes = window_bytes;
 	stream->machine.registers = stream->registers;
 	begin_next_file(stream);

@@ -1,0 +1,62 @@
+/*
+ * The hot loop of CTF. Nearly every event of LTTng has a short header, a block of fixed size and at
+ * most one string after it. This loop takes those with its state in registers, and stops at
+ * anything else, which it leaves to the event's program.
+ */
+#pragma once
+
+#include "read/ctf/program.h"
+#include "read/shuffle.h"
+
+#define LONGEST_REPEATED_NAME 24
+
+/* What it takes to step over an event. */
+struct ctf_shape {
+	uint16_t size_bytes; /* of its block */
+	bool is_quick : 1;
+	bool is_kept : 1;
+	bool ends_with_string : 1;
+	bool is_only_shuffled : 1;
+} __attribute__((aligned(4)));
+
+struct ctf_quick_plan {
+	struct shuffle shuffle;
+	struct ctf_shape shape;
+	const struct ctf_load *comm; /* or NULL */
+	struct ctf_step rest;	     /* the block's other loads that the shuffle did not take */
+	const struct ctf_step *string;
+	const struct binding *binding;
+};
+
+void ctf_quick_plan_init(struct ctf_quick_plan *plan, const struct ctf_program *program,
+			 const struct binding *binding, struct arena *arena);
+
+/* The task whose name a stream gave last. */
+struct ctf_named_task {
+	int32_t tid;
+	char name[LONGEST_REPEATED_NAME]; /* padded with zeros */
+};
+
+/* With a procname context every event names its task, but only a change is news. */
+void ctf_omit_repeated_name(struct ctf_named_task *named, struct draft *draft,
+			    const struct chunk *chunk);
+
+/* One stream's. The two lists go by event id. */
+struct ctf_quick {
+	VEC(struct ctf_shape) shapes;
+	VEC(const struct ctf_quick_plan *) plans;
+	struct ctf_named_task named;
+	uint16_t cpu;
+};
+
+/* Bytes of a packet whose clock counts nanoseconds. */
+struct ctf_stretch {
+	const uint8_t *at, *end;
+	uint64_t time_ns; /* of the event before `at` */
+	uint64_t cycles;  /* likewise */
+	uint64_t latest_plausible_ns;
+	bool has_large_headers; /* or else compact ones */
+};
+
+/* Decodes from stretch->at on until the chunk is full or an event is not quick, and moves it. */
+void ctf_quick_decode(struct ctf_quick *quick, struct ctf_stretch *stretch, struct chunk *chunk);
