@@ -3,7 +3,9 @@
 #include "read/pump.h"
 
 #define PRODUCER_SHIFT 44
-#define PREFETCH_EVENTS 32
+/* Looking for the end of a long run would wait for memory, with no other work to overlap it. */
+#define LONGEST_RUN 24
+#define PREFETCH_EVENTS 64
 
 /* A place in the merged order. */
 struct position {
@@ -211,8 +213,9 @@ struct error *pass_next(struct pass *pass, struct event_run *ret)
 	uint64_t limit_ns = top_run_limit_ns(pass);
 	struct event *end = top.at + 1;
 
+	const struct event *furthest = top.at + MIN(top.end - top.at, LONGEST_RUN);
 	prefetch_after(top.at);
-	for (; end < top.end && end->time_ns <= limit_ns; end++)
+	for (; end < furthest && end->time_ns <= limit_ns; end++)
 		prefetch_after(end);
 	if (UNLIKELY(top.at->time_ns < pass->now_ns))
 		clamp_late_events(pass, top.at, end);

@@ -85,7 +85,8 @@ static void survey_chunk(struct filled_chunk *filled)
 			VEC_PUSH(&filled->run_ends, i);
 		previous_ns = event->time_ns;
 		seen |= (event_mask) !(event->flags & EVENT_SIDEBAND) << event->kind;
-		cpu_count = MAX(cpu_count, (event->cpu + 1u) % (NO_CPU + 1));
+		if (UNLIKELY(event->cpu >= cpu_count) && event->cpu != NO_CPU)
+			cpu_count = event->cpu + 1u;
 	}
 	if (chunk->count)
 		VEC_PUSH(&filled->run_ends, (uint32_t)chunk->count);

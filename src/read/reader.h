@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "read/trace_info.h"
 
@@ -135,6 +136,23 @@ ALWAYS_INLINE arena_ref chunk_add_text(struct chunk *chunk, const void *text, si
 	char *copy = buffer_reserve(&chunk->arena, size_bytes + 1);
 
 	memcpy(copy, text, size_bytes);
+	copy[size_bytes] = '\0';
+	chunk->arena.size += size_bytes + 1;
+	return ref;
+}
+
+/* The same, and quicker, for a text that is followed by LOAD_SLACK_BYTES that may be read. */
+ALWAYS_INLINE arena_ref chunk_add_padded_text(struct chunk *chunk, const uint8_t *text,
+					      size_t size_bytes)
+{
+	arena_ref ref = (arena_ref)chunk->arena.size;
+	char *copy = buffer_reserve(&chunk->arena, size_bytes + LOAD_SLACK_BYTES + 1);
+	size_t at = 0;
+
+	do {
+		memcpy(copy + at, text + at, LOAD_SLACK_BYTES);
+		at += LOAD_SLACK_BYTES;
+	} while (at < size_bytes);
 	copy[size_bytes] = '\0';
 	chunk->arena.size += size_bytes + 1;
 	return ref;

@@ -123,11 +123,7 @@ ALWAYS_INLINE void ctf_store_text(struct draft *draft, struct chunk *chunk,
 				  const struct ctf_load *load, const uint8_t *text,
 				  size_t size_bytes)
 {
-	/* A task's name has 16 bytes, or 17 as a context. The constant makes its copy one move. */
-	draft_store(draft, load->target, false,
-		    size_bytes == 16   ? chunk_add_text(chunk, text, 16)
-		    : size_bytes == 17 ? chunk_add_text(chunk, text, 17)
-				       : chunk_add_text(chunk, text, size_bytes));
+	draft_store(draft, load->target, false, chunk_add_padded_text(chunk, text, size_bytes));
 }
 
 ALWAYS_INLINE void ctf_store_slots(const struct ctf_step *block, const uint8_t *bytes,

@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #include "read/perf/counters.h"
+#include "read/perf/quick.h"
 
 #define MOST_INDEXED_IDS 65536
 
@@ -78,6 +79,8 @@ struct perf_classes *perf_classes_new(const struct perf_file *file, const struct
 				      twin == MAP_MISSING ? NULL : &classes->list[twin], request);
 		map_set(&by_format, class->attribute.format->id, 0, i);
 	}
+	for (uint32_t i = 0; i < file->attributes.count; i++)
+		classes->has_quick_class |= perf_quick_plan(&classes->list[i]);
 	index_ids(classes);
 	classes->follows_subject = info->has_subject_only && request->kinds & EVENT_BIT(EV_SWITCH);
 

@@ -10,6 +10,10 @@ struct perf_class {
 	const struct binding *binding;
 	bool keeps_stack;
 	uint8_t counter_count;
+
+	/* For read/perf/quick.h. */
+	bool is_wanted, is_only_shuffled;
+	uint32_t quick_bytes; /* of the smallest record that it takes */
 };
 
 struct perf_classes {
@@ -18,6 +22,7 @@ struct perf_classes {
 	struct arena arena;
 	struct perf_class *list; /* one for each attribute */
 	struct binding switch_binding;
+	bool has_quick_class;
 	bool follows_subject; /* see read/perf/followed.h */
 
 	/* Ids are usually a dense range, from the file's lowest on. */

@@ -2,6 +2,7 @@
 
 #include "read/perf/counters.h"
 #include "read/perf/input.h"
+#include "read/perf/quick.h"
 
 #define LOST_SAMPLES_BY_BPF_FILTER (1 << 15)
 #define SWITCHED_OUT_BY_PREEMPTION (1 << 14)
@@ -446,8 +447,6 @@ ALWAYS_INLINE size_t decode_records(struct perf_decoder *decoder, const uint8_t 
 		const uint8_t *record = bytes + used;
 		size_t record_bytes = load_u16(record + 6, swap);
 
-		/* Chunks wait for a whole round, so one that is used again is in no cache. */
-		__builtin_prefetch(chunk->events + MIN(chunk->count + 8, chunk->capacity), 1);
 		__builtin_prefetch(bytes + MIN(used + KIB, size_bytes));
 		if (UNLIKELY(record_bytes < PERF_RECORD_HEADER_BYTES ||
 			     record_bytes > size_bytes - used))
@@ -458,6 +457,8 @@ ALWAYS_INLINE size_t decode_records(struct perf_decoder *decoder, const uint8_t 
 			    : !decode_other(decoder, record, record_bytes, chunk))
 			break;
 		used += record_bytes;
+		if (!swap && decoder->classes->has_quick_class)
+			used += perf_quick_decode(decoder, bytes + used, size_bytes - used, chunk);
 	}
 	return used;
 }

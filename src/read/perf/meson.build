@@ -9,6 +9,7 @@ sources += files(
   'order.c',
   'preface.c',
   'prologue.c',
+  'quick.c',
   'records.c',
   'trace.c',
 )

@@ -60,12 +60,16 @@ static void add_slot(struct tracepoint_decoder *decoder, const struct slot *slot
 		decoder->copies[decoder->copy_count++] = *slot;
 	} else if (field->place == PLACE_FIXED &&
 		   offset_bytes + field->element_bytes <= field->offset_bytes + field->size_bytes) {
-		struct tracepoint_load *load = &decoder->loads[decoder->load_count++];
+		struct tracepoint_load *load = &decoder->loads[decoder->load_count];
 
 		*load = (struct tracepoint_load){ plan_load(field, offset_bytes,
 							    decoder->big_endian),
 						  slot->offset, slot_is_wide(slot) };
 		load->integer.is_signed |= slot->type == SLOT_SIGNED_64;
+		/* The tid is set after the shuffle, and a field that names another overrides it. */
+		decoder->load_count +=
+			load->target == offsetof(struct event, tid) ||
+			!shuffle_add(&decoder->shuffle, &load->integer, load->target, load->wide);
 		decoder->least_bytes =
 			MAX(decoder->least_bytes, offset_bytes + field->element_bytes);
 	}
@@ -87,10 +91,8 @@ struct tracepoint_decoder *tracepoint_decoder_new(const struct tracepoint_format
 		     view_fields(decoder->fields, decoder->field_count, arena),
 		     decoder->field_count);
 
-	/* Every kernel since 2.6.31 starts a record with a type, flags, a count and the tid. */
 	decoder->least_bytes = COMMON_HEADER_BYTES;
-	decoder->common_flags = integer_load_plan(16, 8, big_endian, false);
-	decoder->common_pid = integer_load_plan(32, 32, big_endian, true);
+	shuffle_init(&decoder->shuffle, &decoder->binding.blank);
 	for (size_t i = 0; i < decoder->binding.slot_count; i++)
 		add_slot(decoder, &decoder->binding.slots[i]);
 	return decoder;
@@ -118,9 +120,12 @@ ALWAYS_INLINE struct span locate(const struct tracepoint_decoder *decoder,
 	return (struct span){ record + offset, MIN(size_bytes, record_bytes - offset) };
 }
 
-void tracepoint_copy_parts(const struct tracepoint_decoder *decoder, const uint8_t *record,
-			   size_t size_bytes, struct draft *draft, struct chunk *chunk)
+void tracepoint_load_rest(const struct tracepoint_decoder *decoder, const uint8_t *record,
+			  size_t size_bytes, struct draft *draft, struct chunk *chunk)
 {
+	for (const struct tracepoint_load *load = decoder->loads;
+	     load < decoder->loads + decoder->load_count; load++)
+		draft_store(draft, load->target, load->wide, integer_load(&load->integer, record));
 	for (uint32_t i = 0; i < decoder->copy_count; i++) {
 		const struct slot *slot = &decoder->copies[i];
 		const struct tracepoint_field *field = &decoder->fields[slot->field];
@@ -128,7 +133,7 @@ void tracepoint_copy_parts(const struct tracepoint_decoder *decoder, const uint8
 		arena_ref ref;
 
 		if (slot->type == SLOT_TEXT) {
-			ref = chunk_add_text(chunk, span.bytes, span.size_bytes);
+			ref = chunk_add_padded_text(chunk, span.bytes, span.size_bytes);
 		} else {
 			struct integer_load load = plan_load(field, 0, decoder->big_endian);
 			size_t count = span.size_bytes / field->element_bytes;

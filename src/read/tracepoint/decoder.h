@@ -3,7 +3,12 @@
 
 #include "base/bytes.h"
 #include "read/binding.h"
+#include "read/shuffle.h"
 #include "read/tracepoint/formats.h"
+
+/* Every kernel since 2.6.31 starts a record with a type, flags, a count and the tid. */
+#define TRACEPOINT_FLAGS_AT 2
+#define TRACEPOINT_TID_AT 4
 
 struct tracepoint_load {
 	struct integer_load integer;
@@ -14,12 +19,12 @@ struct tracepoint_load {
 struct tracepoint_decoder {
 	uint32_t least_bytes; /* a shorter record is damaged */
 	uint32_t load_count, copy_count;
-	struct integer_load common_pid, common_flags;
-	struct tracepoint_load loads[MOST_SLOTS];
-	struct slot copies[MOST_SLOTS]; /* texts and arrays */
+	bool big_endian;
+	struct shuffle shuffle;
+	struct tracepoint_load loads[MOST_SLOTS]; /* those that the shuffle did not take */
+	struct slot copies[MOST_SLOTS];		  /* texts and arrays */
 	struct binding binding;
 
-	bool big_endian;
 	const struct tracepoint_field *fields;
 	size_t field_count;
 };
@@ -35,8 +40,20 @@ struct tracepoint_decoder *tracepoint_decoder_new(const struct tracepoint_format
 event_mask tracepoint_kind_bit(const struct tracepoint_formats *formats,
 			       const struct tracepoint_format *format);
 
-void tracepoint_copy_parts(const struct tracepoint_decoder *decoder, const uint8_t *record,
-			   size_t size_bytes, struct draft *draft, struct chunk *chunk);
+/* The two steps of tracepoint_decode(). */
+ALWAYS_INLINE void tracepoint_shuffle(const struct tracepoint_decoder *decoder,
+				      const uint8_t *record, struct event *ret)
+{
+	shuffle_apply(&decoder->shuffle, record, ret);
+	ret->tid = (int32_t)load_u32(record + TRACEPOINT_TID_AT,
+				     decoder->big_endian != HOST_IS_BIG_ENDIAN);
+	ret->flags =
+		decoder->shuffle.blank.flags | event_flags_from_kernel(record[TRACEPOINT_FLAGS_AT]);
+}
+
+void tracepoint_load_rest(const struct tracepoint_decoder *decoder, const uint8_t *record,
+			  size_t size_bytes, struct draft *draft, struct chunk *chunk);
+
 void tracepoint_list_fields(const struct tracepoint_decoder *decoder, const uint8_t *record,
 			    size_t size_bytes, struct buffer *into);
 
@@ -48,16 +65,12 @@ ALWAYS_INLINE struct draft *tracepoint_decode(const struct tracepoint_decoder *d
 					      const uint8_t *record, size_t size_bytes,
 					      struct chunk *chunk, struct buffer *values)
 {
-	struct draft *draft = binding_begin(&decoder->binding, chunk);
-	const struct tracepoint_load *load = decoder->loads;
+	struct draft *draft = (struct draft *)&chunk->events[chunk->count];
 
-	draft->event.tid = (int32_t)integer_load(&decoder->common_pid, record);
-	draft->event.flags |=
-		event_flags_from_kernel((uint32_t)integer_load(&decoder->common_flags, record));
-	for (uint32_t left = decoder->load_count; left; left--, load++)
-		draft_store(draft, load->target, load->wide, integer_load(&load->integer, record));
-	if (decoder->copy_count)
-		tracepoint_copy_parts(decoder, record, size_bytes, draft, chunk);
+	tracepoint_shuffle(decoder, record, &draft->event);
+	draft_clear_parts(draft);
+	if (decoder->load_count | decoder->copy_count)
+		tracepoint_load_rest(decoder, record, size_bytes, draft, chunk);
 	if (UNLIKELY(decoder->binding.wants_fields))
 		tracepoint_list_fields(decoder, record, size_bytes, values);
 	return draft;
