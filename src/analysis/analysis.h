@@ -50,6 +50,7 @@ struct analysis {
 	const char *events;  /* "this trace has no ...": "sched_switch events" */
 	event_mask needs;    /* it has results if any of these was recorded; 0 for always */
 	event_mask reads;    /* beyond what the core and its parts read */
+	event_mask may_read; /* its adjust_reading asks for these, if a table needs them */
 	const struct model_part *const *parts;
 	const struct table_offer *tables;
 	const struct panel *panels;

@@ -1,5 +1,6 @@
 /* Waits for a CPU, and how each task's time divides among its states. */
 #include "analysis/latency.h"
+#include "model/interrupts.h"
 #include "model/states.h"
 
 enum wait_class {
@@ -216,6 +217,13 @@ static void report(void *opaque)
 					"a waker on another CPU can be misnamed");
 }
 
+/* Only these tables name wakers. */
+static void adjust_reading(const struct request *request, struct read_request *reading)
+{
+	if (request_wants(request, &waits.top) || request_wants(request, &waits.log))
+		reading->kinds |= INTERRUPT_KINDS;
+}
+
 static void deinit(void *opaque)
 {
 	struct sched_state *state = opaque;
@@ -237,6 +245,7 @@ const struct analysis sched_analysis = {
 	.command = "sched",
 	.events = "sched_switch events",
 	.needs = EVENT_BIT(EV_SWITCH),
+	.may_read = INTERRUPT_KINDS,
 	.parts = PARTS(&states_part),
 	.tables = TABLES({ &threads_table, VIEW_MAIN, true }, LATENCY_OFFERS(waits, true),
 			 { &states_table, VIEW_MAIN }, { &priorities_table, VIEW_MAIN },
@@ -244,6 +253,7 @@ const struct analysis sched_analysis = {
 	.panels = PANELS({ "Waiting for a CPU", &waits.statistics,
 			   "[{count} wake-ups][: p99 {p99_ns}, max {max_ns}]", &threads_table,
 			   "{comm}[ {tid}]", "wait_ns" }),
+	.adjust_reading = adjust_reading,
 	.state_size = sizeof(struct sched_state),
 	.open = begin,
 	.on[NOTICE_WAIT] = on_wait,

@@ -126,6 +126,7 @@ static void report_calls(struct syscalls_state *state)
 	struct table_merger names = { table_new(&names_table) };
 	struct table_merger threads = { table_new(&threads_table) };
 	struct table *calls = scope_table(scope, &calls_table);
+	bool wants_threads = scope_wants(scope, &threads_table);
 	struct call_totals sum = { 0 };
 
 	VEC_FOR_EACH(row, &state->calls) {
@@ -139,7 +140,7 @@ static void report_calls(struct syscalls_state *state)
 		TABLE_ADD(calls, TASK_CELLS(scope, row->task), cell_text(row->name),
 			  CALL_CELLS(state, &row->totals, &all));
 		MERGER_ADD(&names, cell_text(row->name), CALL_CELLS(state, &row->totals, &all));
-		if (scope_wants(scope, &threads_table))
+		if (wants_threads)
 			MERGER_ADD(&threads, TASK_CELLS(scope, row->task),
 				   CALL_CELLS(state, &row->totals, &all));
 		sum.calls += row->totals.calls;

@@ -18,8 +18,14 @@
 static inline void copy_past_cache(void *into, const void *from, size_t lines)
 {
 #ifdef __SSE2__
-	for (size_t i = 0; i < lines * (CACHE_LINE_BYTES / sizeof(__m128i)); i++)
-		_mm_stream_si128((__m128i *)into + i, _mm_load_si128((const __m128i *)from + i));
+	const size_t per_line = CACHE_LINE_BYTES / sizeof(__m128i);
+
+	for (size_t at = 0; at < lines * per_line; at += per_line) {
+#pragma GCC unroll 4
+		for (size_t i = 0; i < per_line; i++)
+			_mm_stream_si128((__m128i *)into + at + i,
+					 _mm_load_si128((const __m128i *)from + at + i));
+	}
 	_mm_sfence();
 #else
 	memcpy(into, from, lines * CACHE_LINE_BYTES);

@@ -14,13 +14,18 @@ void memory_set_exhausted_handler(void (*handler)(void))
 	exhausted_handler = handler;
 }
 
-static void *checked(void *memory)
+void memory_exhausted(void)
 {
-	if (LIKELY(memory))
-		return memory;
 	if (exhausted_handler)
 		exhausted_handler();
 	abort();
+}
+
+static void *checked(void *memory)
+{
+	if (UNLIKELY(!memory))
+		memory_exhausted();
+	return memory;
 }
 
 void *memory_new(size_t count, size_t size_bytes)
@@ -66,6 +71,25 @@ void *memory_map(size_t size_bytes)
 	munmap(mapped + lead + wanted, HUGE_PAGE_BYTES - lead);
 	madvise(mapped + lead, wanted, MADV_HUGEPAGE);
 	return mapped + lead;
+}
+
+void *memory_remap(void *old, size_t old_count, size_t count, size_t item_bytes)
+{
+	size_t old_bytes = old_count * item_bytes, size_bytes;
+
+	if (__builtin_mul_overflow(count, item_bytes, &size_bytes) || size_bytes > SIZE_MAX / 2)
+		memory_exhausted();
+	if (count == old_count)
+		return old;
+
+	void *new = memory_map(size_bytes);
+	if (old_bytes >= HUGE_PAGE_BYTES && old_bytes % HUGE_PAGE_BYTES == 0 &&
+	    mremap(old, old_bytes, old_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, new) != MAP_FAILED)
+		return new;
+	if (old)
+		memcpy(new, old, old_bytes);
+	memory_unmap(old, old_bytes);
+	return new;
 }
 
 void memory_unmap(void *memory, size_t size_bytes)

@@ -12,6 +12,7 @@
 void memory_set_exhausted_handler(void (*handler)(void));
 
 /* Zeroed. */
+__attribute__((noreturn)) void memory_exhausted(void);
 void *memory_new(size_t count, size_t size_bytes) __attribute__((returns_nonnull));
 void *memory_resize(void *old, size_t count, size_t size_bytes) __attribute__((returns_nonnull));
 char *memory_copy_text(const char *text) __attribute__((returns_nonnull));
@@ -19,6 +20,8 @@ char *memory_format(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((re
 
 /* Zeroed, and backed by huge pages where the system allows: for tables probed at random. */
 void *memory_map(size_t size_bytes) __attribute__((returns_nonnull));
+/* Grows an array from memory_map(), or NULL. A large one moves without being copied. */
+void *memory_remap(void *old, size_t old_count, size_t count, size_t item_bytes);
 void memory_unmap(void *memory, size_t size_bytes);
 
 #define NEW(type) ((type *)memory_new(1, sizeof(type)))

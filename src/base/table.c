@@ -85,18 +85,25 @@ struct cell table_own(struct table *table, struct cell cell)
 	return cell;
 }
 
+struct cell *table_add_unknown_row(struct table *table)
+{
+	if (table->columns.count)
+		VEC_REACH(&table->cells, (table->row_count + 1) * table->columns.count - 1);
+	return table_row(table, table->row_count++);
+}
+
 void table_add_row(struct table *table, const struct cell *cells, size_t count)
 {
 	size_t used = 0;
+	struct cell *row = table_add_unknown_row(table);
 
 	VEC_FOR_EACH(column, &table->columns) {
 		bool stored = !column_is_derived(column);
 
 		assert(!stored || used < count);
-		VEC_PUSH(&table->cells, stored ? table_own(table, cells[used++]) : cell_unknown());
+		*row++ = stored ? table_own(table, cells[used++]) : cell_unknown();
 	}
 	assert(used == count);
-	table->row_count++;
 }
 
 void table_blank(struct table *table, const char *names)

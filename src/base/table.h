@@ -204,6 +204,8 @@ static inline struct cell *table_row(const struct table *table, size_t row)
 	return table->cells.items + row * table->columns.count;
 }
 
+/* The pointer holds until the next row is added. */
+struct cell *table_add_unknown_row(struct table *table);
 /* One cell for each column that is not derived. */
 void table_add_row(struct table *table, const struct cell *cells, size_t count);
 #define TABLE_ADD(table, ...)                                     \
@@ -230,6 +232,9 @@ void table_derive_roughly(struct table *table);
  * the table lacks are skipped.
  */
 void table_sort(struct table *table, const char *order);
+
+/* Only the first `count` rows are sure to be in order. */
+void table_sort_first(struct table *table, const char *order, size_t count);
 
 /* Appends bytes that are equal for two rows exactly if their keys are. */
 void table_add_key(struct buffer *into, const struct table *table, const struct cell *row);

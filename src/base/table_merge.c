@@ -118,9 +118,10 @@ void table_merger_add(struct table_merger *merger, const struct cell *row)
 	size_t found = row_for_key(merger, row);
 
 	if (found == table->row_count) {
+		struct cell *added = table_add_unknown_row(table);
+
 		for (size_t i = 0; i < table->columns.count; i++)
-			VEC_PUSH(&table->cells, table_own(table, row[i]));
-		table->row_count++;
+			added[i] = table_own(table, row[i]);
 		return;
 	}
 

@@ -1,6 +1,8 @@
 #include "base/table.h"
 #include "base/text.h"
 
+#define MOST_ROWS_TO_SELECT 32
+
 struct sort_key {
 	size_t column;
 	int direction;
@@ -56,33 +58,45 @@ static void parse_order(struct sorting *sorting, const char *order)
 	}
 }
 
-/* In place, one cycle at a time: tables of tasks are most of what a long trace costs in memory. */
-static void move_rows(struct table *table, size_t *sources)
+/* Row i becomes what row from[i] was. Each cycle of moves goes through one spare row. */
+static void move_rows(struct table *table, size_t *from)
 {
 	size_t row_bytes = table->columns.count * sizeof(struct cell);
-	CLEANUP(freep) struct cell *held = memory_new(1, row_bytes);
+	CLEANUP(freep) void *spare = memory_new(1, row_bytes);
 
 	for (size_t first = 0; first < table->row_count; first++) {
 		size_t at = first;
 
-		if (sources[first] == first)
+		if (from[first] == first)
 			continue;
-		memcpy(held, table_row(table, first), row_bytes);
-		while (sources[at] != first) {
-			size_t source = sources[at];
-
-			memcpy(table_row(table, at), table_row(table, source), row_bytes);
-			sources[at] = at;
-			at = source;
+		memcpy(spare, table_row(table, first), row_bytes);
+		for (size_t next; (next = from[at]) != first; at = next) {
+			memcpy(table_row(table, at), table_row(table, next), row_bytes);
+			from[at] = at;
 		}
-		memcpy(table_row(table, at), held, row_bytes);
-		sources[at] = at;
+		memcpy(table_row(table, at), spare, row_bytes);
+		from[at] = at;
 	}
 }
 
-void table_sort(struct table *table, const char *order)
+/* Puts the `count` first in order at the start, by insertion. */
+static void select_first(size_t *rows, size_t count, struct sorting *sorting)
 {
-	if (!order || table->row_count < 2)
+	for (size_t i = 1; i < sorting->table->row_count; i++) {
+		size_t row = rows[i], at = MIN(i, count);
+
+		if (compare_rows(&row, &rows[at - 1], sorting) > 0)
+			continue;
+		rows[i] = rows[--at];
+		for (; at && compare_rows(&row, &rows[at - 1], sorting) < 0; at--)
+			rows[at] = rows[at - 1];
+		rows[at] = row;
+	}
+}
+
+void table_sort_first(struct table *table, const char *order, size_t count)
+{
+	if (!order || table->row_count < 2 || !count)
 		return;
 
 	struct sorting sorting = { .table = table };
@@ -91,7 +105,15 @@ void table_sort(struct table *table, const char *order)
 	parse_order(&sorting, order);
 	for (size_t i = 0; i < table->row_count; i++)
 		rows[i] = i;
-	qsort_r(rows, table->row_count, sizeof(*rows), compare_rows, &sorting);
+	if (count <= MOST_ROWS_TO_SELECT)
+		select_first(rows, count, &sorting);
+	else
+		qsort_r(rows, table->row_count, sizeof(*rows), compare_rows, &sorting);
 	move_rows(table, rows);
 	VEC_FREE(&sorting.keys);
+}
+
+void table_sort(struct table *table, const char *order)
+{
+	table_sort_first(table, order, SIZE_MAX);
 }

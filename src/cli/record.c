@@ -20,7 +20,7 @@ event_mask record_kinds_of_command(const char *command)
 
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		if (text_equal((*analysis)->command, command))
-			kinds |= analysis_kinds(*analysis);
+			kinds |= analysis_kinds(*analysis) | (*analysis)->may_read;
 	return kinds;
 }
 

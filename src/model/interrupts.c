@@ -218,7 +218,7 @@ static void deinit(void *state)
 }
 
 const struct model_part interrupts_part = {
-	.kinds = EVENT_RANGE(EV_IRQ_ENTRY, EV_TIMER_EXIT),
+	.kinds = INTERRUPT_KINDS,
 	.state_size = sizeof(struct interrupts),
 	.init = init,
 	.deinit = deinit,

@@ -44,6 +44,8 @@ struct interrupts {
 	VEC(struct interrupt_stack) by_cpu;
 };
 
+#define INTERRUPT_KINDS EVENT_RANGE(EV_IRQ_ENTRY, EV_TIMER_EXIT)
+
 extern const struct model_part interrupts_part;
 
 /* The innermost recorded interrupt that the event is in, or NULL. */

@@ -18,6 +18,7 @@ sources += files(
   'interrupts.c',
   'lives.c',
   'model.c',
+  'objects.c',
   'origins.c',
   'packets.c',
   'pages.c',

@@ -2,62 +2,8 @@
 
 #include "base/text.h"
 
-#define FIRST_SLOTS ((size_t)1 << 11)
-#define SLOTS_BEFORE_FORGETTING ((size_t)1 << 19)
-#define PREFETCH_EVENTS 12
 /* What kmalloc(0) returns. */
 #define ZERO_SIZE_ADDRESS 16
-
-ALWAYS_INLINE size_t home_of(const struct slab *slab, uint64_t address)
-{
-	uint64_t mixed = address * UINT64_C(0x9e3779b97f4a7c15);
-
-	return (size_t)(((mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93)) >> slab->hash_shift);
-}
-
-/* The slot that holds the address, or the empty one where it would go. */
-ALWAYS_INLINE struct slab_slot *probe(const struct slab *slab, uint64_t address)
-{
-	for (size_t at = home_of(slab, address);; at = (at + 1) & slab->mask)
-		if (slab->slots[at].address == address || !slab->slots[at].address)
-			return &slab->slots[at];
-}
-
-/* If that event is of another kind, a line is fetched in vain, which costs less than asking. */
-ALWAYS_INLINE void prefetch(const struct slab *slab, const struct event *event)
-{
-	/* Two, as about half of the events are not slab events, and so fetch nothing. */
-	if (slab->model->decoded_end - event > PREFETCH_EVENTS + 1) {
-		__builtin_prefetch(&slab->slots[home_of(slab, event[PREFETCH_EVENTS].slab.address)],
-				   1);
-		__builtin_prefetch(
-			&slab->slots[home_of(slab, event[PREFETCH_EVENTS + 1].slab.address)], 1);
-	}
-}
-
-static void make_slots(struct slab *slab, size_t count)
-{
-	slab->slots = memory_map(count * sizeof(*slab->slots));
-	slab->mask = count - 1;
-	slab->hash_shift = 64 - (unsigned)__builtin_ctzll(count);
-	slab->used = 0;
-}
-
-static COLD void make_room(struct slab *slab)
-{
-	struct slab_slot *old = slab->slots;
-	size_t count = slab->mask + 1;
-	bool forgets = count >= SLOTS_BEFORE_FORGETTING && slab->live < slab->used / 2;
-
-	make_slots(slab, count * (forgets ? 1 : count < SLOTS_BEFORE_FORGETTING ? 4 : 2));
-	for (const struct slab_slot *slot = old; slot < old + count; slot++) {
-		if (forgets ? slot->allocation.origin : slot->address) {
-			*probe(slab, slot->address) = *slot;
-			slab->used++;
-		}
-	}
-	memory_unmap(old, count * sizeof(*old));
-}
 
 ALWAYS_INLINE origin_id origin_of(struct slab *slab, const struct event *event)
 {
@@ -97,7 +43,7 @@ static void on_alloc(void *state, const void *notice)
 	uint64_t address = event->slab.address;
 	task_id actor = interrupts_actor(slab->interrupts, event);
 
-	prefetch(slab, event);
+	objects_expect(&slab->objects, event->slab.coming_address);
 
 	origin_id origin = origin_of(slab, event);
 	if (UNLIKELY(address <= ZERO_SIZE_ADDRESS)) {
@@ -105,19 +51,16 @@ static void on_alloc(void *state, const void *notice)
 		     &(struct allocation){ event->time_ns, origin, actor, event->cpu }, 0);
 		return;
 	}
-	if (UNLIKELY(slab->used > slab->mask / 2))
-		make_room(slab);
 
-	struct slab_slot *slot = probe(slab, address);
-	if (UNLIKELY(slot->allocation.origin))
-		tell(slab, event, actor, MEMORY_RETIRED, &slot->allocation, slot->size_bytes);
+	struct object *object =
+		objects_find(&slab->objects, address) ?: objects_add(&slab->objects, address);
+	if (UNLIKELY(object->allocation.origin))
+		tell(slab, event, actor, MEMORY_RETIRED, &object->allocation, object->size_bytes);
 	else
-		slab->live++;
-	slab->used += !slot->address;
-	*slot = (struct slab_slot){ address,
-				    { event->time_ns, origin, actor, event->cpu },
-				    event->slab.allocated_bytes };
-	tell(slab, event, actor, MEMORY_ALLOCATED, &slot->allocation, slot->size_bytes);
+		slab->objects.live++;
+	object->allocation = (struct allocation){ event->time_ns, origin, actor, event->cpu };
+	object->size_bytes = event->slab.allocated_bytes;
+	tell(slab, event, actor, MEMORY_ALLOCATED, &object->allocation, object->size_bytes);
 }
 
 /* Until recent kernels, only a free names its cache. It then stands for all of that origin. */
@@ -136,33 +79,33 @@ static void on_free(void *state, const void *notice)
 	const struct event *event = notice;
 	task_id actor = interrupts_actor(slab->interrupts, event);
 
-	prefetch(slab, event);
+	objects_expect(&slab->objects, event->slab.coming_address);
 	if (event->slab.address <= ZERO_SIZE_ADDRESS) {
 		tell(slab, event, actor, MEMORY_NULL_FREE, NULL, 0);
 		return;
 	}
 
-	struct slab_slot *slot = probe(slab, event->slab.address);
-	if (UNLIKELY(!slot->allocation.origin)) {
-		tell(slab, event, actor, slot->address ? MEMORY_DOUBLE_FREE : MEMORY_UNMATCHED_FREE,
-		     NULL, 0);
+	struct object *object = objects_find(&slab->objects, event->slab.address);
+	if (UNLIKELY(!object || !object->allocation.origin)) {
+		tell(slab, event, actor, object ? MEMORY_DOUBLE_FREE : MEMORY_UNMATCHED_FREE, NULL,
+		     0);
 		return;
 	}
 	if (event->slab.cache)
-		learn_cache(slab, &slab->origins.all.items[slot->allocation.origin],
+		learn_cache(slab, &slab->origins.all.items[object->allocation.origin],
 			    model_at(slab->model, event->slab.cache));
-	tell(slab, event, actor, MEMORY_FREED, &slot->allocation, slot->size_bytes);
-	slot->allocation.origin = 0;
-	slab->live--;
+	tell(slab, event, actor, MEMORY_FREED, &object->allocation, object->size_bytes);
+	object->allocation.origin = 0;
+	slab->objects.live--;
 }
 
 void slab_visit_live(const struct slab *slab, allocation_visitor *visit, void *context)
 {
-	size_t left = slab->live;
+	size_t left = slab->objects.live;
 
-	for (const struct slab_slot *slot = slab->slots; left; slot++) {
-		if (slot->allocation.origin) {
-			visit(context, slot->address, &slot->allocation, slot->size_bytes);
+	for (const struct object *object = slab->objects.items; left; object++) {
+		if (object->allocation.origin) {
+			visit(context, object->address, &object->allocation, object->size_bytes);
 			left--;
 		}
 	}
@@ -173,7 +116,7 @@ static void init(void *state)
 	struct slab *slab = state;
 
 	slab->interrupts = model_use(slab->model, &interrupts_part);
-	make_slots(slab, FIRST_SLOTS);
+	objects_init(&slab->objects);
 	model_handle(slab->model, EV_SLAB_ALLOC, on_alloc, slab);
 	model_handle(slab->model, EV_SLAB_FREE, on_free, slab);
 }
@@ -182,7 +125,7 @@ static void deinit(void *state)
 {
 	struct slab *slab = state;
 
-	memory_unmap(slab->slots, (slab->mask + 1) * sizeof(*slab->slots));
+	objects_deinit(&slab->objects);
 	origins_deinit(&slab->origins);
 }
 

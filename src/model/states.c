@@ -369,7 +369,6 @@ static void deinit(void *state)
 
 const struct model_part states_part = {
 	.kinds = EVENT_RANGE(EV_WAKING, EV_WAKEUP_NEW),
-	.uses = PARTS(&interrupts_part),
 	.state_size = sizeof(struct states),
 	.init = init,
 	.deinit = deinit,

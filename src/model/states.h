@@ -22,6 +22,7 @@ struct state_notice {
 	uint64_t begin_ns, end_ns;
 };
 
+/* It is an interrupt only as far as the pass reads INTERRUPT_KINDS, or the event has flags. */
 struct waker {
 	task_id task;	       /* a stand-in for an interrupt */
 	const char *interrupt; /* its name, if it was recorded */

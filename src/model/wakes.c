@@ -205,7 +205,7 @@ static void deinit(void *state)
 }
 
 const struct model_part wakes_part = {
-	.uses = PARTS(&states_part, &block_part, &packets_part),
+	.uses = PARTS(&interrupts_part, &states_part, &block_part, &packets_part),
 	.state_size = sizeof(struct wakes),
 	.init = init,
 	.deinit = deinit,

@@ -111,7 +111,7 @@ static void draw(struct box *box, const struct printer *printer, size_t most_row
 	add_title(box, style);
 	add_from_template(&line, style, box->panel->headline, box->totals, 0, PANEL_WIDTH);
 	VEC_PUSH(&box->lines, buffer_take_text(&line));
-	table_sort(box->rows, order);
+	table_sort_first(box->rows, order, most_rows);
 	most_rows = MIN(most_rows, box->rows->row_count);
 	for (size_t row = 0; row < most_rows; row++)
 		largest = MAX(largest, cell_to_double(table_row(box->rows, row)[at]));

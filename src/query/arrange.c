@@ -60,7 +60,7 @@ void table_arrange(struct table *table, const char *order, size_t limit)
 					  has_tree ? "depth" : "");
 
 	table_derive(table);
-	table_sort(table, whole_order);
+	table_sort_first(table, whole_order, limit ?: SIZE_MAX);
 	if (limit)
 		table_truncate(table, limit);
 	if (has_tree && table->row_count)

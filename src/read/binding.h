@@ -65,6 +65,8 @@ struct binding {
 	const struct class_picker *picker; /* if only the fields that it wants are needed */
 	uint64_t failed_frame;		   /* all ones, at the width of the field */
 	const char *name;
+	const char *stem; /* for `finish`: a part of the name */
+	size_t stem_bytes;
 	const struct trace_info *info;
 	size_t slot_count;
 	struct slot slots[MOST_SLOTS];

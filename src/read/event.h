@@ -266,6 +266,7 @@ struct slab_fields {
 	uint32_t requested_bytes, allocated_bytes;
 	int32_t node; /* -1 is any */
 	arena_ref cache;
+	uint64_t coming_address; /* for prefetching: of a slab event that soon follows, or else 0 */
 };
 
 #define PAGE_FAILED UINT64_MAX

@@ -191,7 +191,8 @@ ALWAYS_INLINE uint64_t top_run_limit_ns(const struct pass *pass)
  */
 ALWAYS_INLINE void prefetch_after(const struct event *event)
 {
-	__builtin_prefetch((const void *)((uintptr_t)event + PREFETCH_EVENTS * sizeof(*event)));
+	__builtin_prefetch((const void *)((uintptr_t)event + PREFETCH_EVENTS * sizeof(*event)), 0,
+			   0);
 }
 
 struct error *pass_next(struct pass *pass, struct event_run *ret)

@@ -11,6 +11,7 @@
 #define SMALLEST_CHUNK_BYTES (8 * KIB)
 #define READY_BUDGET_BYTES (16 * MIB)
 #define DEEP_BUDGET_BYTES (48 * MIB)
+#define SLAB_EVENTS_AHEAD 16
 #define READY_PER_LANE 8
 /* A last record may be followed by a loss record, and a draft overlays the slots after it. */
 #define SPARE_EVENTS (sizeof(struct draft) / sizeof(struct event) + 2)
@@ -20,7 +21,7 @@ struct lane {
 	struct filled_chunk *oldest, *newest;
 	size_t ready;
 	uint64_t horizon_ns;
-	bool busy, finished;
+	bool has_begun, busy, finished;
 };
 
 struct pump {
@@ -52,16 +53,15 @@ static struct filled_chunk *get_unused_chunk(struct pump *pump)
 		VEC_PUSH(&pump->slabs, memory_map(SLAB_BYTES));
 	filled = NEW(struct filled_chunk);
 	filled->chunk.events = (void *)(VEC_LAST(&pump->slabs) + place * pump->chunk_bytes);
-	filled->chunk.capacity = pump->chunk_bytes / sizeof(struct event) - SPARE_EVENTS;
 	VEC_PUSH(&pump->all_chunks, filled);
 	return filled;
 }
 
-static void reset_chunk(struct chunk *chunk, uint64_t horizon_ns)
+static void reset_chunk(struct chunk *chunk, size_t size_bytes, uint64_t horizon_ns)
 {
 	warning_list_deinit(&chunk->warnings);
 	*chunk = (struct chunk){ .events = chunk->events,
-				 .capacity = chunk->capacity,
+				 .capacity = size_bytes / sizeof(struct event) - SPARE_EVENTS,
 				 .arena = chunk->arena,
 				 .horizon_ns = horizon_ns,
 				 .first_ns = UINT64_MAX };
@@ -72,26 +72,42 @@ static void reset_chunk(struct chunk *chunk, uint64_t horizon_ns)
 
 static void survey_chunk(struct filled_chunk *filled)
 {
-	const struct chunk *chunk = &filled->chunk;
+	const struct event *begin = filled->chunk.events, *end = begin + filled->chunk.count;
 	uint64_t previous_ns = 0;
 	uint32_t cpu_count = 0;
 	event_mask seen = 0;
 
 	filled->run_ends.count = 0;
-	for (uint32_t i = 0; i < chunk->count; i++) {
-		const struct event *event = &chunk->events[i];
-
+	for (const struct event *event = begin; event < end; event++) {
 		if (UNLIKELY(event->time_ns < previous_ns))
-			VEC_PUSH(&filled->run_ends, i);
+			VEC_PUSH(&filled->run_ends, (uint32_t)(event - begin));
 		previous_ns = event->time_ns;
-		seen |= (event_mask) !(event->flags & EVENT_SIDEBAND) << event->kind;
+		if (LIKELY(!(event->flags & EVENT_SIDEBAND)))
+			seen |= EVENT_BIT(event->kind);
 		if (UNLIKELY(event->cpu >= cpu_count) && event->cpu != NO_CPU)
 			cpu_count = event->cpu + 1u;
 	}
-	if (chunk->count)
-		VEC_PUSH(&filled->run_ends, (uint32_t)chunk->count);
+	if (begin < end)
+		VEC_PUSH(&filled->run_ends, (uint32_t)(end - begin));
 	filled->seen = seen;
 	filled->cpu_count = cpu_count;
+}
+
+/* The model's thread could find them too, but it is the busier one. */
+static void note_coming_addresses(struct chunk *chunk)
+{
+	struct event *slab_events[LARGEST_CHUNK_BYTES / sizeof(struct event)];
+	size_t count = 0;
+
+	_Static_assert(EV_SLAB_FREE == EV_SLAB_ALLOC + 1, "one comparison finds both");
+	for (struct event *event = chunk->events, *end = event + chunk->count; event < end;
+	     event++) {
+		slab_events[count] = event;
+		count += (uint8_t)(event->kind - EV_SLAB_ALLOC) < 2;
+	}
+	for (size_t i = SLAB_EVENTS_AHEAD; i < count; i++)
+		slab_events[i - SLAB_EVENTS_AHEAD]->slab.coming_address =
+			slab_events[i]->slab.address;
 }
 
 /*
@@ -104,7 +120,9 @@ static void fill_one_chunk(struct pump *pump, struct lane *lane, struct event *o
 
 	lane->busy = true;
 	pthread_mutex_unlock(&pump->lock);
-	reset_chunk(&filled->chunk, lane->horizon_ns);
+	/* The merge cannot start before it has a chunk of every lane, so the first are small. */
+	reset_chunk(&filled->chunk, lane->has_begun ? pump->chunk_bytes : SMALLEST_CHUNK_BYTES,
+		    lane->horizon_ns);
 
 	struct chunk chunk = filled->chunk;
 	struct event *shared = chunk.events;
@@ -112,6 +130,8 @@ static void fill_one_chunk(struct pump *pump, struct lane *lane, struct event *o
 	filled->error = lane->producer->fill(lane->producer, &chunk);
 	filled->chunk = chunk;
 	survey_chunk(filled);
+	if (filled->seen & EVENT_BIT(EV_SLAB_ALLOC))
+		note_coming_addresses(&chunk);
 	if (own)
 		copy_past_cache(shared, own, chunk.count);
 	filled->chunk.events = shared;
@@ -122,6 +142,7 @@ static void fill_one_chunk(struct pump *pump, struct lane *lane, struct event *o
 	lane->newest = filled;
 	lane->horizon_ns = filled->chunk.horizon_ns;
 	lane->finished = filled->chunk.is_last || filled->error;
+	lane->has_begun = true;
 	lane->busy = false;
 }
 

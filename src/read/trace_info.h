@@ -59,6 +59,8 @@ struct trace_info {
 	bool invents_gfp_masks; /* the trace has only the names */
 
 	struct buffer kallsyms;
+	/* If set, `kallsyms` is still compressed, as few commands need it. False if damaged. */
+	bool (*unpack_kallsyms)(const struct buffer *packed, struct buffer *into);
 	char *kallsyms_path; /* a file of that name beside the trace; gone after source_free() */
 	char *anchor_symbol; /* with its address at run time, it gives the KASLR shift */
 	uint64_t anchor_address;

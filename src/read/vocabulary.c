@@ -40,11 +40,15 @@ static void finish_fork(const struct binding *binding, struct draft *draft, stru
 }
 
 /* The event's name says which vector it is, as in x86_irq_vectors_local_timer_entry. */
+static void prepare_vector(struct binding *binding, const char *stem)
+{
+	binding->stem = text_after(binding->name, "x86_irq_vectors_") ?: binding->name;
+	binding->stem_bytes = text_length_before(binding->stem, "_entry");
+}
+
 static void finish_vector(const struct binding *binding, struct draft *draft, struct chunk *chunk)
 {
-	const char *name = text_after(binding->name, "x86_irq_vectors_") ?: binding->name;
-
-	draft->event.irq.name = chunk_add_text(chunk, name, text_length_before(name, "_entry"));
+	draft->event.irq.name = chunk_add_text(chunk, binding->stem, binding->stem_bytes);
 }
 
 /* An optional F for "flush first", then the operation, then flags that reuse the same letters. */
@@ -253,7 +257,7 @@ const struct class_rule kernel_class_rules[] = {
 	/* kvm_* events can have a vector too, but are no interrupts of this machine. */
 	{ "kvm_*", { .kind = EV_OTHER } },
 	{ "*_entry", { .kind = EV_VECTOR_ENTRY },
-	  FIELDS(NEEDED("vector", event.irq.number, SLOT_32)), finish_vector },
+	  FIELDS(NEEDED("vector", event.irq.number, SLOT_32)), finish_vector, prepare_vector },
 	INTERRUPT("*_exit", EV_VECTOR_EXIT, "vector"),
 
 	BLOCK("block_bio_queue", EV_BIO_QUEUE),

@@ -1,6 +1,7 @@
 /* Tasks, and their slices, states and wake-ups. */
 #include "analysis/spans/spans.h"
 #include "model/cpus.h"
+#include "model/interrupts.h"
 #include "model/states.h"
 
 /* clang-format off */
@@ -127,7 +128,7 @@ const struct analysis states_analysis = {
 
 const struct analysis wakeups_analysis = {
 	SPANS_ANALYSIS(span_wakeups), .events = "sched_waking or sched_wakeup events",
-	.needs = EVENT_BIT(EV_WAKING) | EVENT_BIT(EV_WAKEUP), .parts = PARTS(&states_part),
+	.needs = EVENT_BIT(EV_WAKING) | EVENT_BIT(EV_WAKEUP), .parts = PARTS(&interrupts_part, &states_part),
 	.on[NOTICE_WAIT] = on_wait,
 };
 /* clang-format on */

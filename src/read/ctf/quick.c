@@ -75,7 +75,9 @@ void ctf_quick_plan_init(struct ctf_quick_plan *plan, const struct ctf_program *
 		.is_kept = binding->wanted,
 		.ends_with_string = program->step_count == 2,
 		.is_only_shuffled = !plan->rest.load_count && !plan->string && !binding->finish &&
-				    !binding->has_epilogue,
+				    !binding->has_cpu_field && !binding->has_flags_field &&
+				    !binding->has_counters,
+		.has_comm = plan->comm,
 	};
 }
 
@@ -180,7 +182,9 @@ ALWAYS_INLINE void decode(struct ctf_quick *quick, struct ctf_stretch *stretch, 
 
 		const struct ctf_quick_plan *plan = quick->plans.items[id];
 		shuffle_apply(&plan->shuffle, block, event);
-		if (shape.is_only_shuffled) {
+		if (shape.is_only_shuffled &&
+		    (!shape.has_comm || repeats_name(&quick->named, event->tid,
+						     block + plan->comm->integer.offset_bytes))) {
 			event->time_ns = now + offset_ns;
 			event->cpu = quick->cpu;
 		} else {

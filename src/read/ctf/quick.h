@@ -16,7 +16,8 @@ struct ctf_shape {
 	bool is_quick : 1;
 	bool is_kept : 1;
 	bool ends_with_string : 1;
-	bool is_only_shuffled : 1;
+	bool is_only_shuffled : 1; /* but for the name of the current task */
+	bool has_comm : 1;
 } __attribute__((aligned(4)));
 
 struct ctf_quick_plan {

@@ -1,10 +1,12 @@
 #include <inttypes.h>
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "read/dat/layouts.h"
 #include "read/dat/options.h"
 
 #define COMPRESSION_HEADER_BYTES 256
+#define KALLSYMS_SIZE_BYTES 4
 #define MOST_OPTION_LISTS 1024
 #define MOST_OPTIONS_BYTES (64 * MIB)
 #define MOST_SECTIONS_SEARCHED 64
@@ -49,7 +51,24 @@ static uint64_t section_end(uint64_t offset, const struct section_header *header
 	return add_saturating(add_saturating(offset, DAT_SECTION_HEADER_BYTES), header->size_bytes);
 }
 
-/* The content goes to loader->content. */
+static bool drop_size(struct buffer *text, size_t size_width)
+{
+	if (text->size <= size_width)
+		return false;
+	text->size -= size_width;
+	memmove(text->data, text->data + size_width, text->size);
+	return true;
+}
+
+/* The two sizes before the packed bytes are in the host's order. */
+static bool unpack_kallsyms(const struct buffer *packed, struct buffer *into)
+{
+	return dat_unpack(DAT_ZSTD, packed->data + DAT_BLOCK_HEADER_BYTES,
+			  load_u32(packed->data, false), load_u32(packed->data + 4, false), into) &&
+	       drop_size(into, KALLSYMS_SIZE_BYTES);
+}
+
+/* The content goes to loader->content, but for symbols that can be unpacked when needed. */
 static struct error *read_section(struct loader *loader, uint64_t offset, uint16_t id,
 				  const char *what, struct cursor *ret)
 {
@@ -77,6 +96,14 @@ static struct error *read_section(struct loader *loader, uint64_t offset, uint16
 				 ": the section of %s claims to unpack from %" PRIu32 " to %" PRIu32
 				 " bytes, which is past the limit",
 				 offset, what, packed_bytes, plain_bytes);
+	if (id == DAT_OPTION_KALLSYMS && file->compression == DAT_ZSTD && !file->swap &&
+	    plain_bytes > KALLSYMS_SIZE_BYTES && packed_bytes <= in.left_bytes) {
+		loader->info->kallsyms = packed;
+		loader->info->unpack_kallsyms = unpack_kallsyms;
+		packed = (struct buffer){ 0 };
+		loader->content.size = 0;
+		return NULL;
+	}
 	if (packed_bytes > in.left_bytes ||
 	    !dat_unpack(file->compression, in.at, packed_bytes, plain_bytes, &loader->content))
 		return error_new("byte %" PRIu64 ": the section of %s is damaged", offset, what);
@@ -200,10 +227,8 @@ static void load_text(struct loader *loader, uint16_t id, size_t size_width, con
 	if (!loader->sections[id] ||
 	    tolerate(loader, read_section(loader, loader->sections[id], id, what, &in),
 		     "they are left out") ||
-	    content->size <= size_width)
+	    !drop_size(content, size_width))
 		return;
-	content->size -= size_width;
-	memmove(content->data, content->data + size_width, content->size);
 	*into = *content;
 	*content = (struct buffer){ 0 };
 }
@@ -254,7 +279,8 @@ struct error *dat_load_version_7(struct dat_file *file, uint64_t offset, struct 
 
 	TRY(load_options(&loader, offset));
 	TRY(load_formats(&loader));
-	load_text(&loader, DAT_OPTION_KALLSYMS, 4, "kernel symbols", &info->kallsyms);
+	load_text(&loader, DAT_OPTION_KALLSYMS, KALLSYMS_SIZE_BYTES, "kernel symbols",
+		  &info->kallsyms);
 	load_text(&loader, DAT_OPTION_SAVED_NAMES, 8, "task names", &file->saved_names);
 	if (!file->instances.count && !file->has_text_buffer)
 		TRY(find_unlisted_data(&loader));

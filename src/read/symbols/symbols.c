@@ -67,6 +67,17 @@ static struct error *load_kallsyms(struct symbols *symbols, const char *path)
 	return error_wrap(parse_kallsyms(symbols), "%s", path);
 }
 
+static struct error *take_stored_kallsyms(struct symbols *symbols)
+{
+	const struct trace_info *info = symbols->info;
+
+	if (!info->unpack_kallsyms)
+		buffer_add(&symbols->kallsyms, info->kallsyms.data, info->kallsyms.size);
+	else if (!info->unpack_kallsyms(&info->kallsyms, &symbols->kallsyms))
+		return error_new("it is damaged");
+	return parse_kallsyms(symbols);
+}
+
 static bool is_running_kernel(const struct trace_info *info)
 {
 	CLEANUP(buffer_deinit) struct buffer id = { 0 };
@@ -89,8 +100,7 @@ static void seek_kallsyms(struct symbols *symbols)
 		return;
 	symbols->has_sought_kallsyms = true;
 	if (info->kallsyms.size) {
-		buffer_add(&symbols->kallsyms, info->kallsyms.data, info->kallsyms.size);
-		error = error_wrap(parse_kallsyms(symbols), "the list in the trace");
+		error = error_wrap(take_stored_kallsyms(symbols), "the list in the trace");
 	} else if (info->kallsyms_path) {
 		error = load_kallsyms(symbols, info->kallsyms_path);
 	} else if (is_running_kernel(info)) {
