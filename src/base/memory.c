@@ -1,17 +1,41 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define HUGE_PAGE_BYTES (2 * MIB)
+#define HUGE_HEAP_BYTES (32 * MIB)
 
 static void (*exhausted_handler)(void);
 
 void memory_set_exhausted_handler(void (*handler)(void))
 {
 	exhausted_handler = handler;
+}
+
+void memory_use_huge_heap(void)
+{
+#ifdef __GLIBC__
+	uintptr_t begin = (uintptr_t)align_up((uintptr_t)sbrk(0), (uint64_t)getpagesize());
+
+	mallopt(M_MMAP_THRESHOLD, 4 * MIB);
+	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP_BYTES);
+	mallopt(M_TOP_PAD, HUGE_HEAP_BYTES);
+
+	/* Growing the heap once reserves all of the padding, which costs nothing until it is used.
+	 */
+	void *volatile grown = malloc(MIB);
+	free(grown);
+	mallopt(M_TOP_PAD, MIB);
+
+	uintptr_t end = (uintptr_t)sbrk(0);
+	if (end > begin)
+		madvise((void *)begin, end - begin, MADV_HUGEPAGE);
+#endif
 }
 
 void memory_exhausted(void)

@@ -10,9 +10,12 @@
 
 /* The handler must not return. Without one, running out of memory aborts. */
 void memory_set_exhausted_handler(void (*handler)(void));
+__attribute__((noreturn)) void memory_exhausted(void);
+
+/* Puts the start of the heap on huge pages. Page faults are much of a short run. */
+void memory_use_huge_heap(void);
 
 /* Zeroed. */
-__attribute__((noreturn)) void memory_exhausted(void);
 void *memory_new(size_t count, size_t size_bytes) __attribute__((returns_nonnull));
 void *memory_resize(void *old, size_t count, size_t size_bytes) __attribute__((returns_nonnull));
 char *memory_copy_text(const char *text) __attribute__((returns_nonnull));

@@ -47,6 +47,7 @@ int main(int argc, char **argv)
 	struct invocation invocation = { 0 };
 
 	memory_set_exhausted_handler(out_of_memory);
+	memory_use_huge_heap();
 
 	struct error *error = run(&invocation, argc, argv);
 	int status = error ? explain(&invocation, error) : invocation.status;

@@ -4,7 +4,9 @@ unit_tests = [
   'histogram',
   'map',
   'record',
+  'shuffle',
   'source',
+  'table_sort',
   'steps',
   'sample',
 ]
