@@ -8,6 +8,7 @@
 #define PRECISION_BITS 6
 #define BUCKETS_PER_OCTAVE (1u << PRECISION_BITS)
 #define COUNT_SHIFT 16
+#define SLOTS_PER_LINE 8
 
 static unsigned bucket_of(uint64_t value)
 {
@@ -29,8 +30,14 @@ static uint64_t bucket_middle(unsigned bucket)
 
 static uint64_t *probe(uint64_t *slots, uint32_t mask, unsigned bucket)
 {
-	/* An odd multiplier scatters neighbouring buckets, which would otherwise form long runs. */
-	for (unsigned at = bucket * 37;; at++) {
+	/*
+	 * Neighbouring buckets share a cache line, since they are used together. An odd multiplier
+	 * scatters the lines, and an odd step leaves a full line at once.
+	 */
+	unsigned line = bucket / SLOTS_PER_LINE * 37;
+
+	for (unsigned at = line * SLOTS_PER_LINE + bucket % SLOTS_PER_LINE;;
+	     at += SLOTS_PER_LINE + 1) {
 		uint64_t *slot = &slots[at & mask];
 
 		if ((uint16_t)*slot == bucket || !*slot)
