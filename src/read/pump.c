@@ -130,7 +130,7 @@ static void fill_one_chunk(struct pump *pump, struct lane *lane, struct event *o
 	filled->error = lane->producer->fill(lane->producer, &chunk);
 	filled->chunk = chunk;
 	survey_chunk(filled);
-	if (filled->seen & EVENT_BIT(EV_SLAB_ALLOC))
+	if (filled->seen & EVENT_RANGE(EV_SLAB_ALLOC, EV_SLAB_FREE))
 		note_coming_addresses(&chunk);
 	if (own)
 		copy_past_cache(shared, own, chunk.count);
