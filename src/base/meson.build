@@ -17,5 +17,6 @@ sources += files(
   'table_merge.c',
   'table_sort.c',
   'text.c',
+  'tournament.c',
   'warnings.c',
 )

@@ -1,5 +1,6 @@
 #include "read/pass.h"
 
+#include "base/tournament.h"
 #include "read/pump.h"
 
 #define PRODUCER_SHIFT 44
@@ -22,13 +23,13 @@ struct open_run {
 struct feed {
 	uint64_t horizon_ns;
 	uint64_t runs_taken;
-	bool finished;
 };
 
 struct pass {
 	struct producer_set set;
 	struct pump *pump;
 	VEC(struct feed) feeds;
+	struct tournament unfinished; /* the feeds, by horizon */
 	struct feed *lagging;	 /* the feed with the oldest horizon; NULL when all are finished */
 	struct position horizon; /* nothing still unread comes before it */
 	VEC(struct open_run) heap;
@@ -68,18 +69,15 @@ ALWAYS_INLINE void heap_replace_top(struct pass *pass, struct open_run run)
 
 static void find_horizon(struct pass *pass)
 {
+	struct standing oldest = tournament_winner(&pass->unfinished);
+
 	pass->lagging = NULL;
 	pass->horizon = (struct position){ UINT64_MAX, UINT64_MAX };
-	for (size_t i = 0; i < pass->feeds.count; i++) {
-		struct feed *feed = &pass->feeds.items[i];
-		struct position horizon = { feed->horizon_ns,
-					    (uint64_t)i << PRODUCER_SHIFT | feed->runs_taken };
-
-		if (!feed->finished && comes_before(horizon, pass->horizon)) {
-			pass->lagging = feed;
-			pass->horizon = horizon;
-		}
-	}
+	if (oldest.entrant == NO_ENTRANT)
+		return;
+	pass->lagging = &pass->feeds.items[oldest.entrant];
+	pass->horizon = (struct position){ oldest.key, (uint64_t)oldest.entrant << PRODUCER_SHIFT |
+							       pass->lagging->runs_taken };
 }
 
 static void add_facts(struct pass_facts *facts, const struct filled_chunk *filled)
@@ -107,7 +105,7 @@ static struct error *advance_horizon(struct pass *pass, uint64_t *first_ns)
 	add_facts(&pass->facts, filled);
 	*first_ns = MIN(*first_ns, filled->chunk.first_ns);
 	feed->horizon_ns = MAX(feed->horizon_ns, filled->chunk.horizon_ns);
-	feed->finished = filled->chunk.is_last;
+	tournament_set(&pass->unfinished, producer, !filled->chunk.is_last, feed->horizon_ns);
 
 	filled->open_runs = filled->run_ends.count;
 	VEC_FOR_EACH(run_end, &filled->run_ends) {
@@ -131,8 +129,11 @@ struct error *pass_start(struct reader *reader, const struct read_request *reque
 
 	TRY(reader->start(reader, request, &pass->set));
 	pass->pump = pump_new(&pass->set, jobs);
-	while (pass->feeds.count < pass->set.producers.count)
+	tournament_init(&pass->unfinished, pass->set.producers.count);
+	for (size_t producer = 0; producer < pass->set.producers.count; producer++) {
 		VEC_ADD(&pass->feeds);
+		tournament_set(&pass->unfinished, producer, true, 0);
+	}
 	find_horizon(pass);
 	while (pass->lagging && (!pass->facts.events_read || pass->horizon.time_ns < first_ns))
 		TRY(advance_horizon(pass, &first_ns));
@@ -149,6 +150,7 @@ void pass_free(struct pass *pass)
 	pump_free(pass->pump);
 	producer_set_deinit(&pass->set);
 	VEC_FREE(&pass->feeds);
+	tournament_deinit(&pass->unfinished);
 	VEC_FREE(&pass->heap);
 	warning_list_deinit(&pass->facts.warnings);
 	free(pass);

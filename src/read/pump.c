@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "base/cache.h"
+#include "base/tournament.h"
 #include "read/binding.h"
 
 #define SLAB_BYTES (2 * MIB)
@@ -28,6 +29,7 @@ struct pump {
 	pthread_mutex_t lock;
 	pthread_cond_t room_made, chunk_filled;
 	VEC(struct lane) lanes;
+	struct tournament with_room, deep; /* the lanes that could be filled, by horizon */
 	VEC(pthread_t) workers;
 	size_t sleeping_workers;
 	bool taker_waits, stopping;
@@ -38,6 +40,18 @@ struct pump {
 	VEC(struct filled_chunk *) all_chunks;
 	VEC(char *) slabs;
 };
+
+/* After any change to the lane. */
+static void rank_lane(struct pump *pump, const struct lane *lane)
+{
+	size_t number = (size_t)(lane - pump->lanes.items);
+	bool is_free = !lane->busy && !lane->finished;
+
+	tournament_set(&pump->with_room, number, is_free && lane->ready < pump->ready_limit,
+		       lane->horizon_ns);
+	if (lane->producer->has_deep_rounds)
+		tournament_set(&pump->deep, number, is_free, lane->horizon_ns);
+}
 
 static struct filled_chunk *get_unused_chunk(struct pump *pump)
 {
@@ -119,6 +133,7 @@ static void fill_one_chunk(struct pump *pump, struct lane *lane, struct event *o
 	struct filled_chunk *filled = get_unused_chunk(pump);
 
 	lane->busy = true;
+	rank_lane(pump, lane);
 	pthread_mutex_unlock(&pump->lock);
 	/* The merge cannot start before it has a chunk of every lane, so the first are small. */
 	reset_chunk(&filled->chunk, lane->has_begun ? pump->chunk_bytes : SMALLEST_CHUNK_BYTES,
@@ -144,26 +159,17 @@ static void fill_one_chunk(struct pump *pump, struct lane *lane, struct event *o
 	lane->finished = filled->chunk.is_last || filled->error;
 	lane->has_begun = true;
 	lane->busy = false;
-}
-
-static bool can_fill(const struct pump *pump, const struct lane *lane)
-{
-	if (lane->busy || lane->finished)
-		return false;
-	return lane->ready < pump->ready_limit ||
-	       (lane->producer->has_deep_rounds &&
-		pump->chunks_in_use * pump->chunk_bytes < DEEP_BUDGET_BYTES);
+	rank_lane(pump, lane);
 }
 
 /* The merge will ask first for the lane that is furthest behind. */
 static struct lane *most_urgent_lane(const struct pump *pump)
 {
-	struct lane *urgent = NULL;
+	struct standing urgent = tournament_winner(&pump->with_room);
 
-	VEC_FOR_EACH(lane, &pump->lanes)
-		if (can_fill(pump, lane) && (!urgent || lane->horizon_ns < urgent->horizon_ns))
-			urgent = lane;
-	return urgent;
+	if (pump->chunks_in_use * pump->chunk_bytes < DEEP_BUDGET_BYTES)
+		urgent = standing_better(urgent, tournament_winner(&pump->deep));
+	return urgent.entrant == NO_ENTRANT ? NULL : &pump->lanes.items[urgent.entrant];
 }
 
 static void *work(void *argument)
@@ -220,6 +226,10 @@ struct pump *pump_new(const struct producer_set *set, unsigned jobs)
 	       pump->chunk_bytes * lanes * 2 > READY_BUDGET_BYTES)
 		pump->chunk_bytes /= 2;
 	pump->ready_limit = MIN(READY_BUDGET_BYTES / pump->chunk_bytes / lanes + 1, READY_PER_LANE);
+	tournament_init(&pump->with_room, lanes);
+	tournament_init(&pump->deep, lanes);
+	VEC_FOR_EACH(lane, &pump->lanes)
+		rank_lane(pump, lane);
 	start_workers(pump, MIN(MAX(jobs, 1) - 1, lanes));
 	return pump;
 }
@@ -248,6 +258,8 @@ void pump_free(struct pump *pump)
 	VEC_FREE(&pump->all_chunks);
 	VEC_FREE(&pump->workers);
 	VEC_FREE(&pump->lanes);
+	tournament_deinit(&pump->with_room);
+	tournament_deinit(&pump->deep);
 	pthread_cond_destroy(&pump->chunk_filled);
 	pthread_cond_destroy(&pump->room_made);
 	pthread_mutex_destroy(&pump->lock);
@@ -274,6 +286,7 @@ struct filled_chunk *pump_take(struct pump *pump, size_t producer)
 	struct filled_chunk *filled = lane->oldest;
 	lane->oldest = filled->next;
 	lane->ready--;
+	rank_lane(pump, lane);
 
 	/* Waking a thread costs as much as many events, so let some room build up first. */
 	if (pump->sleeping_workers && lane->ready <= pump->ready_limit / 2)

@@ -8,6 +8,7 @@ unit_tests = [
   'source',
   'table_sort',
   'steps',
+  'tournament',
   'sample',
 ]
 
