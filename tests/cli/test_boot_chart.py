@@ -8,13 +8,11 @@ import zlib
 import pytest
 
 from support.boot_logs import MS, SECOND, SVG, Chart, Journal, cpu_log, disk, ps, save, timed
-from support.run import BINARY, DEMO, FIXTURES, SANITIZER_OPTIONS, run
+from support.run import BINARY, DEMO, FIXTURES, WITH_CAIRO, run
 
 OUR_BOOT = FIXTURES / "boot-systemd.tgz"
 RUNNING, WAITING, IO, ALIVE, MARK = "#2166ac", "#f2a93b", "#cf3a32", "#d3dbe5", "#7a1fa2"
 PANE_HEIGHT, BAR_HEIGHT = 84, 12
-# cairo and fontconfig keep their caches until the process ends.
-WITH_CAIRO = {"ASAN_OPTIONS": SANITIZER_OPTIONS["ASAN_OPTIONS"] + ":detect_leaks=0"}
 
 
 @pytest.fixture

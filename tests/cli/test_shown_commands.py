@@ -12,7 +12,7 @@ from itertools import takewhile
 
 import pytest
 
-from support.run import BINARY, DEMO, FIXTURES, ROOT, SANITIZER_OPTIONS, TIMEOUT_S, run
+from support.run import BINARY, DEMO, FIXTURES, ROOT, SANITIZER_OPTIONS, TIMEOUT_S, WITH_CAIRO, run
 
 COMMANDS = re.findall(r"^  ([a-z]+)  ", run("--help").stdout, re.MULTILINE)
 PROGRAM = r"(?:sudo )?(?:kblame|pybootchartgui|lttng-[\w-]+)"
@@ -103,7 +103,7 @@ def test_a_shown_command_works(line, tmp_path):
         words,
         executable=BINARY,
         cwd=tmp_path,
-        env=SANITIZER_OPTIONS,
+        env=SANITIZER_OPTIONS | (WITH_CAIRO if re.search(r"\.p(ng|df)\b", line) else {}),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         timeout=TIMEOUT_S,

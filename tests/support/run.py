@@ -15,6 +15,8 @@ TIMEOUT_S = 300
 SANITIZER_OPTIONS = dict.fromkeys(
     ["ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"], "exitcode=99:halt_on_error=1"
 )
+# cairo and fontconfig keep their caches until the process ends.
+WITH_CAIRO = {"ASAN_OPTIONS": SANITIZER_OPTIONS["ASAN_OPTIONS"] + ":detect_leaks=0"}
 
 
 def run(*arguments, status=0, env=None, **options):
