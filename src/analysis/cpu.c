@@ -1,5 +1,6 @@
 /* CPU time by task and by CPU. */
 #include "analysis/analysis.h"
+#include "base/sparse.h"
 #include "model/cpus.h"
 
 #define LOWEST_PRIORITY (-1)
@@ -50,14 +51,14 @@ struct cpu_usage {
 
 struct cpu_state {
 	struct scope *scope;
-	VEC(struct thread_usage) threads;
+	SPARSE(struct thread_usage) threads;
 	VEC(struct cpu_usage) cpus;
 	VEC(uint64_t) counters; /* by task, then by counter */
 };
 
 static struct thread_usage *usage_of(struct cpu_state *state, task_id task)
 {
-	struct thread_usage *usage = VEC_REACH(&state->threads, task);
+	struct thread_usage *usage = SPARSE_AT(&state->threads, task);
 
 	usage->is_seen = true;
 	return usage;
@@ -152,8 +153,8 @@ static void report_threads(struct cpu_state *state)
 	VEC_FOR_EACH(name, counters)
 		table_add_column(table,
 				 (struct column){ *name, *name, UNIT_COUNT, RULE_SUM, LEVEL_TEXT });
-	for (task_id task = FIRST_THREAD; task < state->threads.count; task++) {
-		const struct thread_usage *usage = &state->threads.items[task];
+	SPARSE_FOR_EACH(task, &state->threads) {
+		const struct thread_usage *usage = SPARSE_AT(&state->threads, task);
 		enum {
 			FIXED_CELLS = TASK_COLUMN_COUNT + 6
 		};
@@ -241,7 +242,7 @@ static void deinit(void *opaque)
 {
 	struct cpu_state *state = opaque;
 
-	VEC_FREE(&state->threads);
+	SPARSE_FREE(&state->threads);
 	VEC_FREE(&state->cpus);
 	VEC_FREE(&state->counters);
 }

@@ -1,5 +1,6 @@
 /* Contended futexes: the waits on each, and the tasks that ended them. */
 #include "analysis/latency.h"
+#include "base/sparse.h"
 #include "model/calls.h"
 #include "model/states.h"
 
@@ -64,7 +65,7 @@ struct locks_state {
 	struct scope *scope;
 	KEYED(struct lock) locks;
 	KEYED(struct party) parties;
-	VEC(struct last_waker) wakers;
+	SPARSE(struct last_waker) wakers;
 	bool lacks_process;
 };
 
@@ -74,7 +75,7 @@ static void on_wait(void *opaque, const void *notice)
 	const struct wait_notice *wait = notice;
 
 	if (!wait->was_preempted)
-		*VEC_REACH(&state->wakers, wait->task) =
+		*SPARSE_AT(&state->wakers, wait->task) =
 			(struct last_waker){ wait->waker.task, wait->begin_ns };
 }
 
@@ -106,7 +107,7 @@ static void on_call(void *opaque, const void *notice)
 	struct lock *lock = KEYED_AT(&state->locks, task->leader, call->entry->address);
 	uint64_t place = (uint64_t)(lock - state->locks.items);
 	struct party *party = KEYED_AT(&state->parties, place, call->task);
-	struct last_waker waker = *VEC_REACH(&state->wakers, call->task);
+	struct last_waker waker = *SPARSE_AT(&state->wakers, call->task);
 
 	state->lacks_process |= task->pid == NO_TID;
 	histogram_add(&lock->durations, ns);
@@ -160,7 +161,7 @@ static void deinit(void *opaque)
 		histogram_deinit(&lock->durations);
 	KEYED_FREE(&state->locks);
 	KEYED_FREE(&state->parties);
-	VEC_FREE(&state->wakers);
+	SPARSE_FREE(&state->wakers);
 }
 
 const struct analysis locks_analysis = {

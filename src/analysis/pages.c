@@ -1,6 +1,7 @@
 /* The page allocator: who allocates, from where, and who still holds the pages. */
 #include "model/pages.h"
 #include "analysis/page_request.h"
+#include "base/sparse.h"
 
 /* clang-format off */
 #define USAGE_COLUMNS(level) \
@@ -70,7 +71,8 @@ struct usage {
 struct pages_state {
 	struct scope *scope;
 	const struct pages *model;
-	VEC(struct usage) tasks, origins;
+	SPARSE(struct usage) tasks;
+	VEC(struct usage) origins;
 	VEC(struct level) sites;
 	struct level pages;
 	uint64_t failed_pages, unmatched_frees, unmatched_pages;
@@ -86,7 +88,7 @@ struct accounts {
 ALWAYS_INLINE struct accounts accounts_of(struct pages_state *state, const struct allocation *block)
 {
 	return (struct accounts){
-		VEC_REACH(&state->tasks, block->owner), VEC_REACH(&state->origins, block->origin),
+		SPARSE_AT(&state->tasks, block->owner), VEC_REACH(&state->origins, block->origin),
 		VEC_REACH(&state->sites, state->model->origins.all.items[block->origin].site)
 	};
 }
@@ -117,7 +119,7 @@ static void begin(void *opaque)
 
 ALWAYS_INLINE void count_free(struct pages_state *state, const struct memory_notice *change)
 {
-	struct usage *usage = VEC_REACH(&state->tasks, change->actor);
+	struct usage *usage = SPARSE_AT(&state->tasks, change->actor);
 
 	usage->frees += !change->continues;
 	usage->freed_pages += change->amount;
@@ -226,12 +228,12 @@ static void report_tasks(struct pages_state *state)
 	struct row row = { scope_table(scope, &threads_table) };
 	struct usage all = { .pages.peak = state->pages.peak };
 
-	for (task_id task = 0; task < state->tasks.count; task++) {
-		if (!is_used(&state->tasks.items[task]))
+	SPARSE_FOR_EACH(task, &state->tasks) {
+		if (!is_used(SPARSE_AT(&state->tasks, task)))
 			continue;
-		add_usage(&all, &state->tasks.items[task]);
+		add_usage(&all, SPARSE_AT(&state->tasks, task));
 		ROW_ADD(&row, TASK_CELLS(scope, task));
-		row_add_usage(&row, scope, &state->tasks.items[task]);
+		row_add_usage(&row, scope, SPARSE_AT(&state->tasks, task));
 		row_finish(&row);
 	}
 	row.table = scope_table(scope, &totals_table);
@@ -338,7 +340,7 @@ static void deinit(void *opaque)
 {
 	struct pages_state *state = opaque;
 
-	VEC_FREE(&state->tasks);
+	SPARSE_FREE(&state->tasks);
 	VEC_FREE(&state->origins);
 	VEC_FREE(&state->sites);
 	map_deinit(&state->counted_blocks);

@@ -2,6 +2,7 @@
 #include "model/pressure.h"
 #include "analysis/latency.h"
 #include "analysis/memory.h"
+#include "base/sparse.h"
 
 /* clang-format off */
 #define STALL_COLUMNS \
@@ -65,7 +66,7 @@ struct kswapd_load {
 struct pressure_state {
 	struct scope *scope;
 	struct latency_views views;
-	VEC(struct stalls) tasks;
+	SPARSE(struct stalls) tasks;
 	struct stalls all;
 	uint64_t background_ns;
 	VEC(struct kswapd_load) nodes;
@@ -108,7 +109,7 @@ static void on_stall(void *opaque, const void *notice)
 		state->background_ns += ns;
 	if (stall->is_background || !scope_selects(state->scope, stall->task, stall->cpu))
 		return;
-	count_stall(VEC_REACH(&state->tasks, stall->task), stall, ns);
+	count_stall(SPARSE_AT(&state->tasks, stall->task), stall, ns);
 	count_stall(&state->all, stall, ns);
 	histogram_add(&state->views.classes[stall->kind], ns);
 	LATENCY_ROW(
@@ -220,11 +221,11 @@ static void report(void *opaque)
 	/* A trace says only that some kind of stall was recorded, until one of each occurs. */
 	for (int kind = 0; kind < STALL_KIND_COUNT; kind++)
 		state->views.is_unrecorded[kind] = !pressure->has_seen[kind];
-	for (task_id task = 0; task < state->tasks.count; task++) {
-		if (!state->tasks.items[task].count)
+	SPARSE_FOR_EACH(task, &state->tasks) {
+		if (!SPARSE_AT(&state->tasks, task)->count)
 			continue;
 		ROW_ADD(&row, TASK_CELLS(scope, task));
-		row_add_stalls(&row, state, &state->tasks.items[task]);
+		row_add_stalls(&row, state, SPARSE_AT(&state->tasks, task));
 		row_finish(&row);
 	}
 	row.table->is_unrecorded = !scope_recorded(scope, EV_STALL_END);
@@ -253,7 +254,7 @@ static void deinit(void *opaque)
 {
 	struct pressure_state *state = opaque;
 
-	VEC_FREE(&state->tasks);
+	SPARSE_FREE(&state->tasks);
 	VEC_FREE(&state->nodes);
 	table_free(state->kills);
 	latency_deinit(&state->views);

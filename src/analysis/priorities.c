@@ -1,5 +1,6 @@
 /* How often each task took on each priority, as its context switches show it. */
 #include "analysis/analysis.h"
+#include "base/sparse.h"
 #include "model/cpus.h"
 
 /* clang-format off */
@@ -23,13 +24,13 @@ struct held_priority {
 
 struct priorities_state {
 	struct scope *scope;
-	VEC(struct held_priority) held; /* by task */
+	SPARSE(struct held_priority) held; /* by task */
 	KEYED(struct adoption) adoptions;
 };
 
 static void observe(struct priorities_state *state, task_id task, uint32_t cpu, int32_t prio)
 {
-	struct held_priority *held = VEC_REACH(&state->held, task);
+	struct held_priority *held = SPARSE_AT(&state->held, task);
 
 	if ((held->is_known && held->prio == prio) || !task_is_thread(task) ||
 	    prio == NO_PRIORITY || !scope_selects(state->scope, task, cpu))
@@ -68,7 +69,7 @@ static void deinit(void *opaque)
 {
 	struct priorities_state *state = opaque;
 
-	VEC_FREE(&state->held);
+	SPARSE_FREE(&state->held);
 	KEYED_FREE(&state->adoptions);
 }
 

@@ -1,5 +1,6 @@
 /* Waits for a CPU, and how each task's time divides among its states. */
 #include "analysis/latency.h"
+#include "base/sparse.h"
 #include "model/interrupts.h"
 #include "model/states.h"
 
@@ -74,9 +75,9 @@ typedef KEYED(struct waits) wait_groups;
 struct sched_state {
 	struct scope *scope;
 	struct latency_views views;
-	VEC(struct waits) by_thread;
+	SPARSE(struct waits) by_thread;
 	wait_groups by_place; /* priority and CPU */
-	VEC(struct thread_times) times;
+	SPARSE(struct thread_times) times;
 	bool wants_places;
 	struct buffer waker;
 };
@@ -112,7 +113,7 @@ static void on_wait(void *opaque, const void *notice)
 	if (!scope_selects(state->scope, wait->task, wait->cpu) ||
 	    !latency_selects(&state->views, ns))
 		return;
-	histogram_add(&VEC_REACH(&state->by_thread, wait->task)->by_class[kind], ns);
+	histogram_add(&SPARSE_AT(&state->by_thread, wait->task)->by_class[kind], ns);
 	if (state->wants_places)
 		histogram_add(&KEYED_AT(&state->by_place, (uint64_t)wait->prio, wait->cpu)
 				       ->by_class[kind],
@@ -130,7 +131,7 @@ static void on_state(void *opaque, const void *notice)
 	const struct state_notice *span = notice;
 
 	if (scope_selects(state->scope, span->task, span->cpu))
-		VEC_REACH(&state->times, span->task)->ns[span->state] +=
+		SPARSE_AT(&state->times, span->task)->ns[span->state] +=
 			scope_clip(state->scope, span->begin_ns, span->end_ns);
 }
 
@@ -150,8 +151,8 @@ static void report_threads(struct sched_state *state)
 	struct scope *scope = state->scope;
 	struct table *table = scope_table(scope, &threads_table);
 
-	for (task_id task = FIRST_THREAD; task < state->by_thread.count; task++) {
-		const struct waits *group = &state->by_thread.items[task];
+	SPARSE_FOR_EACH(task, &state->by_thread) {
+		const struct waits *group = SPARSE_AT(&state->by_thread, task);
 
 		if (!group->by_class[WAIT_WAKEUP].count && !group->by_class[WAIT_PREEMPTED].count)
 			continue;
@@ -182,8 +183,8 @@ static void report_states(struct sched_state *state)
 	if (!scope_wants(scope, &states_table))
 		return;
 	states_show_open(model_use(scope->model, &states_part), scope->end_ns, on_state, state);
-	for (task_id task = FIRST_THREAD; task < state->times.count; task++) {
-		const uint64_t *ns = state->times.items[task].ns;
+	SPARSE_FOR_EACH(task, &state->times) {
+		const uint64_t *ns = SPARSE_AT(&state->times, task)->ns;
 		uint64_t life_ns = 0;
 
 		for (int i = 0; i < STATE_COUNT; i++)
@@ -229,14 +230,14 @@ static void deinit(void *opaque)
 	struct sched_state *state = opaque;
 
 	for (int kind = 0; kind < WAIT_CLASS_COUNT; kind++) {
-		VEC_FOR_EACH(group, &state->by_thread)
-			histogram_deinit(&group->by_class[kind]);
+		SPARSE_FOR_EACH(task, &state->by_thread)
+			histogram_deinit(&SPARSE_AT(&state->by_thread, task)->by_class[kind]);
 		VEC_FOR_EACH(group, &state->by_place)
 			histogram_deinit(&group->by_class[kind]);
 	}
-	VEC_FREE(&state->by_thread);
+	SPARSE_FREE(&state->by_thread);
 	KEYED_FREE(&state->by_place);
-	VEC_FREE(&state->times);
+	SPARSE_FREE(&state->times);
 	buffer_deinit(&state->waker);
 	latency_deinit(&state->views);
 }

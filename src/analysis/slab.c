@@ -1,6 +1,7 @@
 /* The kernel's heap: who allocates, from where, and who still holds it. */
 #include "model/slab.h"
 #include "analysis/memory.h"
+#include "base/sparse.h"
 
 /* clang-format off */
 /* Text has no room for all: the two levels are those of what matters for sites and for tasks. */
@@ -90,7 +91,8 @@ struct address_usage {
 struct slab_state {
 	struct scope *scope;
 	const struct slab *slab;
-	VEC(struct usage) tasks, origins;
+	SPARSE(struct usage) tasks;
+	VEC(struct usage) origins;
 	VEC(struct level) sites;
 	struct level bytes;
 	bool by_address;
@@ -104,7 +106,7 @@ struct slab_state {
 /* Applies a statement to `usage`, for each of the rows that an object counts in. */
 #define IN_EACH_USAGE(state, task, origin, address, ...)                           \
 	do {                                                                       \
-		struct usage *usage = VEC_REACH(&(state)->tasks, task);            \
+		struct usage *usage = SPARSE_AT(&(state)->tasks, task);            \
 		__VA_ARGS__;                                                       \
 		usage = VEC_REACH(&(state)->origins, origin);                      \
 		__VA_ARGS__;                                                       \
@@ -294,12 +296,12 @@ static void report_tasks(struct slab_state *state)
 	struct row row = { scope_table(state->scope, &threads_table) };
 	struct usage all = { .bytes.peak = state->bytes.peak };
 
-	for (task_id task = 0; task < state->tasks.count; task++) {
-		if (!is_used(&state->tasks.items[task]))
+	SPARSE_FOR_EACH(task, &state->tasks) {
+		if (!is_used(SPARSE_AT(&state->tasks, task)))
 			continue;
-		add_usage(&all, &state->tasks.items[task]);
+		add_usage(&all, SPARSE_AT(&state->tasks, task));
 		ROW_ADD(&row, TASK_CELLS(state->scope, task));
-		row_add_usage(&row, &state->tasks.items[task]);
+		row_add_usage(&row, SPARSE_AT(&state->tasks, task));
 		row_finish(&row);
 	}
 	row.table = scope_table(state->scope, &totals_table);
@@ -414,7 +416,7 @@ static void deinit(void *opaque)
 {
 	struct slab_state *state = opaque;
 
-	VEC_FREE(&state->tasks);
+	SPARSE_FREE(&state->tasks);
 	VEC_FREE(&state->origins);
 	VEC_FREE(&state->sites);
 	KEYED_FREE(&state->addresses);
