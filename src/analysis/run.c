@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/boot/boot.h"
+#include "analysis/edges.h"
 #include "analysis/open_scope.h"
 #include "analysis/outcome.h"
 #include "analysis/period/windows.h"
@@ -452,6 +453,16 @@ static bool needs_first_tasks(const struct trace_info *info, const struct reques
 	       request->edges.count;
 }
 
+/* Listing fields costs several times as much as all else. */
+static struct error *skip_early_fields(struct run *run)
+{
+	uint64_t first_ns;
+
+	TRY(edges_find_first(run->source, &first_ns));
+	return moment_resolve(&run->request->begin, &run->source->info, first_ns,
+			      &run->reading.fields_from_ns);
+}
+
 struct error *analyses_run(struct source *source, const struct request *request,
 			   const struct run_sink *sink, struct outcome *outcome)
 {
@@ -469,6 +480,8 @@ struct error *analyses_run(struct source *source, const struct request *request,
 	}
 	if (request->periods.makes_windows)
 		period_request_pick(&request->periods, run.looks_back, &run.reading);
+	if (run.reading.fields && request->begin.kind)
+		TRY(skip_early_fields(&run));
 	if (needs_first_tasks(&source->info, request))
 		TRY(probe_first_tasks(source->reader, source->info.cpu_count, &run.first));
 	if (!run.looks_back && (filters_select_tasks(&request->filters) ||

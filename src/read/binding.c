@@ -211,6 +211,7 @@ void binding_init(struct binding *binding, const struct trace_info *info,
 	binding->wanted |= binding->wants_name;
 	binding->picker = is_picked && request->picked_fields ? picker : NULL;
 	binding->wants_fields = binding->picker || wants_fields(request, name);
+	binding->fields_from_ns = request->fields ? request->fields_from_ns : 0;
 	binding->has_extra |= binding->has_counters || binding->wants_name;
 	binding->has_epilogue =
 		binding->has_extra || binding->has_cpu_field || binding->has_flags_field;
@@ -234,7 +235,7 @@ void binding_epilogue(const struct binding *binding, struct draft *draft, struct
 		memcpy(chunk_add_array(chunk, count, &extra.counters), draft->counters,
 		       count * sizeof(uint64_t));
 	}
-	if (binding->wants_fields)
+	if (binding->wants_fields && fields->size)
 		memcpy(chunk_alloc(chunk, fields->size, &extra.fields), fields->data, fields->size);
 	*(struct event_extra *)chunk_alloc(chunk, sizeof(extra), &draft->event.extra) = extra;
 }

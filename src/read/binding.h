@@ -62,6 +62,7 @@ struct binding {
 	bool has_cpu_field, has_flags_field, has_extra, has_counters, wants_name;
 	bool keeps_empty_extra; /* the reader may add a stack after the commit */
 	bool wants_fields;
+	uint64_t fields_from_ns;
 	const struct class_picker *picker; /* if only the fields that it wants are needed */
 	uint64_t failed_frame;		   /* all ones, at the width of the field */
 	const char *name;
@@ -123,7 +124,7 @@ static inline bool slot_is_wide(const struct slot *slot)
 void binding_epilogue(const struct binding *binding, struct draft *draft, struct chunk *chunk,
 		      const struct buffer *fields);
 
-/* `fields` is read only with wants_fields: two VALUE_STRUCTs, the context and the payload. */
+/* `fields` is read only with wants_fields: two VALUE_STRUCTs, context and payload, or empty. */
 ALWAYS_INLINE void binding_commit(const struct binding *binding, struct draft *draft,
 				  struct chunk *chunk, const struct buffer *fields)
 {

@@ -44,12 +44,13 @@ struct class_picker {
 /* What a pass wants. Events that it does not want are counted and stepped over. */
 struct read_request {
 	event_mask kinds;
-	bool stacks;		/* of allocations */
-	bool switch_stacks;	/* of the tasks that are switched out */
-	bool cache_names;	/* of slab events */
-	bool every_event;	/* whatever its kind, and with its name */
-	bool fields;		/* with all their fields too... */
-	const text_list *names; /* ...if the name matches one of these globs, or there are none */
+	bool stacks;		 /* of allocations */
+	bool switch_stacks;	 /* of the tasks that are switched out */
+	bool cache_names;	 /* of slab events */
+	bool every_event;	 /* whatever its kind, and with its name */
+	bool fields;		 /* with all their fields too... */
+	const text_list *names;	 /* ...if the name matches one of these globs, or there are none */
+	uint64_t fields_from_ns; /* earlier events may come without them */
 	struct class_picker picker; /* these events too, with their names */
 	bool picked_fields;	    /* never together with `fields` */
 };

@@ -156,3 +156,14 @@ def test_why_reads_on_until_a_sleep_in_the_window_ends(tracer, tmp_path):
     window = "--begin=+3s", "--end=+5s", s.save(tracer, tmp_path)
     (cause,) = rows("why_causes", "why", "--tid=200", *window)
     assert (cause["cause"], cause["tid"], cause["ns"]) == ("running", 100, 2 * SECOND_NS)
+
+
+@pytest.mark.parametrize("fixture", ["lttng-contexts", "perf-mixed.data"])
+def test_late_events_have_their_fields_though_early_ones_are_skipped(fixture, tmp_path):
+    once = events(FIXTURES / fixture)
+    long = bench("lengthen", "--times=6", FIXTURES / fixture, tmp_path / "long")
+    middle_ns = once[len(once) // 2]["time_ns"]
+    late = events("--begin", f"{middle_ns + 5 * 2**32}ns", long)
+    assert [event["fields"] for event in late] == [
+        event["fields"] for event in once if event["time_ns"] >= middle_ns
+    ]

@@ -239,13 +239,25 @@ struct ctf_plans *ctf_plans_new(const struct trace_info *info, const struct read
 	pthread_mutex_init(&plans->lock, NULL);
 	plans->info = info;
 	plans->request = request;
+	if (request->fields && request->fields_from_ns) {
+		plans->early_request = *request;
+		plans->early_request.fields = false;
+		plans->early = ctf_plans_new(info, &plans->early_request);
+	}
 	return plans;
+}
+
+struct ctf_plans *ctf_plans_until(struct ctf_plans *plans, uint64_t latest_ns)
+{
+	return plans->early && latest_ns < plans->request->fields_from_ns ? plans->early : plans;
 }
 
 void ctf_plans_free(void *pointer)
 {
 	struct ctf_plans *plans = pointer;
 
+	if (plans->early)
+		ctf_plans_free(plans->early);
 	pthread_mutex_destroy(&plans->lock);
 	arena_deinit(&plans->arena);
 	VEC_FREE(&plans->list);

@@ -78,6 +78,8 @@ struct ctf_plans {
 	pthread_mutex_t lock;
 	const struct trace_info *info;
 	const struct read_request *request;
+	struct ctf_plans *early; /* NULL unless fields are wanted only from some time on */
+	struct read_request early_request;
 	struct arena arena;
 	VEC(struct ctf_plan *) list;
 	struct map by_class;
@@ -85,6 +87,8 @@ struct ctf_plans {
 };
 
 struct ctf_plans *ctf_plans_new(const struct trace_info *info, const struct read_request *request);
+/* Those for events up to that time, which may need no fields. They belong to `plans`. */
+struct ctf_plans *ctf_plans_until(struct ctf_plans *plans, uint64_t latest_ns);
 void ctf_plans_free(void *plans);
 struct error *ctf_plans_get(struct ctf_plans *plans, const struct ctf_layout *layout,
 			    const struct ctf_event_class *class, const struct ctf_plan **ret);

@@ -9,7 +9,7 @@
 struct ctf_stream {
 	struct producer producer;
 	const struct ctf_stream_files *files;
-	struct ctf_plans *plans;
+	struct ctf_plans *all_plans, *plans;
 	size_t window_bytes;
 
 	size_t files_begun;
@@ -310,7 +310,10 @@ static void enter_packet(struct ctf_stream *stream, struct chunk *chunk)
 	stream->latest_plausible_ns = packet->role_bits[CTF_PACKET_END] == 64 && end_ns > begin_ns
 					      ? add_saturating(end_ns, PACKET_END_SLACK_NS)
 					      : UINT64_MAX;
-	if (stream->planned_for != packet->stream) {
+
+	struct ctf_plans *plans = ctf_plans_until(stream->all_plans, stream->latest_plausible_ns);
+	if (stream->planned_for != packet->stream || stream->plans != plans) {
+		stream->plans = plans;
 		stream->planned_for = packet->stream;
 		stream->header_form = packet->stream->header_form;
 		stream->plan_by_id.count = stream->quick.shapes.count = 0;
@@ -518,7 +521,7 @@ struct producer *ctf_stream_new(const struct ctf_stream_files *files, struct ctf
 	stream->producer =
 		(struct producer){ fill, free_stream, .has_one_cpu = files->cpu != NO_CPU };
 	stream->files = files;
-	stream->plans = plans;
+	stream->all_plans = plans;
 	stream->quick.cpu = (uint16_t)files->cpu;
 	stream->window_bytes = window_bytes;
 	stream->machine.registers = stream->registers;

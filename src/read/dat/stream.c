@@ -165,7 +165,7 @@ ALWAYS_INLINE void take_record(struct stream_producer *self, const struct dat_re
 		decoder = class->repeat_decoder;
 	if (decoder->binding.wanted || UNLIKELY(!self->has_given_event)) {
 		struct draft *draft = tracepoint_decode(decoder, record->bytes, record->size_bytes,
-							chunk, &self->values);
+							record->time_ns, chunk, &self->values);
 
 		draft->event.time_ns = record->time_ns;
 		draft->event.cpu = (uint16_t)self->stream->cpu;

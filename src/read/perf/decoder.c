@@ -159,7 +159,8 @@ static struct draft *begin_plain_sample(struct perf_decoder *decoder, const stru
 /* NULL if the raw record does not fit in the sample. */
 ALWAYS_INLINE struct draft *begin_tracepoint(struct perf_decoder *decoder,
 					     const struct perf_class *class, const uint8_t *body,
-					     size_t size_bytes, bool swap, struct chunk *chunk)
+					     size_t size_bytes, bool swap, uint64_t time_ns,
+					     struct chunk *chunk)
 {
 	size_t at = class->attribute.fixed_bytes;
 	struct cursor chain;
@@ -173,7 +174,7 @@ ALWAYS_INLINE struct draft *begin_tracepoint(struct perf_decoder *decoder,
 		return NULL;
 
 	struct draft *draft = tracepoint_decode(class->tracepoint, body + at + 4, (size_t)raw_bytes,
-						chunk, &decoder->values);
+						time_ns, chunk, &decoder->values);
 	if (UNLIKELY(class->counter_count))
 		perf_counters_load(&class->attribute,
 				   cursor_over(body + class->attribute.fixed_bytes,
@@ -224,10 +225,10 @@ ALWAYS_INLINE bool decode_sample(struct perf_decoder *decoder, const uint8_t *bo
 	if (UNLIKELY(state->gaps_told != decoder->gaps))
 		perf_decoder_tell_gap(decoder, cpu, time_ns, chunk);
 	if (class->binding->wanted || UNLIKELY(!state->samples)) {
-		struct draft *draft =
-			LIKELY(class->tracepoint)
-				? begin_tracepoint(decoder, class, body, size_bytes, swap, chunk)
-				: begin_plain_sample(decoder, class->binding, chunk);
+		struct draft *draft = LIKELY(class->tracepoint)
+					      ? begin_tracepoint(decoder, class, body, size_bytes,
+								 swap, time_ns, chunk)
+					      : begin_plain_sample(decoder, class->binding, chunk);
 
 		if (UNLIKELY(!draft))
 			return false;

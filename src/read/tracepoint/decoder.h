@@ -63,7 +63,8 @@ void tracepoint_list_fields(const struct tracepoint_decoder *decoder, const uint
  */
 ALWAYS_INLINE struct draft *tracepoint_decode(const struct tracepoint_decoder *decoder,
 					      const uint8_t *record, size_t size_bytes,
-					      struct chunk *chunk, struct buffer *values)
+					      uint64_t time_ns, struct chunk *chunk,
+					      struct buffer *values)
 {
 	struct draft *draft = (struct draft *)&chunk->events[chunk->count];
 
@@ -71,7 +72,10 @@ ALWAYS_INLINE struct draft *tracepoint_decode(const struct tracepoint_decoder *d
 	draft_clear_parts(draft);
 	if (decoder->load_count | decoder->copy_count)
 		tracepoint_load_rest(decoder, record, size_bytes, draft, chunk);
-	if (UNLIKELY(decoder->binding.wants_fields))
-		tracepoint_list_fields(decoder, record, size_bytes, values);
+	if (UNLIKELY(decoder->binding.wants_fields)) {
+		values->size = 0;
+		if (time_ns >= decoder->binding.fields_from_ns)
+			tracepoint_list_fields(decoder, record, size_bytes, values);
+	}
 	return draft;
 }
