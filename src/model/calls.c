@@ -30,7 +30,6 @@ struct caller {
 	struct call_outputs outputs;
 	uint8_t forms;	   /* in which the open call's entry came; 0 if none is open */
 	uint8_t twin_exit; /* the form of an exit that would repeat the last one */
-	bool is_compat;
 	bool is_newborn;
 };
 
@@ -64,7 +63,6 @@ static struct call_notice describe_entry(const struct caller *caller, task_id ta
 				     .cpu = cpu,
 				     .call = caller->entry.call,
 				     .name = caller->name,
-				     .is_compat = caller->is_compat,
 				     .entry = &caller->entry,
 				     .entry_text = caller->text.size ? caller->text.data : NULL,
 				     .begin_ns = caller->begin_ns };
@@ -84,7 +82,6 @@ static void keep_entry(struct model *model, struct caller *caller, const struct 
 	bool is_name = event->syscall.call == CALL_BY_NAME;
 
 	caller->entry = event->syscall;
-	caller->is_compat = event->flags & EVENT_COMPAT_CALL;
 	caller->name = UNLIKELY(is_name) ? model_keep_text(model, text) : NULL;
 	caller->text.size = 0;
 	if (text && !is_name)
@@ -211,7 +208,6 @@ static COLD void report_lone_exit(struct model *model, const struct event *event
 	struct call_notice call = { .task = model->current,
 				    .cpu = event->cpu,
 				    .call = event->syscall.call,
-				    .is_compat = event->flags & EVENT_COMPAT_CALL,
 				    .exit = &event->syscall,
 				    .exit_text = model_at(model, event->syscall.text) };
 

@@ -13,7 +13,6 @@ struct call_notice {
 	uint32_t cpu;
 	uint32_t call;	  /* see read/syscall/calls.h */
 	const char *name; /* with CALL_BY_NAME */
-	bool is_compat;
 
 	/* NULL if the entry was not recorded. Its text is below, and not in the arena. */
 	const struct syscall_fields *entry;

@@ -16,7 +16,7 @@ struct origin {
 	uint32_t site;	    /* a dense number for call_site */
 	intern_id stack;
 
-	uint32_t requested_bytes, allocated_bytes;
+	uint32_t allocated_bytes;
 	const char *cache; /* NULL until an event names it */
 	bool names_cache;  /* its allocations do, and not only their frees */
 	bool has_several_caches;

@@ -22,7 +22,6 @@ ALWAYS_INLINE origin_id origin_of(struct slab *slab, const struct event *event)
 	return origins_add(&slab->origins, request, variant,
 			   (struct origin){ .call_site = fields->call_site,
 					    .stack = stack,
-					    .requested_bytes = fields->requested_bytes,
 					    .allocated_bytes = fields->allocated_bytes,
 					    .cache = interned_text(&slab->model->texts, cache),
 					    .names_cache = cache });

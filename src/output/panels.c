@@ -25,14 +25,6 @@ struct box {
 
 typedef VEC(struct box) box_list;
 
-static struct table *find_table(const struct report *report, const struct table_spec *spec)
-{
-	VEC_FOR_EACH(table, &report->tables)
-		if ((*table)->spec == spec)
-			return *table;
-	return NULL;
-}
-
 /* Adds the cell that *template names, and moves to the closing brace. */
 static bool add_named_cell(struct buffer *into, const struct style *style, const char **template,
 			   const struct table *table, size_t row)
@@ -225,8 +217,8 @@ void print_panels(struct printer *printer, const struct report *report)
 		for (const struct panel *panel = (*analysis)->panels; panel && panel->title;
 		     panel++) {
 			struct box box = { panel, (*analysis)->command,
-					   find_table(report, panel->totals),
-					   find_table(report, panel->rows) };
+					   report_find(report, panel->totals->name),
+					   report_find(report, panel->rows->name) };
 
 			if (box.rows)
 				VEC_PUSH(&boxes, box);
