@@ -10,7 +10,10 @@ void buffer_deinit(struct buffer *buffer)
 
 void buffer_grow(struct buffer *buffer, size_t more_bytes)
 {
-	buffer->capacity = MAX(buffer->size + more_bytes + 64, buffer->capacity * 2);
+	/* With a 32-bit size_t, a length from a file could wrap the sum. */
+	uint64_t needed_bytes = (uint64_t)buffer->size + more_bytes + 64;
+
+	buffer->capacity = MAX((size_t)MIN(needed_bytes, SIZE_MAX), buffer->capacity * 2);
 	buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
 }
 

@@ -1,6 +1,7 @@
 """A build for another architecture says exactly what the native one in build/ says."""
 
 import json
+import struct
 import subprocess
 
 import pytest
@@ -42,3 +43,15 @@ def test_a_date_after_2038(tmp_path):
     scenario.at(1000, cpu=0).switch(scenario.task(100, "late"))
     trace = scenario.save_lttng(tmp_path / "kernel", offset_ns=2**32 * 10**9)
     assert "2106-02-07T06:28:16" in json.dumps(report("info", trace))
+
+
+def test_events_beyond_4_gib(tmp_path):
+    """A second copy of the file follows a hole, and the header's data offset points into it."""
+    content, hole = PERF.read_bytes(), 5 << 30
+    (data_offset,) = struct.unpack_from("<Q", content, 40)
+    with (tmp_path / "far.data").open("wb") as file:
+        file.write(content[:40] + struct.pack("<Q", hole + data_offset))
+        file.write(content[48:data_offset] + bytes(4096) + content[data_offset + 4096 :])
+        file.seek(hole)
+        file.write(content)
+    assert report("cpu", tmp_path / "far.data")["tables"] == report("cpu", PERF)["tables"]

@@ -18,8 +18,8 @@ static uint32_t number_at(uint64_t seed, size_t place)
 
 static void close_some(struct pair *pair, uint64_t seed, uint64_t *random)
 {
-	size_t first = next_random(random) % 4 ? next_random(random) % PLACES : 0;
-	size_t last = next_random(random) % (PLACES + 100);
+	size_t first = next_random(random) % 4 ? (size_t)(next_random(random) % PLACES) : 0;
+	size_t last = (size_t)(next_random(random) % (PLACES + 100));
 	bool only_on_exec = next_random(random) % 3;
 
 	fd_table_close_range(pair->table, number_at(seed, first),
@@ -61,7 +61,7 @@ static void change(struct pair *pair, struct pair *other, uint64_t seed, uint32_
 			if (pair->expected[place].closes_on_exec)
 				pair->expected[place].file = 0;
 	} else {
-		size_t place = next_random(random) % MIN(step, PLACES);
+		size_t place = (size_t)(next_random(random) % MIN(step, PLACES));
 		struct descriptor *found =
 			fd_table_at(pair->table, (int32_t)number_at(seed, place));
 		struct descriptor *expected = &pair->expected[place];

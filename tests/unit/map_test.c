@@ -22,7 +22,7 @@ static void agrees_with_an_array(void **unused)
 
 		memset(expected, 0xff, sizeof(expected));
 		for (uint32_t step = 0; step < 20000; step++) {
-			size_t key = next_random(&random) % keys;
+			size_t key = (size_t)(next_random(&random) % keys);
 			bool was_there = expected[key] != MAP_MISSING;
 
 			assert_int_equal(map_get(&map, major_of(seed, key), key % 4),
