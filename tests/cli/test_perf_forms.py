@@ -94,6 +94,22 @@ def test_order_without_rounds_over_many_chunks(tmp_path):
     assert "late_events" not in warnings(path)
 
 
+@pytest.mark.parametrize("delay_ms", [9, 900])
+def test_events_of_a_cpu_that_was_paused_before_it_wrote_them(delay_ms, tmp_path):
+    data, tick = ticker()
+    times = []
+    for time_ns in range(10**9, 3 * 10**9, 50_000):
+        times += [time_ns, time_ns - delay_ms * 10**6 + 1]
+        tick(times[-2], 0)
+        tick(times[-1], 1)
+        data.finish_round()
+    path = data.save(tmp_path / "perf.data")
+    found = [event["time_ns"] for event in events(path)]
+    assert len(found) == len(times) and found == sorted(found)
+    assert (found == sorted(times)) == (delay_ms < 10)
+    assert ("late_events" in warnings(path)) == (delay_ms > 10)
+
+
 def test_overwritten_buffers_are_stored_newest_first(tmp_path):
     data, tick = ticker(cpus=3)
     for cpu, times in enumerate([range(9000, 1000, -10), range(9001, 5000, -5), [8502]]):

@@ -11,6 +11,8 @@
 /* Times further than this from those that the file states, or else from the last, are damage. */
 #define STATED_TIME_SLACK_NS (60 * NS_PER_SECOND)
 #define LONGEST_SILENCE_NS (NS_PER_SECOND * 3600 * 24 * 30)
+/* A host can pause a virtual CPU between stamping a sample and writing it. */
+#define LONGEST_PAUSE_NS (10 * NS_PER_MS)
 
 void perf_decoder_init(struct perf_decoder *decoder, const struct perf_classes *classes,
 		       const struct perf_part *part)
@@ -428,10 +430,9 @@ static bool decode_other(struct perf_decoder *decoder, const uint8_t *record, si
 		       !(misc & PERF_RECORD_MISC_SWITCH_OUT) ||
 		       decode_switch(decoder, misc, in, chunk);
 	case PERF_USER_FINISHED_ROUND:
-		/* The next round can hold events older than this one's newest, but not the last's.
-		 */
-		if (decoder->trusts_rounds)
-			chunk->horizon_ns = decoder->newest_at_last_round_ns;
+		/* The next round overlaps this one in time, but hardly the last. */
+		if (decoder->trusts_rounds && decoder->newest_at_last_round_ns > LONGEST_PAUSE_NS)
+			chunk->horizon_ns = decoder->newest_at_last_round_ns - LONGEST_PAUSE_NS;
 		decoder->newest_at_last_round_ns = decoder->newest_ns;
 		return true;
 	default:
