@@ -63,6 +63,7 @@ def out(kernel, tmp_path_factory):
     guest.add_program(build_family(folder))
     guest.add_program(BINARY.parent / "kblame-collector", "/usr/bin/bootchartd")
     guest.add_program("setpriv")
+    guest.add_library("libarchive.so.13")
     return guest.run(SCRIPT)
 
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support.run import BINARY, DEMO, FIXTURES, ROOT, report
+from support.run import BINARY, DEMO, FIXTURES, ROOT, report, run
 from support.scenario import Scenario
 
 NATIVE = ROOT / "build/kblame"
@@ -14,7 +14,6 @@ PERF = FIXTURES / "perf-mixed.data"
 TRACES = [DEMO, FIXTURES / "lttng-contexts", FIXTURES / "ftrace-names.txt"]
 TRACES += sorted([*FIXTURES.glob("*.data"), *FIXTURES.glob("*.dat")])
 QUESTIONS = [[command, trace] for trace in TRACES for command in ("summary", "info")]
-QUESTIONS += [["events", "--limit", "2000", trace] for trace in TRACES]
 QUESTIONS += [[command, DEMO] for command in ("sched", "syscalls", "io", "slab", "pages", "leaks")]
 QUESTIONS += [
     ["why", "--comm", "wl-fsync", DEMO],
@@ -36,6 +35,15 @@ def test_the_same_answer(question):
     # Not in the assert: pytest would take minutes to show the difference.
     is_same = rounded(report(*question)) == rounded(json.loads(native))
     assert is_same
+
+
+@pytest.mark.parametrize("trace", TRACES, ids=lambda trace: trace.name)
+def test_the_same_events(trace):
+    """Not the whole report: it counts the events read ahead, which depends on a pointer's size."""
+    question = ["events", "--limit", "2000", "--format", "jsonl", trace]
+    native = subprocess.check_output([NATIVE, *question]).decode(errors="surrogateescape")
+    is_same = run(*question).stdout == native
+    assert native and is_same
 
 
 def test_a_date_after_2038(tmp_path):

@@ -139,11 +139,17 @@ class Guest:
 
     def add_program(self, program, path=None):
         """Copies a program of this machine, by default to /usr/bin, with its libraries."""
-        source = Path(shutil.which(program))
+        source = program if isinstance(program, Path) else Path(shutil.which(program))
         self.add_file(path or f"/usr/bin/{source.name}", source.read_bytes(), 0o755)
         libraries = subprocess.run(["ldd", source], capture_output=True, text=True, check=False)
         for library in re.findall(r"(/\S+) \(0x", libraries.stdout):
             self.add_file(library, Path(library).read_bytes(), 0o755)
+
+    def add_library(self, name):
+        """Copies a library that a program loads only when it needs it, which ldd cannot see."""
+        known = output_of("/sbin/ldconfig", "-p").decode()
+        path = re.search(rf"\s{re.escape(name)} \(.*x86-64.*=> (\S+)", known)[1]
+        self.add_program(Path(path), path)
 
     def write_disks(self):
         entries = [*self.entries.items(), ("TRAILER!!!", (0, b""))]
