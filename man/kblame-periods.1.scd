@@ -130,7 +130,7 @@ Expressions are compiled once for each class of events, and only the classes and
 name are decoded, so test *$evt.$name* in each. Where _END_, or a child's _BEGIN_, has an *==*
 between the event and the one that began the instance, open instances are found by that key.
 Otherwise each is tested. _bench/periods_ compares the cost of an event with 10 and with 10,000
-open. On two heavily loaded AMD EPYC cores it gave 272 and 399 ns of CPU time. That misses its target
+open. On two shared AMD EPYC cores it gives 243 and 337 ns of CPU time. That misses its target
 of 1.25 times: the instances no longer fit in the cache, and fetching them early costs time too.
 
 Memory follows the open instances. With *--group-by* it also holds their finished descendants.
