@@ -1,6 +1,13 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("support")
+
+# `&` and nohup start the tests with these ignored. Children inherit that, but not a handler.
+for number in signal.SIGINT, signal.SIGHUP, signal.SIGQUIT:
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(params=["lttng", "perf"])

@@ -272,13 +272,7 @@ def test_a_narrow_terminal_gets_one_column():
 @pytest.mark.parametrize("stop", ["close", "interrupt"])
 def test_a_clean_stop(stop):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-
-    def default_interrupt():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with subprocess.Popen(
-        [BINARY, "events", DEMO], preexec_fn=default_interrupt, **pipes
-    ) as process:
+    with subprocess.Popen([BINARY, "events", DEMO], **pipes) as process:
         assert process.stdout.read(10)
         if stop == "close":
             process.stdout.close()

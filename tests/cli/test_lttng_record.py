@@ -61,7 +61,10 @@ class Mock:
             while recorder.stdout.read(1) not in (".", ""):
                 pass
             recorder.send_signal(number)
-            output = recorder.stdout.read()
+            try:
+                output, _ = recorder.communicate(timeout=TIMEOUT_S)
+            finally:
+                recorder.kill()
         return recorder.returncode, output
 
 
