@@ -340,6 +340,21 @@ def test_unusable_headers(old, new, message, tmp_path):
     assert message in run("info", path, status=1).stderr
 
 
+@pytest.mark.parametrize(("cpus", "is_read"), [(1, True), (64, False)])
+def test_small_blocks_share_the_limit_on_expansion(cpus, is_read, tmp_path, monkeypatch):
+    """Each CPU has one block of 1 MiB, and about 512 bytes of the file besides its header."""
+    monkeypatch.setattr(dat_writer, "PAGES_PER_BLOCK", 2048)
+    dat = TraceDat(cpus=cpus, compression="zstd", page_bytes=512)
+    point = dat.tracepoint("test:tick", "int number")
+    for cpu in range(cpus):
+        dat.ring(cpu).add(1000, dat.payload(point, 1, {"number": cpu}))
+        dat.ring(cpu).end_page()
+        dat.ring(cpu).pages += [bytes(512)] * 2047
+    path = dat.save(tmp_path / "trace.dat")
+    assert count_events(path) == is_read
+    assert ("cannot be unpacked" in run("info", path).stderr) != is_read
+
+
 def test_a_section_cannot_claim_a_huge_size(tmp_path):
     path = ticking(1, compression="zlib").save(tmp_path / "trace.dat")
     data = bytearray(path.read_bytes())

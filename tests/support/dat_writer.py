@@ -16,6 +16,20 @@ DELTA_BITS = 27
 PAGES_PER_BLOCK = 2
 
 
+def zstd_frame(plain):
+    """The bytes as they are, and runs for the zeroes that end them (RFC 8878)."""
+    raw, run, most = 0, 1, 128 * 1024
+    head = plain.rstrip(b"\0")
+    blocks = [(raw, len(head), head)]
+    blocks += [
+        (run, min(most, len(plain) - at), b"\0") for at in range(len(head), len(plain), most)
+    ]
+    frame = struct.pack("<IBI", 0xFD2FB528, 0xA0, len(plain))
+    for number, (kind, size, content) in enumerate(blocks, 1):
+        frame += (size << 3 | kind << 1 | (number == len(blocks))).to_bytes(3, "little") + content
+    return frame
+
+
 class Ring:
     """The pages of one CPU in one instance."""
 
@@ -68,7 +82,7 @@ class Ring:
 
 
 class TraceDat:
-    """`machine` is that of uname, or None to leave it out. `compression` is "none" or "zlib"."""
+    """`machine` is that of uname, or None to leave it out. `compression` is none, zlib or zstd."""
 
     def __init__(self, cpus=1, version=7, order="<", long_bytes=8, compression="none", **more):
         self.cpus, self.version, self.order = cpus, version, order
@@ -165,7 +179,7 @@ class TraceDat:
         return b"".join(self.pack("H", number) + self._sized("I", body) for number, body in options)
 
     def _block(self, plain):
-        packed = zlib.compress(plain)
+        packed = zstd_frame(plain) if self.compression == "zstd" else zlib.compress(plain)
         return self.pack("II", len(packed), len(plain)) + packed
 
     def _add_pages(self, out, ring):
