@@ -1,5 +1,6 @@
 """Events as other tools read them, in the shape of `kblame events --format jsonl`."""
 
+import os
 import re
 import subprocess
 
@@ -76,7 +77,10 @@ def perf_converted_events(path, scratch):
 
 
 def trace_cmd(*arguments):
-    done = subprocess.run(["trace-cmd", *arguments], capture_output=True, check=False)
+    # As root, `trace-cmd convert` would mount tracefs on this machine, and leave it there.
+    unable_to_mount = ["setpriv", "--inh-caps=-sys_admin", "--bounding-set=-sys_admin"]
+    command = [*(unable_to_mount if os.geteuid() == 0 else []), "trace-cmd", *arguments]
+    done = subprocess.run(command, capture_output=True, check=False)
     assert done.returncode == 0, done.stderr.decode(errors="replace")
     return done.stdout
 
