@@ -10,8 +10,8 @@ from support.tour import tour
 
 CTF_FIXTURES = [DEMO, *sorted(path.parent for path in FIXTURES.rglob("metadata"))]
 PERF_FIXTURES = sorted(FIXTURES.glob("*.data"))
-# Only times and names are compared. `perf data convert` fails on the first; in the second, perf
-# gives the ids of the recorder's namespace. Their fields are checked against the workload's counts.
+# Only times and names are compared. `perf data convert` fails on both, and in the second perf gives
+# the ids of the recorder's namespace. Their fields are checked against the workload's counts.
 OWN_RECORDINGS = {"kblame-files.data", "kblame-tasks.data"}
 
 
