@@ -3,7 +3,7 @@
 
 passed=0
 failed=0
-failed_steps=()
+failures=()
 
 # Prints the passed and failed tests in a log, from the summary of Meson, pytest or `finish`.
 count_tests() {
@@ -20,6 +20,16 @@ count_tests() {
 		END { print good + 0, bad + 0 }' "$1"
 }
 
+# Prints why a step failed: pytest's errors and the tests' names, or else the end of its log.
+cause_of_failure() {
+	if grep -a -q -E '^(FAILED|ERROR) ' "$1"; then
+		grep -a -m 15 '^E  ' "$1"
+		grep -a -m 10 -E '^(FAILED|ERROR) ' "$1"
+	else
+		tail -n 25 "$1"
+	fi | cut -c 1-300 | sed 's/^/  | /'
+}
+
 # step TITLE COMMAND...: the step counts as one, besides the tests that it reports.
 step() {
 	local title=$1 log status good bad
@@ -29,16 +39,17 @@ step() {
 	"$@" 2>&1 | tee "$log"
 	status=${PIPESTATUS[0]}
 	read -r good bad < <(count_tests "$log")
+	((status == 0)) || failures+=("$title"$'\n'"$(cause_of_failure "$log")")
 	rm -f "$log"
 	passed=$((passed + good + (status == 0)))
 	failed=$((failed + bad + (status != 0)))
-	((status == 0)) || failed_steps+=("$title")
 	return "$status"
 }
 
+# Repeats the causes, as the end is all that many CI systems keep of a long log.
 finish() {
 	echo
-	((${#failed_steps[@]} == 0)) || printf 'Failed: %s\n' "${failed_steps[@]}"
+	((${#failures[@]} == 0)) || printf 'Failed: %s\n' "${failures[@]}"
 	echo "$passed passed, $failed failed"
 	((failed == 0))
 }
