@@ -38,11 +38,11 @@ def test_500_short_processes_are_found_with_their_parents_and_cpu_time(family):
 
 
 def test_only_the_commands_tree_is_recorded_and_sleep_costs_no_records():
-    sample("sh", "-c", "sleep 1; exit 3", status=3)
+    sample("sh", "-c", "sleep 2; exit 3", status=3)
     archive = Archive("bootchart.tgz")
     shell, sleep = archive.processes
     assert (shell.comm, shell.parent, sleep.parent) == ("sh", None, shell)
-    assert sleep.programs[-1][1:] == ["sleep", "1"]
+    assert sleep.programs[-1][1:] == ["sleep", "2"]
     assert len(sleep.samples) < len(archive.ticks) / 2
     assert archive.header["profile.process"] == "sh"
     assert (archive.header["kblame.mode"], archive.reason) == ("tasks", "command")
@@ -50,7 +50,7 @@ def test_only_the_commands_tree_is_recorded_and_sleep_costs_no_records():
 
 
 def test_bootchart2s_files_agree_with_ours():
-    sample("sh", "-c", "sleep 0.3; :", options=["--hz", 1000, "-o", "plain.tar"])
+    sample("sh", "-c", "sleep 2; :", options=["--hz", 1000, "-o", "plain.tar"])
     tarfile.open("plain.tar", "r:").close()
     archive = Archive("plain.tar")
     shell, sleep = archive.processes
@@ -60,7 +60,7 @@ def test_bootchart2s_files_agree_with_ours():
     assert archive.blocks("proc_stat.log")[0][1][0].startswith("cpu ")
     assert archive.blocks("proc_meminfo.log")[0][1][0].startswith("MemTotal:")
     assert f"{sleep.pid} {shell.pid}" in archive.lines("paternity.log")
-    assert "\n:sleep\x000.3\0\n\n" in archive.files["cmdline2.log"]
+    assert "\n:sleep\x002\0\n\n" in archive.files["cmdline2.log"]
     lines = [line for _, block in archive.blocks("taskstats.log") for line in block]
     last = [line for line in lines if line.startswith(f"{sleep.pid} ")][-1]
     assert last.startswith(f"{sleep.pid} {shell.pid} sleep {sleep.counters['cpu_ns']} ")
@@ -90,13 +90,17 @@ def test_the_rate_does_not_drift_and_skipped_ticks_are_counted():
     assert archive.lost["ticks"] >= 23
     # The first and the last are not the timer's, which starts before the command does.
     periods = len(archive.ticks) - 2 + archive.lost["ticks"]
-    assert 70 <= periods <= archive.ticks[-2] // 20_000_000
+    assert 70 <= periods <= archive.ticks[-1] // 20_000_000
+
+
+def test_ticks_skipped_at_the_very_end_are_counted():
+    sample("sh", "-c", "kill -STOP $PPID; (sleep 0.5; kill -CONT $PPID) &")
+    assert Archive("bootchart.tgz").lost["ticks"] >= 23
 
 
 def test_a_crash_keeps_what_was_collected():
-    script = (
-        "until grep -q '^exec' bootchart.tgz.partial/kblame.log; do sleep 0.1; done; kill -9 $PPID"
-    )
+    is_logged = "cut -f 1,4 bootchart.tgz.partial/kblame.log | grep -q '^exec.sleep$'"
+    script = f"until {is_logged}; do sleep 0.1; done; kill -9 $PPID"
     sample("sh", "-c", script, status=-signal.SIGKILL)
     archive = Archive("bootchart.tgz.partial")
     assert archive.reason is None
@@ -112,7 +116,7 @@ def test_a_write_error_is_reported_and_leaves_no_archive():
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
-    done = sample("sleep", 1.5, status=1, preexec_fn=limit_files)
+    done = sample("sleep", 2, options=["--hz", 1000], status=1, preexec_fn=limit_files)
     assert "File too large; what was collected is in bootchart.tgz.partial" in done.stderr
     assert os.listdir() == ["bootchart.tgz.partial"]
 

@@ -7,7 +7,7 @@
  *   thread-exec   a thread that computes for 60 ms and then runs `family rest`
  *   idle COUNT    that many children that sleep, as it then does, until they are killed
  *   deaf PROGRAM  runs it as on a kernel without the process-event connector
- *   rest          sleeps for 200 ms
+ *   rest          sleeps for 2 s, so that even a stalled collector finds it
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -156,7 +156,7 @@ int main(int argc, char **argv)
 	if (strcmp(mode, "deaf") == 0 && argc > 2)
 		run_deaf(argv + 2);
 	if (strcmp(mode, "rest") == 0)
-		usleep(200000);
+		sleep(2);
 	if (strcmp(mode, "thread-exec") == 0) {
 		require(!pthread_create(&thread, NULL, compute_and_exec, argv[0]), "thread");
 		pause();

@@ -269,12 +269,22 @@ static const char *reason_to_stop(const struct collector *collector, uint64_t no
 	return NULL;
 }
 
-static struct error *tick(struct collector *collector, uint64_t expirations)
+/* Returns whether a sample is due. It serves one tick: any others that came due are lost. */
+static bool read_timer(struct collector *collector)
 {
+	uint64_t expirations;
+
+	if (read(collector->timer_fd, &expirations, sizeof(expirations)) <= 0)
+		return false;
 	if (expirations > 1) {
 		collector->skipped_ticks += expirations - 1;
 		journal_lost(&collector->journal, "ticks", expirations - 1);
 	}
+	return true;
+}
+
+static struct error *tick(struct collector *collector)
+{
 	take_sample(collector, false);
 	if (collector->request->tasks_only && !collector->sources.connector)
 		reap_orphans(collector);
@@ -294,16 +304,14 @@ static struct error *sample_until_stopped(struct collector *collector)
 	struct spool *spool = &collector->journal.spool;
 
 	while (!collector->result->reason) {
-		uint64_t expirations;
-
 		if (subject_wait(subject, INT32_MAX) == SUBJECT_IS_OVER) {
 			bool has_ended = collector->request->command && !subject->has_live_command;
 
 			collector->result->reason = has_ended		  ? "command"
 						    : subject->is_overdue ? "duration"
 									  : "signal";
-		} else if (read(collector->timer_fd, &expirations, sizeof(expirations)) > 0) {
-			TRY(tick(collector, expirations));
+		} else if (read_timer(collector)) {
+			TRY(tick(collector));
 		} else {
 			tracker_follow(&collector->tracker);
 		}
@@ -346,6 +354,7 @@ static void conclude(struct collector *collector)
 	for (int i = 0; i < CALLS_PER_FULL_QUEUE; i++)
 		if (tracker_follow(&collector->tracker))
 			break;
+	read_timer(collector);
 	take_sample(collector, true);
 	tracker_finish(&collector->tracker);
 	if (request->at_boot) {
