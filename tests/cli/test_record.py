@@ -7,6 +7,7 @@ import os
 import pty
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -71,14 +72,18 @@ def test_tasks_only_on_this_kernel(record, tmp_path):
     trace = tmp_path / "trace"
     program = (
         "import os, time\n"
+        "before = time.process_time_ns()\n"
         "for _ in range(25): os.getpgid(0)\n"
-        "while time.process_time() < 0.5: sum(range(10000))\n"
-        "print(time.process_time_ns(), flush=True); os._exit(5)"
+        "time.sleep(1)\n"
+        "while time.process_time_ns() - before < 5e8: sum(range(100000))\n"
+        "print(time.process_time_ns() - before, flush=True); os._exit(5)"
     )
+    began_ns = time.monotonic_ns()
     done = run(*record, sys.executable, "-c", program, status=5)
+    awake_ns = time.monotonic_ns() - began_ns - 10**9
     [thread] = rows("cpu_threads", "cpu", trace)
     # Time that a hypervisor or an interrupt took is in the trace, but not in the task's own clock.
-    assert 0.95 < thread["cpu_ns"] / int(done.stdout) < 2
+    assert 0.95 * int(done.stdout) < thread["cpu_ns"] < awake_ns
     calls = {row["syscall"]: row["calls"] for row in rows("syscalls", "syscalls", trace)}
     assert calls["getpgid"] == 25
     assert counts_by_kblame(trace) == counts_by_perf(trace)
