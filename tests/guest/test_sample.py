@@ -23,8 +23,9 @@ tasks killed --delay-accounting -- sh -c 'kill -9 $PPID' || true
 for _ in $(seq 100); do grep -q 0 $switch || sleep 0.1; done
 cat $switch >>/out/switch
 
+# The kernel frees a PID before it reports the exit, so a reuse at once could overtake that report.
 tasks reused -- sh -c 'for name in true false; do
-    echo 4999 >/proc/sys/kernel/ns_last_pid; /bin/$name || :; done'
+    echo 4999 >/proc/sys/kernel/ns_last_pid; /bin/$name || :; sleep 1; done'
 
 sh -c 'i=0; while [ $i -lt 5000 ]; do i=$((i + 1)); done; : >spun; exec sleep 1000' &
 until [ -e spun ]; do sleep 0.2; done; sleep 1
@@ -67,7 +68,20 @@ def out(kernel, tmp_path_factory):
     return guest.run(SCRIPT)
 
 
-def test_500_short_processes_are_found_with_their_parents_and_cpu_time(out):
+def test_500_short_processes_are_found_with_their_parents(out):
+    waits = parse_waits((out / "waits").read_text())
+    assert len(waits) == 500
+    check_parents(Archive(out / "short"), waits)
+
+
+def test_500_short_processes_have_their_cpu_time(kernel, tmp_path):
+    # The clock counts instructions, or a stall of the host would be CPU time that no tick saw.
+    # QEMU 7.2 does not get through a boot that way with two CPUs.
+    guest = Guest(tmp_path / "guest", kernel, cpus=1)
+    guest.qemu_options = {"-icount": "shift=2,sleep=off"}
+    guest.add_program(BINARY, "/usr/bin/kblame")
+    guest.add_program(build_family(tmp_path))
+    out = guest.run("kblame sample --tasks-only -o /out/short -- family short 500 >/out/waits")
     waits = parse_waits((out / "waits").read_text())
     assert len(waits) == 500
     archive = Archive(out / "short")
@@ -107,7 +121,7 @@ def test_a_thread_that_calls_exec_carries_the_process_on(out):
     (process,) = archive.processes
     assert process.programs[-1] == ["/usr/bin/family", "family", "rest"]
     assert process.is_final
-    assert process.end_ns - process.start_ns >= 260e6
+    assert process.end_ns - process.start_ns >= 2.06e9
     assert process.cpu_ns == pytest.approx(int(archive.header["kblame.command.cpu_ns"]), rel=0.02)
 
 
