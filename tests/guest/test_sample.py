@@ -76,7 +76,7 @@ def test_500_short_processes_are_found_with_their_parents(out):
 
 def test_500_short_processes_have_their_cpu_time(kernel, tmp_path):
     # The clock counts instructions, or a stall of the host would be CPU time that no tick saw.
-    # QEMU 7.2 does not get through a boot that way with two CPUs.
+    # With two CPUs, QEMU 7.2 is then too slow to use.
     guest = Guest(tmp_path / "guest", kernel, cpus=1)
     guest.qemu_options = {"-icount": "shift=2,sleep=off"}
     guest.add_program(BINARY, "/usr/bin/kblame")
