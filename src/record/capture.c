@@ -358,13 +358,12 @@ static pid_t tid_in_own_event(uint32_t rename_id)
 pid_t capture_own_kernel_tid(void)
 {
 	CLEANUP(tracepoint_list_deinit) tracepoint_list list = { 0 };
-	const char *root = NULL;
+	CLEANUP(tracefs_close) struct tracefs tracefs = { 0 };
 
 	if (!system_is_in_pid_namespace())
 		return gettid();
-	error_free(tracefs_find(&root));
+	error_free(tracefs_open(&tracefs));
 
-	const struct tracepoint *rename =
-		root ? tracefs_add(root, "task", "task_rename", &list) : NULL;
+	const struct tracepoint *rename = tracefs_add(tracefs.root, "task", "task_rename", &list);
 	return rename ? tid_in_own_event(rename->id) : 0;
 }

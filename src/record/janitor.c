@@ -10,7 +10,10 @@
 
 #include "base/map.h"
 
-/* Whoever reads our output must not wait for this process. */
+/*
+ * Whoever reads our output must not wait for this process. Nobody waits on a descriptor that only
+ * names a place, and one of those may be the way into tracefs.
+ */
 static void withdraw(int socket, const number_list *kept)
 {
 	CLEANUP(number_list_deinit) number_list fds = { 0 };
@@ -26,7 +29,7 @@ static void withdraw(int socket, const number_list *kept)
 		map_set(&is_kept, *fd, 0, 0);
 	system_list_numbers(&fds, "/proc/self/fd");
 	VEC_FOR_EACH(fd, &fds) {
-		if ((int)*fd == socket || (int)*fd == null ||
+		if ((int)*fd == socket || (int)*fd == null || fcntl((int)*fd, F_GETFL) & O_PATH ||
 		    map_get(&is_kept, *fd, 0) != MAP_MISSING)
 			continue;
 		if (*fd <= STDERR_FILENO)

@@ -21,7 +21,7 @@ struct recorder {
 	struct subject subject;
 	pid_t own_kernel_tid;
 
-	const char *tracefs;
+	struct tracefs tracefs;
 	tracepoint_list tracepoints;
 	struct probes probes;
 	struct capture capture;
@@ -37,6 +37,7 @@ static void recorder_deinit(struct recorder *recorder)
 {
 	capture_close(&recorder->capture);
 	probes_remove(&recorder->probes);
+	tracefs_close(&recorder->tracefs);
 	perf_output_deinit(&recorder->output);
 	destination_deinit(&recorder->destination);
 	inventory_deinit(&recorder->inventory);
@@ -85,8 +86,8 @@ static void begin_file(const struct recorder *recorder, const struct inventory *
 	CLEANUP(perf_features_deinit) struct perf_features features = { 0 };
 	CLEANUP(buffer_deinit) struct buffer records = { 0 };
 
-	tracefs_describe(recorder->tracefs, &recorder->tracepoints, &recorder->symbols.kallsyms,
-			 &features.bodies[PERF_FEATURE_TRACING_DATA]);
+	tracefs_describe(recorder->tracefs.root, &recorder->tracepoints,
+			 &recorder->symbols.kallsyms, &features.bodies[PERF_FEATURE_TRACING_DATA]);
 	machine_add_features(&features);
 	collect_notes(recorder, inventory, notes);
 	perf_output_begin(output, fd, recorder->request->compress, &recorder->capture.events,
@@ -133,9 +134,9 @@ static struct error *select_events(struct recorder *recorder)
 {
 	const struct record_request *request = recorder->request;
 
-	TRY(tracefs_select(recorder->tracefs, request, &recorder->tracepoints));
+	TRY(tracefs_select(recorder->tracefs.root, request, &recorder->tracepoints));
 	if (request->kinds & EVENT_BIT(EV_SYSCALL_DETAIL))
-		TRY(probes_create(&recorder->probes, recorder->tracefs,
+		TRY(probes_create(&recorder->probes, recorder->tracefs.root,
 				  recorder->own_kernel_tid ?: getpid(), request,
 				  &recorder->tracepoints));
 	if ((request->stacks || request->kinds & EVENT_BIT(EV_SLAB_ALLOC)) &&
@@ -151,7 +152,7 @@ static struct error *prepare(struct recorder *recorder)
 	const struct record_request *request = recorder->request;
 	CLEANUP(buffer_deinit) struct buffer notes = { 0 };
 
-	TRY(tracefs_find(&recorder->tracefs));
+	TRY(tracefs_open(&recorder->tracefs));
 	TRY(subject_prepare(&recorder->subject, request, capture_own_kernel_tid));
 	TRY(destination_create_file(request->path, &recorder->destination));
 	recorder->own_kernel_tid = capture_own_kernel_tid();

@@ -2,6 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/mount.h>
+#include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
@@ -9,6 +12,8 @@
 #include "base/text.h"
 #include "record/encode.h"
 #include "record/system.h"
+
+#define USUAL_PLACE "/sys/kernel/tracing"
 
 void tracepoint_list_deinit(tracepoint_list *list)
 {
@@ -18,6 +23,15 @@ void tracepoint_list_deinit(tracepoint_list *list)
 		free(tracepoint->format);
 	}
 	VEC_FREE(list);
+}
+
+/* Gives 0 or an errno. */
+static int try_reading(const char *root)
+{
+	CLEANUP(freep) char *path = memory_format("%s/events/header_page", root);
+	CLEANUP(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? errno : 0;
 }
 
 struct error *error_missing_privilege(const char *refused)
@@ -30,44 +44,75 @@ struct error *error_missing_privilege(const char *refused)
 				 refused);
 	if (geteuid() == 0)
 		return error_new("%s, even to root; in a container, start it with --privileged, or "
-				 "with --cap-add SYS_ADMIN and /sys/kernel/tracing mounted",
+				 "with --cap-add SYS_ADMIN",
 				 refused);
 
 	/* Above 2, Debian's and Ubuntu's kernels take no capability short of root's. */
 	const char *level = system_read(&storage, "/proc/sys/kernel/perf_event_paranoid");
 	bool is_paranoid = level && strtol(level, NULL, 10) > 2;
 	return error_new("%s; run the same command with sudo. Or, to record without it, run %s"
-			 "'sudo mount -o remount,mode=750,gid=%u /sys/kernel/tracing' and "
+			 "'sudo mount %smode=750,gid=%u " USUAL_PLACE "' and "
 			 "'sudo setcap cap_perfmon,cap_ipc_lock,cap_syslog=ep %s'",
 			 refused, is_paranoid ? "'sudo sysctl kernel.perf_event_paranoid=2', " : "",
+			 try_reading(USUAL_PLACE) == ENOENT ? "-t tracefs tracefs -o "
+							    : "-o remount,",
 			 getgid(), system_read_link(&storage, "/proc/self/exe") ?: "kblame");
 }
 
-struct error *tracefs_find(const char **ret_root)
+/* A mount that is attached nowhere, and ends with the descriptor. Gives -1 and errno on failure. */
+static int mount_detached(void)
 {
-	static const char *const roots[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
+	CLEANUP(closep) int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
 
-	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
-		CLEANUP(freep) char *path = memory_format("%s/events/header_page", roots[i]);
-		CLEANUP(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
+		return -1;
+	return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
+}
 
+/* Gives 0 or an errno. */
+static int use_place(struct tracefs *tracefs, const char *place)
+{
+	snprintf(tracefs->root, sizeof(tracefs->root), "%s", place);
+	return try_reading(place);
+}
+
+struct error *tracefs_open(struct tracefs *tracefs)
+{
+	int failure = use_place(tracefs, USUAL_PLACE);
+
+	if (failure == ENOENT) {
+		int fd = mount_detached();
+
+		failure = errno;
 		if (fd >= 0) {
-			*ret_root = roots[i];
+			*tracefs = (struct tracefs){ .is_ours = true, .mount_fd = fd };
+			snprintf(tracefs->root, sizeof(tracefs->root), "/proc/self/fd/%d", fd);
+			failure = try_reading(tracefs->root);
+		} else if (use_place(tracefs, "/sys/kernel/debug/tracing") == 0) {
 			return NULL;
 		}
-		if (errno == EACCES || errno == EPERM) {
-			CLEANUP(freep)
-			char *refused = memory_format("reading %s is not allowed", roots[i]);
-
-			return error_missing_privilege(refused);
-		}
 	}
-	if (!path_is_directory(roots[0]))
-		return error_new("there is no %s: recording needs a kernel with "
-				 "CONFIG_EVENT_TRACING, and /sys mounted",
-				 roots[0]);
-	return error_new("tracefs is not mounted; run 'sudo mount -t tracefs tracefs %s'",
-			 roots[0]);
+	switch (failure) {
+	case 0:
+		return NULL;
+	case EACCES:
+	case EPERM:
+		return error_missing_privilege("using tracefs is not allowed");
+	case ENODEV:
+		return error_new("recording needs a kernel with CONFIG_EVENT_TRACING");
+	case ENOSYS: /* before Linux 5.2 */
+		return error_new("tracefs is not mounted; run 'sudo mount -t tracefs tracefs %s'",
+				 USUAL_PLACE);
+	default:
+		return error_new("cannot read %s/events: %s", tracefs->root, strerror(failure));
+	}
+}
+
+void tracefs_close(struct tracefs *tracefs)
+{
+	if (tracefs->is_ours)
+		close(tracefs->mount_fd);
+	*tracefs = (struct tracefs){ 0 };
 }
 
 struct tracepoint *tracefs_add(const char *root, const char *subsystem, const char *name,
@@ -114,7 +159,7 @@ struct error *tracefs_select(const char *root, const struct record_request *requ
 			record_tell(request, "system calls are not recorded: this kernel has no "
 					     "raw_syscalls events");
 	}
-	return into->count ? NULL : error_new("%s has none of the events to record", root);
+	return into->count ? NULL : error_new("this kernel has none of the events to record");
 }
 
 static void describe_header(const char *root, const char *name, struct buffer *into)

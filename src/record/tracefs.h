@@ -1,4 +1,4 @@
-/* The kernel's tracing file system, which describes its tracepoints. It is never mounted here. */
+/* The kernel's tracing file system, which describes its tracepoints. */
 #pragma once
 
 #include "base/buffer.h"
@@ -17,8 +17,19 @@ typedef VEC(struct tracepoint) tracepoint_list;
 
 void tracepoint_list_deinit(tracepoint_list *list);
 
-/* An error says how to mount it, or how to get the right to read it. */
-struct error *tracefs_find(const char **ret_root);
+/* A zeroed one is closed. */
+struct tracefs {
+	char root[32]; /* a path for this process and its janitor */
+	bool is_ours;
+	int mount_fd;
+};
+
+/*
+ * Where the system has no mount, this makes one that is in nobody's tree of files. An error says
+ * how to get the right to read it.
+ */
+struct error *tracefs_open(struct tracefs *tracefs);
+void tracefs_close(struct tracefs *tracefs);
 
 /* Points at the new last item; NULL if the kernel has no such tracepoint. */
 struct tracepoint *tracefs_add(const char *root, const char *subsystem, const char *name,

@@ -34,7 +34,6 @@ try no_folder $cpu -o /no/such/folder -- touch ran
 try no_counter $cpu --counter cycles -- touch ran
 try no_process $cpu --pid 999999 -- touch ran
 try unprivileged $as_user $cpu -o /tmp/mine -- touch /tmp/ran
-try unmounted unshare -m sh -c "umount /sys/kernel/tracing; $cpu -- touch ran"
 ls . /tmp >/out/after_refusals
 cd ..
 
@@ -139,7 +138,6 @@ def test_command_runs_as_it_would_alone(out):
         ("no_counter", 1, "cannot count cycles"),
         ("no_process", 2, "there is no process 999999"),
         ("unprivileged", 1, "run the same command with sudo"),
-        ("unmounted", 1, "sudo mount -t tracefs tracefs /sys/kernel/tracing"),
     ],
 )
 def test_refusal_says_why(out, name, status, message):
