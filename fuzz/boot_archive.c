@@ -75,13 +75,12 @@ static struct error *analyse(struct boot_archive *archive, struct trace_info *in
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 {
-	static const sig_atomic_t never = 0;
 	const uint8_t *first = size_bytes ? memchr(data, '\f', size_bytes) : NULL;
 
 	if (!first)
 		return 0;
 
-	CLEANUP(boot_archive_freep) struct boot_archive *archive = boot_archive_new(&never);
+	CLEANUP(boot_archive_freep) struct boot_archive *archive = boot_archive_new();
 	CLEANUP(trace_info_deinit) struct trace_info info = { .path = memory_copy_text("input") };
 	CLEANUP(freep) char *names = memory_format("%.*s", (int)(first - data), (const char *)data);
 	int fds[BOOT_FILE_COUNT] = { 0 };

@@ -10,7 +10,6 @@
 
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/terminal.h"
 #include "mutate.h"
 
 #define SEPARATOR "\n--next file--\n"
@@ -132,7 +131,6 @@ static void run_command(const char *command_line, char *path)
 		abort();
 	error_free(invocation.command->run(&invocation));
 	invocation_deinit(&invocation);
-	obey_stop_signal();
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)

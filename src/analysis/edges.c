@@ -12,8 +12,6 @@ struct error *edges_find(struct source *source, const struct edge_search *search
 
 	TRY(pass_start(source->reader, &reading, search->jobs, &pass));
 	do {
-		if (*search->stop)
-			return error_cancelled();
 		TRY(pass_next(pass, &run));
 		for (const struct event *event = run.begin;
 		     event != run.end && event->time_ns <= search->end_ns; event++) {

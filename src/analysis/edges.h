@@ -8,7 +8,6 @@ struct edge_search {
 	uint64_t begin_ns, end_ns; /* both included */
 	uint64_t interval_ns;	   /* or 0 */
 	unsigned jobs;
-	const volatile sig_atomic_t *stop;
 };
 
 /*

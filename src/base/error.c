@@ -38,7 +38,7 @@ struct error *(error_from_errno)(const char *what)
 
 struct error *error_cancelled(void)
 {
-	return make_error(ERROR_CANCELLED, memory_copy_text("interrupted"));
+	return make_error(ERROR_CANCELLED, memory_copy_text("nobody reads the output any more"));
 }
 
 struct error *error_wrap(struct error *error, const char *format, ...)

@@ -9,7 +9,7 @@
 enum error_kind {
 	ERROR_INPUT,	 /* unusable input, or an I/O error */
 	ERROR_USAGE,	 /* the user asked for something that cannot be done */
-	ERROR_CANCELLED, /* interrupted, or nobody reads the output any more */
+	ERROR_CANCELLED, /* nobody reads the output any more */
 };
 
 struct error {

@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct error *file_open(const char *path, struct file *ret)
+#include "base/outputs.h"
+
+struct error *file_open_to_peek(const char *path, struct file *ret)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct stat status;
@@ -18,6 +20,13 @@ struct error *file_open(const char *path, struct file *ret)
 		return error_new("%s: not a regular file", path);
 	}
 	*ret = (struct file){ memory_copy_text(path), fd, (uint64_t)status.st_size };
+	return NULL;
+}
+
+struct error *file_open(const char *path, struct file *ret)
+{
+	TRY(file_open_to_peek(path, ret));
+	input_at_fd(ret->fd);
 	return NULL;
 }
 

@@ -13,6 +13,8 @@ struct file {
 
 /* Regular files only: opening anything else could block. */
 struct error *file_open(const char *path, struct file *ret);
+/* The same, but that does not make it an input of the run: see base/outputs.h. */
+struct error *file_open_to_peek(const char *path, struct file *ret);
 void file_deinit(struct file *file);
 
 /* Reads until size_bytes or the end of the file. */

@@ -11,6 +11,11 @@ size_t text_length_before(const char *text, const char *suffix)
 	return length - suffix_length;
 }
 
+char *path_folder(const char *path)
+{
+	return memory_format("%.*s.", (int)(basename(path) - path), path);
+}
+
 bool text_in_words(const char *word, const char *words)
 {
 	size_t length = strlen(word);

@@ -22,6 +22,9 @@ static inline const char *text_after(const char *text, const char *prefix)
 /* What comes before the suffix is that long; 0 if the text does not end with it. */
 size_t text_length_before(const char *text, const char *suffix);
 
+/* The folder that a path lies in, to be freed: "a/." for "a/b", and "." for "b". */
+char *path_folder(const char *path);
+
 /* Whether `word` is one of the space-separated `words`. */
 bool text_in_words(const char *word, const char *words);
 

@@ -83,7 +83,7 @@ struct error *answer_print(struct answer *answer, const struct report_settings *
 	CLEANUP(freep) char *order = report_order(settings);
 	CLEANUP(printer_deinit)
 	struct printer printer = { .format = settings->format ?: &text_format,
-				   .out = { .fd = STDOUT_FILENO, .stop = stop_signal() },
+				   .out = { .fd = STDOUT_FILENO },
 				   .style = style_for_stdout(),
 				   .request = &settings->request,
 				   .outcome = &outcome,
@@ -122,7 +122,7 @@ static struct error *open_inputs(struct invocation *invocation)
 		CLEANUP(source_freep) struct source *source = NULL;
 
 		if (!path_is_saved_result(*path))
-			TRY(source_open_boot_or_trace(*path, stop_signal(), &source));
+			TRY(source_open_boot_or_trace(*path, &source));
 	}
 	return NULL;
 }

@@ -1,4 +1,5 @@
 /* The command line. Options may stand anywhere, also before the command. */
+#include "base/outputs.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/lttng/front_end.h"
@@ -201,4 +202,5 @@ void invocation_deinit(struct invocation *invocation)
 		invocation->command->deinit_settings(invocation->settings);
 	free(invocation->settings);
 	VEC_FREE(&invocation->operands);
+	outputs_forget();
 }

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "cli/memory_commands.h"
 #include "cli/results.h"
-#include "cli/terminal.h"
 #include "output/whole_file.h"
 
 void boot_settings_deinit(void *opaque)
@@ -42,7 +41,7 @@ struct error *write_chart(const struct boot_chart *chart, const struct chart_sty
 	CLEANUP(buffer_deinit) struct buffer content = { 0 };
 
 	TRY(error_wrap(chart_render(chart, style, &content), "%s", path));
-	return *stop_signal() ? error_cancelled() : write_whole_file(path, &content);
+	return write_whole_file(path, &content);
 }
 
 static struct error *run_boot(struct invocation *invocation)
@@ -57,8 +56,7 @@ static struct error *run_boot(struct invocation *invocation)
 		return run_report_command(invocation);
 	if (!invocation->operands.count)
 		return error_usage("give the boot archive or trace to read");
-	if (settings->chart_path)
-		TRY(check_not_input(settings->chart_path, invocation->operands.items[0]));
+	TRY(plan_output(settings->chart_path));
 	settings->boot.wants_chart = settings->chart_path;
 	settings->report.request.boot = &settings->boot;
 

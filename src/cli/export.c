@@ -27,7 +27,7 @@ static struct error *parse_target(void *target, const char *value)
 static struct error *open_trace(const struct report_settings *settings, const char *path,
 				struct source **ret)
 {
-	TRY(source_open(path, stop_signal(), ret));
+	TRY(source_open(path, ret));
 	report_correct_trace_info(settings, &(*ret)->info);
 	return NULL;
 }
@@ -101,7 +101,7 @@ static struct error *run_export(struct invocation *invocation)
 	if (!settings->to || !settings->output || invocation->operands.count != 1)
 		return error_usage("give --to, -o and one trace");
 	TRY(choose_tables(settings, &names));
-	TRY(check_not_input(settings->output, invocation->operands.items[0]));
+	TRY(report_plan_output(&settings->report, settings->output));
 	TRY(open_trace(&settings->report, invocation->operands.items[0], &source));
 	TRY(pending_file_open(settings->output, &file));
 	TRY(open_exporter(settings, &file, &names, &exporter));
@@ -132,12 +132,11 @@ static struct error *find_tables(struct exporter *database, const char *query, t
 }
 
 static struct error *print_result(const struct report_settings *settings,
-				  const struct outcome *outcome, struct table *table,
-				  const volatile sig_atomic_t *stop)
+				  const struct outcome *outcome, struct table *table)
 {
 	CLEANUP(printer_deinit)
 	struct printer printer = { .format = settings->format ?: &text_format,
-				   .out = { .fd = STDOUT_FILENO, .stop = stop },
+				   .out = { .fd = STDOUT_FILENO },
 				   .style = style_for_stdout(),
 				   .request = &settings->request,
 				   .outcome = outcome,
@@ -177,8 +176,8 @@ static struct error *run_sql(struct invocation *invocation)
 	TRY(export_tables(source, &settings->request, &names, database, &outcome));
 	database->finish(database, &outcome);
 	TRY(TAKE(database->error));
-	TRY(sqlite_run_query(database, query, stop_signal(), &result));
-	TRY(print_result(settings, &outcome, result, stop_signal()));
+	TRY(sqlite_run_query(database, query, &result));
+	TRY(print_result(settings, &outcome, result));
 	tell_outcome(invocation, &outcome, settings->format == &json_format);
 	return NULL;
 }

@@ -11,7 +11,7 @@ struct error *lami_test_events(struct source *source, event_mask kinds, const ch
 	bool is_usable = !kinds || source->info.declared & kinds;
 
 	if (!is_usable && !source->info.declared)
-		TRY(source_holds_any(source, kinds, available_cpus(), stop_signal(), &is_usable));
+		TRY(source_holds_any(source, kinds, available_cpus(), &is_usable));
 	return is_usable ? NULL : error_new("%s: this trace has no %s", source->info.path, events);
 }
 

@@ -1,16 +1,9 @@
-#include <stdio.h>
-#include <unistd.h>
-
+#include "base/temporary.h"
 #include "base/text.h"
 #include "cli/complete.h"
 #include "cli/help.h"
+#include "cli/signals.h"
 #include "cli/terminal.h"
-
-static void out_of_memory(void)
-{
-	fputs("kblame: out of memory\n", stderr);
-	_exit(STATUS_BAD_INPUT);
-}
 
 static int explain(const struct invocation *invocation, const struct error *error)
 {
@@ -46,13 +39,13 @@ int main(int argc, char **argv)
 {
 	struct invocation invocation = { 0 };
 
-	memory_set_exhausted_handler(out_of_memory);
+	signals_init();
 	memory_use_huge_heap();
 
 	struct error *error = run(&invocation, argc, argv);
 	int status = error ? explain(&invocation, error) : invocation.status;
 	error_free(error);
 	invocation_deinit(&invocation);
-	obey_stop_signal();
+	temporaries_sweep();
 	return status;
 }

@@ -2,13 +2,14 @@
 
 #include <sys/stat.h>
 
+#include "base/outputs.h"
 #include "cli/answer.h"
 #include "cli/boot.h"
 #include "cli/compare.h"
 #include "query/outliers.h"
 #include "query/portable.h"
 
-static struct error *check_inputs(const struct invocation *invocation, const char *save_path)
+static struct error *check_inputs(const struct invocation *invocation)
 {
 	CLEANUP(map_deinit) struct map seen = { 0 };
 	char **paths = invocation->operands.items;
@@ -18,8 +19,7 @@ static struct error *check_inputs(const struct invocation *invocation, const cha
 	for (uint32_t i = 0; paths[i]; i++) {
 		struct stat status;
 
-		if (save_path)
-			TRY(check_not_input(save_path, paths[i]));
+		input_at_path(paths[i]);
 		if (stat(paths[i], &status) != 0)
 			continue;
 
@@ -30,7 +30,7 @@ static struct error *check_inputs(const struct invocation *invocation, const cha
 				paths[earlier], paths[i]);
 		map_set(&seen, status.st_dev, status.st_ino, i);
 	}
-	return NULL;
+	return outputs_check();
 }
 
 static struct error *merge_inputs(const struct invocation *invocation, struct result *ret)
@@ -90,7 +90,8 @@ static struct error *run_merge(struct invocation *invocation)
 
 	add_tables(&possible, settings, NULL);
 	TRY(answer_check_options(&possible, settings));
-	TRY(check_inputs(invocation, settings->save_path));
+	TRY(saving_plan_output(settings));
+	TRY(check_inputs(invocation));
 	TRY(merge_inputs(invocation, &fleet));
 	if (settings->save_path)
 		TRY(result_save(&fleet, settings->save_path));

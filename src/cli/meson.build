@@ -24,6 +24,7 @@ sources += files(
   'report_plan.c',
   'results.c',
   'sample.c',
+  'signals.c',
   'terminal.c',
   'values.c',
   'why.c',

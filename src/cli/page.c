@@ -25,7 +25,6 @@ struct gathering {
 	struct outcome outcome;
 	struct boot_request boot;
 	struct path_timeline path;
-	const volatile sig_atomic_t *stop;
 };
 
 static void gathering_deinit(struct gathering *gathering)
@@ -203,7 +202,7 @@ static struct error *write_page(const struct page_settings *settings, struct gat
 				   .machine_words = buffer_text(&machine),
 				   .trace_word = buffer_text(&trace) };
 	TRY(page_render(&page, &content));
-	return *gathering->stop ? error_cancelled() : write_whole_file(settings->output, &content);
+	return write_whole_file(settings->output, &content);
 }
 
 static struct error *run_page(struct invocation *invocation)
@@ -213,13 +212,13 @@ static struct error *run_page(struct invocation *invocation)
 	const char *path = invocation->operands.items[0];
 	CLEANUP(source_freep) struct source *source = NULL;
 	CLEANUP(gathering_deinit)
-	struct gathering gathering = { .boot.wants_chart = true, .stop = stop_signal() };
+	struct gathering gathering = { .boot.wants_chart = true };
 
 	if (!settings->output || invocation->operands.count != 1)
 		return error_usage("give -o FILE and one trace or boot archive");
 	settings->report.limit = settings->report.has_limit ? settings->report.limit : USUAL_ROWS;
-	TRY(check_not_input(settings->output, path));
-	TRY(source_open_boot_or_trace(path, gathering.stop, &source));
+	TRY(report_plan_output(&settings->report, settings->output));
+	TRY(source_open_boot_or_trace(path, &source));
 	if (source->boot)
 		TRY(report_refuse_trace_options(&settings->report, "a boot archive"));
 	report_correct_trace_info(&settings->report, &source->info);

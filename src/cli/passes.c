@@ -5,7 +5,6 @@
 struct gathering {
 	struct gatherer gatherer;
 	struct progress_bar bar;
-	const volatile sig_atomic_t *stop;
 };
 
 static void ignore_scope(void *context, uint64_t begin_ns, uint64_t end_ns)
@@ -30,8 +29,6 @@ static struct error *show_progress(void *context, double fraction)
 {
 	struct gathering *gathering = context;
 
-	if (*gathering->stop)
-		return error_cancelled();
 	progress_bar_show(&gathering->bar, fraction);
 	return gathering->gatherer.failure ? TAKE(*gathering->gatherer.failure) : NULL;
 }
@@ -39,7 +36,7 @@ static struct error *show_progress(void *context, double fraction)
 struct error *gather_pass(struct source *source, struct request *request, struct gatherer gatherer,
 			  struct outcome *outcome)
 {
-	struct gathering gathering = { gatherer, .stop = stop_signal() };
+	struct gathering gathering = { gatherer };
 	const struct run_sink sink = { &gathering, ignore_scope, pass_on_row, pass_on_report,
 				       show_progress };
 	CLEANUP(outcome_deinit) struct outcome later = { 0 };
@@ -50,7 +47,7 @@ struct error *gather_pass(struct source *source, struct request *request, struct
 
 	struct error *error =
 		analyses_run(source, request, &sink, outcome->info ? &later : outcome);
-	progress_bar_clear(&gathering.bar);
+	progress_bar_erase();
 	warning_list_append(&outcome->warnings, &later.warnings);
 	VEC_FREE(&request->analyses);
 	VEC_FREE(&request->tables);

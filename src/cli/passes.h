@@ -18,7 +18,7 @@ struct gatherer {
 };
 
 /*
- * Shows progress, and stops at a signal. Frees the request's lists of analyses and tables; its
+ * Shows progress. Frees the request's lists of analyses and tables; its
  * other lists are borrowed. The first pass fills *outcome, and later ones add only their warnings.
  */
 struct error *gather_pass(struct source *source, struct request *request, struct gatherer gatherer,

@@ -77,16 +77,16 @@ static struct error *ignore_report(void *context, struct report *report)
 	return NULL;
 }
 
-static struct error *check_for_signal(void *context, double fraction)
+static struct error *ignore_progress(void *context, double fraction)
 {
-	return *stop_signal() ? error_cancelled() : NULL;
+	return NULL;
 }
 
 static struct error *analyse(struct renderer_settings *settings, char *const *inputs)
 {
 	const struct run_sink sink = { .open_scope = ignore_scope,
 				       .report = ignore_report,
-				       .progress = check_for_signal };
+				       .progress = ignore_progress };
 	struct request *request = &settings->common.report.request;
 	CLEANUP(source_freep) struct source *source = NULL;
 	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
@@ -96,9 +96,9 @@ static struct error *analyse(struct renderer_settings *settings, char *const *in
 	TRY(report_plan(&settings->common.report, "boot"));
 	request->tables.count = 0;
 	if (inputs[1] || (boot_file_has_samples(inputs[0]) && path_is_file(inputs[0])))
-		TRY(source_open_boot_logs(inputs, stop_signal(), &source));
+		TRY(source_open_boot_logs(inputs, &source));
 	else
-		TRY(source_open_boot_or_trace(inputs[0], stop_signal(), &source));
+		TRY(source_open_boot_or_trace(inputs[0], &source));
 	TRY(analyses_run(source, request, &sink, &outcome));
 	if (!settings->is_very_quiet)
 		tell_warnings(&outcome.warnings, false);
@@ -164,9 +164,9 @@ static struct error *run_renderer(struct invocation *invocation)
 	choose_format(settings);
 
 	CLEANUP(freep) char *path = choose_path(settings, inputs);
-	for (char *const *input = inputs; *input; input++) {
-		TRY(check_not_input(path, *input));
-		TRY(check_not_input(settings->marks_path ?: path, *input));
+	if (!settings->prints_boot_time) {
+		TRY(plan_output(path));
+		TRY(plan_output(settings->marks_path));
 	}
 	invocation->status = STATUS_PARSE_ERROR;
 	TRY(analyse(settings, inputs));

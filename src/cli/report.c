@@ -3,11 +3,13 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/outputs.h"
 #include "base/text.h"
 #include "cli/passes.h"
 #include "cli/results.h"
 #include "cli/terminal.h"
 #include "output/lami_format.h"
+#include "output/whole_file.h"
 
 struct session {
 	struct report_settings *settings;
@@ -15,7 +17,6 @@ struct session {
 	struct progress_bar bar;
 	struct lami_progress progress;
 	warning_list *warnings;
-	const volatile sig_atomic_t *stop;
 	bool ends_with_log; /* nothing more is printed once the log has reached its limit */
 	bool has_enough;
 };
@@ -37,7 +38,7 @@ static struct error *print_report(void *context, struct report *report)
 {
 	struct session *session = context;
 
-	progress_bar_clear(&session->bar);
+	progress_bar_erase();
 	if (session->settings->save_path)
 		TRY(saving_finish(session->settings, session->printer.outcome, report));
 	if (!session->settings->has_limit && session->settings->format != &text_format)
@@ -51,8 +52,6 @@ static struct error *show_progress(void *context, double fraction)
 {
 	struct session *session = context;
 
-	if (*session->stop)
-		return error_cancelled();
 	progress_bar_show(&session->bar, fraction);
 	lami_progress_show(&session->progress, &session->printer.out, MIN(fraction, 0.999));
 	return stream_error(&session->printer.out);
@@ -84,7 +83,7 @@ static void session_init(struct session *session, const struct report_settings *
 	struct printer *printer = &session->printer;
 
 	*printer = (struct printer){ .format = settings->format,
-				     .out = { .fd = STDOUT_FILENO, .stop = session->stop },
+				     .out = { .fd = STDOUT_FILENO },
 				     .style = style_for_stdout(),
 				     .request = request,
 				     .has_limit = settings->has_limit,
@@ -124,32 +123,41 @@ struct error *report_refuse_trace_options(const struct report_settings *settings
 	return option ? error_usage("%s applies to a trace, not to %s", option, what) : NULL;
 }
 
+struct error *report_plan_output(const struct report_settings *settings, const char *path)
+{
+	TRY(plan_output(path));
+	/* They may be opened late, or by this command not at all. */
+	input_at_path(settings->request.symbol_files.kallsyms);
+	input_at_path(settings->request.symbol_files.vmlinux);
+	return outputs_check();
+}
+
 struct error *report_on_trace(struct report_settings *settings, const char *command,
 			      const char *path, int *ret_status)
 {
 	CLEANUP(source_freep) struct source *source = NULL;
 	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
 	CLEANUP(freep) char *order = report_order(settings);
-	struct session session = { settings, .warnings = &outcome.warnings, .stop = stop_signal() };
+	struct session session = { settings, .warnings = &outcome.warnings };
 	const struct run_sink sink = { &session,     open_scope,    log_row,
 				       print_report, show_progress, &session.has_enough };
 
 	TRY(report_plan(settings, command));
-	TRY((settings->request.boot ? source_open_boot_or_trace : source_open)(path, session.stop,
-									       &source));
+	TRY(saving_plan_output(settings));
+	TRY((settings->request.boot ? source_open_boot_or_trace : source_open)(path, &source));
 	if (settings->lami.wants_test)
 		return lami_test_compatibility(source, &settings->request);
 	if (source->boot)
 		TRY(report_refuse_trace_options(settings, "a boot archive"));
 	TRY(report_check_order(settings, &source->info));
-	TRY(saving_plan(settings, command, path));
+	TRY(saving_plan(settings, command));
 	report_correct_trace_info(settings, &source->info);
 	session_init(&session, settings);
 	session.printer.outcome = &outcome;
 	session.printer.order = order;
 
 	struct error *error = analyses_run(source, &settings->request, &sink, &outcome);
-	progress_bar_clear(&session.bar);
+	progress_bar_erase();
 	printer_deinit(&session.printer);
 	TRY(error);
 	if (settings->format == &text_format && !printer_draws_panels(&session.printer) &&

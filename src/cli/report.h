@@ -44,6 +44,9 @@ struct error *report_refuse_trace_options(const struct report_settings *settings
 /* --sort, as table_sort() takes it. The caller frees it. */
 char *report_order(const struct report_settings *settings);
 
+/* As plan_output(), for a command that may have been given files of symbols. */
+struct error *report_plan_output(const struct report_settings *settings, const char *path);
+
 /* Plans, reads and prints. *ret_status is set if --strict fails. */
 struct error *report_on_trace(struct report_settings *settings, const char *command,
 			      const char *path, int *ret_status);

@@ -1,10 +1,10 @@
 #include "cli/results.h"
 
 #include "base/file.h"
+#include "base/outputs.h"
 #include "base/text.h"
 #include "cli/boot.h"
 #include "cli/passes.h"
-#include "cli/terminal.h"
 #include "output/whole_file.h"
 #include "query/findings.h"
 #include "query/saved.h"
@@ -103,7 +103,7 @@ static struct error *analyse(const char *path, const struct report_settings *set
 {
 	CLEANUP(loader_deinit) struct loader loader = { NULL, settings, wanted, ret };
 
-	TRY(source_open_boot_or_trace(path, stop_signal(), &loader.source));
+	TRY(source_open_boot_or_trace(path, &loader.source));
 	report_correct_trace_info(settings, &loader.source->info);
 	TRY(run_pass(&loader, NULL));
 	/* Some of the others read differently, which would change their neighbours' numbers. */
@@ -160,7 +160,7 @@ struct error *result_load(const char *path, const struct report_settings *settin
 	TRY(path_is_saved_result(path) ? read_saved(path, settings, ret)
 				       : analyse(path, settings, wanted, ret));
 	result_name_unnamed_host(ret, path);
-	return *stop_signal() ? error_cancelled() : NULL;
+	return outputs_check();
 }
 
 struct error *results_check_options(const struct report_settings *settings, bool has_trace)
@@ -177,10 +177,17 @@ struct error *result_save(const struct result *result, const char *path)
 	saved_write(result, &content);
 	if (content.size > MOST_SAVED_BYTES)
 		return error_new("%s: the result is larger than a saved one may be", path);
-	return *stop_signal() ? error_cancelled() : write_whole_file(path, &content);
+	return write_whole_file(path, &content);
 }
 
-struct error *saving_plan(struct report_settings *settings, const char *command, const char *input)
+struct error *saving_plan_output(const struct report_settings *settings)
+{
+	if (settings->save_path && text_equal(settings->save_path, "-"))
+		return error_usage("--save needs a file, as the report goes to standard output");
+	return report_plan_output(settings, settings->save_path);
+}
+
+struct error *saving_plan(struct report_settings *settings, const char *command)
 {
 	struct request *request = &settings->request;
 	bool is_boot = text_equal(command, "boot");
@@ -191,9 +198,6 @@ struct error *saving_plan(struct report_settings *settings, const char *command,
 		return error_usage(
 			"--save keeps one window with a row per command, so it cannot go "
 			"with --interval, --period, --by process or --by tree");
-	if (text_equal(settings->save_path, "-"))
-		return error_usage("--save needs a file, as the report goes to standard output");
-	TRY(check_not_input(settings->save_path, input));
 	settings->shown_tables = request->tables.count;
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)

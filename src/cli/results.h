@@ -20,8 +20,10 @@ bool path_is_saved_result(const char *path);
 /* The file appears whole or not at all. */
 struct error *result_save(const struct result *result, const char *path);
 
+/* --save, before any input is opened. */
+struct error *saving_plan_output(const struct report_settings *settings);
 /* --save, for a report command: adds the tables to be saved after those that are to be shown. */
-struct error *saving_plan(struct report_settings *settings, const char *command, const char *input);
+struct error *saving_plan(struct report_settings *settings, const char *command);
 /* Saves the report, and takes those tables out of it and of the request again. */
 struct error *saving_finish(struct report_settings *settings, const struct outcome *outcome,
 			    struct report *report);

@@ -1,6 +1,7 @@
 #include "cli/terminal.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <time.h>
@@ -13,46 +14,8 @@
 #define PROGRESS_DELAY_NS (300 * NS_PER_MS)
 #define PROGRESS_WIDTH 30
 
-/* A signal handler has nowhere else to leave it. */
-static volatile sig_atomic_t caught_signal;
-
-static void note_signal(int number)
-{
-	caught_signal = number;
-}
-
-const volatile sig_atomic_t *stop_signal(void)
-{
-	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
-
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
-		/* A second one ends us at once. */
-		struct sigaction action = { .sa_handler = note_signal,
-					    .sa_flags = (int)SA_RESETHAND };
-		struct sigaction before;
-
-		if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-			sigaction(numbers[i], &action, NULL);
-	}
-	signal(SIGPIPE, SIG_IGN);
-	return &caught_signal;
-}
-
-void obey_stop_signal(void)
-{
-	if (!caught_signal)
-		return;
-	signal(caught_signal, SIG_DFL);
-	raise(caught_signal);
-}
-
-bool forgive_signal(int number)
-{
-	if (caught_signal != number)
-		return false;
-	caught_signal = 0;
-	return true;
-}
+/* There is one terminal, and a signal handler must know what is on it. */
+static volatile sig_atomic_t is_bar_drawn;
 
 static const char *setting(const char *name)
 {
@@ -127,13 +90,15 @@ void progress_bar_show(struct progress_bar *bar, double fraction)
 	CLEANUP(buffer_deinit) struct buffer filled = { 0 };
 	add_bar(&filled, &(struct style){ .unicode = locale_is_utf8() }, fraction, PROGRESS_WIDTH);
 	fprintf(stderr, "\rReading [%s] %3.0f%%", buffer_text(&filled), fraction * 100);
-	bar->is_drawn = true;
+	is_bar_drawn = true;
 	bar->next_ns = clock_now_ns(CLOCK_MONOTONIC) + PROGRESS_PERIOD_NS;
 }
 
-void progress_bar_clear(struct progress_bar *bar)
+void progress_bar_erase(void)
 {
-	if (bar->is_drawn)
-		fputs("\r\033[K", stderr);
-	bar->is_drawn = false;
+	static const char erase_line[] = "\r\033[K";
+
+	if (is_bar_drawn)
+		(void)!write(STDERR_FILENO, erase_line, sizeof(erase_line) - 1);
+	is_bar_drawn = false;
 }

@@ -7,11 +7,6 @@
 void stream_flush(struct stream *stream)
 {
 	for (size_t done = 0; !stream->failure && done < stream->pending.size;) {
-		if (stream->stop && *stream->stop) {
-			stream->failure = EINTR;
-			break;
-		}
-
 		ssize_t written =
 			write(stream->fd, stream->pending.data + done, stream->pending.size - done);
 
@@ -28,8 +23,7 @@ struct error *stream_error(const struct stream *stream)
 {
 	if (!stream->failure)
 		return NULL;
-	/* The only signals with handlers are those that ask us to stop. */
-	if (stream->failure == EPIPE || stream->failure == EINTR)
+	if (stream->failure == EPIPE)
 		return error_cancelled();
 	errno = stream->failure;
 	return error_from_errno("cannot write the output");

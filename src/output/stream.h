@@ -1,16 +1,13 @@
 /* Buffered output that remembers its first failure. */
 #pragma once
 
-#include <signal.h>
-
 #include "base/buffer.h"
 #include "base/error.h"
 
 struct stream {
 	struct buffer pending;
 	int fd;
-	const volatile sig_atomic_t *stop; /* may be NULL; once it is set, nothing is written */
-	int failure;			   /* an errno */
+	int failure; /* an errno */
 };
 
 void stream_flush(struct stream *stream);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/outputs.h"
 #include "base/text.h"
 #include "read/boot/archive.h"
 #include "read/container/search.h"
@@ -109,7 +110,7 @@ static struct error *open_boot_archive(struct source *source, const char *path,
 				 "one",
 				 path, directories->items[0], directories->items[1],
 				 source->archives_opened ? "unpack it and " : "");
-	source->boot = boot_archive_new(source->scratch->cancelled);
+	source->boot = boot_archive_new();
 	boot_archive_find_files(source->boot, directories->items[0]);
 	return boot_archive_open(source->boot, &source->info);
 }
@@ -159,6 +160,8 @@ static struct error *open_stream(struct source *source, int fd, const char *name
 	if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))
 		return error_new("%s: this is %s; expected a trace from a pipe or a file", name,
 				 isatty(fd) ? "a terminal" : "a device");
+	input_at_fd(fd);
+	TRY(outputs_check());
 	TRY(scratch_spool(source->scratch, fd, name, &copy));
 	return open_file(source, copy);
 }
@@ -196,23 +199,24 @@ static struct error *complete_info(struct source *source)
 	return NULL;
 }
 
-static struct source *source_new(const char *path, const volatile sig_atomic_t *cancelled)
+static struct source *source_new(const char *path)
 {
 	struct source *source = NEW(struct source);
 
 	source->info.path = memory_copy_text(path);
 	source->scratch = NEW(struct scratch);
-	source->scratch->cancelled = cancelled;
 	return source;
 }
 
-static struct error *open_source(const char *path, const volatile sig_atomic_t *cancelled,
-				 bool may_be_boot_archive, struct source **ret)
+static struct error *open_source(const char *path, bool may_be_boot_archive, struct source **ret)
 {
-	CLEANUP(source_freep) struct source *source = source_new(path, cancelled);
+	CLEANUP(source_freep) struct source *source = source_new(path);
 
 	source->may_be_boot_archive = may_be_boot_archive;
-	TRY(translate_error(source->scratch, open_input(source, path)));
+
+	CLEANUP(error_freep) struct error *error = open_input(source, path);
+	TRY(outputs_check());
+	TRY(translate_error(source->scratch, TAKE(error)));
 	translate_warnings(source->scratch, &source->info.warnings);
 	if (source->scratch->folder && source->reader)
 		source->reader = translated_reader_new(source->reader, source->scratch);
@@ -222,26 +226,24 @@ static struct error *open_source(const char *path, const volatile sig_atomic_t *
 	return NULL;
 }
 
-struct error *source_open(const char *path, const volatile sig_atomic_t *cancelled,
-			  struct source **ret)
+struct error *source_open(const char *path, struct source **ret)
 {
-	return open_source(path, cancelled, false, ret);
+	return open_source(path, false, ret);
 }
 
-struct error *source_open_boot_or_trace(const char *path, const volatile sig_atomic_t *cancelled,
-					struct source **ret)
+struct error *source_open_boot_or_trace(const char *path, struct source **ret)
 {
-	return open_source(path, cancelled, true, ret);
+	return open_source(path, true, ret);
 }
 
-struct error *source_open_boot_logs(char *const *paths, const volatile sig_atomic_t *cancelled,
-				    struct source **ret)
+struct error *source_open_boot_logs(char *const *paths, struct source **ret)
 {
-	CLEANUP(source_freep) struct source *source = source_new(paths[0], cancelled);
+	CLEANUP(source_freep) struct source *source = source_new(paths[0]);
 
-	source->boot = boot_archive_new(cancelled);
+	source->boot = boot_archive_new();
 	for (; *paths; paths++)
 		TRY(boot_archive_add_file(source->boot, *paths));
+	TRY(outputs_check());
 	TRY(boot_archive_open(source->boot, &source->info));
 	*ret = TAKE(source);
 	return NULL;
@@ -260,8 +262,7 @@ void source_free(struct source *source)
 	free(source);
 }
 
-struct error *source_holds_any(struct source *source, event_mask kinds, unsigned jobs,
-			       const volatile sig_atomic_t *cancelled, bool *ret)
+struct error *source_holds_any(struct source *source, event_mask kinds, unsigned jobs, bool *ret)
 {
 	const struct read_request reading = { .kinds = kinds };
 	CLEANUP(pass_freep) struct pass *pass = NULL;
@@ -269,8 +270,6 @@ struct error *source_holds_any(struct source *source, event_mask kinds, unsigned
 
 	TRY(pass_start(source->reader, &reading, jobs, &pass));
 	do {
-		if (*cancelled)
-			return error_cancelled();
 		TRY(pass_next(pass, &run));
 		*ret = pass_facts(pass)->seen & kinds;
 	} while (!*ret && run.begin != run.end);

@@ -1,8 +1,6 @@
 /* An open trace of any format. It can be read any number of times, with read/pass.h. */
 #pragma once
 
-#include <signal.h>
-
 #include "read/reader.h"
 
 struct source {
@@ -16,18 +14,13 @@ struct source {
 
 /*
  * The format is told from the content; "-" is standard input. Archives and pipes are copied to a
- * temporary folder, which only source_free() removes. That can take long, so it ends with
- * ERROR_CANCELLED once *cancelled, which a signal handler may set, is not 0.
+ * temporary folder, which only source_free() removes.
  */
-struct error *source_open(const char *path, const volatile sig_atomic_t *cancelled,
-			  struct source **ret);
+struct error *source_open(const char *path, struct source **ret);
 /* These two can give a boot archive. `paths` are its single files, and end with NULL. */
-struct error *source_open_boot_or_trace(const char *path, const volatile sig_atomic_t *cancelled,
-					struct source **ret);
-struct error *source_open_boot_logs(char *const *paths, const volatile sig_atomic_t *cancelled,
-				    struct source **ret);
+struct error *source_open_boot_or_trace(const char *path, struct source **ret);
+struct error *source_open_boot_logs(char *const *paths, struct source **ret);
 /* Reads until it finds an event of one of these kinds. */
-struct error *source_holds_any(struct source *source, event_mask kinds, unsigned jobs,
-			       const volatile sig_atomic_t *cancelled, bool *ret);
+struct error *source_holds_any(struct source *source, event_mask kinds, unsigned jobs, bool *ret);
 void source_free(struct source *source);
 DEFINE_FREEP(struct source *, source_free)

@@ -13,7 +13,7 @@ static struct source *opened(const char *path)
 {
 	struct source *source = NULL;
 
-	assert_null(source_open(path, &(sig_atomic_t){ 0 }, &source));
+	assert_null(source_open(path, &source));
 	return source;
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/lttng/front_end.h"
+#include "cli/signals.h"
 #include "cli/terminal.h"
 #include "record/lttng_session.h"
 
@@ -44,9 +45,8 @@ static struct error *run(struct invocation *invocation)
 		TRY(lttng_daemon_start());
 	}
 
-	const volatile sig_atomic_t *stop = stop_signal();
+	const volatile sig_atomic_t *stop = defer_stop();
 	TRY(record(invocation, stop, &folder));
-	forgive_signal(*stop);
 
 	CLEANUP(freep)
 	char *advice = memory_format("\nYou can now launch the analyses scripts on %s\n",

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli/lttng/front_end.h"
+#include "cli/signals.h"
 #include "cli/terminal.h"
 #include "config.h"
 #include "output/escape.h"
@@ -42,7 +43,7 @@ static struct error *print_report(void *context, struct report *report)
 {
 	struct session *session = context;
 
-	progress_bar_clear(&session->bar);
+	progress_bar_erase();
 	if (report->has_no_window)
 		return NULL;
 	lttng_window_report(session->family, session->window, report);
@@ -54,8 +55,6 @@ static struct error *show_progress(void *context, double fraction)
 {
 	struct session *session = context;
 
-	if (*session->output.text.stop)
-		return error_cancelled();
 	progress_bar_show(&session->bar, fraction);
 	lami_progress_show(&session->progress, &session->output.text, MIN(fraction, 0.999));
 	return stream_error(&session->output.text);
@@ -121,7 +120,7 @@ static struct error *read_trace(struct session *session, const char *path)
 
 	session->prefix = "Error: Failed to open ";
 	session->status = STATUS_CANNOT_OPEN;
-	TRY(source_open(path, out->stop, &source));
+	TRY(source_open(path, &source));
 	session->prefix = "Error: ";
 	session->status = STATUS_BAD_INPUT;
 	if (source->reader->find_spans)
@@ -148,6 +147,7 @@ static struct error *answer(struct session *session, const struct invocation *in
 
 	session->prefix = "Error: Cannot parse arguments: ";
 	TRY(lttng_settings_apply(settings, (const struct lttng_command *)invocation->command));
+	forgive_interrupt(settings->options.is_mi ? "" : "Cancelled by user\n");
 	session->prefix = "Error: ";
 	if (settings->lami.wants_version)
 		return print_text(LAMI_VERSION "\n");
@@ -169,11 +169,8 @@ static int explain(const struct session *session, const struct error *error)
 	const struct lttng_settings *settings = session->settings;
 	const char *prefix = error->kind == ERROR_USAGE ? "Command line error: " : session->prefix;
 
-	if (error->kind == ERROR_CANCELLED) {
-		if (forgive_signal(SIGINT) && !settings->options.is_mi)
-			error_free(print_text("Cancelled by user\n"));
+	if (error->kind == ERROR_CANCELLED)
 		return STATUS_SUCCESS;
-	}
 	if (settings->options.is_mi) {
 		CLEANUP(freep) char *message = memory_format("%s%s", prefix, error->message);
 
@@ -197,14 +194,13 @@ struct error *run_front_end(struct invocation *invocation)
 	struct session session = {
 		settings,
 		command->family,
-		.output = { &settings->options,
-			    .text = { .fd = STDOUT_FILENO, .stop = stop_signal() } },
+		.output = { &settings->options, .text = { .fd = STDOUT_FILENO } },
 		.progress.is_enabled = settings->lami.wants_progress,
 		.status = STATUS_BAD_INPUT,
 	};
 	CLEANUP(error_freep) struct error *error = answer(&session, invocation);
 
-	progress_bar_clear(&session.bar);
+	progress_bar_erase();
 	if (error)
 		invocation->status = explain(&session, error);
 	lttng_window_free(session.family, session.window);

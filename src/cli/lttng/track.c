@@ -21,9 +21,7 @@ static void log_row(void *context, const struct table_spec *table, const struct 
 
 static struct error *check_output(void *context, double fraction)
 {
-	const struct stream *out = &((struct thread_tracker *)context)->out;
-
-	return *out->stop ? error_cancelled() : stream_error(out);
+	return stream_error(&((struct thread_tracker *)context)->out);
 }
 
 static struct error *flush(void *context, struct report *report)
@@ -44,8 +42,8 @@ static struct error *run(struct invocation *invocation)
 	if (invocation->operands.count != 1)
 		return error_usage("give one trace to read");
 	TRY(lttng_parse_ids("tid", settings->tids, INT32_MAX, &tracker->tids));
-	tracker->out = (struct stream){ .fd = STDOUT_FILENO, .stop = stop_signal() };
-	TRY(source_open(invocation->operands.items[0], tracker->out.stop, &source));
+	tracker->out = (struct stream){ .fd = STDOUT_FILENO };
+	TRY(source_open(invocation->operands.items[0], &source));
 	tracker->calendar.offset_ns = source->info.has_wall_clock ? source->info.wall_offset_ns : 0;
 	request_add_table(&request, "events");
 	TRY(analyses_run(source, &request, &sink, &outcome));

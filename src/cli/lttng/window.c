@@ -2,7 +2,6 @@
 #include "analysis/edges.h"
 #include "base/text.h"
 #include "cli/lttng/front_end.h"
-#include "cli/terminal.h"
 
 struct time_reader {
 	const struct trace_info *info;
@@ -87,7 +86,7 @@ struct error *lttng_place_window(struct lttng_settings *settings, struct source 
 {
 	struct calendar *calendar = &output->calendar;
 	struct request *request = &settings->request;
-	struct edge_search search = { 0, UINT64_MAX, .jobs = request->jobs, .stop = stop_signal() };
+	struct edge_search search = { 0, UINT64_MAX, .jobs = request->jobs };
 
 	output->info = &source->info;
 	calendar->is_utc = settings->is_utc;

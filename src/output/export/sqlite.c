@@ -1,3 +1,5 @@
+#include <errno.h>
+
 #include "config.h"
 #include "output/escape.h"
 #include "output/export/sqlite_database.h"
@@ -34,9 +36,17 @@ static const struct table_spec warnings_table = {
 
 static bool succeeds(struct database *database, int result)
 {
-	if (result != SQLITE_OK && result != SQLITE_DONE && !database->exporter.error)
-		database->exporter.error = error_new("%s", sqlite3_errmsg(database->handle));
-	return !database->exporter.error;
+	if (result == SQLITE_OK || result == SQLITE_DONE || database->exporter.error)
+		return !database->exporter.error;
+
+	const char *message = sqlite3_errmsg(database->handle);
+	int cause = 0;
+
+	if (result == SQLITE_IOERR)
+		sqlite3_file_control(database->handle, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
+	errno = cause;
+	database->exporter.error = cause ? error_from_errno(message) : error_new("%s", message);
+	return false;
 }
 
 /* The format is SQLite's: %w quotes a name, and %Q a text. */

@@ -1,8 +1,6 @@
 /* Tables in an SQLite database. kblame-sqlite(5) has the schema. */
 #pragma once
 
-#include <signal.h>
-
 #include "output/export/exporter.h"
 
 /* An empty file to fill, or "" for a temporary database. */
@@ -16,5 +14,4 @@ void sqlite_declare(struct exporter *exporter, const struct table_spec *table);
  * instead of an error if it names a table that does not exist.
  */
 struct error *sqlite_check_query(struct exporter *exporter, const char *query, char **ret_missing);
-struct error *sqlite_run_query(struct exporter *exporter, const char *query,
-			       const volatile sig_atomic_t *stop, struct table **ret);
+struct error *sqlite_run_query(struct exporter *exporter, const char *query, struct table **ret);

@@ -20,8 +20,7 @@ struct error *sqlite_check_query(struct exporter *exporter, const char *query, c
 	return absent();
 }
 
-struct error *sqlite_run_query(struct exporter *exporter, const char *query,
-			       const volatile sig_atomic_t *stop, struct table **ret)
+struct error *sqlite_run_query(struct exporter *exporter, const char *query, struct table **ret)
 {
 	return absent();
 }

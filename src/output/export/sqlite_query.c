@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "output/export/sqlite_database.h"
 
-#define STEPS_BETWEEN_CHECKS 10000
-
 static const struct table_spec result_table = { "result", "Result", .shape = SHAPE_FIXED };
 
 static void finalize(sqlite3_stmt **statement)
@@ -98,13 +96,7 @@ static void add_columns(struct table *table, sqlite3_stmt *statement)
 	}
 }
 
-static int is_stopped(void *stop)
-{
-	return *(const volatile sig_atomic_t *)stop;
-}
-
-struct error *sqlite_run_query(struct exporter *exporter, const char *query,
-			       const volatile sig_atomic_t *stop, struct table **ret)
+struct error *sqlite_run_query(struct exporter *exporter, const char *query, struct table **ret)
 {
 	sqlite3 *handle = ((struct database *)exporter)->handle;
 	CLEANUP(finalize) sqlite3_stmt *statement = NULL;
@@ -113,7 +105,6 @@ struct error *sqlite_run_query(struct exporter *exporter, const char *query,
 
 	TRY(compile(handle, query, &statement));
 	add_columns(table, statement);
-	sqlite3_progress_handler(handle, STEPS_BETWEEN_CHECKS, is_stopped, (void *)stop);
 
 	CLEANUP(freep) struct cell *cells = memory_new(table->columns.count, sizeof(*cells));
 	while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
@@ -125,7 +116,7 @@ struct error *sqlite_run_query(struct exporter *exporter, const char *query,
 		table_add_row(table, cells, table->columns.count);
 	}
 	if (result != SQLITE_DONE)
-		return *stop ? error_cancelled() : error_new("query: %s", sqlite3_errmsg(handle));
+		return error_new("query: %s", sqlite3_errmsg(handle));
 	*ret = TAKE(table);
 	return NULL;
 }

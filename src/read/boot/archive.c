@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "base/outputs.h"
 #include "base/text.h"
 #include "read/boot/log.h"
 
@@ -42,12 +43,9 @@ bool boot_file_has_samples(const char *path)
 	return which >= BOOT_JOURNAL && which <= BOOT_PRESSURE;
 }
 
-struct boot_archive *boot_archive_new(const volatile sig_atomic_t *cancelled)
+struct boot_archive *boot_archive_new(void)
 {
-	struct boot_archive *archive = NEW(struct boot_archive);
-
-	archive->cancelled = cancelled;
-	return archive;
+	return NEW(struct boot_archive);
 }
 
 struct error *boot_archive_add_file(struct boot_archive *archive, const char *path)
@@ -56,6 +54,7 @@ struct error *boot_archive_add_file(struct boot_archive *archive, const char *pa
 
 	if (!path_is_file(path) || (which < BOOT_FILE_COUNT && archive->paths[which]))
 		return error_new("%s: expected one archive, or the single logs of one", path);
+	input_at_path(path);
 	/* As in an archive, other names are of no use and do no harm. */
 	if (which < BOOT_FILE_COUNT)
 		archive->paths[which] = memory_copy_text(path);
@@ -68,6 +67,7 @@ void boot_archive_find_files(struct boot_archive *archive, const char *directory
 		CLEANUP(freep)
 		char *path = memory_format("%s/%s", directory, boot_file_names[which]);
 
+		input_at_path(path);
 		if (path_is_file(path))
 			archive->paths[which] = TAKE(path);
 	}

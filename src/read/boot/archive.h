@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include <signal.h>
-
 #include "base/error.h"
 #include "base/intern.h"
 #include "read/boot/records.h"
@@ -34,7 +32,6 @@ extern const char *const boot_file_names[BOOT_FILE_COUNT];
 bool boot_file_has_samples(const char *path);
 
 struct boot_archive {
-	const volatile sig_atomic_t *cancelled;
 	char *paths[BOOT_FILE_COUNT]; /* NULL for those that are missing */
 
 	/* From boot_archive_open(). */
@@ -63,7 +60,7 @@ struct boot_sink {
 	void (*disk)(void *context, const struct disk_work *work);
 };
 
-struct boot_archive *boot_archive_new(const volatile sig_atomic_t *cancelled);
+struct boot_archive *boot_archive_new(void);
 /* It gets its files in either way, before it is opened. */
 void boot_archive_find_files(struct boot_archive *archive, const char *directory);
 struct error *boot_archive_add_file(struct boot_archive *archive, const char *path);

@@ -40,9 +40,7 @@ static bool read_more(struct log *log)
 		memmove(window->data, window->data + log->taken_bytes, left_bytes);
 	window->size = left_bytes;
 	log->taken_bytes = 0;
-	if (*log->reading->archive->cancelled)
-		log->error = error_cancelled();
-	else if (left_bytes > MOST_LINE_BYTES)
+	if (left_bytes > MOST_LINE_BYTES)
 		log->error = error_new("%s: line %" PRIu64 " is longer than %zu bytes",
 				       log->file.path, log->line_number + 1, MOST_LINE_BYTES);
 	else

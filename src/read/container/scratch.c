@@ -2,28 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <poll.h>
-#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/temporary.h"
 
 #define SPOOL_STEP_BYTES MIB
-#define CANCEL_CHECK_MS 100
-#define OPEN_DIRECTORIES 8
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-	(void)remove(path);
-	return 0;
-}
 
 void scratch_deinit(struct scratch *scratch)
 {
-	if (scratch->folder)
-		nftw(scratch->folder, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
-	free(scratch->folder);
+	temporary_free(scratch->folder);
 	VEC_FOR_EACH(item, &scratch->items) {
 		free(item->path);
 		free(item->shown_name);
@@ -34,12 +24,12 @@ void scratch_deinit(struct scratch *scratch)
 static struct error *make_folder(struct scratch *scratch)
 {
 	const char *chosen = getenv("TMPDIR"), *parent = chosen && *chosen ? chosen : "/tmp";
-	CLEANUP(freep) char *folder = memory_format("%s/kblame-XXXXXX", parent);
+	CLEANUP(freep) char *prefix = memory_format("%s/kblame-", parent);
 
-	if (!mkdtemp(folder))
+	TRY(temporary_new(prefix, &scratch->folder));
+	if (mkdir(scratch->folder, 0700) != 0)
 		return error_wrap(error_from_errno(parent),
 				  "cannot make a temporary folder (TMPDIR chooses where)");
-	scratch->folder = TAKE(folder);
 	return NULL;
 }
 
@@ -79,15 +69,14 @@ static struct error *copy_to_end(const struct scratch *scratch, int from, int to
 	struct pollfd readable = { from, POLLIN };
 
 	for (ssize_t got = -1; got;) {
-		TRY(scratch_check_cancelled(scratch));
-		if (poll(&readable, 1, CANCEL_CHECK_MS) <= 0)
+		if (poll(&readable, 1, -1) <= 0)
 			continue;
 		got = read(from, bytes, SPOOL_STEP_BYTES);
 		if (got < 0 && errno != EINTR && errno != EAGAIN)
 			return error_from_errno(name);
 		TRY(scratch_write(scratch, to, bytes, (size_t)MAX(got, 0)));
 	}
-	return scratch_check_cancelled(scratch);
+	return NULL;
 }
 
 struct error *scratch_spool(struct scratch *scratch, int fd, const char *shown_name,

@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <signal.h>
-
 #include "base/error.h"
 #include "base/vec.h"
 
@@ -15,7 +13,6 @@ struct scratch_item {
 };
 
 struct scratch {
-	const volatile sig_atomic_t *cancelled;
 	char *folder;
 	VEC(struct scratch_item) items;
 	uint64_t written_bytes, entries;
@@ -35,8 +32,3 @@ struct error *scratch_spool(struct scratch *scratch, int fd, const char *shown_n
 
 /* Replaces the paths of items in a heap string with their shown names. */
 void scratch_translate(const struct scratch *scratch, char **text);
-
-static inline struct error *scratch_check_cancelled(const struct scratch *scratch)
-{
-	return *scratch->cancelled ? error_cancelled() : NULL;
-}

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "base/outputs.h"
 #include "base/text.h"
 #include "read/boot/archive.h"
 
@@ -50,12 +51,14 @@ static struct error *look_at_file(struct search *search, const char *path)
 	if (++search->files_seen > MOST_FILES)
 		return error_new("%s: more than %d files to search; name the trace itself",
 				 search->top, MOST_FILES);
-	TRY(file_open(path, &file));
+	TRY(file_open_to_peek(path, &file));
 	TRY(file_read_into(&file, 0, search->head_bytes, &head));
 
 	enum find_rank rank = search->rank_of((const uint8_t *)buffer_text(&head), head.size);
 	if (rank == FIND_TRACE && text_length_before(path, ".old"))
 		rank = FIND_OLD_TRACE;
+	if (rank)
+		input_at_fd(file.fd);
 	raise_rank(finds, rank);
 	if (rank && rank == finds->rank)
 		VEC_PUSH(&finds->files, memory_copy_text(path));
@@ -101,7 +104,11 @@ static struct error *look_in(struct search *search, const char *directory, unsig
 	TRY(directory_list(directory, &entries));
 
 	bool is_ctf = path_is_file(metadata);
+	input_in_folder(directory, is_ctf ? "*" : "metadata");
 	if (is_ctf) {
+		CLEANUP(freep) char *index = memory_format("%s/index", directory);
+
+		input_in_folder(index, "*");
 		raise_rank(finds, FIND_TRACE);
 		VEC_PUSH(&finds->ctf_directories, memory_copy_text(directory));
 	}
@@ -112,7 +119,9 @@ static struct error *look_in(struct search *search, const char *directory, unsig
 			break;
 		if (!path_is_file(*entry))
 			TRY(look_in(search, *entry, depth + 1));
-		else if (!is_ctf)
+		else if (is_ctf)
+			input_at_path(*entry);
+		else
 			TRY(look_at_file(search, *entry));
 	}
 	return NULL;
@@ -136,6 +145,7 @@ static char *kallsyms_in(const char *directory, size_t length)
 			memory_format("%.*s%s%s", (int)length, directory,
 				      length && directory[length - 1] != '/' ? "/" : "", places[i]);
 
+		input_at_path(path);
 		if (path_is_file(path))
 			return path;
 		free(path);

@@ -95,7 +95,7 @@ static struct error *check_progress(const struct unpacker *unpacker, uint64_t si
 		return error_new("it expands more than the limit of %d times; if that is expected, "
 				 "unpack it first",
 				 MOST_EXPANSION);
-	return scratch_check_cancelled(unpacker->scratch);
+	return NULL;
 }
 
 static size_t inflate_some(struct unpacker *unpacker)
@@ -275,7 +275,6 @@ static struct error *unpack_entries(struct unpacker *unpacker, bool is_compresse
 	while (status == ARCHIVE_OK || status == ARCHIVE_WARN) {
 		if (++unpacker->scratch->entries > MOST_ENTRIES)
 			return error_new("it has more entries than the limit of %d", MOST_ENTRIES);
-		TRY(scratch_check_cancelled(unpacker->scratch));
 		status = unpacker->library.read_next_header(archive, &entry);
 		if (status == ARCHIVE_OK || status == ARCHIVE_WARN)
 			TRY(unpack_entry(unpacker, folder, entry));

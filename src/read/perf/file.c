@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "base/bytes.h"
+#include "base/outputs.h"
 #include "base/text.h"
 #include "read/perf/preface.h"
 
@@ -287,6 +288,7 @@ static struct error *add_other_parts(const char *path, struct perf_file *perf,
 	CLEANUP(text_list_deinit) text_list entries = { 0 };
 
 	TRY(directory_list(*directory ? directory : ".", &entries));
+	input_in_folder(*directory ? directory : ".", "data.[0-9]*");
 	VEC_FOR_EACH(entry, &entries) {
 		CLEANUP(file_deinit) struct file file = { 0 };
 		uint64_t number;

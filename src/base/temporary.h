@@ -1,0 +1,15 @@
+/*
+ * Temporary files and folders that do not outlive the process, however it ends: a janitor removes
+ * those that are left. For the main thread only.
+ */
+#pragma once
+
+#include "base/error.h"
+
+/* A path that starts with `prefix` and ends at random. The caller creates it, exclusively. */
+struct error *temporary_new(const char *prefix, char **ret_path);
+/* Removes whatever is at the path, with all in it, and frees the path. */
+void temporary_free(char *path);
+
+/* The process's last act. Safe in a signal handler. False if it never had a temporary path. */
+bool temporaries_sweep(void);
