@@ -92,7 +92,7 @@ static const struct class_rule *find_rule(const char *name, struct class_view cl
 					  char stem[MOST_STEM_BYTES])
 {
 	static const struct class_rule *const tables[] = { syscall_class_rules, kernel_class_rules,
-							   detail_class_rules };
+							   detail_class_rules, memory_class_rules };
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		for (const struct class_rule *rule = tables[i]; rule->names; rule++)

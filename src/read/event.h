@@ -61,6 +61,11 @@ enum event_kind {
 	EV_SLAB_FREE,
 	EV_PAGE_ALLOC,
 	EV_PAGE_FREE,
+	EV_SLAB_BULK_ALLOC, /* without objects, it tells the call site of the task's next */
+	EV_SLAB_BULK_FREE,
+	EV_SLAB_RCU_FREE, /* handed to kfree_rcu(), which frees it seconds later */
+	EV_VMALLOC,
+	EV_POOL_PAGE, /* a network page pool takes it; an EV_PAGE_ALLOC may have come first */
 
 	EV_STALL_BEGIN,
 	EV_STALL_END,
@@ -266,10 +271,31 @@ struct slab_fields {
 	uint32_t requested_bytes, allocated_bytes;
 	int32_t node; /* -1 is any */
 	arena_ref cache;
-	uint64_t coming_address; /* for prefetching: of a slab event that soon follows, or else 0 */
+	union {
+		uint64_t coming_address; /* for prefetching: of an event that soon follows, or 0 */
+		struct {		 /* in bulk, instead of `address` */
+			arena_ref objects; /* an integer_array, which may be longer or shorter */
+			uint32_t count;
+		};
+	};
+};
+
+enum vmalloc_step {
+	VMALLOC_ENTRY, /* gfp_flags */
+	VMALLOC_PAGES, /* pages that the task got in bulk, perhaps not for vmalloc */
+	VMALLOC_EXIT,  /* address, or 0 */
+	VMALLOC_FREE,  /* address */
+};
+
+struct vmalloc_fields {
+	uint64_t address;
+	uint64_t gfp_flags;
+	uint32_t pages;
+	uint32_t step;
 };
 
 #define PAGE_FAILED UINT64_MAX
+#define UNKNOWN_GFP_FLAGS UINT64_MAX
 /* Where a frame is the address of a struct page, it is divided by this. */
 #define PAGE_POINTER_UNIT_BYTES 4
 
@@ -323,6 +349,7 @@ struct event {
 		struct net_fields net;
 		struct slab_fields slab;
 		struct page_fields page;
+		struct vmalloc_fields vmalloc;
 		struct pressure_fields pressure;
 		struct initcall_fields initcall;
 		uint8_t payload[40];

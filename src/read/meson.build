@@ -2,6 +2,7 @@ sources += files(
   'binding.c',
   'foreign.c',
   'guess_arch.c',
+  'memory_probes.c',
   'notes.c',
   'pass.c',
   'probe.c',

@@ -58,7 +58,11 @@ struct read_request {
 /* The kinds of events that keep their stacks. */
 static inline event_mask read_request_stack_kinds(const struct read_request *request)
 {
-	return (request->stacks ? EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_PAGE_ALLOC) : 0) |
+	event_mask allocations = EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_SLAB_BULK_ALLOC) |
+				 EVENT_BIT(EV_PAGE_ALLOC) | EVENT_BIT(EV_VMALLOC) |
+				 EVENT_BIT(EV_POOL_PAGE);
+
+	return (request->stacks ? allocations : 0) |
 	       (request->switch_stacks ? EVENT_BIT(EV_SWITCH) : 0);
 }
 

@@ -33,3 +33,4 @@ struct class_rule {
 extern const struct class_rule kernel_class_rules[];
 extern const struct class_rule syscall_class_rules[];
 extern const struct class_rule detail_class_rules[];
+extern const struct class_rule memory_class_rules[];

@@ -67,6 +67,8 @@ const struct catalog_entry catalog[] = {
 	{ KIND(PAGE_ALLOC), "kmem", "mm_page_alloc", "mm_page_alloc kmem_mm_page_alloc",
 	  OMIT_RECORDER_TASK | TAKES_STACK },
 	{ KIND(PAGE_FREE), "kmem", "mm_page_free", "mm_page_free kmem_mm_page_free" },
+	{ KIND(POOL_PAGE), "page_pool", "page_pool_state_hold", NULL,
+	  NEEDS_WHOLE_SYSTEM | TAKES_STACK },
 
 	{ KIND(STALL_BEGIN) | KIND(STALL_END), "vmscan",
 	  "mm_vmscan_direct_reclaim_* mm_vmscan_memcg_reclaim_*" },

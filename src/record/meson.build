@@ -8,6 +8,7 @@ sources += files(
   'lttng_recorder.c',
   'lttng_session.c',
   'machine.c',
+  'memory_probes.c',
   'perf_output.c',
   'perf_recorder.c',
   'probes.c',

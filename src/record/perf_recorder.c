@@ -6,7 +6,7 @@
 #include "read/notes.h"
 #include "record/capture.h"
 #include "record/destination.h"
-#include "record/probes.h"
+#include "record/memory_probes.h"
 #include "record/sideband.h"
 #include "record/subject.h"
 #include "record/system.h"
@@ -135,10 +135,11 @@ static struct error *select_events(struct recorder *recorder)
 	const struct record_request *request = recorder->request;
 
 	TRY(tracefs_select(recorder->tracefs.root, request, &recorder->tracepoints));
-	if (request->kinds & EVENT_BIT(EV_SYSCALL_DETAIL))
+	if (request->kinds & (EVENT_BIT(EV_SYSCALL_DETAIL) | MEMORY_PROBE_KINDS))
 		TRY(probes_create(&recorder->probes, recorder->tracefs.root,
 				  recorder->own_kernel_tid ?: getpid(), request,
 				  &recorder->tracepoints));
+	memory_probes_add(&recorder->probes, request, &recorder->tracepoints);
 	if ((request->stacks || request->kinds & EVENT_BIT(EV_SLAB_ALLOC)) &&
 	    !machine_read_symbols(&recorder->symbols))
 		record_tell(request,
@@ -190,6 +191,7 @@ static void stop(const struct recorder *recorder)
 {
 	CLEANUP(inventory_deinit) struct inventory inventory = { 0 };
 
+	memory_await_deferred_frees(recorder->request);
 	/* Otherwise the trace would end when its busy tasks were last switched in. */
 	if (recorder->request->tasks_only && recorder->request->pids.count) {
 		list_tasks(recorder, &inventory);

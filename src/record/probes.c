@@ -61,19 +61,32 @@ static PRINTF_LIKE(2, 3) bool send_line(int list, const char *format, ...)
 	return write(list, line.data, line.size) == (ssize_t)line.size;
 }
 
+/* The "GROUP/NAME" of the next line, which starts as "p:GROUP/NAME " or "r8:GROUP/NAME ". */
+static const char *next_listed_event(char **rest)
+{
+	char *line = strsep(rest, "\n"), *event = strsep(&line, " ");
+
+	strsep(&event, ":");
+	return event ?: "";
+}
+
 /* A killed recorder's events take a moment to close, and keep their probes busy until then. */
 static void remove_group(const void *context)
 {
 	const struct probes *probes = context;
 	CLEANUP(closep) int list = open_probe_list(probes->root);
 	unsigned tries_left = REMOVAL_TRIES;
+	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
 
-	for (size_t i = 0; list >= 0 && i < ARRAY_SIZE(probe_table); i++)
-		while (!send_line(list, "-:%s/%s\n", probes->group, probe_table[i].name) &&
-		       errno == EBUSY && tries_left) {
+	for (char *rest = system_read(&storage, "%s/kprobe_events", probes->root); rest;) {
+		const char *event = next_listed_event(&rest);
+
+		while (text_after(text_after(event, probes->group) ?: "", "/") &&
+		       !send_line(list, "-:%s\n", event) && errno == EBUSY && tries_left) {
 			tries_left--;
 			usleep(REMOVAL_PAUSE_US);
 		}
+	}
 }
 
 /* Left by a recorder that was killed together with its janitor. The kernel keeps any in use. */
@@ -82,15 +95,28 @@ static void remove_abandoned(const struct probes *probes, int list)
 	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
 
 	for (char *rest = system_read(&storage, "%s/kprobe_events", probes->root); rest;) {
-		char *line = strsep(&rest, "\n");
-		const char *event = text_after(strsep(&line, " "), "p:");
-		const char *owner = event ? text_after(event, GROUP_PREFIX) : NULL;
+		const char *event = next_listed_event(&rest);
+		const char *owner = text_after(event, GROUP_PREFIX);
 		pid_t pid = owner ? (pid_t)strtol(owner, NULL, 10) : 0;
 
 		if (pid > 0 && strstr(event, "/" GROUP_PREFIX) &&
 		    (pid == getpid() || (kill(pid, 0) != 0 && errno == ESRCH)))
 			send_line(list, "-:%s\n", event);
 	}
+}
+
+struct tracepoint *probes_add(const struct probes *probes, const char *type, const char *name,
+			      const char *function, const char *arguments, tracepoint_list *into)
+{
+	CLEANUP(closep) int list = probes->root ? open_probe_list(probes->root) : -1;
+	bool is_taken = list >= 0 && send_line(list, "%s:%s/%s %s %s\n", type, probes->group, name,
+					       function, arguments);
+	struct tracepoint *added =
+		is_taken ? tracefs_add(probes->root, probes->group, name, into) : NULL;
+
+	if (added)
+		added->traits = IS_PROBE;
+	return added;
 }
 
 static struct tracepoint *add_probe(const struct probes *probes, int list,
@@ -107,17 +133,20 @@ struct error *probes_create(struct probes *probes, const char *root, pid_t own_k
 			    const struct record_request *request, tracepoint_list *into)
 {
 	CLEANUP(closep) int list = open_probe_list(root);
+	bool wants_details = request->kinds & EVENT_BIT(EV_SYSCALL_DETAIL);
 
-	if (list < 0) {
+	if (list < 0 && wants_details)
 		record_tell(request, "file names and socket addresses are not recorded: %s",
 			    errno == ENOENT ? "this kernel has no kprobe events"
 					    : "only root may add the probes that read them");
+	if (list < 0)
 		return NULL;
-	}
 	probes->root = root;
 	snprintf(probes->group, sizeof(probes->group), GROUP_PREFIX "%d", own_kernel_tid);
 	remove_abandoned(probes, list);
 	TRY(janitor_start(remove_group, probes, &probes->janitor));
+	if (!wants_details)
+		return NULL;
 
 	for (const struct probe *probe = probe_table; probe < probe_table + ARRAY_SIZE(probe_table);
 	     probe++) {

@@ -18,5 +18,8 @@ struct probes {
 /* Adds those that the kernel allows to the list, and tells the user what is missing. */
 struct error *probes_create(struct probes *probes, const char *root, pid_t own_kernel_tid,
 			    const struct record_request *request, tracepoint_list *into);
+/* One more, after that. `type` is "p" or "r". NULL if the kernel does not allow it. */
+struct tracepoint *probes_add(const struct probes *probes, const char *type, const char *name,
+			      const char *function, const char *arguments, tracepoint_list *into);
 /* The events that use them have to be closed first. */
 void probes_remove(struct probes *probes);
