@@ -12,8 +12,8 @@ kblame-export - write a trace, or a part of it, for Perfetto or as an SQLite dat
 
 It honours windows and filters, so the bad 50 ms of a large trace can become a small file. Rows are
 written as they are found, and the file appears whole or not at all.
-Calls, interrupts, requests and wake-up waits are included if they end in the window. Calls and
-requests that are still open at its end are included too, with no end.
+Calls, interrupts, requests and wake-up waits are included if they end in the window. Those that are
+still open at its end are included too, with no end.
 
 If a task is chosen, or the trace was recorded for a command, the file holds its critical path too
 (see *kblame-why*(1)). That takes a second pass, over the whole trace.
@@ -24,7 +24,8 @@ If a task is chosen, or the trace was recorded for a command, the file holds its
 	Perfetto's own protobuf format, for its viewer and its trace processor. It holds the slices of
 	each CPU and the wake-ups, from which Perfetto derives thread states; each thread's system calls;
 	tracks of interrupts and block requests; counters of live slab and pages; and the critical path.
-	CPU time that is unknown or filtered out shows as idle.
+	The format has no mark for CPU time that is unknown or filtered out, so that shows as idle, and a
+	wait after preemption goes on through it.
 
 *--to* *sqlite*
 	The tables of results and the spans behind them. See *kblame-sqlite*(5).
@@ -40,8 +41,8 @@ If a task is chosen, or the trace was recorded for a command, the file holds its
 
 # TABLES
 
-*tasks*, *slices*, *states*, *wakeups*, *calls*, *interrupts*, *requests*, *allocations* and
-*memory_levels* are described in *kblame-sqlite*(5).
+*tasks*, *slices*, *states*, *wakeups*, *open_wakeups*, *calls*, *interrupts*, *open_interrupts*,
+*requests*, *allocations* and *memory_levels* are described in *kblame-sqlite*(5).
 
 # EXAMPLES
 

@@ -17,12 +17,19 @@ A task waits for a CPU in two ways, which are reported apart:
 - After preemption: from being switched out while runnable to the next switch-in.
 
 Waking a task that is running or preempted starts no wait. *--cpu* selects a wait by the CPU that
-ended it.
+ended it, and one that is cut by the CPU where the task last ran.
 
-A wait is dropped, and its time is unknown, if the task may have run unseen:
+A task's time waiting for a CPU is one figure: *wait_ns* in *sched_threads*, *runnable_ns* in
+*sched_states*, and the same in *--blame*, the page's timeline, *kblame-why*(1) and exports. It is
+clipped to the window. The counts and statistics are those of whole waits, which count where they
+end. A wait is cut where any CPU loses events, and at the window's end: its time up to there counts,
+and it is in no statistic.
 
-- Any CPU lost events during it, or it began before a snapshot covers all CPUs.
+A wait is dropped, and all its time is unknown, if the task may have run unseen:
+
+- It began during a loss, or before a snapshot covers all CPUs.
 - A second *sched_waking* comes before the switch-in.
+- It follows a wake-up and has no end, and some CPU has shown no switch, as with *perf record -C*.
 - Context switches are missing during it, and the task has both come and left without one before.
   That happens to the other tasks in a trace that follows only some. Until it has, their waits can
   be too long.
@@ -44,17 +51,20 @@ It needs *sched_switch* events, and *sched_waking* or *sched_wakeup* for waits a
 *sched_threads*
 	*tid*, *pid*, *comm*; *wakeups* and *wakeup_wait_ns*, with *wakeup_wait_min_ns* and likewise
 	*mean*, *p50*, *p90*, *p99*, *max* and *stdev*; *preemptions*, *preempted_ns*,
-	*preempted_p99_ns*, *preempted_max_ns*; *wait_ns*, both kinds together.
+	*preempted_p99_ns*, *preempted_max_ns*; *wait_ns*, all its waiting in the window. *cut_wait_ns* is
+	what *wait_ns* has beyond the two sums: waits that were cut, less the part of the first wait that
+	lies before the window. With *--min* or *--max*, only whole waits count.
 
 *sched_priorities*, *sched_cpus*
-	The same by *prio*, on the kernel's scale, and by *cpu*.
+	The whole waits by *prio*, on the kernel's scale, and by *cpu*. The switch-in tells both, so waits
+	that were cut are in no row.
 
 *sched_states*
 	Each task's *running_ns*, *runnable_ns*, *sleeping_ns*, *uninterruptible_ns* and *unknown_ns*,
 	which add up to *life_ns*, its life in the window. Stopped and idle kernel threads count as
 	sleeping. Unknown is the time before the trace first shows a task's state, and that from a loss
 	until it next does. These times are clipped to the window and ignore *--min* and *--max*. For
-	*--cpu*, a task is where it last ran.
+	*--cpu*, a sleeping task is where it last ran.
 
 *sched_latency*, *sched_histogram*
 	Statistics and distribution for each *kind*: *wakeup* and *preempted*.
@@ -72,10 +82,10 @@ It needs *sched_switch* events, and *sched_waking* or *sched_wakeup* for waits a
 ```
 $ kblame sched --table sched_threads --table sched_states --limit 3 examples/lttng-demo
 Waits for a CPU by task: after a wake-up, and after preemption
-TID  PID  COMM         WAKEUPS   WAITED    MEAN      P99      MAX  PREEMPTED  PRE.MAX     BOTH
- 16   16  rcu_preempt      137  80.9 ms  591 us  4.42 ms  11.6 ms          0        -  80.9 ms
-941  941  workload         128  56.4 ms  441 us  4.88 ms  7.73 ms    1.49 ms  1.40 ms  57.9 ms
-963  963  wl-tcp4-cli      129  48.3 ms  374 us  2.64 ms  5.38 ms    1.25 ms  1.15 ms  49.5 ms
+TID  PID  COMM         WAKEUPS   WAITED    MEAN      P99      MAX  PREEMPTED  PRE.MAX      ALL  OF IT CUT
+ 16   16  rcu_preempt      137  80.9 ms  591 us  4.42 ms  11.6 ms          0        -  80.9 ms          0
+941  941  workload         128  56.4 ms  441 us  4.88 ms  7.73 ms    1.49 ms  1.40 ms  57.9 ms          0
+963  963  wl-tcp4-cli      129  48.3 ms  374 us  2.64 ms  5.38 ms    1.25 ms  1.15 ms  53.7 ms    4.19 ms
 ... and 51 more (--table sched_threads --limit 0)
 
 Each task's time by state

@@ -38,7 +38,7 @@ those commands, of *info*, and *events*.
 	which forked it; *ppid*; *born_ns* and *died_ns*, if the trace shows them. The first four rows
 	stand for unknown tasks, idle, hard interrupts and softirqs.
 
-The next seven have *begin_ns*, *end_ns*, *duration_ns*, *cpu*, *task_id*, *tid*, *pid*, and the *comm*
+The next nine have *begin_ns*, *end_ns*, *duration_ns*, *cpu*, *task_id*, *tid*, *pid*, and the *comm*
 that the task had at the end. Slices and states are clipped to the window. The others are whole, and
 are those that end in it. So their sums equal the results.
 
@@ -51,11 +51,16 @@ are those that end in it. So their sums equal the results.
 	*dead*.
 
 *states*
-	*state*: *running*, *runnable*, *sleeping*, *uninterruptible* or *unknown*.
+	*state*: *running*, *runnable*, *sleeping*, *uninterruptible* or *unknown*. The *cpu* is where the
+	task runs or last ran.
 
 *wakeups*
 	From a wake-up to the switch-in: *prio*, *waker_task_id*, *waker_tid*, and the name of the
 	*interrupt* that woke it.
+
+*open_wakeups*, *open_interrupts*
+	As *wakeups* and *interrupts*, for those still open at the window's end. They have no *end_ns*,
+	*duration_ns*, *prio* or *own_ns*. A woken task's *cpu* is where it last ran.
 
 *calls*
 	*syscall*, *result*, *errno* and *path_argument*, as the program gave it. An untimed call has no

@@ -70,7 +70,7 @@ CPU time ---------------------------- kblame cpu    Waiting for a CPU ----------
 2.70 s busy, 28.1% of 4 CPUs                        1,073 wake-ups: p99 3.82 ms, max 11.7 ms
 wl-pages 942                     521 ms ########    rcu_preempt 16                  80.9 ms ########
 workload 941                     225 ms ###         workload 941                    57.9 ms ######
-wl-direct 958                    215 ms ###         wl-tcp4-cli 963                 49.5 ms #####
+wl-direct 958                    215 ms ###         wl-tcp4-cli 963                 53.7 ms #####
 
 Files -------------------------------- kblame io    Disks -------------------------------- kblame io
 5.56 MiB read, 10.3 MiB written                     4.57 MiB read, 9.57 MiB written, 424 us each

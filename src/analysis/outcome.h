@@ -3,5 +3,15 @@
 
 #include "analysis/run.h"
 
+/* The events lost in a window. A loss counts where it begins, so that windows add up. */
+struct losses {
+	uint64_t begin_ns, end_ns;
+	uint64_t events, user_space_events;
+	VEC(uint64_t) by_cpu;
+};
+
+/* A listener for NOTICE_LOSS. */
+void losses_count(void *state, const void *notice);
+
 void outcome_complete(struct outcome *outcome, const struct model *model,
-		      const struct pass_facts *facts);
+		      const struct pass_facts *facts, const struct losses *losses);

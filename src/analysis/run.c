@@ -8,6 +8,7 @@
 #include "analysis/outcome.h"
 #include "analysis/period/windows.h"
 #include "model/cpus.h"
+#include "model/states.h"
 
 #define EVENTS_PER_PROGRESS 16384
 #define LEAST_LOOK_AHEAD_NS (NS_PER_SECOND / 10)
@@ -33,6 +34,7 @@ struct run {
 	VEC(struct open_scope *) open; /* by window with periods, else just one; NULL once closed */
 	struct period_windows windows;
 	struct place_finder finder;
+	struct losses losses;
 };
 
 static void run_deinit(struct run *run);
@@ -188,6 +190,12 @@ static struct error *survey(struct run *run)
 	run->reading.picked_fields = run->request->periods.makes_windows;
 	TRY(start_pass(run, &run->survey));
 	run->survey->remembers_broken_runs = true;
+
+	struct states *states = run->request->interval_ns && run->reading.kinds & states_part.kinds
+					? model_use(run->survey, &states_part)
+					: NULL;
+	if (states)
+		states_keep_at_edges(states, run->begin_ns, run->request->interval_ns);
 	TRY(feed_to_plan(run, run->survey, run->end_ns));
 	run->progress_from = 0.5;
 
@@ -195,6 +203,8 @@ static struct error *survey(struct run *run)
 	uint64_t end_ns = MAX(MIN(run->end_ns, facts->end_ns), run->begin_ns);
 	if (!run->request->edges.count)
 		run->end_ns = facts->end_ns < run->begin_ns ? run->end_ns : end_ns;
+	if (states)
+		states_keep_last(states, end_ns);
 	run->outcome->recorded |= facts->seen;
 	run->outcome->cpu_count = facts->cpu_count;
 	TRY(check_interval_count(run, end_ns));
@@ -254,7 +264,7 @@ static struct error *send_report(struct run *run, struct report *report)
 {
 	if (report->is_last) {
 		warn_of_absent_cpus(run);
-		outcome_complete(run->outcome, run->model, pass_facts(run->pass));
+		outcome_complete(run->outcome, run->model, pass_facts(run->pass), &run->losses);
 	}
 	return run->sink->report(run->sink->context, report);
 }
@@ -312,11 +322,21 @@ static struct error *read_history(struct run *run)
 	VEC_FOR_EACH(analysis, &run->request->analyses)
 		if ((*analysis)->expect_window)
 			(*analysis)->expect_window(&window);
+	run->losses.end_ns = run->end_ns;
 	TRY(feed_to_plan(run, run->model, edge_ns));
+
+	/* As in every other report, a task goes by the name that it has at the window's end. */
+	size_t count = run->model->tasks.all.count;
+	CLEANUP(freep) const char **names = memory_new(count, sizeof(*names));
+	for (task_id task = 0; task < count; task++)
+		names[task] = model_task(run->model, task)->comm;
 	for (int quiet_looks = 0; quiet_looks < 2 && !run->pass_ended && edge_ns < UINT64_MAX;) {
 		edge_ns = add_saturating(edge_ns,
 					 MAX((edge_ns - run->end_ns) / 4, LEAST_LOOK_AHEAD_NS));
 		TRY(feed_until(run, run->model, edge_ns));
+		for (task_id task = 0; task < count; task++)
+			if (names[task])
+				model_task(run->model, task)->comm = names[task];
 		quiet_looks = awaits_events(&window) ? 0 : quiet_looks + 1;
 	}
 	return check_interval_count(run, MIN(run->end_ns, pass_facts(run->pass)->end_ns));
@@ -327,6 +347,9 @@ static struct error *prepare_analyses(struct run *run)
 	const struct request *request = run->request;
 
 	run->model->foresight = run->survey;
+	run->losses.begin_ns = request->begin.kind || request->edges.count ? run->begin_ns : 0;
+	run->losses.end_ns = UINT64_MAX;
+	model_listen(run->model, NOTICE_LOSS, losses_count, &run->losses);
 	run->scope = (struct scope){ .model = run->model,
 				     .request = request,
 				     .names = &(run->survey ?: run->model)->tasks,
@@ -501,4 +524,5 @@ static void run_deinit(struct run *run)
 	model_free(run->model);
 	model_free(run->survey);
 	VEC_FREE(&run->first);
+	VEC_FREE(&run->losses.by_cpu);
 }

@@ -20,22 +20,28 @@ enum wait_class {
 	{ "preemptions", "PREEMPTIONS", UNIT_COUNT, RULE_COUNT_OF, LEVEL_WIDE, "preempted_waits" }, \
 	{ "preempted_ns", "PREEMPTED", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "preempted_waits" }, \
 	{ "preempted_p99_ns", "PRE.P99", UNIT_NS, RULE_P99_OF, LEVEL_WIDE, "preempted_waits" }, \
-	{ "preempted_max_ns", "PRE.MAX", UNIT_NS, RULE_MAX_OF, LEVEL_TEXT, "preempted_waits" }, \
-	{ "wait_ns", "BOTH", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true }
+	{ "preempted_max_ns", "PRE.MAX", UNIT_NS, RULE_MAX_OF, LEVEL_TEXT, "preempted_waits" }
+#define PLACE_COLUMNS \
+	WAIT_COLUMNS, { "wait_ns", "BOTH", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true }
 
 static const struct table_spec threads_table = {
 	"sched_threads", "Waits for a CPU by task: after a wake-up, and after preemption",
-	.order = "wait_ns", COLUMNS(TASK_COLUMNS, WAIT_COLUMNS),
+	.order = "wait_ns",
+	COLUMNS(TASK_COLUMNS, WAIT_COLUMNS,
+		{ "timed_ns", NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN },
+		{ "wait_ns", "ALL", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true },
+		{ "cut_wait_ns", "OF IT CUT", UNIT_NS, RULE_DIFFERENCE, LEVEL_TEXT, "wait_ns", "timed_ns",
+		  .shown_unless_zero = true }),
 };
 
 static const struct table_spec priorities_table = {
 	"sched_priorities", "Waits by priority (120 is nice 0; below 100 is real-time)",
-	.order = "prio", COLUMNS({ "prio", "PRIO", UNIT_ID, RULE_KEY, LEVEL_TEXT }, WAIT_COLUMNS),
+	.order = "prio", COLUMNS({ "prio", "PRIO", UNIT_ID, RULE_KEY, LEVEL_TEXT }, PLACE_COLUMNS),
 };
 
 static const struct table_spec cpus_table = {
 	"sched_cpus", "Waits by the CPU that ended them", .order = "cpu",
-	COLUMNS({ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT }, WAIT_COLUMNS),
+	COLUMNS({ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT }, PLACE_COLUMNS),
 };
 
 static const struct table_spec states_table = {
@@ -140,23 +146,35 @@ static bool has_wakeups(const struct scope *scope)
 	return scope_recorded(scope, EV_WAKING) || scope_recorded(scope, EV_WAKEUP);
 }
 
+static uint64_t timed_ns(const struct waits *group)
+{
+	return group->by_class[WAIT_WAKEUP].sum + group->by_class[WAIT_PREEMPTED].sum;
+}
+
 #define WAIT_CELLS(scope, group)                                                      \
 	cell_if(has_wakeups(scope), cell_histogram(&(group)->by_class[WAIT_WAKEUP])), \
-		cell_histogram(&(group)->by_class[WAIT_PREEMPTED]),                   \
-		cell_unsigned((group)->by_class[WAIT_WAKEUP].sum +                    \
-			      (group)->by_class[WAIT_PREEMPTED].sum)
+		cell_histogram(&(group)->by_class[WAIT_PREEMPTED]), cell_unsigned(timed_ns(group))
 
+/* A wait that a loss or the window's edge cuts is no latency, but its time counts all the same. */
 static void report_threads(struct sched_state *state)
 {
 	struct scope *scope = state->scope;
 	struct table *table = scope_table(scope, &threads_table);
 
+	SPARSE_FOR_EACH(task, &state->times)
+		if (SPARSE_AT(&state->times, task)->ns[STATE_RUNNABLE])
+			(void)SPARSE_AT(&state->by_thread, task);
 	SPARSE_FOR_EACH(task, &state->by_thread) {
 		const struct waits *group = SPARSE_AT(&state->by_thread, task);
+		uint64_t wait_ns = latency_is_bounded(&state->views)
+					   ? timed_ns(group)
+					   : SPARSE_AT(&state->times, task)->ns[STATE_RUNNABLE];
 
-		if (!group->by_class[WAIT_WAKEUP].count && !group->by_class[WAIT_PREEMPTED].count)
+		if (!wait_ns && !group->by_class[WAIT_WAKEUP].count &&
+		    !group->by_class[WAIT_PREEMPTED].count)
 			continue;
-		TABLE_ADD(table, TASK_CELLS(scope, task), WAIT_CELLS(scope, group));
+		TABLE_ADD(table, TASK_CELLS(scope, task), WAIT_CELLS(scope, group),
+			  cell_unsigned(wait_ns));
 		for (unsigned kind = 0; kind < WAIT_CLASS_COUNT; kind++)
 			latency_include(&state->views, kind, &group->by_class[kind]);
 	}
@@ -182,7 +200,6 @@ static void report_states(struct sched_state *state)
 
 	if (!scope_wants(scope, &states_table))
 		return;
-	states_show_open(model_use(scope->model, &states_part), scope->end_ns, on_state, state);
 	SPARSE_FOR_EACH(task, &state->times) {
 		const uint64_t *ns = SPARSE_AT(&state->times, task)->ns;
 		uint64_t life_ns = 0;
@@ -203,6 +220,7 @@ static void report(void *opaque)
 	struct sched_state *state = opaque;
 	struct scope *scope = state->scope;
 
+	states_show_open(model_use(scope->model, &states_part), scope->end_ns, on_state, state);
 	report_threads(state);
 	report_places(state, &priorities_table);
 	report_places(state, &cpus_table);

@@ -59,6 +59,12 @@ struct scope {
 	struct error *error; /* an analysis that cannot report sets it */
 };
 
+static inline const struct task *scope_task(const struct scope *scope, task_id task)
+{
+	return task < scope->names->all.count ? &scope->names->all.items[task]
+					      : model_task(scope->model, task);
+}
+
 bool scope_task_has_wanted_name(const struct scope *scope, task_id task);
 
 static inline bool scope_filters_pass_task(const struct scope *scope, task_id task)
@@ -74,7 +80,7 @@ static inline bool scope_filters_pass_task(const struct scope *scope, task_id ta
 static inline bool scope_selects_task(const struct scope *scope, task_id task)
 {
 	return scope_filters_pass_task(scope, task) &&
-	       !(scope->selection.hidden_roles >> model_task(scope->model, task)->role & 1);
+	       !(scope->selection.hidden_roles >> scope_task(scope, task)->role & 1);
 }
 
 static inline bool scope_selects_cpu(const struct scope *scope, uint32_t cpu)
@@ -135,12 +141,6 @@ enum {
 	TASK_AT,
 	TASK_COLUMN_COUNT
 };
-
-static inline const struct task *scope_task(const struct scope *scope, task_id task)
-{
-	return task < scope->names->all.count ? &scope->names->all.items[task]
-					      : model_task(scope->model, task);
-}
 
 #define TASK_CELLS(scope, id)                                                     \
 	cell_id(scope_task(scope, id)->tid), cell_id(scope_task(scope, id)->pid), \

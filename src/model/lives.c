@@ -33,6 +33,17 @@ static int32_t pid_of_child(const struct model *model, const struct fork_fields 
 	return fork->clone_flags & CLONE_THREAD_FLAG ? task->pid : fork->child_tid;
 }
 
+/* A CPU's first task is guessed from its first switch, whose tid may be that of a later fork. */
+static void disown_first_run(struct model *model, task_id task)
+{
+	struct cpu *cpu = &model->cpus[model_task(model, task)->cpu];
+
+	if (task_is_thread(task) && cpu->running == task && !cpu->has_switched) {
+		cpu->running = cpu->current = TASK_UNKNOWN;
+		cpu->current_tid = NO_TID;
+	}
+}
+
 static void on_fork(void *state, const void *notice)
 {
 	struct model *model = state;
@@ -51,6 +62,7 @@ static void on_fork(void *state, const void *notice)
 	tasks_set_name(tasks, parent, model_at(model, fork->parent_comm));
 	tasks_set_pid(tasks, parent, fork->parent_pid);
 	if (is_first) {
+		disown_first_run(model, child);
 		lives_end(model, child, event);
 		child = tasks_add(tasks, fork->child_tid);
 		model_task(model, child)->born_ns = model->now_ns;

@@ -55,11 +55,20 @@ event_mask model_parts_kinds(const struct model_part *const *parts)
 	return kinds;
 }
 
-void *model_use(struct model *model, const struct model_part *part)
+void *model_find(const struct model *model, const struct model_part *part)
 {
 	VEC_FOR_EACH(instance, &model->parts)
 		if (instance->part == part)
 			return instance->state;
+	return NULL;
+}
+
+void *model_use(struct model *model, const struct model_part *part)
+{
+	void *found = model_find(model, part);
+
+	if (found)
+		return found;
 	for (const struct model_part *const *used = part->uses; used && *used; used++)
 		model_use(model, *used);
 

@@ -107,6 +107,8 @@ DEFINE_FREEP(struct model *, model_free)
 event_mask model_parts_kinds(const struct model_part *const *parts);
 /* Makes the part if need be, which must be before the first event, and gives its state. */
 void *model_use(struct model *model, const struct model_part *part);
+/* The part's state, or NULL if it has not been made. */
+void *model_find(const struct model *model, const struct model_part *part);
 
 void model_feed(struct model *model, const struct event_run *run);
 

@@ -20,11 +20,18 @@ struct thread {
 	bool came_unseen, left_unseen;
 };
 
+typedef VEC(struct state_notice) state_list;
+
 struct states {
 	struct model *model;
 	const struct interrupts *interrupts;
 	VEC(struct thread) threads;
-	bool records_wakeups; /* a trace.dat or a text shows this only by having one */
+	VEC(uint64_t) left_ns; /* by CPU: when its task was last found to have left unseen */
+	bool records_wakeups;  /* a trace.dat or a text shows this only by having one */
+
+	uint64_t first_edge_ns, edge_step_ns;
+	VEC(state_list) kept; /* by task, in time order */
+	const struct states *foresight;
 };
 
 /* Where state notices go: to the model's listeners, or to one. */
@@ -32,6 +39,7 @@ struct outlet {
 	const struct model *model;
 	listener *listen;
 	void *state;
+	const struct wait_notice *ending; /* the wait that ends now, if it is timed */
 };
 
 ALWAYS_INLINE void send(const struct outlet *outlet, task_id task, enum task_state state,
@@ -42,6 +50,8 @@ ALWAYS_INLINE void send(const struct outlet *outlet, task_id task, enum task_sta
 
 	struct state_notice notice = { task, model_task(outlet->model, task)->cpu, state, *since_ns,
 				       end_ns };
+	if (outlet->ending && state == STATE_RUNNABLE)
+		notice.cpu = outlet->ending->cpu;
 	if (outlet->listen)
 		outlet->listen(outlet->state, &notice);
 	else
@@ -203,14 +213,14 @@ static void switch_in(struct states *states, const struct switch_notice *change)
 		change->next,	   change->event->cpu,	  change->event->sched_switch.next_prio,
 		!thread->is_woken, wait_begin_ns(thread), thread->waker
 	};
-	if (is_waiting(thread)) {
-		if (LIKELY(!lacks_events_since(model, wait.begin_ns)))
-			model_notify(model, NOTICE_WAIT, &wait);
-		else if (model->now_ns >= model->info->covered_from_ns)
-			model_count(model, &wait_across_gap);
-	}
+	bool is_timed = is_waiting(thread) && LIKELY(!lacks_events_since(model, wait.begin_ns));
+	if (is_timed)
+		model_notify(model, NOTICE_WAIT, &wait);
+	else if (is_waiting(thread) && model->now_ns >= model->info->covered_from_ns)
+		model_count(model, &wait_across_gap);
 	if (thread->state != STATE_RUNNING || thread->is_woken)
-		send_off_cpu(&(struct outlet){ model }, change->next, thread, model->now_ns);
+		send_off_cpu(&(struct outlet){ model, .ending = is_timed ? &wait : NULL },
+			     change->next, thread, model->now_ns);
 	thread->state = STATE_RUNNING;
 	thread->is_woken = thread->woken_early = thread->may_sleep = false;
 }
@@ -238,11 +248,25 @@ static struct waker waker_of(const struct states *states, const struct event *ev
 	return (struct waker){ actor };
 }
 
-static bool is_on_cpu(const struct model *model, task_id task)
+/*
+ * Any event can show that a CPU's task left unseen. Only wake-ups are heeded, as every command that
+ * times waits reads those, and so all agree.
+ */
+static void check_running(struct states *states, uint32_t number)
 {
-	const struct cpu *cpu = &model->cpus[model_task(model, task)->cpu];
+	const struct cpu *cpu = &states->model->cpus[number];
 
-	return cpu->running == task && cpu->current == task;
+	if (UNLIKELY(cpu->current != cpu->running))
+		*VEC_REACH(&states->left_ns, number) = states->model->now_ns;
+}
+
+static bool is_on_cpu(const struct states *states, task_id task)
+{
+	uint32_t number = model_task(states->model, task)->cpu;
+	const struct cpu *cpu = &states->model->cpus[number];
+
+	return cpu->running == task && (number >= states->left_ns.count ||
+					states->left_ns.items[number] <= cpu->running_since_ns);
 }
 
 /* A waiting thread is woken. False if it is still in the same wait. */
@@ -274,7 +298,8 @@ static void on_wake(void *state, const void *notice)
 	bool is_waking = wake->event->kind == EV_WAKING;
 
 	states->records_wakeups |= wake->event->kind == EV_WAKEUP;
-	if (is_on_cpu(model, wake->task)) {
+	check_running(states, wake->event->cpu);
+	if (is_on_cpu(states, wake->task)) {
 		thread->woken_early = is_waking && wake->task != model->current;
 		if (is_waking)
 			thread->waker = waker_of(states, wake->event);
@@ -318,6 +343,15 @@ static void on_death(void *state, const void *notice)
 	     &thread_of(states, task)->since_ns, states->model->now_ns);
 }
 
+/* As when only some CPUs were recorded: a woken task can run there without a trace. */
+static bool has_silent_cpu(const struct model *model)
+{
+	for (uint32_t cpu = 0; cpu < MIN(model->info->cpu_count, MOST_CPUS); cpu++)
+		if (!model->cpus[cpu].has_switched)
+			return !model->info->has_subject_only;
+	return false;
+}
+
 void states_show_open_of(const struct states *states, task_id task, uint64_t end_ns,
 			 listener *listen, void *state)
 {
@@ -337,15 +371,98 @@ void states_show_open_of(const struct states *states, task_id task, uint64_t end
 	}
 	if (!model_task(model, task)->has_run)
 		thread.came_unseen = thread.left_unseen = true;
-	if (may_have_run_unseen(model, &thread))
+	if (may_have_run_unseen(model, &thread) || (thread.is_woken && has_silent_cpu(model)))
 		abandon_wait(&outlet, task, &thread);
 	send_off_cpu(&outlet, task, &thread, end_ns);
 }
 
+static void copy_state(void *last, const void *notice)
+{
+	*(struct state_notice *)last = *(const struct state_notice *)notice;
+}
+
+bool states_open_wait(const struct states *states, task_id task, uint64_t end_ns,
+		      struct wait_notice *ret)
+{
+	struct state_notice last = { 0 };
+
+	states_show_open_of(states, task, end_ns, copy_state, &last);
+	if (last.state != STATE_RUNNABLE)
+		return false;
+
+	const struct thread *thread = &states->threads.items[task];
+	*ret = (struct wait_notice){ task,	    last.cpu,	  NO_PRIORITY, !thread->is_woken,
+				     last.begin_ns, thread->waker };
+	return true;
+}
+
+static void keep_state(void *state, const void *opaque)
+{
+	const struct state_notice *notice = opaque;
+	state_list *kept = VEC_REACH(&((struct states *)state)->kept, notice->task);
+
+	VEC_PUSH(kept, *notice);
+}
+
+static uint64_t edges_passed(const struct states *states, uint64_t ns)
+{
+	return ns < states->first_edge_ns ? 0
+					  : (ns - states->first_edge_ns) / states->edge_step_ns + 1;
+}
+
+static void keep_if_past_edge(void *state, const void *notice)
+{
+	const struct states *states = state;
+
+	if (edges_passed(states, ((const struct state_notice *)notice)->begin_ns) <
+	    edges_passed(states, states->model->now_ns))
+		keep_state(state, notice);
+}
+
+void states_keep_at_edges(struct states *states, uint64_t first_ns, uint64_t step_ns)
+{
+	states->first_edge_ns = first_ns;
+	states->edge_step_ns = step_ns;
+	model_listen(states->model, NOTICE_STATE, keep_if_past_edge, states);
+}
+
+void states_keep_last(struct states *states, uint64_t end_ns)
+{
+	states_show_open(states, end_ns, keep_state, states);
+}
+
+/* The task may be one that this pass has not met yet. */
+static void show_foreseen(const struct states *states, task_id task, uint64_t end_ns,
+			  listener *listen, void *state)
+{
+	const state_list *kept = &states->foresight->kept.items[task];
+	uint64_t since_ns = task < states->threads.count ? states->threads.items[task].since_ns : 0;
+	size_t low = 0, high = kept->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (kept->items[middle].end_ns <= since_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < kept->count && kept->items[low].begin_ns < end_ns; low++) {
+		struct state_notice notice = kept->items[low];
+
+		notice.end_ns = MIN(notice.end_ns, end_ns);
+		listen(state, &notice);
+	}
+}
+
 void states_show_open(const struct states *states, uint64_t end_ns, listener *listen, void *state)
 {
-	for (task_id task = FIRST_THREAD; task < states->model->tasks.all.count; task++)
-		states_show_open_of(states, task, end_ns, listen, state);
+	size_t count =
+		states->foresight ? states->foresight->kept.count : states->model->tasks.all.count;
+
+	for (task_id task = FIRST_THREAD; task < count; task++)
+		(states->foresight ? show_foreseen : states_show_open_of)(states, task, end_ns,
+									  listen, state);
 }
 
 static void init(void *state)
@@ -355,6 +472,7 @@ static void init(void *state)
 
 	states->interrupts = model_use(model, &interrupts_part);
 	states->records_wakeups = model->info->declared & EVENT_BIT(EV_WAKEUP);
+	states->foresight = model->foresight ? model_find(model->foresight, &states_part) : NULL;
 	model_listen(model, NOTICE_RUN, on_run, state);
 	model_listen(model, NOTICE_SWITCH, on_switch, state);
 	model_listen(model, NOTICE_WAKE, on_wake, state);
@@ -364,7 +482,13 @@ static void init(void *state)
 
 static void deinit(void *state)
 {
-	VEC_FREE(&((struct states *)state)->threads);
+	struct states *states = state;
+
+	VEC_FOR_EACH(kept, &states->kept)
+		VEC_FREE(kept);
+	VEC_FREE(&states->kept);
+	VEC_FREE(&states->left_ns);
+	VEC_FREE(&states->threads);
 }
 
 const struct model_part states_part = {

@@ -17,7 +17,7 @@ enum task_state {
 
 struct state_notice {
 	task_id task;
-	uint32_t cpu; /* where it runs, or last ran; NO_CPU if unknown */
+	uint32_t cpu; /* where it runs, or the one that ends its wait; else its last, or NO_CPU */
 	enum task_state state;
 	uint64_t begin_ns, end_ns;
 };
@@ -47,3 +47,15 @@ void states_show_open(const struct states *states, uint64_t end_ns, listener *li
 /* The same for one task. */
 void states_show_open_of(const struct states *states, task_id task, uint64_t end_ns,
 			 listener *listen, void *state);
+/* Whether the task is known to wait for a CPU at end_ns. The notice has the CPU where it last ran.
+ */
+bool states_open_wait(const struct states *states, task_id task, uint64_t end_ns,
+		      struct wait_notice *ret);
+
+/*
+ * Later events can change what an open state seemed to be. So a first pass keeps those that are
+ * open at first_ns and at each step_ns from there, and a model that has it as its foresight shows
+ * them as they turned out. The pass ends with states_keep_last().
+ */
+void states_keep_at_edges(struct states *states, uint64_t first_ns, uint64_t step_ns);
+void states_keep_last(struct states *states, uint64_t end_ns);

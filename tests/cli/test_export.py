@@ -82,7 +82,8 @@ def test_perfetto_has_the_same_totals(selection, tmp_path):
         cpu_ns[row["tid"]] += row["cpu_ns"]
         assert row["tid"] in timeline.thread_names
     assert +timeline.cpu_ns == +cpu_ns
-    assert timeline.wakings == tables["sched_latency"][0]["count"]
+    waiting = rows("result", "sql", "SELECT * FROM open_wakeups", *selection)
+    assert timeline.wakings == tables["sched_latency"][0]["count"] + len(waiting)
     calls, [totals] = timeline.of("syscall"), tables["syscall_totals"]
     assert (len(calls), sum(call["ns"] for call in calls)) == (totals["calls"], totals["total_ns"])
     own_ns = sum(found["arguments"]["own_ns"] for found in timeline.of("interrupt"))

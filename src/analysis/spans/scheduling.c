@@ -23,10 +23,17 @@ const struct table_spec span_states = {
 	SPAN_COLUMNS(SPAN_COLUMN("state", UNIT_TEXT)),
 };
 
+#define WAKEUP_COLUMNS \
+	SPAN_COLUMNS(SPAN_COLUMN("prio", UNIT_ID), SPAN_COLUMN("waker_task_id", UNIT_ID), \
+		     SPAN_COLUMN("waker_tid", UNIT_ID), SPAN_COLUMN("interrupt", UNIT_TEXT))
+
 const struct table_spec span_wakeups = {
-	"wakeups", "Each wait from a wake-up to a CPU", .shape = SHAPE_LOG,
-	SPAN_COLUMNS(SPAN_COLUMN("prio", UNIT_ID), SPAN_COLUMN("waker_task_id", UNIT_ID),
-		     SPAN_COLUMN("waker_tid", UNIT_ID), SPAN_COLUMN("interrupt", UNIT_TEXT)),
+	"wakeups", "Each wait from a wake-up to a CPU", .shape = SHAPE_LOG, WAKEUP_COLUMNS,
+};
+
+const struct table_spec span_open_wakeups = {
+	"open_wakeups", "Woken tasks that still wait for a CPU at the end", .shape = SHAPE_LOG,
+	WAKEUP_COLUMNS,
 };
 /* clang-format on */
 
@@ -88,7 +95,8 @@ static void on_state(void *opaque, const void *notice)
 	uint64_t begin_ns = MAX(span->begin_ns, scope->begin_ns);
 
 	if (begin_ns < span->end_ns && scope_selects(scope, span->task, span->cpu))
-		SPAN_ROW(scope, &span_states, begin_ns, span->end_ns, span->cpu, span->task,
+		SPAN_ROW(scope, &span_states, begin_ns, span->end_ns,
+			 model_task(scope->model, span->task)->cpu, span->task,
 			 cell_text(names[span->state]));
 }
 
@@ -99,16 +107,36 @@ static void report_states(void *opaque)
 	states_show_open(model_use(scope->model, &states_part), scope->end_ns, on_state, opaque);
 }
 
+static void add_wakeup(const struct scope *scope, const struct table_spec *table,
+		       const struct wait_notice *wait, uint64_t end_ns)
+{
+	if (!wait->was_preempted && scope_selects(scope, wait->task, wait->cpu) &&
+	    scope_wants(scope, table))
+		SPAN_ROW(scope, table, wait->begin_ns, end_ns, wait->cpu, wait->task,
+			 cell_if(wait->prio != NO_PRIORITY, cell_signed(wait->prio)),
+			 cell_unsigned(wait->waker.task),
+			 cell_id(model_task(scope->model, wait->waker.task)->tid),
+			 cell_text(wait->waker.interrupt));
+}
+
 static void on_wait(void *opaque, const void *notice)
 {
 	const struct scope *scope = ((struct spans_state *)opaque)->scope;
-	const struct wait_notice *wait = notice;
 
-	if (!wait->was_preempted && scope_selects(scope, wait->task, wait->cpu))
-		SPAN_ROW(scope, &span_wakeups, wait->begin_ns, scope->model->now_ns, wait->cpu,
-			 wait->task, cell_signed(wait->prio), cell_unsigned(wait->waker.task),
-			 cell_id(model_task(scope->model, wait->waker.task)->tid),
-			 cell_text(wait->waker.interrupt));
+	add_wakeup(scope, &span_wakeups, notice, scope->model->now_ns);
+}
+
+static void report_open_wakeups(void *opaque)
+{
+	const struct scope *scope = ((struct spans_state *)opaque)->scope;
+	const struct states *states = model_use(scope->model, &states_part);
+	struct wait_notice wait;
+
+	if (!spans_can_tell_open(scope, EV_SWITCH))
+		return;
+	for (task_id task = FIRST_THREAD; task < scope->model->tasks.all.count; task++)
+		if (states_open_wait(states, task, scope->end_ns, &wait))
+			add_wakeup(scope, &span_open_wakeups, &wait, NO_TIME);
 }
 
 /* clang-format off */
@@ -127,8 +155,9 @@ const struct analysis states_analysis = {
 };
 
 const struct analysis wakeups_analysis = {
-	SPANS_ANALYSIS(span_wakeups), .events = "sched_waking or sched_wakeup events",
+	SPANS_ANALYSIS(span_wakeups, { &span_open_wakeups, VIEW_BY_NAME }),
+	.events = "sched_waking or sched_wakeup events",
 	.needs = EVENT_BIT(EV_WAKING) | EVENT_BIT(EV_WAKEUP), .parts = PARTS(&interrupts_part, &states_part),
-	.on[NOTICE_WAIT] = on_wait,
+	.on[NOTICE_WAIT] = on_wait, .report = report_open_wakeups,
 };
 /* clang-format on */

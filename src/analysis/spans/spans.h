@@ -1,7 +1,7 @@
 /*
  * The raw material of the results, a row for each slice, call or request, for SQL and for trace
  * viewers. Running time and states are clipped to the window; the others count where they end.
- * Calls and requests that are still open come last, with no end.
+ * Those that are still open come last, with no end: wake-ups and interrupts in tables of their own.
  */
 #pragma once
 
@@ -47,14 +47,21 @@ enum {
 		(scope)->log.row((scope)->log.context, table, cells_);           \
 	} while (0)
 
+/* Without the events that end them, or in a window past the trace's end, all would seem open. */
+static inline bool spans_can_tell_open(const struct scope *scope, enum event_kind ending)
+{
+	return scope_recorded(scope, ending) && scope->facts->end_ns >= scope->begin_ns;
+}
+
 /* The state of most of these analyses. */
 struct spans_state {
 	struct scope *scope;
 };
 
-#define SPANS_ANALYSIS(table)                                              \
-	.command = "export", .tables = TABLES({ &(table), VIEW_BY_NAME }), \
+#define SPANS_ANALYSIS(table, ...)                                                        \
+	.command = "export", .tables = TABLES({ &(table), VIEW_BY_NAME }, ##__VA_ARGS__), \
 	.state_size = sizeof(struct spans_state)
 
-extern const struct table_spec span_tasks, span_slices, span_states, span_wakeups, span_calls,
-	span_interrupts, span_requests, span_allocations, span_memory_levels;
+extern const struct table_spec span_tasks, span_slices, span_states, span_wakeups,
+	span_open_wakeups, span_calls, span_interrupts, span_open_interrupts, span_requests,
+	span_allocations, span_memory_levels;

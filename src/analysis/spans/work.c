@@ -11,10 +11,18 @@ const struct table_spec span_calls = {
 		     SPAN_COLUMN("errno", UNIT_TEXT), SPAN_COLUMN("path_argument", UNIT_TEXT)),
 };
 
+#define INTERRUPT_COLUMNS \
+	SPAN_COLUMNS(SPAN_COLUMN("kind", UNIT_TEXT), SPAN_COLUMN("number", UNIT_ID), \
+		     SPAN_COLUMN("name", UNIT_TEXT), SPAN_COLUMN("own_ns", UNIT_NS))
+
 const struct table_spec span_interrupts = {
 	"interrupts", "Each interrupt, with the task that it interrupted", .shape = SHAPE_LOG,
-	SPAN_COLUMNS(SPAN_COLUMN("kind", UNIT_TEXT), SPAN_COLUMN("number", UNIT_ID),
-		     SPAN_COLUMN("name", UNIT_TEXT), SPAN_COLUMN("own_ns", UNIT_NS)),
+	INTERRUPT_COLUMNS,
+};
+
+const struct table_spec span_open_interrupts = {
+	"open_interrupts", "Interrupts that still run at the end", .shape = SHAPE_LOG,
+	INTERRUPT_COLUMNS,
 };
 
 const struct table_spec span_requests = {
@@ -40,12 +48,6 @@ static void on_call(void *opaque, const void *notice)
 			 cell_text(call->entry_text));
 }
 
-/* Without the events that end them, or in a window past the trace's end, all would seem open. */
-static bool can_tell_open(const struct scope *scope, enum event_kind ending)
-{
-	return scope_recorded(scope, ending) && scope->facts->end_ns >= scope->begin_ns;
-}
-
 static bool is_surely_open(const struct model *model, const struct call_notice *call)
 {
 	return call->call != CALL_exit && call->call != CALL_exit_group &&
@@ -60,7 +62,7 @@ static void report_open_calls(void *opaque)
 	const struct calls *calls = model_use(model, &calls_part);
 	struct call_notice call;
 
-	if (!can_tell_open(scope, EV_SYSCALL_EXIT))
+	if (!spans_can_tell_open(scope, EV_SYSCALL_EXIT))
 		return;
 	for (task_id task = 0; task < model->tasks.all.count; task++)
 		if (calls_in_progress(calls, task, &call) && is_surely_open(model, &call) &&
@@ -77,11 +79,39 @@ static void on_interrupt(void *opaque, const void *notice)
 	const struct interrupt *interrupt = ended->interrupt;
 	const struct model *model = scope->model;
 
-	if (scope_filters_pass(scope, model->current, ended->cpu))
+	if (scope_filters_pass(scope, model->current, ended->cpu) &&
+	    scope_wants(scope, &span_interrupts))
 		SPAN_ROW(scope, &span_interrupts, interrupt->begin_ns, model->now_ns, ended->cpu,
 			 model->current, cell_text(interrupt_kind_name(interrupt->kind)),
 			 cell_unsigned(interrupt->number), cell_text(interrupt->name),
 			 cell_unsigned(ended->own_ns));
+}
+
+static void report_open_interrupts(void *opaque)
+{
+	static const enum event_kind exits[] = { [INTERRUPT_HARD] = EV_IRQ_EXIT,
+						 [INTERRUPT_SOFT] = EV_SOFTIRQ_EXIT,
+						 [INTERRUPT_VECTOR] = EV_VECTOR_EXIT };
+	const struct scope *scope = ((struct spans_state *)opaque)->scope;
+	const struct interrupts *interrupts = model_use(scope->model, &interrupts_part);
+
+	if (!scope_wants(scope, &span_open_interrupts))
+		return;
+	for (uint32_t cpu = 0; cpu < interrupts->by_cpu.count; cpu++) {
+		const struct interrupt_stack *stack = &interrupts->by_cpu.items[cpu];
+		task_id task = scope->model->cpus[cpu].current;
+
+		for (const struct interrupt *open = stack->frames;
+		     open < stack->frames + stack->depth; open++)
+			if (open->kind != INTERRUPT_TIMER &&
+			    spans_can_tell_open(scope, exits[open->kind]) &&
+			    !model_cpu_gap_since(scope->model, cpu, open->begin_ns) &&
+			    scope_filters_pass(scope, task, cpu))
+				SPAN_ROW(scope, &span_open_interrupts, open->begin_ns, NO_TIME, cpu,
+					 task, cell_text(interrupt_kind_name(open->kind)),
+					 cell_unsigned(open->number), cell_text(open->name),
+					 cell_unknown());
+	}
 }
 
 /* A request can hold the bios of several tasks, and only those of the chosen ones count. */
@@ -115,7 +145,7 @@ static void report_open_requests(void *opaque)
 {
 	const struct scope *scope = ((struct spans_state *)opaque)->scope;
 
-	if (can_tell_open(scope, EV_REQUEST_COMPLETE))
+	if (spans_can_tell_open(scope, EV_REQUEST_COMPLETE))
 		block_show_open(model_use(scope->model, &block_part), on_block, opaque);
 }
 
@@ -127,9 +157,11 @@ const struct analysis calls_analysis = {
 };
 
 const struct analysis interrupts_analysis = {
-	SPANS_ANALYSIS(span_interrupts), .events = "interrupt events",
+	SPANS_ANALYSIS(span_interrupts, { &span_open_interrupts, VIEW_BY_NAME }),
+	.events = "interrupt events",
 	.needs = EVENT_BIT(EV_IRQ_EXIT) | EVENT_BIT(EV_SOFTIRQ_EXIT) | EVENT_BIT(EV_VECTOR_EXIT),
 	.parts = PARTS(&interrupts_part), .on[NOTICE_INTERRUPT] = on_interrupt,
+	.report = report_open_interrupts,
 };
 
 const struct analysis requests_analysis = {

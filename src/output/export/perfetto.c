@@ -234,11 +234,11 @@ static void log_row(struct exporter *exporter, const struct table_spec *table,
 
 	if (table == &span_slices)
 		add_slice(perfetto, cells);
-	else if (table == &span_wakeups)
+	else if (table == &span_wakeups || table == &span_open_wakeups)
 		add_wakeup(perfetto, cells);
 	else if (table == &span_calls)
 		add_call(perfetto, cells);
-	else if (table == &span_interrupts)
+	else if (table == &span_interrupts || table == &span_open_interrupts)
 		add_interrupt(perfetto, cells);
 	else if (table == &span_requests)
 		add_request(perfetto, cells);

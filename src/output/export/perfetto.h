@@ -4,6 +4,8 @@
 #include "output/export/exporter.h"
 
 /* The tables that it draws on. */
-#define PERFETTO_TABLES "tasks slices wakeups calls interrupts requests memory_levels why_log"
+#define PERFETTO_TABLES                                                                \
+	"tasks slices wakeups open_wakeups calls interrupts open_interrupts requests " \
+	"memory_levels why_log"
 
 struct exporter *perfetto_exporter_new(int fd);
