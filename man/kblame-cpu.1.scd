@@ -17,6 +17,9 @@ CPU's first switch belongs to the task that this switch takes off. Idle tasks ge
 Where events were lost, or a switch is missing, the time is charged to nobody and shown as unknown.
 *perf record --exclude-perf* hides perf's own switches, and so leaves some.
 
+*busy_share* is of the time that is known, and every other share is of the whole window. Where the
+two differ by more than 0.1%, the headings and the summary say which is meant.
+
 It needs *sched_switch* events, and *sched_migrate_task* for migrations.
 
 # TABLES

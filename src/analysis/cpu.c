@@ -35,7 +35,8 @@ static const struct table_spec cpus_table = {
 
 static const struct table_spec totals_table = {
 	"cpu_totals", "All CPUs", .shape = SHAPE_TOTALS,
-	COLUMNS({ "cpus", "CPUS", UNIT_COUNT, RULE_MAX, LEVEL_TEXT }, USAGE_COLUMNS),
+	COLUMNS({ "cpus", "CPUS", UNIT_COUNT, RULE_MAX, LEVEL_TEXT }, USAGE_COLUMNS,
+		{ "base", NULL, UNIT_TEXT, RULE_SAME, LEVEL_HIDDEN }),
 };
 /* clang-format on */
 
@@ -182,17 +183,30 @@ static void report_threads(struct cpu_state *state)
 					"migrations are unknown");
 }
 
-static void add_usage_row(const struct scope *scope, struct table *table, uint32_t first,
-			  const struct cpu_usage *usage, uint64_t window_ns)
+/* Where only the subject was recorded, the unknown time is known not to be its. */
+static uint64_t known_ns(const struct scope *scope, const struct cpu_usage *usage,
+			 uint64_t window_ns)
 {
-	/* Where only the subject was recorded, the unknown time is known not to be its. */
-	bool is_partial = scope->model->info->has_subject_only;
+	return window_ns - (scope->model->info->has_subject_only ? 0 : usage->unknown_ns);
+}
 
-	TABLE_ADD(table, cell_unsigned(first), cell_unsigned(usage->busy_ns),
-		  cell_if(!is_partial, cell_unsigned(usage->idle_ns)),
-		  cell_unsigned(usage->unknown_ns),
-		  cell_unsigned(window_ns - (is_partial ? 0 : usage->unknown_ns)),
-		  cell_unsigned(usage->switches));
+#define USAGE_CELLS(scope, usage, window_ns)                                                       \
+	cell_unsigned((usage)->busy_ns),                                                           \
+		cell_if(!(scope)->model->info->has_subject_only, cell_unsigned((usage)->idle_ns)), \
+		cell_unsigned((usage)->unknown_ns),                                                \
+		cell_unsigned(known_ns(scope, usage, window_ns)), cell_unsigned((usage)->switches)
+
+static void name_bases_of_shares(struct scope *scope)
+{
+	VEC_FOR_EACH(table, &scope->tables) {
+		const struct table_spec *spec = (*table)->spec;
+		struct column *columns = (*table)->columns.items;
+
+		if (spec == &threads_table)
+			columns[spec_find_column(spec, "cpu_share")].heading = "%CPU OF ALL TIME";
+		else if (spec == &cpus_table || spec == &totals_table)
+			columns[spec_find_column(spec, "busy_share")].heading = "%BUSY OF KNOWN";
+	}
 }
 
 static void report_cpus(struct cpu_state *state)
@@ -207,14 +221,20 @@ static void report_cpus(struct cpu_state *state)
 
 		if (!scope_selects_cpu(scope, cpu))
 			continue;
-		add_usage_row(scope, table, cpu, usage, window_ns);
+		TABLE_ADD(table, cell_unsigned(cpu), USAGE_CELLS(scope, usage, window_ns));
 		all.busy_ns += usage->busy_ns;
 		all.idle_ns += usage->idle_ns;
 		all.unknown_ns += usage->unknown_ns;
 		all.switches += usage->switches;
 	}
-	add_usage_row(scope, scope_table(scope, &totals_table), (uint32_t)table->row_count, &all,
-		      window_ns * table->row_count);
+
+	/* Shares are shown to a tenth of a percent. */
+	uint64_t all_ns = window_ns * table->row_count;
+	bool bases_differ = known_ns(scope, &all, all_ns) < all_ns - all_ns / 1000;
+	TABLE_ADD(scope_table(scope, &totals_table), cell_unsigned(table->row_count),
+		  USAGE_CELLS(scope, &all, all_ns), cell_text(bases_differ ? "known" : NULL));
+	if (bases_differ)
+		name_bases_of_shares(scope);
 	if (all.unknown_ns > (all.busy_ns + all.idle_ns) / 100 && !scope->model->gaps.count &&
 	    !scope->model->info->has_subject_only)
 		warn_about(
@@ -254,9 +274,9 @@ const struct analysis cpu_analysis = {
 	.reads = EVENT_BIT(EV_MIGRATE),
 	.tables = TABLES({ &threads_table, VIEW_MAIN, true }, { &cpus_table, VIEW_MAIN, true },
 			 { &totals_table, VIEW_MAIN, true }),
-	.panels =
-		PANELS({ "CPU time", &totals_table, "{busy_ns} busy[, {busy_share} of {cpus} CPUs]",
-			 &threads_table, "{comm}[ {tid}]", "cpu_ns" }),
+	.panels = PANELS({ "CPU time", &totals_table,
+			   "{busy_ns} busy[, {busy_share} of {cpus} CPUs][' {base} time]",
+			   &threads_table, "{comm}[ {tid}]", "cpu_ns" }),
 	.state_size = sizeof(struct cpu_state),
 	.on[NOTICE_RUN] = on_run,
 	.on[NOTICE_SWITCH] = on_switch,
