@@ -39,11 +39,12 @@ A section for which the trace has no events is left out.
 	That of the task in focus, as in *kblame-why*(1): the task that the filters name, or the
 	recorded command, or the last process of a boot. Failing those, it is the task whose time
 	runnable or blocked most exceeds its time running. With *--end* or a task filter, this takes
-	a pass of its own.
+	a pass of its own. The command beside it gives the same path, also after a zoom.
 
 *Tables*
 	The other commands' tables. A heading sorts, and the search covers names and ids in all of them.
-	Hovering over a cell gives its exact value.
+	Hovering over a cell gives its exact value. A task goes by its last name in the window
+	everywhere, also in the lists of the longest latencies.
 
 # ZOOMING
 
@@ -75,7 +76,7 @@ In a flame graph, the arrows move, *Enter* zooms to a frame, and *Esc* returns.
 	The page to write.
 
 *--limit* _N_
-	Rows per table; 0 is all. The default is 1000. Totals are always whole, and a table says how
+	Rows per table; 0 is all. The default is 1000, and 100 for the *\_top* lists. Totals are always whole, and a table says how
 	many rows it lacks.
 
 *--kallsyms* _FILE_, *--vmlinux* _FILE_, *--page-size* _SIZE_

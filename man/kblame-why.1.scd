@@ -43,7 +43,7 @@ and journal threads are followed like any task, and their CPU time is *running* 
 
 The window is the task's life, clipped to the trace and to *--begin* and *--end*. As a sleep in the
 window may end after it, the trace is read on until the task has run again; with *--interval* or
-*--period*, all of it is read. If several threads match, it explains the one that ended last, and
+*--period*, all of it is read. Tasks keep the names that they have at the window's end. If several threads match, it explains the one that ended last, and
 lists the others.
 
 With no task given, it takes the command that *kblame record* or *perf record* ran. In a trace of a
@@ -65,6 +65,11 @@ system-call events name the causes. *kblame record --for why* records them all.
 
 *--max* _DURATION_
 	With *--worst*, pass over longer instances, such as a daemon's idle waits.
+
+*--alive-at* _TIME_
+	Of the tasks that match, take the one that lives at _TIME_, and explain the whole window. Before
+	its birth the path runs through those that forked it. _TIME_ is as for *--begin*, and need not lie
+	in the window.
 
 *--log*
 	List the path's segments in time order.

@@ -59,6 +59,7 @@ struct request {
 	text_list event_names; /* globs */
 
 	enum worst worst;	/* the instance that `why` explains */
+	struct moment alive_at; /* picks the task, whose path then covers the whole window */
 	bool wants_any_subject; /* if nothing singles a task out, the one held up most */
 	size_t history_bytes;	/* kept in memory; 0 for the usual */
 
@@ -67,6 +68,10 @@ struct request {
 
 void request_deinit(struct request *request);
 bool request_wants(const struct request *request, const struct table_spec *table);
+
+/* For commands that are suggested: "--name value ", quoted for a shell; nothing without a value. */
+void add_shell_option(struct buffer *words, const char *name, const char *value);
+void filters_spell(struct buffer *words, const struct filters *filters);
 
 static inline bool request_has_windows(const struct request *request)
 {

@@ -143,41 +143,11 @@ static struct error *gather_trace(struct gathering *gathering, struct source *so
 	return NULL;
 }
 
-static void add_option(struct buffer *words, const char *name, const char *value)
-{
-	if (!value || !*value)
-		return;
-	buffer_format(words, "--%s ", name);
-	add_shell_word(words, value);
-	buffer_add_char(words, ' ');
-}
-
-static void add_ids(struct buffer *words, const char *name, const id_list *ids)
-{
-	CLEANUP(buffer_deinit) struct buffer list = { 0 };
-
-	VEC_FOR_EACH(id, ids)
-		buffer_format(&list, "%s%d", list.size ? "," : "", *id);
-	add_option(words, name, buffer_text(&list));
-}
-
-static void spell_filters(struct buffer *words, const struct filters *filters)
-{
-	add_ids(words, "tid", &filters->tids);
-	add_ids(words, "pid", &filters->pids);
-	add_ids(words, "cpu", &filters->cpus);
-	VEC_FOR_EACH(glob, &filters->comms)
-		add_option(words, "comm", *glob);
-	buffer_add_text(words, filters->all_tasks ? "--all-tasks " : "");
-}
-
 static void spell_machine(struct buffer *words, const struct report_settings *settings)
 {
-	add_option(words, "kallsyms", settings->request.symbol_files.kallsyms);
-	add_option(words, "vmlinux", settings->request.symbol_files.vmlinux);
-	add_option(words, "arch", settings->arch ? arch_name(settings->arch) : NULL);
-	if (settings->page_size_bytes)
-		buffer_format(words, "--page-size %u ", settings->page_size_bytes);
+	add_shell_option(words, "kallsyms", settings->request.symbol_files.kallsyms);
+	add_shell_option(words, "vmlinux", settings->request.symbol_files.vmlinux);
+	add_shell_option(words, "arch", settings->arch ? arch_name(settings->arch) : NULL);
 }
 
 static struct error *write_page(const struct page_settings *settings, struct gathering *gathering,
@@ -185,11 +155,14 @@ static struct error *write_page(const struct page_settings *settings, struct gat
 {
 	CLEANUP(buffer_deinit) struct buffer filters = { 0 };
 	CLEANUP(buffer_deinit) struct buffer machine = { 0 };
+	CLEANUP(buffer_deinit) struct buffer sizes = { 0 };
 	CLEANUP(buffer_deinit) struct buffer trace = { 0 };
 	CLEANUP(buffer_deinit) struct buffer content = { 0 };
 
-	spell_filters(&filters, &settings->report.request.filters);
+	filters_spell(&filters, &settings->report.request.filters);
 	spell_machine(&machine, &settings->report);
+	if (settings->report.page_size_bytes)
+		buffer_format(&sizes, "--page-size %u ", settings->report.page_size_bytes);
 	buffer_add_text(&trace, path[0] == '-' && path[1] ? "./" : "");
 	add_shell_word(&trace, path);
 
@@ -200,6 +173,7 @@ static struct error *write_page(const struct page_settings *settings, struct gat
 				   .limit = settings->report.limit,
 				   .filter_words = buffer_text(&filters),
 				   .machine_words = buffer_text(&machine),
+				   .page_size_words = buffer_text(&sizes),
 				   .trace_word = buffer_text(&trace) };
 	TRY(page_render(&page, &content));
 	return write_whole_file(settings->output, &content);
@@ -216,6 +190,8 @@ static struct error *run_page(struct invocation *invocation)
 
 	if (!settings->output || invocation->operands.count != 1)
 		return error_usage("give -o FILE and one trace or boot archive");
+	if (settings->report.has_limit)
+		request->top_rows = settings->report.limit ?: SIZE_MAX;
 	settings->report.limit = settings->report.has_limit ? settings->report.limit : USUAL_ROWS;
 	TRY(report_plan_output(&settings->report, settings->output));
 	TRY(source_open_boot_or_trace(path, &source));

@@ -20,6 +20,11 @@ static struct error *parse_worst(void *target, const char *value)
 	return NULL;
 }
 
+static struct error *parse_time(void *target, const char *value)
+{
+	return moment_parse(value, target) ? NULL : error_usage("is not a time, as for --begin");
+}
+
 static struct error *parse_mebibytes(void *target, const char *value)
 {
 	uint64_t bytes;
@@ -37,6 +42,10 @@ static struct error *run_why(struct invocation *invocation)
 
 	if (report->request.max_ns && !report->request.worst)
 		return error_usage("--max goes with --worst");
+	if (report->request.alive_at.kind &&
+	    (report->request.worst || !filters_select_tasks(&report->request.filters)))
+		return error_usage(
+			"--alive-at goes with --tid, --pid or --comm, and not with --worst");
 	if (settings->folded) {
 		if (report->format || report->table_names.count || report->log || report->wide ||
 		    report->request.interval_ns ||
@@ -57,6 +66,8 @@ static const struct option_group why_options = { "The path", OPTIONS(
 	  parse_worst, AT(report.request.worst), .choices = "syscall wakeup period" },
 	{ "max", 0, "DURATION", "with --worst, pass over longer ones, such as idle waits", option_duration,
 	  AT(report.request.max_ns) },
+	{ "alive-at", 0, "TIME", "the task that lives at TIME, over the whole window: also before its birth",
+	  parse_time, AT(report.request.alive_at) },
 	{ "log", 0, NULL, "each segment, in time order", option_flag, AT(report.log) },
 	{ "folded", 0, NULL, "input for an off-CPU flame graph, in nanoseconds", option_flag, AT(folded) },
 	{ "memory", 0, "MIB", "history kept before it goes to a temporary file (default: 32)",

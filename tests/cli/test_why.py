@@ -349,7 +349,7 @@ def test_sleeping_until_an_interrupt_is_not_time_in_interrupts(tracer, tmp_path)
 
 def test_with_no_task_it_lists_candidates(tracer, tmp_path):
     trace = migrating(tracer, tmp_path)
-    assert rows("why_candidates", "why", trace)[0]["command"] == "kblame why --tid 100"
+    assert rows("why_candidates", "why", trace)[0]["command"] == f"kblame why --tid 100 {trace}"
     assert "kblame why --tid 100" in run("why", trace).stdout
 
 

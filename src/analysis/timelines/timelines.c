@@ -241,6 +241,49 @@ static void report_gaps(struct scope *scope)
 	}
 }
 
+/* `earlier` has, for each task, the one that had its tid before. */
+static void give_last_names(const struct scope *scope, const task_id *earlier, struct table *table,
+			    const char *tid_column, const char *name_column)
+{
+	int tid_at = table_find_column(table, tid_column);
+	int name_at = table_find_column(table, name_column);
+	int begin_at = table_find_column(table, "begin_ns");
+
+	for (size_t row = 0; MIN(tid_at, name_at) >= 0 && row < table->row_count; row++) {
+		struct cell *cells = table_row(table, row);
+		task_id task = cells[tid_at].type ? tasks_find(&scope->model->tasks,
+							       (int32_t)cells[tid_at].integer)
+						  : TASK_UNKNOWN;
+
+		while (earlier[task] && scope_task(scope, task)->born_ns > cells[begin_at].integer)
+			task = earlier[task];
+		if (task_is_thread(task))
+			cells[name_at] = table_own(table, cell_text(scope_task(scope, task)->comm));
+	}
+}
+
+/* Lists give the name of the time. On a page, beside the totals, that would seem another task. */
+static void rename_listed_tasks(const struct scope *scope)
+{
+	size_t count = scope->model->tasks.all.count;
+	CLEANUP(freep) task_id *earlier = memory_new(count, sizeof(*earlier));
+	CLEANUP(map_deinit) struct map holders = { 0 };
+
+	for (task_id task = FIRST_THREAD; task < count; task++) {
+		uint32_t tid = (uint32_t)scope_task(scope, task)->tid;
+		uint32_t holder = map_get(&holders, tid, 0);
+
+		earlier[task] = holder == MAP_MISSING ? TASK_UNKNOWN : holder;
+		map_set(&holders, tid, 0, task);
+	}
+	VEC_FOR_EACH(table, &scope->tables) {
+		if (table_find_column(*table, "begin_ns") < 0)
+			continue;
+		give_last_names(scope, earlier, *table, "tid", "comm");
+		give_last_names(scope, earlier, *table, "waker_tid", "waker");
+	}
+}
+
 static void report(void *opaque)
 {
 	struct timelines_state *state = opaque;
@@ -272,6 +315,7 @@ static void report(void *opaque)
 	VEC_FOR_EACH(map, &state->heat_maps)
 		report_heat_map(map, table, scope->end_ns);
 	report_gaps(scope);
+	rename_listed_tasks(scope);
 }
 
 static void deinit(void *opaque)

@@ -110,6 +110,31 @@ static struct subject last_started(const struct scope *scope, const struct histo
 	return last;
 }
 
+uint64_t subject_alive_at_ns(const struct scope *scope)
+{
+	uint64_t ns = 0;
+
+	error_free(moment_resolve(&scope->request->alive_at, scope->model->info,
+				  scope->facts->begin_ns, &ns));
+	return ns;
+}
+
+static struct subject alive_at(const struct scope *scope)
+{
+	uint64_t ns = subject_alive_at_ns(scope);
+
+	for (task_id id = (task_id)scope->model->tasks.all.count - 1; id >= FIRST_THREAD; id--) {
+		const struct task *task = model_task(scope->model, id);
+
+		if (scope_filters_pass_task(scope, id) && task->born_ns <= ns &&
+		    ns <= (task->is_dead ? task->died_ns : scope->facts->end_ns) &&
+		    scope->begin_ns < last_seen_ns(scope, task))
+			return (struct subject){ id, scope->begin_ns, last_seen_ns(scope, task),
+						 "the path that leads to it" };
+	}
+	return (struct subject){ 0 };
+}
+
 /* An instance counts where it ends, like any latency. */
 static struct subject worst_instance(const struct scope *scope, struct history *history)
 {
@@ -166,6 +191,8 @@ struct subject subject_choose(const struct scope *scope, struct history *history
 	if (request->worst)
 		return request->worst == WORST_PERIOD ? worst_period(scope)
 						      : worst_instance(scope, history);
+	if (request->alive_at.kind)
+		return alive_at(scope);
 	if (!is_named && task_is_thread(scope->period_task))
 		return (struct subject){ scope->period_task, scope->begin_ns, scope->end_ns,
 					 "the period" };

@@ -18,3 +18,6 @@ bool subject_could_be(const struct scope *scope, task_id task);
 
 /* The task's time in each state, within the scope. */
 struct state_times subject_times(const struct scope *scope, struct history *history, task_id task);
+
+/* The time of --alive-at; 0 without one, or if the trace's clock cannot place it. */
+uint64_t subject_alive_at_ns(const struct scope *scope);

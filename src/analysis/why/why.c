@@ -1,9 +1,12 @@
 /* A task's wall time, explained by its critical path. */
+#include <inttypes.h>
+
 #include "analysis/memory.h"
 #include "analysis/why/chain.h"
 #include "analysis/why/period_spans.h"
 #include "analysis/why/subject.h"
 #include "analysis/why/words.h"
+#include "base/text.h"
 
 /* clang-format off */
 #define SHARE_COLUMNS \
@@ -132,7 +135,8 @@ static bool awaits_events(const struct scope *window)
 {
 	struct history *history = model_use(window->model, &history_part);
 
-	if (window->request->worst == WORST_PERIOD)
+	if (window->request->worst == WORST_PERIOD ||
+	    window->model->now_ns < subject_alive_at_ns(window))
 		return true;
 
 	struct subject subject = subject_choose(window, history);
@@ -339,6 +343,30 @@ static void report_totals(struct why_state *state, uint64_t wall_ns)
 			   "time");
 }
 
+/* A tid that was reused names the task only up to its death. */
+static const char *command_for(struct why_state *state, task_id id)
+{
+	const struct scope *scope = state->scope;
+	const struct request *request = scope->request;
+	const struct task *task = model_task(scope->model, id);
+	const char *path = scope->model->info->path;
+	bool is_reused = task->is_dead && tasks_find(&scope->model->tasks, task->tid) != id;
+	struct buffer *words = &state->words;
+
+	words->size = 0;
+	buffer_format(words, "kblame why --tid %d ", task->tid);
+	if (request->begin.kind || request_has_windows(request))
+		buffer_format(words, "--begin +%" PRIu64 "ns ",
+			      scope->begin_ns - scope->facts->begin_ns);
+	if (request->end.kind || request_has_windows(request) || is_reused)
+		buffer_format(words, "--end +%" PRIu64 "ns ",
+			      MIN(is_reused ? task->died_ns : UINT64_MAX, scope->end_ns) -
+				      scope->facts->begin_ns);
+	buffer_add_text(words, path[0] == '-' && path[1] ? "./" : "");
+	add_shell_word(words, path);
+	return buffer_text(words);
+}
+
 static void report_other_tasks(struct why_state *state)
 {
 	struct scope *scope = state->scope;
@@ -350,22 +378,16 @@ static void report_other_tasks(struct why_state *state)
 		return;
 	for (task_id id = FIRST_THREAD; id < scope->model->tasks.all.count; id++) {
 		const struct task *task = model_task(scope->model, id);
-		bool is_reused = tasks_find(&scope->model->tasks, task->tid) != id;
 
 		if (id == state->subject.task || !subject_could_be(scope, id) ||
 		    (!is_named && !task->has_run))
 			continue;
 
 		struct state_times times = subject_times(scope, state->history, id);
-		state->words.size = 0;
-		buffer_format(&state->words, "kblame why --tid %d", task->tid);
-		if (is_reused && task->is_dead)
-			buffer_format(&state->words, " --end %lluns",
-				      (unsigned long long)task->died_ns);
 		TABLE_ADD(is_named ? others : candidates, LOG_TASK_CELLS(scope->model, id),
 			  cell_unsigned(times.ns[STATE_RUNNING]),
 			  cell_unsigned(times.ns[STATE_RUNNABLE] + times.ns[STATE_BLOCKED]),
-			  cell_text(buffer_text(&state->words)));
+			  cell_text(command_for(state, id)));
 	}
 }
 
@@ -402,6 +424,10 @@ static void report(void *opaque)
 	struct scope *scope = state->scope;
 	const struct subject *subject = &state->subject;
 
+	scope->error = moment_resolve(&scope->request->alive_at, scope->model->info,
+				      scope->facts->begin_ns, &(uint64_t){ 0 });
+	if (scope->error)
+		return;
 	state->history = model_use(scope->model, &history_part);
 	history_finish(state->history, scope->facts->end_ns);
 	if (scope_recorded(scope, EV_SWITCH))

@@ -37,12 +37,19 @@ export function metricNamed(name, end) {
   return { begin, end, step, stepCount, lines };
 }
 
-export function windowWords(begin, end) {
+function windowWords(begin, end) {
   return `--begin ${moment(begin)} --end ${moment(end)} `;
 }
 
 // For commands that take the symbols and the page size too: summary and report.
 export function commandFor(start, begin, end) {
-  const { filter_words, machine_words, trace_word } = trace;
-  return `${start} ${windowWords(begin, end)}${filter_words}${machine_words}${trace_word}`;
+  const { filter_words, machine_words, page_size_words, trace_word } = trace;
+  const options = windowWords(begin, end) + filter_words + machine_words + page_size_words;
+  return `${start} ${options}${trace_word}`;
+}
+
+// The path can begin before its task's birth, as in a boot, and a tid can be reused.
+export function commandForPath({ tid, end_ns }, begin, end) {
+  const options = windowWords(begin, end) + trace.machine_words;
+  return `kblame why --tid ${tid} --alive-at ${moment(end_ns)} ${options}${trace.trace_word}`;
 }

@@ -1,5 +1,5 @@
 // Puts the sections together. One for which the trace has nothing is left out.
-import { metricNamed, rowsOf, tables, trace, windowWords } from "./data.js";
+import { commandForPath, metricNamed, rowsOf, tables, trace } from "./data.js";
 import { commandLine, fill, make } from "./dom.js";
 import { flameFigure } from "./flame.js";
 import { duration } from "./format.js";
@@ -96,8 +96,7 @@ function pathSection() {
   const metric = totals && metricNamed("path", totals.end_ns);
   if (!metric) return null;
 
-  const command = (begin, end) =>
-    `kblame why --tid ${totals.tid} ${windowWords(begin, end)}${trace.trace_word}`;
+  const command = (begin, end) => commandForPath(totals, begin, end);
   const view = new View(metric.begin, metric.end, metric.step, (begin, end) => [
     ["its path in this window", command(begin, end)],
   ]);
@@ -112,7 +111,7 @@ function pathSection() {
     make(
       "p.quiet",
       {},
-      "The task in focus is the one that --tid or --comm names, or the recorded command, or else the one held up most.",
+      "The task in focus is the one that --tid or --comm names, or the recorded command, or the last process of a boot, or else the one held up most.",
     ),
     make(
       "div.card",

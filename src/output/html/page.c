@@ -65,6 +65,7 @@ static void add_trace(struct buffer *json, const struct page *page)
 	add_text_member(json, "kernel", info->kernel_release);
 	add_text_member(json, "filter_words", page->filter_words);
 	add_text_member(json, "machine_words", page->machine_words);
+	add_text_member(json, "page_size_words", page->page_size_words);
 	add_text_member(json, "trace_word", page->trace_word);
 	add_text_member(json, "version", KBLAME_VERSION);
 	buffer_format(json,

@@ -15,7 +15,7 @@ struct page {
 	bool is_boot_archive;
 	size_t limit; /* rows per table; 0 is all */
 	/* For the commands that it suggests, quoted for a shell. An option ends in a space. */
-	const char *filter_words, *machine_words, *trace_word;
+	const char *filter_words, *machine_words, *page_size_words, *trace_word;
 };
 
 struct error *page_render(const struct page *page, struct buffer *into);
