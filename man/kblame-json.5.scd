@@ -20,14 +20,15 @@ command's page lists its tables and columns.
            "begin_ns": 1000, "end_ns": 2000, "anomalies": {"calls_without_entry": 9}},
  "warnings": [{"code": "not_recorded", "message": "..."}],
  "tables": {"cpus": {"title": "Use of each CPU",
-                     "columns": [{"name": "cpu", "unit": "id"}, {"name": "busy_ns", "unit": "ns"}],
+                     "columns": [{"name": "cpu", "unit": "id", "merge": "key"},
+                                 {"name": "busy_ns", "unit": "ns", "merge": "sum"}],
                      "rows": [{"cpu": 0, "busy_ns": 250}]}}}
 ```
 
 *trace*
 	*begin_ns* and *end_ns* are the window, on the trace's clock; *--begin* and *--end* take them as
 	they are. *events* counts those read, which can be more than were used if reading stops early,
-	as with *--end*.
+	as with *--end*. *lost_events* counts the losses that begin in the window.
 	*anomalies* counts what could not be paired or timed, by name. *focus_pid* is there if only a
 	recorded command and its descendants are counted; see *kblame-record*(1).
 
@@ -39,7 +40,9 @@ command's page lists its tables and columns.
 
 *tables*
 	A table that was cut has *rows_left_out*, unless it is a log. If a table's events were not
-	recorded, it has no rows, or for totals one row of *null*.
+	recorded, it has no rows, or for totals one row of *null*. A column's *merge* says how rows with
+	equal *key* columns combine: *sum*, *min* or *max*. Without it, as for a percentile, the cells
+	alone cannot be combined.
 
 *windows*
 	With *--interval* or *--period*, this replaces *tables*: an array of objects with *begin_ns*,

@@ -16,7 +16,13 @@ the inputs. Only the sum and one input are in memory at a time.
 
 Histograms are merged, so a percentile is that of all samples together. A share is of the runs'
 lengths added up. Peaks do not add up, and become unknown. A table that only some runs recorded covers
-those, with a warning; a column that only some recorded is unknown.
+those, with a warning; a column that only some recorded is unknown. Bytes of I/O calls are the
+sum of what is known, beside *unsized_calls* and *unknown_bytes*.
+
+The windows of one trace add up to the whole, lost events included, with these exceptions. Live
+memory and *events* are those of each run. A window's result knows nothing of what follows its end:
+a task that the trace shows only later has no unknown time in it, and a run or wait that is open at
+its end counts even if its closing switch turns out to be missing.
 
 Runs with the same host name are one host. A result without a name takes its path for one.
 

@@ -74,6 +74,7 @@ struct column {
 	bool is_indented;	/* in text, by the depth of a tree's row */
 	bool on_trace_clock;	/* in text, a time is otherwise counted from the trace's start */
 	bool shown_unless_zero; /* in text, if any row has a value other than 0 */
+	bool is_lower_bound;	/* a sum that is unknown only where no part of it is known */
 };
 
 enum cell_type {

@@ -65,13 +65,15 @@ static struct cell add_cells(struct cell into, struct cell from)
 	return into;
 }
 
-static struct cell merge_cells(struct table *table, enum column_rule rule, struct cell into,
+static struct cell merge_cells(struct table *table, const struct column *column, struct cell into,
 			       struct cell from)
 {
 	bool unknown = from.type == CELL_UNKNOWN;
 
-	switch (rule) {
+	switch (column->rule) {
 	case RULE_SUM:
+		if (column->is_lower_bound && (into.integer ? unknown : from.integer))
+			return unknown ? into : from;
 		return add_cells(into, from);
 	case RULE_MIN:
 		return !unknown && (into.type == CELL_UNKNOWN || cell_less(from, into)) ? from
@@ -127,7 +129,7 @@ void table_merger_add(struct table_merger *merger, const struct cell *row)
 
 	struct cell *cells = table_row(table, found);
 	for (size_t i = 0; i < table->columns.count; i++)
-		cells[i] = merge_cells(table, table->columns.items[i].rule, cells[i], row[i]);
+		cells[i] = merge_cells(table, &table->columns.items[i], cells[i], row[i]);
 }
 
 void table_merger_add_stored(struct table_merger *merger, const struct cell *cells, size_t count)

@@ -62,6 +62,28 @@ static void open_tables(struct printer *printer, bool trace_is_known)
 	buffer_add_text(out, " \"tables\": {");
 }
 
+/* How the cells of two rows give that of both; NULL if only hidden columns can tell. */
+static const char *merge_name(enum column_rule rule)
+{
+	switch (rule) {
+	case RULE_KEY:
+		return "key";
+	case RULE_SUM:
+	case RULE_DIFFERENCE:
+	case RULE_COUNT_OF:
+	case RULE_SUM_OF:
+		return "sum";
+	case RULE_MIN:
+	case RULE_MIN_OF:
+		return "min";
+	case RULE_MAX:
+	case RULE_MAX_OF:
+		return "max";
+	default:
+		return NULL;
+	}
+}
+
 static void open_table(struct buffer *out, const struct table_spec *spec,
 		       const struct column *columns, size_t count)
 {
@@ -75,7 +97,10 @@ static void open_table(struct buffer *out, const struct table_spec *spec,
 			continue;
 		buffer_format(out, "%s{\"name\": ", gap);
 		add_json_string(out, columns[at].name);
-		buffer_format(out, ", \"unit\": \"%s\"}", json_unit_name(columns[at].unit));
+		buffer_format(out, ", \"unit\": \"%s\"", json_unit_name(columns[at].unit));
+		if (merge_name(columns[at].rule))
+			buffer_format(out, ", \"merge\": \"%s\"", merge_name(columns[at].rule));
+		buffer_add_char(out, '}');
 		gap = ", ";
 	}
 	buffer_add_text(out, "],\n   \"rows\": [");

@@ -37,6 +37,7 @@ void result_merger_add(struct result_merger *merger, const struct result *result
 			table_merger_add(&sum->rows, table_row(table, row));
 		for (size_t at = 0; table->spec != &hosts_table && at < table->columns.count; at++)
 			sum->is_partial[at] |= table->columns.items[at].rule == RULE_SUM &&
+					       !table->columns.items[at].is_lower_bound &&
 					       column_is_blank(table, at);
 	}
 }
