@@ -77,22 +77,34 @@ says when tasks use them, and *io_unseen* lists those.
 
 I/O is followed from *block_bio_queue* through remaps, merges, splits, requeues and partial
 completions, and counts when it is complete. A failed request moves no bytes, and discards are
-counted apart. A device is named as *major:minor* unless the trace has its name.
+counted apart. An append to a zone is a write; managing zones and zeroing sectors are *other*. LTTng,
+and Linux before 6.17, name neither an append nor a zeroing: there both are *other* until a request
+of the device completes past the sector that it was sent to, and writes from then on. A device is
+named as *major:minor* unless the trace has its name.
 
-Each layer has a row, so the rows of *disks* do not add up; *disk_totals* counts the lowest layer
-only. For a *disk*, queue time runs from the submission of a request's first bio to its last issue,
-and service time from there to its completion. Depth is the number of requests in the disk when one
-is issued, itself included. A *partition* or a *volume* (device-mapper, md, zram) counts bios as its
-requests, and their whole time as service.
+Each layer has a row, so the rows of *disks* do not add up. For a *disk*, queue time runs from the
+submission of a request's first bio to its last issue, and service time from there to its completion.
+Depth is the number of requests in the disk when one is issued, itself included. A *virtual* disk
+(loop, multipath) is timed alike. A *partition* or a *volume* (device-mapper, md, ZFS, zram) counts
+bios as its requests, and their whole time as service.
+
+All other tables, timelines and exports count the lowest layer only. That leaves out virtual disks,
+ZFS volumes, what was remapped, and a volume's bio during which another device began and ended the
+same kind of operation. A device that a program serves, such as nbd or ublk, is a disk: a trace does
+not show where its data goes. With the events of bios alone, volumes are the lowest layer, and the
+totals are unknown if anything else was sent to a disk.
 
 Bytes belong to the task that submitted the bio. A request that holds the bios of several tasks
 counts as a request for the first, and a flush for the first task that asked for it. Without
 *block_bio_queue* events, the submitter is the task at the remap, else at the insert, else at the
-issue. *--cpu* goes by the submitter's CPU. Where a volume passes I/O on from its own thread with no
-remap event, as md RAID 1 and dm-crypt can, that thread is the submitter.
+issue. *--cpu* goes by the submitter's CPU. Where a device passes I/O on from its own thread with no
+remap event, as loop devices, md RAID 1 and dm-crypt can, that thread is the submitter below it.
+*disks* with a task filter shows what the task sent to the device above.
 
-No time spans lost events. What has not ended after 120 s is dropped and counted, so that it cannot
-be taken for a later request.
+Events carry no id, so those of the same sectors are paired in order. An earlier one is passed over
+if its end seems to have been missed: it had been under way for over half as long as the next one
+took, and is the same task's or is twice as slow as the device ever was. What is passed over twice,
+or has not ended after 120 s, is dropped and counted. No time spans lost events.
 
 # NETWORK INTERFACES
 

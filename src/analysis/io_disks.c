@@ -230,9 +230,19 @@ static struct cell cell_steps(const struct scope *scope, const struct device_row
 		       cell_unsigned(row->steps[step]));
 }
 
+/* In the last row. */
+static void forget_traffic(struct table *table)
+{
+	struct cell *cells = table_row(table, table->row_count - 1);
+
+	for (int at = table_find_column(table, "requests");
+	     at <= table_find_column(table, "service_max_ns"); at++)
+		cells[at] = cell_unknown();
+}
+
 static void add_device(struct disks_state *state, struct table *table, const struct device_row *row)
 {
-	static const char *const layers[] = { "disk", "partition", "volume", NULL };
+	static const char *const layers[] = { "disk", "virtual", "partition", "volume", NULL };
 	struct scope *scope = state->scope;
 	uint32_t device = (uint32_t)row->key.major;
 	enum device_layer layer = block_device_layer(state->block, device);
@@ -241,7 +251,7 @@ static void add_device(struct disks_state *state, struct table *table, const str
 
 	TABLE_ADD(table, cell_text(block_device_name(state->block, device)), cell_text(number),
 		  cell_text(layers[layer]), cell_text(block_device_below(state->block, device)),
-		  TRAFFIC_CELLS(scope, &row->traffic, layer == LAYER_DISK),
+		  TRAFFIC_CELLS(scope, &row->traffic, layer <= LAYER_VIRTUAL),
 		  cell_unsigned(row->depth_sum), cell_unsigned(row->depth_samples),
 		  cell_if(row->depth_samples, cell_unsigned(row->max_depth)),
 		  cell_if(layer != LAYER_PARTITION,
@@ -252,15 +262,12 @@ static void add_device(struct disks_state *state, struct table *table, const str
 	if (layer != LAYER_UNFOLLOWED)
 		return;
 
-	struct cell *cells = table_row(table, table->row_count - 1);
-	for (int at = table_find_column(table, "requests");
-	     at < table_find_column(table, "depth_sum"); at++)
-		cells[at] = cell_unknown();
-	warn_about(
-		scope->warnings, "unfollowed_device",
-		"the trace does not show what became of the I/O submitted to %s, so it is "
-		"unknown; that takes block_bio_remap or block_bio_complete events from its driver",
-		block_device_name(state->block, device));
+	forget_traffic(table);
+	warn_about(scope->warnings, "unfollowed_device",
+		   "the trace does not show what became of the I/O submitted to %s, so it is "
+		   "unknown; that takes block_rq_complete events, or block_bio_remap or "
+		   "block_bio_complete from its driver",
+		   block_device_name(state->block, device));
 }
 
 static void report(void *opaque)
@@ -269,7 +276,9 @@ static void report(void *opaque)
 	struct scope *scope = state->scope;
 	struct table *disks = scope_table(scope, &disks_table);
 	struct table *threads = scope_table(scope, &threads_table);
-	bool has_issues = scope_recorded(scope, EV_REQUEST_ISSUE);
+	struct table *totals = scope_table(scope, &totals_table);
+	bool has_requests = scope_recorded(scope, EV_REQUEST_COMPLETE);
+	bool is_timed = scope_recorded(scope, has_requests ? EV_REQUEST_ISSUE : EV_BIO_QUEUE);
 
 	VEC_FOR_EACH(row, &state->rows)
 		add_device(state, disks, row);
@@ -279,14 +288,19 @@ static void report(void *opaque)
 		TABLE_ADD(threads, TASK_CELLS(scope, (task_id)row->key.major),
 			  cell_text(block_device_name(state->block, device)),
 			  TRAFFIC_CELLS(scope, &row->traffic,
-					block_device_layer(state->block, device) == LAYER_DISK));
+					block_device_layer(state->block, device) <= LAYER_VIRTUAL));
 	}
-	TABLE_ADD(scope_table(scope, &totals_table), TRAFFIC_CELLS(scope, &state->total, true));
+	TABLE_ADD(totals, TRAFFIC_CELLS(scope, &state->total, has_requests));
+	if (!block_totals_are_known(state->block, scope->recorded))
+		forget_traffic(totals);
 	for (int operation = 0; operation < BLOCK_OPERATION_COUNT; operation++)
-		state->views.is_unrecorded[operation] = !has_issues;
+		state->views.is_unrecorded[operation] = !is_timed;
 	state->views.is_unrecorded[QUEUE_CLASS] = !records_queueing(scope);
 	latency_report(&state->views);
-	if (!has_issues)
+	if (!has_requests)
+		scope_warn_not_recorded(scope, "io", "block_rq_complete events",
+					"only the I/O of volumes is known, and not that of disks");
+	else if (!is_timed)
 		scope_warn_not_recorded(scope, "io", "block_rq_issue events",
 					"block requests are not timed");
 	else if (!scope_recorded(scope, EV_BIO_QUEUE) && state->tasks.count)
@@ -318,7 +332,7 @@ static void deinit(void *opaque)
 const struct analysis io_disks_analysis = {
 	.command = "io",
 	.events = "block_rq_complete events",
-	.needs = EVENT_BIT(EV_REQUEST_COMPLETE),
+	.needs = BLOCK_ENDINGS,
 	.parts = PARTS(&block_part),
 	.tables = TABLES({ &disks_table, VIEW_MAIN, true }, { &threads_table, VIEW_MAIN, true },
 			 LATENCY_OFFERS(latencies, false), { &totals_table, VIEW_DETAIL, true }),

@@ -17,6 +17,20 @@ const char *block_device_below(struct block *block, uint32_t device)
 	return devices_below(&block->devices, device);
 }
 
+bool block_totals_are_known(const struct block *block, event_mask recorded)
+{
+	bool has_volume = false;
+
+	if (recorded & EVENT_BIT(EV_REQUEST_COMPLETE))
+		return true;
+	VEC_FOR_EACH(device, &block->devices.all) {
+		if (device->takes_requests || (device->unfollowed_bios && !device->is_followed))
+			return false;
+		has_volume |= device->is_followed;
+	}
+	return has_volume && recorded & EVENT_BIT(EV_BIO_COMPLETE);
+}
+
 const char *block_operation_name(enum block_operation operation)
 {
 	static const char *const names[] = { "read", "write", "discard", "flush", "other" };
@@ -31,8 +45,7 @@ static void on_known_disk(void *state, const void *notice)
 	const char *name = model_at(block->model, known->name);
 
 	if (name && *name)
-		devices_at(&block->devices, known->device)->name =
-			model_keep_text(block->model, name);
+		devices_set_name(&block->devices, known->device, name);
 }
 
 static void init(void *state)

@@ -10,6 +10,7 @@
 #include "model/devices.h"
 
 #define SECTOR_BYTES 512
+#define BLOCK_ENDINGS (EVENT_BIT(EV_REQUEST_COMPLETE) | EVENT_BIT(EV_BIO_COMPLETE))
 
 /* Sent for each layer as it completes, the lowest first. */
 struct block_notice {
@@ -19,7 +20,7 @@ struct block_notice {
 	uint64_t sector;
 	uint32_t sectors;
 	int32_t error;
-	bool is_lowest;	   /* no device below this one tells of the same data */
+	bool is_lowest;	   /* no device below tells of the same data, so it counts in totals */
 	bool is_remainder; /* the rest of a bio that was cut up, and not one more */
 
 	/* At least one. The first is the submitter, to whom others' bios may have been added. */
@@ -54,6 +55,9 @@ extern const struct model_part block_part;
 const char *block_device_name(struct block *block, uint32_t device);
 enum device_layer block_device_layer(struct block *block, uint32_t device);
 const char *block_device_below(struct block *block, uint32_t device);
+
+/* Without the completions of requests, that takes all I/O to have gone to volumes. */
+bool block_totals_are_known(const struct block *block, event_mask recorded);
 
 /* Shows each request that is in a device, as a notice without an event. */
 void block_show_open(struct block *block, listener *show, void *context);

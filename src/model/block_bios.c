@@ -14,13 +14,16 @@ static task_id submitter_of(const struct block *block, const struct event *event
 	return tasks_find(&block->model->tasks, event->block.tid) ?: actor;
 }
 
-struct transfer block_new_transfer(const struct block *block, const struct event *event,
+struct transfer block_new_transfer(struct block *block, const struct event *event,
 				   struct place place)
 {
+	if (event->block.appends)
+		devices_at(&block->devices, place.device)->may_append = true;
 	return (struct transfer){ .place = place,
 				  .sectors = event->block.sectors,
 				  .submitter = submitter_of(block, event),
 				  .cpu = event->cpu,
+				  .appends = event->block.appends,
 				  .begin_ns = block->model->now_ns };
 }
 
@@ -94,7 +97,7 @@ transfer_id block_find_source(struct block *block, struct place from, uint32_t t
 	for (transfer_id id = transfers_first(&block->transfers, from); id;
 	     id = at(block, id)->next) {
 		if (!at(block, id)->is_passed_on)
-			return id;
+			return block_skip_stale(block, id);
 		if (at(block, id)->last_target != target)
 			mirrored = id;
 	}
@@ -156,8 +159,10 @@ static void on_split(void *state, const void *notice)
 	transfer_id id = transfers_first(&block->transfers, place);
 	struct transfer bio = block_subject_of(block, event, id);
 
+	/* The kernel passes only the low 32 bits of the second part's sector. */
 	if (id && !bio.is_passed_on)
-		transfers_cut(&block->transfers, id, split->other_sector - split->sector);
+		transfers_cut(&block->transfers, id,
+			      (uint32_t)(split->other_sector - split->sector));
 	block_tell_step(block, STEP_SPLIT, &bio);
 }
 
@@ -175,21 +180,23 @@ static void tell_of_bio(struct block *block, const struct event *event, const st
 {
 	struct block_share share = { bio->submitter, bio->cpu, bio->sectors };
 
-	model_notify(block->model, NOTICE_BLOCK,
-		     &(struct block_notice){
-			     .event = event,
-			     .device = bio->place.device,
-			     .operation = bio->place.operation,
-			     .sector = bio->place.sector,
-			     .sectors = bio->sectors,
-			     .error = bio->error,
-			     .is_lowest = !bio->is_passed_on,
-			     .is_remainder = bio->is_remainder,
-			     .shares = &share,
-			     .share_count = 1,
-			     .is_timed = !model_gap_since(block->model, bio->begin_ns),
-			     .issued_ns = bio->begin_ns,
-		     });
+	block_tell_end(
+		block, bio,
+		&(struct block_notice){
+			.event = event,
+			.device = bio->place.device,
+			.operation = bio->place.operation,
+			.sector = bio->place.sector,
+			.sectors = bio->sectors,
+			.error = bio->error,
+			.is_lowest = !bio->is_passed_on &&
+				     !devices_hides_below(&block->devices, bio->place.device),
+			.is_remainder = bio->is_remainder,
+			.shares = &share,
+			.share_count = 1,
+			.is_timed = bio->serial && !model_gap_since(block->model, bio->begin_ns),
+			.issued_ns = bio->begin_ns,
+		});
 }
 
 void block_end_upwards(struct block *block, const struct event *event, struct transfer bio)
@@ -207,26 +214,51 @@ void block_end_upwards(struct block *block, const struct event *event, struct tr
 	}
 }
 
+/* It was submitted before the trace began, or submissions were not recorded. */
+static void end_unseen_bio(struct block *block, const struct event *event)
+{
+	const struct device *device = devices_at(&block->devices, event->block.device);
+
+	/* In these cases it has been told of already. */
+	if (!event->block.sectors || device->has_below || device->takes_requests)
+		return;
+
+	struct transfer bio = block_new_transfer(block, event, place_of(&event->block, false));
+	bio.submitter = TASK_UNKNOWN;
+	bio.begin_ns = 0;
+	bio.error = event->block.error;
+	tell_of_bio(block, event, &bio);
+}
+
 static void on_bio_complete(void *state, const void *notice)
 {
 	struct block *block = state;
 	const struct event *event = notice;
 	struct place place = place_of(&event->block, false);
-	transfer_id id;
+	uint32_t left = event->block.sectors;
+	bool ends_from_below = devices_at(&block->devices, place.device)->has_below;
+	transfer_id id = transfers_first(&block->transfers, place);
 
 	devices_at(&block->devices, place.device)->is_followed = true;
-	for (uint32_t left = event->block.sectors;
-	     left && (id = transfers_first(&block->transfers, place));) {
+	if (!id && event->block.appends)
+		id = block_find_append(block, place, left);
+	if (!id)
+		end_unseen_bio(block, event);
+	for (; left && id; id = transfers_first(&block->transfers, place)) {
 		/* One that was passed on has ended with its last part, so this is a later one. */
-		if (at(block, id)->is_passed_on &&
+		if (at(block, id)->is_passed_on && ends_from_below &&
 		    !model_gap_since(block->model, at(block, id)->begin_ns))
 			return;
+		id = block_skip_stale(block, id);
 
 		struct transfer bio = *at(block, id);
 		bio.error = event->block.error;
-		/* Its remap may be among the lost events, and the disk then tells of it too. */
-		bio.is_passed_on |= model_gap_since(block->model, bio.begin_ns) &&
-				    devices_at(&block->devices, place.device)->has_below;
+		/*
+		 * Its remap may be among the lost events, and the disk then tells of it too.
+		 * Without the events of requests, the disk tells of nothing.
+		 */
+		bio.is_passed_on = ends_from_below && (bio.is_passed_on ||
+						       model_gap_since(block->model, bio.begin_ns));
 		left -= MIN(left, bio.sectors);
 		place.sector += bio.sectors;
 		transfers_drop(&block->transfers, id);

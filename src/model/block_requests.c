@@ -1,6 +1,9 @@
 /* Requests: made of bios, issued to a device, perhaps sent back, and completed. */
 #include "model/block_state.h"
 
+/* The kernel's usual timeout for a request. */
+#define LONGEST_REQUEST_NS (30 * NS_PER_SECOND)
+
 static const struct anomaly no_issue = {
 	"requests_without_issue", "block requests counted but not timed, for lack of an issue"
 };
@@ -18,6 +21,24 @@ static bool is_old_flush(const struct block_fields *request)
 	return !request->sectors && request->operation == BLOCK_WRITE;
 }
 
+/* The oldest at the event's place that is in the device, or the oldest that was sent back. */
+static transfer_id find_request(struct block *block, const struct event *event, bool is_requeued)
+{
+	transfer_id first = 0;
+
+	for (transfer_id id = transfers_first(&block->transfers, place_of(&event->block, true)); id;
+	     id = at(block, id)->next) {
+		const struct transfer *request = at(block, id);
+
+		if (request->is_requeued != is_requeued)
+			continue;
+		if (request->sectors - request->done_sectors == event->block.sectors)
+			return id;
+		first = first ?: id;
+	}
+	return first;
+}
+
 /* Without the events of bios, this is the nearest that a trace comes to the submitter. */
 static void on_insert(void *state, const void *notice)
 {
@@ -27,8 +48,7 @@ static void on_insert(void *state, const void *notice)
 
 	transfers_sweep(&block->transfers);
 	if (!block->records_bios && event->block.sectors &&
-	    !transfers_first(&block->transfers, place) &&
-	    !transfers_first(&block->transfers, place_of(&event->block, true)))
+	    !transfers_first(&block->transfers, place) && !find_request(block, event, true))
 		transfers_add(&block->transfers, block_new_transfer(block, event, place));
 }
 
@@ -37,9 +57,12 @@ static transfer_id gather_bios(struct block *block, const struct block_fields *r
 {
 	struct transfers *transfers = &block->transfers;
 	struct place place = place_of(request, false);
-	transfer_id first = 0, last = 0, id;
+	transfer_id first = 0, last = 0;
+	transfer_id id = transfers_first(transfers, place)
+				 ?: block_find_append(block, place, request->sectors);
 
-	for (uint32_t left = request->sectors; left && (id = transfers_first(transfers, place));) {
+	for (uint32_t left = request->sectors; left && id; id = transfers_first(transfers, place)) {
+		id = block_skip_stale(block, id);
 		transfers_take(transfers, id);
 		transfers_cut(transfers, id, left);
 		left -= at(block, id)->sectors;
@@ -89,31 +112,14 @@ static void enter_device(struct block *block, struct transfer *request)
 	request->is_requeued = false;
 }
 
-static void leave_device(struct block *block, struct transfer *request)
+static void leave_device(void *state, struct transfer *request)
 {
+	struct block *block = state;
 	struct device *device = devices_at(&block->devices, request->place.device);
 
-	if (!request->is_requeued && request->depth_epoch == device->depth_epoch)
+	if (request->depth && !request->is_requeued && request->depth_epoch == device->depth_epoch)
 		device->depth--;
 	request->is_requeued = true;
-}
-
-/* The oldest at the event's place that is in the device, or the oldest that was sent back. */
-static transfer_id find_request(struct block *block, const struct event *event, bool is_requeued)
-{
-	transfer_id first = 0;
-
-	for (transfer_id id = transfers_first(&block->transfers, place_of(&event->block, true)); id;
-	     id = at(block, id)->next) {
-		const struct transfer *request = at(block, id);
-
-		if (request->is_requeued != is_requeued)
-			continue;
-		if (request->sectors - request->done_sectors == event->block.sectors)
-			return id;
-		first = first ?: id;
-	}
-	return first;
 }
 
 /* With no new bio behind it, an issue repeats the last, even if the requeue was not recorded. */
@@ -124,7 +130,8 @@ static transfer_id find_repeated(struct block *block, const struct event *event)
 		return 0;
 
 	transfer_id id = find_request(block, event, false);
-	if (!id || !at(block, id)->bios || model_gap_since(block->model, at(block, id)->begin_ns))
+	if (!id || !at(block, id)->bios || at(block, id)->is_overtaken ||
+	    model_gap_since(block->model, at(block, id)->begin_ns))
 		return 0;
 	leave_device(block, at(block, id));
 	return id;
@@ -133,7 +140,7 @@ static transfer_id find_repeated(struct block *block, const struct event *event)
 static void on_requeue(void *state, const void *notice)
 {
 	struct block *block = state;
-	transfer_id id = find_request(block, notice, false);
+	transfer_id id = block_skip_stale(block, find_request(block, notice, false));
 	struct transfer request = block_subject_of(block, notice, id);
 
 	if (id)
@@ -181,7 +188,8 @@ static struct block_notice describe_request(struct block *block, const struct ev
 		.sector = request->place.sector - request->done_sectors,
 		.sectors = request->sectors,
 		.error = request->error,
-		.is_lowest = !request->is_passed_on,
+		.is_lowest = !request->is_passed_on &&
+			     !devices_hides_below(&block->devices, request->place.device),
 		.is_timed = is_timed,
 		.queued_ns = request->begin_ns,
 		.issued_ns = request->begin_ns,
@@ -216,7 +224,8 @@ void block_show_open(struct block *block, listener *show, void *context)
 		bool never_ends = !request->sectors && request->place.operation == BLOCK_WRITE;
 
 		if (!request->serial || !request->place.is_request || request->is_requeued ||
-		    never_ends || model_gap_since(block->model, request->begin_ns))
+		    request->is_overtaken || never_ends ||
+		    model_gap_since(block->model, request->begin_ns))
 			continue;
 
 		struct block_notice open = describe_request(block, NULL, request, true);
@@ -230,7 +239,7 @@ static void end_request(struct block *block, const struct event *event, transfer
 	struct transfer request = *at(block, id);
 	struct block_notice told = describe_request(block, event, &request, is_timed);
 
-	model_notify(block->model, NOTICE_BLOCK, &told);
+	block_tell_end(block, &request, &told);
 	for (transfer_id bio = request.bios; bio; bio = at(block, bio)->next) {
 		at(block, bio)->error = request.error;
 		block_end_upwards(block, event, *at(block, bio));
@@ -257,21 +266,37 @@ static void on_issue(void *state, const void *notice)
 	enter_device(block, at(block, id));
 }
 
+/* One that was under way when the trace began lacks its issue too, and that is no fault. */
+static void end_unseen_request(struct block *block, const struct event *event)
+{
+	struct model *model = block->model;
+	transfer_id id = transfers_add(&block->transfers, new_request(block, event));
+	uint64_t start_ns = MAX(devices_at(&block->devices, event->block.device)->first_end_ns,
+				model->info->covered_from_ns);
+
+	if (at(block, id)->bios || model->gaps.count ||
+	    model->now_ns > add_saturating(start_ns, LONGEST_REQUEST_NS))
+		model_count(model, &no_issue);
+	at(block, id)->error = event->block.error;
+	end_request(block, event, id, false);
+}
+
 static void on_complete(void *state, const void *notice)
 {
 	struct block *block = state;
 	const struct event *event = notice;
 	const struct block_fields *done = &event->block;
-	transfer_id id = find_request(block, event, false) ?: find_request(block, event, true);
+	struct device *device = devices_at(&block->devices, done->device);
+	transfer_id id = block_skip_stale(block, find_request(block, event, false))
+				 ?: find_request(block, event, true);
 
+	device->first_end_ns = device->first_end_ns ?: block->model->now_ns;
+	if (!id && done->appends)
+		id = block_find_append(block, place_of(done, true), done->sectors);
 	if (!id) {
 		/* A write that had a flush with it completes a second time, empty. */
-		if (!done->sectors)
-			return;
-		model_count(block->model, &no_issue);
-		id = transfers_add(&block->transfers, new_request(block, event));
-		at(block, id)->error = done->error;
-		end_request(block, event, id, false);
+		if (done->sectors)
+			end_unseen_request(block, event);
 		return;
 	}
 
@@ -298,6 +323,8 @@ static void on_complete(void *state, const void *notice)
 
 void block_follow_requests(struct block *block)
 {
+	block->transfers.on_give_up = leave_device;
+	block->transfers.state = block;
 	model_handle(block->model, EV_REQUEST_INSERT, on_insert, block);
 	model_handle(block->model, EV_REQUEST_REMAP, on_request_remap, block);
 	model_handle(block->model, EV_REQUEST_ISSUE, on_issue, block);

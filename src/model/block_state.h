@@ -5,6 +5,12 @@
 #include "model/interrupts.h"
 #include "model/transfers.h"
 
+struct ended {
+	uint64_t began_ns;
+	uint32_t device;
+	bool exists;
+};
+
 struct block {
 	struct model *model;
 	const struct interrupts *interrupts;
@@ -13,6 +19,8 @@ struct block {
 	VEC(struct transfer_ref) last_remaps; /* by task */
 	VEC(struct block_share) shares;
 	bool records_bios;
+	/* Of those that have ended at the lowest layer, the one that began last. */
+	struct ended lowest[BLOCK_OPERATION_COUNT];
 };
 
 static inline struct transfer *at(const struct block *block, transfer_id id)
@@ -30,10 +38,18 @@ static inline struct place place_of(const struct block_fields *fields, bool is_r
 void block_follow_bios(struct block *block);
 void block_follow_requests(struct block *block);
 
-struct transfer block_new_transfer(const struct block *block, const struct event *event,
+struct transfer block_new_transfer(struct block *block, const struct event *event,
 				   struct place place);
 /* The transfer that an event is about, or a stand-in made from the event. */
 struct transfer block_subject_of(struct block *block, const struct event *event, transfer_id id);
+/* `oldest`, or a later one like it at its place if the end of `oldest` seems to have been missed.
+ */
+transfer_id block_skip_stale(struct block *block, transfer_id oldest);
+/* The append that was sent to a zone's start, for one that has come to rest at `place`. */
+transfer_id block_find_append(struct block *block, struct place place, uint32_t sectors);
+/* Sends the notice of a transfer's end, and learns from it. */
+void block_tell_end(struct block *block, const struct transfer *transfer,
+		    struct block_notice *told);
 /* The oldest that is yet to be passed on, or else one that a mirror passes to a further device. */
 transfer_id block_find_source(struct block *block, struct place from, uint32_t target);
 /* One flush serves all who wait for it, and is charged to the first of them. */

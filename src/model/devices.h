@@ -4,7 +4,8 @@
 #include "model/model.h"
 
 enum device_layer {
-	LAYER_DISK, /* it takes requests */
+	LAYER_DISK,    /* it takes requests */
+	LAYER_VIRTUAL, /* it takes requests, and other devices serve them: loop, multipath */
 	LAYER_PARTITION,
 	LAYER_VOLUME,	  /* it takes bios: device-mapper, md, zram */
 	LAYER_UNFOLLOWED, /* it takes bios, and the trace has not shown what became of any */
@@ -24,6 +25,10 @@ struct device {
 	bool takes_requests, takes_bios;
 	bool is_followed; /* some bio of it was seen to go on or to end */
 	uint32_t unfollowed_bios;
+	bool is_on_files, is_mapped; /* by its name */
+	bool may_append, has_appended;
+	uint64_t first_end_ns;	     /* of a request */
+	uint64_t longest_service_ns; /* of the transfers that were alone at their place */
 
 	uint32_t depth, depth_epoch; /* a loss starts a new epoch */
 	uint64_t epoch_since_ns;
@@ -43,9 +48,15 @@ static inline struct device *devices_at(struct devices *devices, uint32_t number
 	return KEYED_AT(&devices->all, number, 0);
 }
 
+void devices_set_name(struct devices *devices, uint32_t number, const char *name);
 /* "sda1", or "8:1" if the trace has no name. It lasts as long as the model. */
 const char *devices_name(struct devices *devices, uint32_t number);
 enum device_layer devices_layer(struct devices *devices, uint32_t number);
+/*
+ * Whether it passes all its I/O on in a way that no event need show: through a file system, which
+ * may also do so much later, or as whole requests.
+ */
+bool devices_hides_below(struct devices *devices, uint32_t number);
 /* The name of the one device that it has passed I/O on to, or NULL. */
 const char *devices_below(struct devices *devices, uint32_t number);
 void devices_note_below(struct devices *devices, uint32_t upper, uint32_t lower);

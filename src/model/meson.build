@@ -1,6 +1,7 @@
 sources += files(
   'block.c',
   'block_bios.c',
+  'block_ends.c',
   'block_requests.c',
   'call_effects.c',
   'call_memory.c',

@@ -165,6 +165,12 @@ void timeline_add_disk_work(struct timeline *timeline, const struct disk_work *w
 	for (int amount = 0; amount < DISK_AMOUNT_COUNT; amount++)
 		disk->amounts[amount] = add_saturating(disk->amounts[amount],
 						       part_of(work->amounts[amount], share));
+	if (work->is_virtual)
+		return;
+	timeline->read_bytes = add_saturating(timeline->read_bytes,
+					      part_of(work->amounts[DISK_READ_BYTES], share));
+	timeline->written_bytes = add_saturating(timeline->written_bytes,
+						 part_of(work->amounts[DISK_WRITTEN_BYTES], share));
 }
 
 void timeline_set_life(struct timeline *timeline, uint32_t process, struct process_life life)

@@ -48,6 +48,7 @@ struct timeline {
 	VEC(struct process) processes;
 	struct series series[GAUGE_COUNT];
 	KEYED(struct disk_totals) disks;
+	uint64_t read_bytes, written_bytes; /* of all devices, at the lowest layer */
 	VEC(struct naming) namings;
 	VEC(struct initcall) initcalls;
 	VEC(struct gap) gaps; /* where events were lost */

@@ -62,7 +62,10 @@ void disk_feed_add(struct disk_feed *feed, struct timeline *timeline,
 	disk->amounts[is_read ? DISK_READS : DISK_WRITES] += !done->is_remainder;
 	disk->amounts[is_read ? DISK_READ_BYTES : DISK_WRITTEN_BYTES] += bytes;
 	begin_ns = MIN(begin_ns, end_ns - (end_ns > 0));
-	if (begin_ns < end_ns && block_device_layer(feed->block, done->device) == LAYER_DISK)
+	if (!done->is_lowest)
+		return;
+	*(is_read ? &timeline->read_bytes : &timeline->written_bytes) += bytes;
+	if (begin_ns < end_ns)
 		timeline_add_level(timeline, is_read ? GAUGE_DISK_READ : GAUGE_DISK_WRITE, begin_ns,
 				   end_ns, (double)bytes * 1e9 / (double)(end_ns - begin_ns));
 }

@@ -292,7 +292,7 @@ struct timeline *timeline_feed_end(struct timeline_feed *feed, const struct feed
 {
 	states_show_open(feed->states, ending->end_ns, on_state, feed);
 	finish_cpu_gauge(feed, ending);
-	if (ending->recorded & EVENT_BIT(EV_REQUEST_COMPLETE))
+	if (block_totals_are_known(feed->disks.block, ending->recorded))
 		disk_feed_end(&feed->disks, feed->timeline, ending->end_ns);
 	if (ending->recorded & EVENT_BIT(EV_PAGE_ALLOC))
 		add_live_pages(feed, ending->end_ns);

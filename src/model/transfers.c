@@ -62,9 +62,10 @@ void transfers_drop(struct transfers *transfers, transfer_id id)
 	free_slot(transfers, id);
 }
 
-static void give_up(struct transfers *transfers, transfer_id id)
+void transfers_give_up(struct transfers *transfers, transfer_id id)
 {
 	model_count(transfers->model, &never_ended);
+	transfers->on_give_up(transfers->state, transfers_at(transfers, id));
 	transfers_drop(transfers, id);
 }
 
@@ -81,7 +82,7 @@ void transfers_sweep(struct transfers *transfers)
 
 		transfers->last_swept = id;
 		if (transfers_at(transfers, id)->is_waiting && is_too_old(transfers, id))
-			give_up(transfers, id);
+			transfers_give_up(transfers, id);
 	}
 }
 
@@ -99,7 +100,7 @@ transfer_id transfers_first(struct transfers *transfers, struct place place)
 
 	while ((id = head_at(transfers, place)) &&
 	       (is_too_old(transfers, id) || is_superseded(transfers, id)))
-		give_up(transfers, id);
+		transfers_give_up(transfers, id);
 	return id;
 }
 
@@ -120,8 +121,9 @@ static void put(struct transfers *transfers, transfer_id id)
 	for (; transfers_at(transfers, last)->next; count++)
 		last = transfers_at(transfers, last)->next;
 	transfers_at(transfers, last)->next = id;
+	transfers_at(transfers, last)->has_shared_place = transfer->has_shared_place = true;
 	if (count >= MOST_AT_ONE_PLACE)
-		give_up(transfers, first);
+		transfers_give_up(transfers, first);
 }
 
 transfer_id transfers_add(struct transfers *transfers, struct transfer transfer)

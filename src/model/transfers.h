@@ -30,6 +30,9 @@ struct transfer {
 	uint16_t cpu;	 /* of the submitter */
 	bool is_waiting; /* at its place; if not, it is part of a request */
 	bool is_passed_on;
+	bool appends; /* as in struct block_fields */
+	bool has_shared_place;
+	bool is_overtaken; /* a later one at its place was taken to end first */
 	int32_t error;
 	uint64_t begin_ns; /* a bio was submitted, or a request last issued */
 	transfer_id next;  /* at its place, in its request, or among the free */
@@ -48,9 +51,11 @@ struct transfer {
 	bool is_requeued, flushes;
 };
 
-/* Zeroed but for the model, it is empty. */
+/* Zeroed but for the first three, it is empty. */
 struct transfers {
 	struct model *model;
+	void (*on_give_up)(void *state, struct transfer *transfer);
+	void *state;
 	VEC(struct transfer) all;
 	struct map by_place;
 	transfer_id first_free, last_swept;
@@ -88,5 +93,7 @@ void transfers_move(struct transfers *transfers, transfer_id id, struct place pl
 void transfers_take(struct transfers *transfers, transfer_id id);
 /* With the bios that it holds. */
 void transfers_drop(struct transfers *transfers, transfer_id id);
+/* The same for one whose end will not come, which is counted. */
+void transfers_give_up(struct transfers *transfers, transfer_id id);
 /* Leaves a bio with its first `sectors`, and makes the rest wait as a bio of its own. */
 void transfers_cut(struct transfers *transfers, transfer_id id, uint64_t sectors);

@@ -252,6 +252,7 @@ struct block_fields {
 	uint32_t sectors;
 	uint16_t operation;
 	bool flushes; /* it asks for the device's cache to be flushed or bypassed */
+	bool appends; /* to a zone, or it may: `sector` is the zone's, until it completes */
 	int32_t error;
 	union {
 		arena_ref name; /* of a known disk */

@@ -51,23 +51,25 @@ static void finish_vector(const struct binding *binding, struct draft *draft, st
 	draft->event.irq.name = chunk_add_text(chunk, binding->stem, binding->stem_bytes);
 }
 
-/* An optional F for "flush first", then the operation, then flags that reuse the same letters. */
-static enum block_operation operation_from_text(const char *rwbs)
+/*
+ * An optional F for "flush first", then the operation, then flags that reuse the same letters.
+ * DE erases, ZA appends to a zone, and ZR, ZF, ZO and ZC manage zones. WZ zeroes sectors without
+ * moving data, for which older kernels write N.
+ */
+static void decode_rwbs_text(const char *rwbs, struct block_fields *block)
 {
-	if (rwbs[0] == 'F' && rwbs[1] && strchr("RWDFN", rwbs[1]))
-		rwbs++;
-	switch (rwbs[0]) {
-	case 'R':
-		return BLOCK_READ;
-	case 'W':
-		return BLOCK_WRITE;
-	case 'D':
-		return BLOCK_DISCARD;
-	case 'F':
-		return BLOCK_FLUSH;
-	default:
-		return BLOCK_OTHER;
-	}
+	const char *operation = rwbs + (rwbs[0] == 'F' && rwbs[1] && strchr("RWDFNZ", rwbs[1]));
+
+	block->appends = operation[0] == 'Z' && operation[1] == 'A';
+	block->flushes = rwbs[0] == 'F' || strchr(text_after(operation, "ZF") ?: operation, 'F');
+	if (block->appends || (operation[0] == 'W' && operation[1] != 'Z'))
+		block->operation = BLOCK_WRITE;
+	else if (operation[0] == 'R')
+		block->operation = BLOCK_READ;
+	else if (operation[0] == 'D')
+		block->operation = BLOCK_DISCARD;
+	else
+		block->operation = operation[0] == 'F' ? BLOCK_FLUSH : BLOCK_OTHER;
 }
 
 static enum block_operation operation_from_mask(uint32_t rwbs)
@@ -87,13 +89,20 @@ static void finish_block(const struct binding *binding, struct draft *draft, str
 	const char *rwbs = arena_at(chunk->arena.data, draft->scratch[0]);
 	uint32_t mask = draft->scratch[1];
 
-	block->operation = (uint16_t)(rwbs ? operation_from_text(rwbs) : operation_from_mask(mask));
+	if (rwbs) {
+		decode_rwbs_text(rwbs, block);
+	} else {
+		block->operation = (uint16_t)operation_from_mask(mask);
+		block->flushes = mask & (RWBS_FLUSH | RWBS_FORCE_UNIT_ACCESS | RWBS_FLUSH_FIRST);
+	}
+	if (block->operation != BLOCK_OTHER || !block->sectors)
+		return;
 	/* Until Linux 4.10 added the writing of zeroes, all else that has sectors is a read. */
-	if (!rwbs && block->operation == BLOCK_OTHER && block->sectors &&
-	    binding->info->kernel_version < VERSION(4, 10, 0))
+	if (!rwbs && binding->info->kernel_version < VERSION(4, 10, 0))
 		block->operation = BLOCK_READ;
-	block->flushes = rwbs ? strchr(rwbs, 'F') != NULL
-			      : mask & (RWBS_FLUSH | RWBS_FORCE_UNIT_ACCESS | RWBS_FLUSH_FIRST);
+	/* LTTng, and Linux before 6.17, have no name for an append. */
+	else if (!rwbs || strchr(rwbs, 'N'))
+		block->appends = true;
 }
 
 /* Some of LTTng's block events name the current task, which is of use if nothing else does. */

@@ -133,19 +133,13 @@ static void fill_totals(struct table *table, const struct timeline *timeline,
 {
 	const struct machine_facts *machine = &timeline->machine;
 	uint64_t origin_ns = machine->is_boot ? 0 : timeline->begin_ns;
-	uint64_t cpu_ns = 0, read_bytes = 0, written_bytes = 0;
+	uint64_t cpu_ns = 0;
 	unsigned known = 0;
 	bool has_disks = timeline_has(timeline, GAUGE_DISK_READ);
 
 	VEC_FOR_EACH(process, &timeline->processes) {
 		cpu_ns = add_saturating(cpu_ns, process->totals[AMOUNT_CPU_NS]);
 		known |= process->life.known;
-	}
-	VEC_FOR_EACH(disk, &timeline->disks) {
-		if (disk->is_virtual)
-			continue;
-		read_bytes = add_saturating(read_bytes, disk->amounts[DISK_READ_BYTES]);
-		written_bytes = add_saturating(written_bytes, disk->amounts[DISK_WRITTEN_BYTES]);
 	}
 	TABLE_ADD(table,
 		  cell_if(machine->is_boot &&
@@ -159,8 +153,8 @@ static void fill_totals(struct table *table, const struct timeline *timeline,
 		  cell_if(timeline->processes.count, cell_unsigned(timeline->processes.count)),
 		  cell_if(machine->missed_processes, cell_unsigned(machine->missed_processes)),
 		  cell_if(known & AMOUNT_BIT(AMOUNT_CPU_NS), cell_unsigned(cpu_ns)),
-		  cell_if(has_disks, cell_unsigned(read_bytes)),
-		  cell_if(has_disks, cell_unsigned(written_bytes)),
+		  cell_if(has_disks, cell_unsigned(timeline->read_bytes)),
+		  cell_if(has_disks, cell_unsigned(timeline->written_bytes)),
 		  cell_if(machine->period_ns, cell_unsigned(machine->period_ns)));
 }
 
