@@ -33,19 +33,34 @@ static bool seems_stale(struct block *block, const struct transfer *older,
 	       lead_ns / 2 > devices_at(&block->devices, older->place.device)->longest_service_ns;
 }
 
+/* Several can be stale, as after requeues that were not recorded. They then lie close together. */
+static transfer_id first_after_stale(struct block *block, transfer_id oldest)
+{
+	for (transfer_id id = oldest, next; (next = next_alike(block, id)); id = next) {
+		const struct transfer *older = at(block, id), *newer = at(block, next);
+
+		if (seems_stale(block, older, newer) &&
+		    older->begin_ns - at(block, oldest)->begin_ns <=
+			    (newer->begin_ns - older->begin_ns) / 2)
+			return next;
+	}
+	return 0;
+}
+
 /* One that is overtaken once may yet end, as after a stall of the device. */
 transfer_id block_skip_stale(struct block *block, transfer_id oldest)
 {
-	for (transfer_id next; oldest && (next = next_alike(block, oldest)); oldest = next) {
-		struct transfer *older = at(block, oldest), *newer = at(block, next);
+	for (transfer_id fresh; oldest && (fresh = first_after_stale(block, oldest));) {
+		while (oldest != fresh) {
+			transfer_id next = next_alike(block, oldest);
 
-		if (!seems_stale(block, older, newer))
-			break;
-		newer->depth -= newer->depth > 1;
-		if (older->is_overtaken)
-			transfers_give_up(&block->transfers, oldest);
-		else
-			older->is_overtaken = true;
+			at(block, fresh)->depth -= at(block, fresh)->depth > 1;
+			if (at(block, oldest)->is_overtaken)
+				transfers_give_up(&block->transfers, oldest);
+			else
+				at(block, oldest)->is_overtaken = true;
+			oldest = next;
+		}
 	}
 	return oldest;
 }

@@ -122,9 +122,24 @@ static void leave_device(void *state, struct transfer *request)
 	request->is_requeued = true;
 }
 
+/* A CPU has one queue of a device, and a queue has one flush under way. */
+static transfer_id find_repeated_flush(struct block *block, const struct event *event)
+{
+	transfer_id id = transfers_first(&block->transfers, place_of(&event->block, true));
+
+	while (id && at(block, id)->issue_cpu != event->cpu)
+		id = at(block, id)->next;
+	if (!id || event->cpu == NO_CPU || model_gap_since(block->model, at(block, id)->begin_ns))
+		return 0;
+	leave_device(block, at(block, id));
+	return id;
+}
+
 /* With no new bio behind it, an issue repeats the last, even if the requeue was not recorded. */
 static transfer_id find_repeated(struct block *block, const struct event *event)
 {
+	if (event->block.operation == BLOCK_FLUSH)
+		return find_repeated_flush(block, event);
 	if (!block->records_bios || !event->block.sectors ||
 	    transfers_first(&block->transfers, place_of(&event->block, false)))
 		return 0;
@@ -263,6 +278,7 @@ static void on_issue(void *state, const void *notice)
 	}
 	if (!id)
 		id = transfers_add(&block->transfers, new_request(block, event));
+	at(block, id)->issue_cpu = event->cpu;
 	enter_device(block, at(block, id));
 }
 

@@ -48,6 +48,7 @@ struct transfer {
 	transfer_id bios;
 	uint32_t done_sectors; /* its place has moved on by these */
 	uint32_t depth, depth_epoch;
+	uint16_t issue_cpu;
 	bool is_requeued, flushes;
 };
 
