@@ -14,6 +14,12 @@ An interrupt's time is its own: that of interrupts nested in it is taken off, so
 Each handler of a shared line has its own row. Vectors are x86's local timer and inter-processor
 interrupts. A threaded handler is a task, and so is in *kblame-cpu*(1).
 
+Under PREEMPT_RT a softirq runs in a task, and can be switched out. That time is taken off too, and
+*irq_cpus* gives each CPU its part if the task moves. In *why* it is a wait of that task.
+
+An interrupt that the start or the end of the trace cuts is left out. A note counts any other that
+lacks its entry or its exit.
+
 A softirq's raise latency runs from the first raise on its CPU that is still pending, to its entry.
 
 Task filters select the interrupts that interrupted those tasks.

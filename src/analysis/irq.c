@@ -94,6 +94,25 @@ static void offer_row(struct irq_state *state, const struct interrupt_notice *en
 		cell_if(ended->interrupt->raised_ns, cell_unsigned(ended->interrupt->raised_ns)));
 }
 
+/* With a filter, it all counts for the CPU on which it ended, by which it was chosen. */
+static void add_load(struct irq_state *state, const struct interrupt_notice *ended)
+{
+	uint64_t left_ns = ended->own_ns;
+
+	for (size_t i = 0; i < ended->earlier_stay_count; i++) {
+		const struct interrupt_stay *stay = &ended->earlier_stays[i];
+
+		if (!scope_selects_cpu(state->scope, stay->cpu))
+			continue;
+		VEC_REACH(&state->cpus, stay->cpu)->ns[INTERRUPT_SOFT] += stay->own_ns;
+		left_ns -= stay->own_ns;
+	}
+
+	struct load *load = VEC_REACH(&state->cpus, ended->cpu);
+	load->count++;
+	load->ns[ended->interrupt->kind] += left_ns;
+}
+
 static void on_interrupt(void *opaque, const void *notice)
 {
 	struct irq_state *state = opaque;
@@ -101,7 +120,7 @@ static void on_interrupt(void *opaque, const void *notice)
 	const struct interrupt *interrupt = ended->interrupt;
 	uint64_t raise_ns = interrupt->begin_ns - interrupt->raised_ns;
 	bool is_whole = state->scope->request->times_whole_interrupts;
-	uint64_t ns = is_whole ? state->scope->model->now_ns - interrupt->begin_ns : ended->own_ns;
+	uint64_t ns = ended->own_ns + (is_whole ? interrupt->nested_ns : 0);
 
 	if (!scope_filters_pass(state->scope, state->scope->model->current, ended->cpu))
 		return;
@@ -116,9 +135,7 @@ static void on_interrupt(void *opaque, const void *notice)
 	if (!latency_selects(&state->views, ns))
 		return;
 
-	struct load *load = VEC_REACH(&state->cpus, ended->cpu);
-	load->count++;
-	load->ns[interrupt->kind] += ended->own_ns;
+	add_load(state, ended);
 	handler->nested_ns += interrupt->nested_ns;
 	histogram_add(&handler->durations, ns);
 	offer_row(state, ended, interrupt->kind, interrupt->begin_ns, ns);

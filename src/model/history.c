@@ -200,7 +200,7 @@ static void add_interrupt(struct history *history, struct track *track,
 	    task_runs_interrupts(model_task(model, model->current)))
 		return;
 	track_add(history->store, track,
-		  (struct span){ MAX(interrupt->begin_ns, after_ns), end_ns,
+		  (struct span){ MAX(interrupt->resumed_ns, after_ns), end_ns,
 				 .detail = intern_text(&history->parts, interrupt->name) });
 }
 
@@ -337,6 +337,7 @@ static void init(void *state)
 	model_listen(model, NOTICE_WAIT, on_wait, state);
 	model_listen(model, NOTICE_CALL, on_call, state);
 	model_listen(model, NOTICE_INTERRUPT, on_interrupt, state);
+	model_listen(model, NOTICE_INTERRUPT_PAUSE, on_interrupt, state);
 	model_listen(model, NOTICE_STALL, on_stall, state);
 	model_listen(model, NOTICE_EXEC, on_exec, state);
 	model_listen(model, NOTICE_DEATH, on_death, state);

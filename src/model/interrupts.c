@@ -70,7 +70,10 @@ static struct interrupt *push(struct interrupts *interrupts, struct interrupt_st
 		unwind(interrupts, stack, same - 1);
 
 	struct interrupt *frame = &stack->frames[stack->depth++];
-	*frame = (struct interrupt){ kind, number, name, interrupts->model->now_ns, 0, 0 };
+	uint64_t now_ns = interrupts->model->now_ns;
+
+	*frame = (struct interrupt){ kind, number, name, now_ns, .resumed_ns = now_ns };
+	stack->entered_kinds |= 1U << kind;
 	return frame;
 }
 
@@ -123,6 +126,23 @@ static void on_timer_entry(void *state, const void *notice)
 	push(state, stack_of(state, notice), INTERRUPT_TIMER, 0, "hrtimer");
 }
 
+/* The trace began inside it. A softirq may even have been switched out at that time. */
+static bool may_predate_trace(const struct model *model, const struct interrupt_stack *stack,
+			      uint32_t cpu, enum interrupt_kind kind)
+{
+	return !(stack->entered_kinds & 1U << kind) &&
+	       (kind == INTERRUPT_SOFT || !model->cpus[cpu].has_switched);
+}
+
+static COLD void add_stays(struct interrupts *interrupts, struct interrupt_notice *ended)
+{
+	const struct paused_softirq *paused =
+		KEYED_AT(&interrupts->paused, interrupts->model->current, 0);
+
+	ended->earlier_stays = paused->stays.items;
+	ended->earlier_stay_count = paused->stays.count;
+}
+
 static void pop(struct interrupts *interrupts, const struct event *event, enum interrupt_kind kind)
 {
 	struct model *model = interrupts->model;
@@ -133,24 +153,27 @@ static void pop(struct interrupts *interrupts, const struct event *event, enum i
 		/* The lost entry served the raise. */
 		if (kind == INTERRUPT_SOFT && number < MOST_SOFTIRQS)
 			stack->raised_ns[number] = 0;
-		if (kind != INTERRUPT_TIMER)
+		if (kind != INTERRUPT_TIMER && !may_predate_trace(model, stack, event->cpu, kind))
 			model_count(model, &unpaired);
 		return;
 	}
 	unwind(interrupts, stack, depth);
 
 	struct interrupt *frame = &stack->frames[--stack->depth];
-	uint64_t whole_ns = model->now_ns - frame->begin_ns;
+	uint64_t whole_ns = model->now_ns - frame->begin_ns - frame->paused_ns;
 	if (stack->depth)
 		frame[-1].nested_ns += kind == INTERRUPT_TIMER ? frame->nested_ns : whole_ns;
 	if (kind == INTERRUPT_TIMER)
 		return;
-	if (UNLIKELY(model_cpu_gap_since(model, event->cpu, frame->begin_ns)))
+	if (UNLIKELY(model_cpu_gap_since(model, event->cpu, frame->resumed_ns))) {
 		model_count(model, &unpaired);
-	else
-		model_notify(model, NOTICE_INTERRUPT,
-			     &(struct interrupt_notice){ frame, event->cpu,
-							 whole_ns - frame->nested_ns });
+		return;
+	}
+
+	struct interrupt_notice ended = { frame, event->cpu, whole_ns - frame->nested_ns };
+	if (UNLIKELY(frame->paused_ns))
+		add_stays(interrupts, &ended);
+	model_notify(model, NOTICE_INTERRUPT, &ended);
 }
 
 static void on_irq_exit(void *state, const void *notice)
@@ -173,11 +196,82 @@ static void on_timer_exit(void *state, const void *notice)
 	pop(state, notice, INTERRUPT_TIMER);
 }
 
+/* Only a softirq, and a timer in it, can be switched out. Any other interrupt lacks its exit. */
+static COLD void pause_softirq(struct interrupts *interrupts, struct interrupt_stack *stack,
+			       const struct switch_notice *change)
+{
+	struct model *model = interrupts->model;
+	uint32_t cpu = change->event->cpu;
+
+	if (stack->frames[0].kind != INTERRUPT_SOFT || !task_is_thread(change->prev) ||
+	    change->event->sched_switch.leaving == LEAVES_DEAD ||
+	    model_cpu_gap_since(model, cpu, stack->frames[0].resumed_ns)) {
+		unwind(interrupts, stack, 0);
+		return;
+	}
+	unwind(interrupts, stack,
+	       stack->depth > 1 && stack->frames[1].kind == INTERRUPT_TIMER ? 2 : 1);
+
+	struct paused_softirq *paused = KEYED_AT(&interrupts->paused, change->prev, 0);
+	interrupts->paused_count += !paused->depth;
+	if (!stack->frames[0].paused_ns)
+		paused->stays.count = 0;
+	memcpy(paused->frames, stack->frames, sizeof(paused->frames));
+	paused->depth = stack->depth;
+	paused->cpu = cpu;
+	paused->since_ns = model->now_ns;
+	stack->depth = 0;
+	model_notify(model, NOTICE_INTERRUPT_PAUSE,
+		     &(struct interrupt_notice){ stack->frames, cpu });
+}
+
+static void note_move(struct paused_softirq *paused)
+{
+	const struct interrupt *softirq = paused->frames;
+	uint64_t own_ns = paused->since_ns - softirq->begin_ns - softirq->paused_ns;
+
+	for (uint32_t i = 0; i < paused->depth; i++)
+		own_ns -= paused->frames[i].nested_ns;
+	VEC_FOR_EACH(stay, &paused->stays)
+		own_ns -= stay->own_ns;
+	VEC_PUSH(&paused->stays, (struct interrupt_stay){ paused->cpu, own_ns });
+}
+
+static COLD void resume_softirq(struct interrupts *interrupts, struct interrupt_stack *stack,
+				const struct switch_notice *change)
+{
+	struct model *model = interrupts->model;
+	uint32_t at = map_get(&interrupts->paused.index, change->next, 0);
+
+	if (at == MAP_MISSING || !interrupts->paused.items[at].depth)
+		return;
+
+	struct paused_softirq *paused = &interrupts->paused.items[at];
+	if (paused->cpu != change->event->cpu)
+		note_move(paused);
+	for (uint32_t i = 0; i < paused->depth; i++) {
+		stack->frames[i] = paused->frames[i];
+		stack->frames[i].paused_ns += model->now_ns - paused->since_ns;
+		stack->frames[i].resumed_ns = model->now_ns;
+	}
+	stack->depth = paused->depth;
+	paused->depth = 0;
+	interrupts->paused_count--;
+	/* The task may have run, and finished it, among the lost events. */
+	if (model_gap_since(model, paused->since_ns))
+		unwind(interrupts, stack, 0);
+}
+
 static void on_switch(void *state, const void *notice)
 {
+	struct interrupts *interrupts = state;
 	const struct switch_notice *change = notice;
+	struct interrupt_stack *stack = stack_of(interrupts, change->event);
 
-	unwind(state, stack_of(state, change->event), 0);
+	if (UNLIKELY(stack->depth))
+		pause_softirq(interrupts, stack, change);
+	if (UNLIKELY(interrupts->paused_count))
+		resume_softirq(interrupts, stack, change);
 }
 
 static void on_loss(void *state, const void *notice)
@@ -214,7 +308,12 @@ static void init(void *state)
 
 static void deinit(void *state)
 {
-	VEC_FREE(&((struct interrupts *)state)->by_cpu);
+	struct interrupts *interrupts = state;
+
+	VEC_FOR_EACH(paused, &interrupts->paused)
+		VEC_FREE(&paused->stays);
+	KEYED_FREE(&interrupts->paused);
+	VEC_FREE(&interrupts->by_cpu);
 }
 
 const struct model_part interrupts_part = {

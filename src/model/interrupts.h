@@ -18,8 +18,17 @@ struct interrupt {
 	uint32_t number;
 	const char *name; /* from model_keep_text(), or a literal; NULL if unknown */
 	uint64_t begin_ns;
-	uint64_t nested_ns; /* spent in interrupts that interrupted it */
-	uint64_t raised_ns; /* 0 if not a softirq, or its raise was not seen */
+	uint64_t nested_ns;  /* spent in interrupts that interrupted it */
+	uint64_t raised_ns;  /* 0 if not a softirq, or its raise was not seen */
+	uint64_t resumed_ns; /* since when it has been on this CPU; begin_ns unless it was switched
+				out */
+	uint64_t paused_ns;  /* spent switched out */
+};
+
+/* The own time that a softirq had on a CPU which it then left. */
+struct interrupt_stay {
+	uint32_t cpu;
+	uint64_t own_ns;
 };
 
 /* Not sent for timers. */
@@ -27,6 +36,8 @@ struct interrupt_notice {
 	const struct interrupt *interrupt;
 	uint32_t cpu;
 	uint64_t own_ns;
+	const struct interrupt_stay *earlier_stays; /* parts of own_ns */
+	size_t earlier_stay_count;
 };
 
 #define MOST_NESTED_INTERRUPTS 8
@@ -37,11 +48,24 @@ struct interrupt_stack {
 	struct interrupt frames[MOST_NESTED_INTERRUPTS];
 	uint64_t raised_ns[MOST_SOFTIRQS];
 	const char *last_name;
+	unsigned entered_kinds; /* a bit for each kind that has had an entry */
+};
+
+/* Under PREEMPT_RT a softirq runs in a task, which can be switched out in the middle of it. */
+struct paused_softirq {
+	struct key key;		    /* the task */
+	struct interrupt frames[2]; /* it, and a timer in it */
+	uint32_t depth;		    /* 0 unless the task is switched out in one */
+	uint32_t cpu;
+	uint64_t since_ns;
+	VEC(struct interrupt_stay) stays;
 };
 
 struct interrupts {
 	struct model *model;
 	VEC(struct interrupt_stack) by_cpu;
+	KEYED(struct paused_softirq) paused;
+	size_t paused_count; /* of those with a depth */
 };
 
 #define INTERRUPT_KINDS EVENT_RANGE(EV_IRQ_ENTRY, EV_TIMER_EXIT)

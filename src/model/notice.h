@@ -21,7 +21,8 @@ enum notice_kind {
 	NOTICE_STATE,	/* struct state_notice */
 	NOTICE_WAIT,	/* struct wait_notice */
 
-	NOTICE_INTERRUPT, /* struct interrupt_notice */
+	NOTICE_INTERRUPT,	/* struct interrupt_notice */
+	NOTICE_INTERRUPT_PAUSE, /* the same: a softirq is switched out, as under PREEMPT_RT */
 
 	NOTICE_CALL_ENTRY, /* struct call_notice */
 	NOTICE_CALL,	   /* struct call_notice */

@@ -42,10 +42,12 @@ static void on_stall_end(void *state, const void *notice)
 	};
 
 	pressure->has_seen[kind] = true;
-	if (!stalls->is_open[kind])
-		model_count(model, &unpaired_stall);
-	else if (!model_task_gap_since(model, event->cpu, stall.begin_ns))
+	/* A task's first can have begun before the trace, which is not worth a note. */
+	if (stalls->is_open[kind] && !model_task_gap_since(model, event->cpu, stall.begin_ns))
 		model_notify(model, NOTICE_STALL, &stall);
+	else if (stalls->begin_ns[kind] || model->gaps.count)
+		model_count(model, &unpaired_stall);
+	stalls->begin_ns[kind] = event->time_ns;
 	stalls->is_open[kind] = false;
 }
 

@@ -1,3 +1,5 @@
+import pytest
+
 from support.run import report, rows
 from support.scenario import IDLE, Scenario
 
@@ -45,7 +47,55 @@ def test_an_exit_without_its_entry_is_counted_apart(tracer, tmp_path):
     trace = s.at(2000).softirq_entry(1).after(2).softirq_exit(1).save(tracer, tmp_path)
     assert irqs(trace) == {("soft", 1, "TIMER"): (1, 2)}
     assert raises(trace) == []
-    assert report("irq", trace)["trace"]["anomalies"] == {"unpaired_interrupts": 1}
+
+
+def test_only_what_the_edges_do_not_explain_is_noted(tracer, tmp_path):
+    s = Scenario(cpus=2)
+    s.at(1000, cpu=0).irq_exit(5).softirq_exit(1).irq_entry(5).irq_exit(5)
+    s.at(2000, cpu=1).irq_exit(5).softirq_entry(1).irq_entry(5)
+    for name, expected in ("edges", {}), ("middle", {"unpaired_interrupts": 1}):
+        (tmp_path / name).mkdir()
+        assert report("irq", s.save(tracer, tmp_path / name))["trace"]["anomalies"] == expected
+        s.at(3000, cpu=0).irq_exit(5)
+
+
+def preempted_softirq(last_cpu):
+    """It has 100 of its own on CPU 0, is out for 5,000, and has 200 more on `last_cpu`."""
+    s = Scenario(cpus=2)
+    app, urgent = s.task(100, "app"), s.task(200, "urgent")
+    s.at(1000, cpu=0).switch(app).at(2000).softirq_entry(3)
+    s.at(2050).irq_entry(9, "eth").at(2060).irq_exit(9).at(2110).switch(urgent, "R")
+    s.at(3000).irq_entry(9, "eth").at(3020).irq_exit(9)
+    s.at(4000).softirq_entry(1).at(4007).softirq_exit(1)
+    return s.at(7110, cpu=last_cpu).switch(app).at(7310).softirq_exit(3).at(8000).switch(IDLE)
+
+
+@pytest.mark.parametrize("last_cpu, by_cpu", [(0, [307, 0]), (1, [107, 200])])
+def test_a_softirq_can_be_switched_out(tracer, tmp_path, last_cpu, by_cpu):
+    trace = preempted_softirq(last_cpu).save(tracer, tmp_path)
+    assert irqs(trace) == {
+        ("soft", 3, "NET_RX"): (1, 300),
+        ("soft", 1, "TIMER"): (1, 7),
+        ("hard", 9, "eth"): (2, 30),
+    }
+    assert [row["soft_ns"] for row in rows("irq_cpus", "irq", "--sort", "cpu", trace)] == by_cpu
+    assert report("irq", trace)["trace"]["anomalies"] == {}
+
+
+def test_a_softirq_that_is_switched_out_delays_only_its_own_task(tracer, tmp_path):
+    trace = preempted_softirq(0).save(tracer, tmp_path)
+    for tid, expected_ns in (100, 310), (200, 27):
+        causes = rows("why_causes", "why", "--tid", tid, "--begin", 1000, "--end", 7500, trace)
+        own = [row for row in causes if row["cause"] == "interrupt" and row["tid"] in (tid, None)]
+        assert sum(row["ns"] for row in own) == expected_ns
+
+
+def test_a_softirq_does_not_resume_across_a_loss(tracer, tmp_path):
+    s = Scenario()
+    app = s.task(100, "app")
+    s.at(1000).switch(app).softirq_entry(3).at(2000).switch(s.task(200, "urgent"), "R")
+    s.at(3000).lost(5).at(4000).switch(app).at(5000).softirq_exit(3)
+    assert irqs(s.save(tracer, tmp_path)) == {}
 
 
 def test_an_entry_does_not_outlive_a_switch_or_a_loss(tracer, tmp_path):

@@ -42,7 +42,7 @@ def test_no_stall_is_made_up_from_half_a_pair_or_across_a_loss(tracer, tmp_path)
     s = two_tasks().at(2000).reclaim_end(1).at(3000).reclaim_begin().at(4000).lost(2)
     trace = s.at(5000).reclaim_end(1).at(6000).reclaim_begin().save(tracer, tmp_path)
     assert totals(trace)["stalls"] == 0
-    assert "without their beginning" in run("pressure", trace).stderr
+    assert "without their beginning: 1\n" in run("pressure", trace).stderr
 
 
 def test_kswapd_is_awake_from_its_first_wake_to_its_sleep(tracer, tmp_path):
