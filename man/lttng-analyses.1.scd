@@ -88,7 +88,8 @@ A scheduling, interrupt or I/O command is its family with one view on. Others ca
 	Rows in a ranking; 10 by default. 0 or *unlimited* is all.
 
 *--min* _MICROSECONDS_, *--max* _MICROSECONDS_
-	Count nothing shorter or longer. Except for I/O, they are also the limits of histograms.
+	Count nothing shorter or longer. They are also the limits of histograms; for I/O, only of uniform
+	ones.
 
 *--minsize* _BYTES_, *--maxsize* _BYTES_
 	For I/O. A call that moves no data has size 0.
@@ -97,7 +98,7 @@ A scheduling, interrupt or I/O command is its family with one view on. Others ca
 	Bins in a histogram; 20 by default.
 
 *--freq-uniform*, *--freq-series*
-	The same bins in all histograms; with the second, LAMI has them in one table. Not for I/O.
+	The same bins in all histograms; with the second, LAMI has them in one table.
 
 *--total*, *--per-tid*, *--per-prio*
 	How scheduling statistics and histograms are grouped; by thread by default.

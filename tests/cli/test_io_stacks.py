@@ -3,6 +3,7 @@
 import pytest
 
 from support.disks import DM, EIO, SDA, SDB, ZRAM, Disks, disks, submitters, times
+from support.lttng import cells
 from support.page import Page
 from support.run import report, rows, rows_by, warning_codes
 from support.scenario import device
@@ -58,6 +59,12 @@ def test_a_missed_completion_of_another_task_or_of_a_flush(s, tmp_path, tracer):
     trace = s.save(tracer, tmp_path)
     assert service_times(trace) == [100] * 7
     assert submitters(trace, "writes")["other"] == 3
+
+
+def test_requeues_that_were_not_recorded_delay_nothing_later(s, tmp_path, tracer):
+    s.issue(0, 0, "FF").issue(0, 0, "FF").serve(0, 0, "FF").serve(0, 0, "FF")
+    s.issue(8).issue(8).issue(8).complete(8).after(SECOND).serve(8).serve(8)
+    assert service_times(s.save(tracer, tmp_path)) == [100, 100, 120, 100, 100]
 
 
 def test_a_bio_that_was_never_seen_again_lengthens_no_queue(s, tmp_path, tracer):
@@ -190,3 +197,19 @@ def test_each_operation_on_zones(s, tmp_path):
         s.serve(1000 + bit, 2**bit, rwbs)
     found = disks(s.save("perf", tmp_path), "requests", "flushes", "read_bytes", "written_bytes")
     assert found == {"8:0": (12, 0, 0, 7 * 512)}
+
+
+def test_lttng_histograms_of_io_can_share_their_bins(s, tmp_path):
+    s.issue(8).complete(8, after_ns=1000).issue(8, dev=SDB).complete(8, dev=SDB, after_ns=5000)
+    trace = s.save("lttng", tmp_path)
+    arguments = "--no-intersection", "--freq-resolution", 2, trace
+    assert cells("iolatencyfreq", "freq", "--freq-uniform", *arguments) == [
+        [1000, 3000, 1],
+        [3000, 5000, 0],
+        [1000, 3000, 0],
+        [3000, 5000, 1],
+    ]
+    assert cells("iolatencyfreq", None, "--freq-series", *arguments) == [
+        [1000, 3000, 1, 0],
+        [3000, 5000, 0, 1],
+    ]

@@ -295,13 +295,29 @@ static void put_disk_statistics(struct lttng_output *output, const struct table 
 	lttng_send(output, &disks_class, NULL, &output->rows);
 }
 
-static void put_histograms(struct lttng_output *output, series_set *set)
+/* As in the original, --min and --max do not bound bins that are not uniform. */
+static void put_histograms(struct io_window *window)
 {
-	series_set_sort(set);
-	VEC_FOR_EACH(series, set)
-		put_histogram(output, &freq_class, "I/O request latency distribution ", series,
-			      bins_between(output->options, (double)series->min_ns,
-					   (double)series->max_ns));
+	struct lttng_output *output = window->output;
+	struct lttng_options options = *output->options;
+	series_set all = { 0 };
+
+	options.min_us.is_set &= options.has_uniform_bins;
+	options.max_us.is_set &= options.has_uniform_bins;
+	series_set_sort(&window->calls);
+	series_set_sort(&window->disks);
+	VEC_FOR_EACH(series, &window->calls)
+		VEC_PUSH(&all, *series);
+	VEC_FOR_EACH(series, &window->disks)
+		VEC_PUSH(&all, *series);
+	if (options.is_mi && options.merges_histograms)
+		send_merged_histograms(output, &freq_class, "I/O request latency distributions",
+				       &all);
+	else
+		VEC_FOR_EACH(series, &all)
+			put_histogram(output, &freq_class, "I/O request latency distribution ",
+				      series, bins_for(&options, &all, series));
+	KEYED_FREE(&all);
 }
 
 /* LAMI has its tables in another order than the text. */
@@ -322,8 +338,7 @@ static void report(void *state, struct report *report)
 	put_top(window);
 	if (has_usage && is_mi)
 		io_usage_report(output, report);
-	put_histograms(output, &window->calls);
-	put_histograms(output, &window->disks);
+	put_histograms(window);
 	if (!is_mi)
 		put_log(window);
 }
