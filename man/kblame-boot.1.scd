@@ -52,7 +52,8 @@ and without a directory. A name that matches nothing gives a warning.
 
 *--begin*, *--end*, *--pid*, *--comm* and *--all-tasks* apply to the tables and the chart. The filters
 select processes, and leave the machine's figures whole. Where an edge of the window falls between
-two samples of an archive, what was used between them is shared in proportion. *--kallsyms* and
+two samples of an archive, what was used between them is shared in proportion, up to what the CPUs
+can do in the window. *--kallsyms* and
 *--vmlinux* name the initcalls of a trace. For these and the other options see *kblame*(1).
 
 # THE CHART
@@ -110,13 +111,17 @@ Pruning takes rows away, but no time: a process without a row of its own is draw
 	The processes that waited for a CPU; those that waited for I/O or did any.
 
 *boot_disks*
-	*device*, *kind* (*disk*, or *virtual* for device-mapper, md, loop and RAM devices), *reads*,
-	*read_bytes*, *writes*, *written_bytes*, *busy_ns* and *busy_share*.
+	*device*, *kind* (*disk*, or *virtual* for device-mapper, md, ZFS, loop and RAM devices),
+	*reads*, *read_bytes*, *writes*, *written_bytes*, *busy_ns* and *busy_share*. An archive's totals
+	are those of its disks, and a trace's are those of *disk_totals* in *kblame-io*(1). Counters may
+	wrap at 32 bits, or start again when a device is made anew.
 
 *boot_initcalls*
 	*function*, *module*, *start_ns*, *duration_ns* and *result*. An archive needs *initcall_debug*
 	on the kernel's command line, and a trace needs *trace_event=initcall:\**. A trace cannot name
 	a module's initcall, whose code is freed once it has run: *loaded_by* names the process instead.
+	If the kernel's log has no times, *start_ns* is unknown, the chart lacks the call, and every
+	window lists it.
 
 *boot_marks*
 	*comm* and *start_ns* for each *--annotate*.
@@ -129,7 +134,10 @@ kblame's archives
 bootchart2 (*taskstats.log*)
 	CPU time, and I/O and swap delays, up to each process's last sample. A start is the sample
 	before its first. Exits are not recorded. PID 1 is usually missing, so its children are roots.
-	If every delay is 0, they are taken as not recorded.
+	If every delay is 0, they are taken as not recorded. A PID is taken for a new process on two
+	signs among a second fork in *paternity.log*, another name, another parent and counters that
+	fall, unless an exec or an adoption explains them. One that comes back with the same name and
+	parent, and with higher counters, cannot be told from the first.
 
 bootchart, BusyBox and Android (*proc_ps.log*)
 	CPU time in steps of 10 ms, up to the last sample, and the main thread's I/O delay if the kernel

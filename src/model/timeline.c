@@ -28,6 +28,7 @@ void timeline_free(struct timeline *timeline)
 	KEYED_FREE(&timeline->disks);
 	VEC_FREE(&timeline->namings);
 	VEC_FREE(&timeline->initcalls);
+	VEC_FREE(&timeline->unplaced_initcalls);
 	VEC_FREE(&timeline->gaps);
 	intern_pool_deinit(&timeline->texts);
 	free(timeline);
@@ -185,7 +186,9 @@ void timeline_add_initcall(struct timeline *timeline, struct initcall call)
 	call.function = timeline_keep_text(timeline, call.function);
 	call.module = timeline_keep_text(timeline, call.module);
 	call.loader = timeline_keep_text(timeline, call.loader);
-	if (call.end_ns >= timeline->begin_ns && call.end_ns <= timeline->end_ns)
+	if (call.is_unplaced)
+		VEC_PUSH(&timeline->unplaced_initcalls, call);
+	else if (call.end_ns >= timeline->begin_ns && call.end_ns <= timeline->end_ns)
 		VEC_PUSH(&timeline->initcalls, call);
 }
 

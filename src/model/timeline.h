@@ -50,7 +50,7 @@ struct timeline {
 	KEYED(struct disk_totals) disks;
 	uint64_t read_bytes, written_bytes; /* of all devices, at the lowest layer */
 	VEC(struct naming) namings;
-	VEC(struct initcall) initcalls;
+	VEC(struct initcall) initcalls, unplaced_initcalls;
 	VEC(struct gap) gaps; /* where events were lost */
 	struct intern_pool texts;
 };

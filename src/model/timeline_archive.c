@@ -29,6 +29,29 @@ static void copy_machine_facts(struct timeline *timeline, const struct machine_f
 		*texts[i] = timeline_keep_text(timeline, *texts[i]);
 }
 
+/*
+ * Counters are read a while after their sample's time, so between two samples they can seem to rise
+ * by more than the CPUs can do. That evens out, but not in a window that ends at such a place.
+ */
+static void limit_to_cpus(struct timeline *timeline)
+{
+	double capacity_ns =
+		(double)(timeline->end_ns - timeline->begin_ns) * timeline->machine.cpu_count;
+	double used_ns = 0;
+
+	VEC_FOR_EACH(process, &timeline->processes)
+		used_ns += (double)process->totals[AMOUNT_CPU_NS];
+	if (!timeline->machine.cpu_count || used_ns <= capacity_ns)
+		return;
+	VEC_FOR_EACH(process, &timeline->processes) {
+		uint64_t *total_ns = &process->totals[AMOUNT_CPU_NS];
+
+		*total_ns = (uint64_t)MIN((double)*total_ns / used_ns * capacity_ns, 0x1p63);
+		VEC_FOR_EACH(slice, &process->slices)
+			slice->ns[AMOUNT_CPU_NS] *= (float)(capacity_ns / used_ns);
+	}
+}
+
 struct error *timeline_read_archive(struct timeline *timeline, struct boot_archive *archive,
 				    warning_list *warnings)
 {
@@ -45,5 +68,7 @@ struct error *timeline_read_archive(struct timeline *timeline, struct boot_archi
 	VEC_FOR_EACH(call, &archive->initcalls)
 		timeline_add_initcall(timeline, *call);
 	timeline_finish(timeline, archive->end_ns);
+	if (timeline->begin_ns > archive->begin_ns || timeline->end_ns < archive->end_ns)
+		limit_to_cpus(timeline);
 	return NULL;
 }

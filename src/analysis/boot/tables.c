@@ -229,27 +229,39 @@ static void fill_commands(struct table *table, const struct timeline *timeline)
 	KEYED_FREE(&commands);
 }
 
+/* The kernel counts busy time in whole ticks, which can come to more than has passed. */
 static void fill_disks(struct table *table, const struct timeline *timeline)
 {
+	uint64_t window_ns = timeline->end_ns - timeline->begin_ns;
+
 	VEC_FOR_EACH(disk, &timeline->disks)
 		if (disk->name)
-			TABLE_ADD(table, cell_text(disk->name),
-				  cell_text(disk->is_virtual ? "virtual" : "disk"),
-				  cell_unsigned(disk->amounts[DISK_READS]),
-				  cell_unsigned(disk->amounts[DISK_READ_BYTES]),
-				  cell_unsigned(disk->amounts[DISK_WRITES]),
-				  cell_unsigned(disk->amounts[DISK_WRITTEN_BYTES]),
-				  cell_if(disk->amounts[DISK_BUSY_NS],
-					  cell_unsigned(disk->amounts[DISK_BUSY_NS])),
-				  cell_unsigned(timeline->end_ns - timeline->begin_ns));
+			TABLE_ADD(
+				table, cell_text(disk->name),
+				cell_text(disk->is_virtual ? "virtual" : "disk"),
+				cell_unsigned(disk->amounts[DISK_READS]),
+				cell_unsigned(disk->amounts[DISK_READ_BYTES]),
+				cell_unsigned(disk->amounts[DISK_WRITES]),
+				cell_unsigned(disk->amounts[DISK_WRITTEN_BYTES]),
+				cell_if(disk->amounts[DISK_BUSY_NS],
+					cell_unsigned(MIN(disk->amounts[DISK_BUSY_NS], window_ns))),
+				cell_unsigned(window_ns));
+}
+
+static void add_initcall(struct table *table, const struct initcall *call)
+{
+	TABLE_ADD(table, cell_text(call->function), cell_text(call->module),
+		  cell_text(call->loader),
+		  cell_if(!call->is_unplaced, cell_unsigned(call->begin_ns)),
+		  cell_unsigned(call->end_ns - call->begin_ns), cell_signed(call->result));
 }
 
 static void fill_initcalls(struct table *table, const struct timeline *timeline)
 {
 	VEC_FOR_EACH(call, &timeline->initcalls)
-		TABLE_ADD(table, cell_text(call->function), cell_text(call->module),
-			  cell_text(call->loader), cell_unsigned(call->begin_ns),
-			  cell_unsigned(call->end_ns - call->begin_ns), cell_signed(call->result));
+		add_initcall(table, call);
+	VEC_FOR_EACH(call, &timeline->unplaced_initcalls)
+		add_initcall(table, call);
 }
 
 static bool is_recorded(const struct table_spec *spec, const struct timeline *timeline)
@@ -265,7 +277,8 @@ static bool is_recorded(const struct table_spec *spec, const struct timeline *ti
 				AMOUNT_BIT(AMOUNT_READ_BYTES) | AMOUNT_BIT(AMOUNT_WRITTEN_BYTES));
 	if (spec == &boot_disks_table)
 		return timeline->disks.count || timeline_has(timeline, GAUGE_DISK_READ);
-	return spec != &boot_initcalls_table || timeline->initcalls.count;
+	return spec != &boot_initcalls_table || timeline->initcalls.count ||
+	       timeline->unplaced_initcalls.count;
 }
 
 void boot_fill_table(struct table *table, const struct timeline *timeline,

@@ -234,11 +234,17 @@ struct error *boot_archive_open(struct boot_archive *archive, struct trace_info 
 	return NULL;
 }
 
+static bool has_process_log(const struct boot_archive *archive)
+{
+	return archive->paths[BOOT_JOURNAL] || archive->paths[BOOT_TASKSTATS] ||
+	       archive->paths[BOOT_PS];
+}
+
 static void warn_of_missing_logs(const struct boot_archive *archive, warning_list *warnings)
 {
 	char *const *paths = archive->paths;
 
-	if (!paths[BOOT_JOURNAL] && !paths[BOOT_TASKSTATS] && !paths[BOOT_PS])
+	if (!has_process_log(archive))
 		warn_about(warnings, "not_recorded",
 			   "the archive has no proc_ps.log or taskstats.log, so nothing is known "
 			   "of processes");
@@ -258,6 +264,11 @@ struct error *boot_archive_read(struct boot_archive *archive, const struct boot_
 	warn_of_missing_logs(archive, warnings);
 	TRY(read_system_logs(&reading));
 	TRY(archive->is_ours ? read_journal(&reading) : read_sampled_processes(&reading));
+	/* Our collector always has one, unless its log is damaged. */
+	if (!archive->processes.count && has_process_log(archive) &&
+	    (!archive->is_ours || warning_list_has_damage(warnings)))
+		warn_about(warnings, "not_recorded",
+			   "the archive has no samples of processes, so nothing is known of them");
 	if (archive->machine.is_boot)
 		TRY(read_dmesg(&reading));
 	VEC_FOR_EACH(life, &archive->processes) {

@@ -78,6 +78,7 @@ struct initcall {
 	uint64_t begin_ns, end_ns;
 	int32_t result;
 	const char *loader; /* the process that loaded its module, if that is all that is known */
+	bool is_unplaced;   /* only its duration is known, and begin_ns is 0 */
 };
 
 enum disk_amount {

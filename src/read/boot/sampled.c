@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "read/boot/ancestry.h"
 
+#define MOST_GENERATIONS 64
+
 /* Fields of /proc/PID/stat, counted from the one after the name. */
 enum {
 	STATE_AT,
@@ -60,20 +62,46 @@ static uint64_t previous_block_ns(const struct sampled *log)
 	return log->block_times.count ? VEC_LAST(&log->block_times) : log->archive->begin_ns;
 }
 
-/* A thread's exit lowers the sums of taskstats.log too, so a fall alone proves nothing. */
+/* An orphan goes to init, or to an ancestor that has asked for orphans. */
+static bool could_adopt(const struct sampled *log, uint32_t process, int32_t pid)
+{
+	const struct process_life *lives = log->archive->processes.items;
+
+	for (int generation = 0; generation < MOST_GENERATIONS && process != NO_PROCESS;
+	     generation++, process = lives[process].parent)
+		if (lives[process].ppid == pid)
+			return true;
+	return pid <= 1;
+}
+
+/*
+ * In taskstats.log no one sign is proof: a thread's exit lowers the sums, an exec changes the name,
+ * an orphan gets another parent, and the second fork of a PID may be yet to come.
+ */
 static bool is_another_process(const struct sampled *log, uint32_t process,
 			       const struct sample *sample)
 {
 	const struct followed *followed = &log->followed.items[process];
-	const struct forks *forks = ancestry_find(&log->ancestry, sample->pid);
 
 	if (log->is_ps)
 		return followed->start_ticks != sample->start_ticks;
-	if (sample->counters[CPU] >= followed->counters[CPU])
-		return false;
-	return (forks && forks->count > followed->generation) ||
-	       (sample->ppid != followed->latest_ppid &&
-		!text_equal(sample->comm, log->archive->processes.items[process].comm));
+
+	const struct process_life *lives = log->archive->processes.items, *life = &lives[process];
+	const struct forks *forks = ancestry_find(&log->ancestry, sample->pid);
+	bool is_forked_again = forks && forks->count > followed->generation;
+	bool is_renamed = !text_equal(sample->comm, life->comm);
+	bool has_new_parent = sample->ppid != followed->latest_ppid;
+
+	for (int i = 0; i < COUNTERS; i++)
+		if (sample->counters[i] < followed->counters[i] &&
+		    (is_forked_again || (has_new_parent && is_renamed)))
+			return true;
+	if (has_new_parent && !could_adopt(log, process, sample->ppid))
+		return is_forked_again || is_renamed;
+	/* Until its first exec, a process has its parent's name. */
+	return is_forked_again && is_renamed && forks->parent_pid == sample->ppid &&
+	       followed->last_block + 1 < log->block_times.count &&
+	       (life->parent == NO_PROCESS || life->comm != lives[life->parent].comm);
 }
 
 static uint32_t add_process(struct sampled *log, const struct sample *sample, uint32_t former,
@@ -195,10 +223,6 @@ static bool take_taskstats_line(void *state, char *line, uint64_t time_ns)
 /* Climbs past ancestors that were never sampled. */
 static uint32_t find_ancestor(const struct sampled *log, int32_t pid)
 {
-	enum {
-		MOST_GENERATIONS = 64
-	};
-
 	for (int generation = 0; generation < MOST_GENERATIONS; generation++) {
 		uint32_t process = map_get(&log->by_pid, (uint32_t)pid, 0);
 		const struct forks *forks = ancestry_find(&log->ancestry, pid);

@@ -33,6 +33,17 @@ static void move_on(struct sampling *sampling, uint64_t time_ns)
 	sampling->has_begun = true;
 }
 
+/* Counters have 32 bits on 32-bit kernels, and a disk's busy time has on all. */
+static bool has_wrapped(uint64_t before, uint64_t now)
+{
+	return now < before && before <= UINT32_MAX && (uint32_t)(now - before) <= INT32_MAX;
+}
+
+static uint64_t counter_rise(uint64_t before, uint64_t now)
+{
+	return has_wrapped(before, now) ? (uint32_t)(now - before) : rise(before, now);
+}
+
 enum {
 	USER,
 	NICE,
@@ -85,7 +96,7 @@ static void end_cpu_block(void *state, uint64_t time_ns, bool is_whole)
 	log->cpu_lines = 0;
 	log->has_total = false;
 	for (int column = 0; column < CPU_COLUMNS; column++)
-		all += spent[column] = (double)rise(log->before[column], log->now[column]);
+		all += spent[column] = (double)counter_rise(log->before[column], log->now[column]);
 	if (!has_total || repeats_time(sampling, time_ns) || (sampling->has_begun && all == 0))
 		return;
 	all = MAX(all, 1);
@@ -134,7 +145,8 @@ static bool is_partition(struct disk_log *log, const char *name)
 static bool is_virtual(const char *name)
 {
 	static const char *const prefixes[] = {
-		"dm-", "md", "loop", "ram", "zram", "bcache", "drbd"
+		"dm-",	  "md",	  "loop", "zloop",    "ram",  "zram",
+		"bcache", "drbd", "zd",	  "emcpower", "VxVM", "VxDMP",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
@@ -184,6 +196,33 @@ static void count_disk_work(struct disk_log *log, struct device *device,
 	log->busiest_ns = MAX(log->busiest_ns, (double)device->busy_ns);
 }
 
+/* A device that is removed and made anew, under the same name, counts from 0 again. */
+static bool has_restarted(const struct device *device, const uint64_t *now)
+{
+	for (int amount = DISK_READS; amount <= DISK_WRITES; amount++)
+		if (now[amount] < device->counters[amount] / 2 &&
+		    !has_wrapped(device->counters[amount], now[amount]))
+			return true;
+	return false;
+}
+
+static bool measure_work(struct device *device, const uint64_t *now, struct disk_work *work)
+{
+	static const uint64_t units[DISK_AMOUNT_COUNT] = { 1, 1, SECTOR_BYTES, SECTOR_BYTES,
+							   NS_PER_MS };
+	bool has_worked = false;
+
+	if (has_restarted(device, now))
+		memset(device->counters, 0, sizeof(device->counters));
+	for (int amount = 0; amount < DISK_AMOUNT_COUNT; amount++) {
+		work->amounts[amount] = multiply_saturating(
+			counter_rise(device->counters[amount], now[amount]), units[amount]);
+		device->counters[amount] = now[amount];
+		has_worked |= work->amounts[amount] > 0;
+	}
+	return has_worked;
+}
+
 static bool take_disk_line(void *state, char *line, uint64_t time_ns)
 {
 	enum {
@@ -204,19 +243,12 @@ static bool take_disk_line(void *state, char *line, uint64_t time_ns)
 	struct disk_work work = { words[NAME_AT], device->is_virtual, log->sampling.since_ns,
 				  time_ns };
 	const uint64_t now[DISK_AMOUNT_COUNT] = {
-		[DISK_READS] = numbers[0],
-		[DISK_READ_BYTES] = multiply_saturating(numbers[2], SECTOR_BYTES),
-		[DISK_WRITES] = numbers[4],
-		[DISK_WRITTEN_BYTES] = multiply_saturating(numbers[6], SECTOR_BYTES),
-		[DISK_BUSY_NS] = multiply_saturating(numbers[9], NS_PER_MS),
+		[DISK_READS] = numbers[0],   [DISK_READ_BYTES] = numbers[2],
+		[DISK_WRITES] = numbers[4],  [DISK_WRITTEN_BYTES] = numbers[6],
+		[DISK_BUSY_NS] = numbers[9],
 	};
-	bool has_worked = false;
+	bool has_worked = measure_work(device, now, &work);
 
-	for (int amount = 0; amount < DISK_AMOUNT_COUNT; amount++) {
-		work.amounts[amount] = rise(device->counters[amount], now[amount]);
-		device->counters[amount] = now[amount];
-		has_worked |= work.amounts[amount] > 0;
-	}
 	/* What the first block shows was done since the boot, which may be long ago. */
 	if (device->is_partition || !has_worked ||
 	    (!log->sampling.has_begun && !reading->archive->machine.is_boot))
