@@ -173,7 +173,10 @@ static struct error *run_sql(struct invocation *invocation)
 	if (!strstr(query, "perf_") || !names.count)
 		TRY(TAKE(doubt));
 	TRY(open_trace(settings, invocation->operands.items[1], &source));
-	TRY(export_tables(source, &settings->request, &names, database, &outcome));
+
+	struct request request = settings->request;
+	request.top_rows = settings->has_limit && !settings->limit ? SIZE_MAX : 0;
+	TRY(export_tables(source, &request, &names, database, &outcome));
 	database->finish(database, &outcome);
 	TRY(TAKE(database->error));
 	TRY(sqlite_run_query(database, query, &result));

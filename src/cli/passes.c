@@ -42,7 +42,7 @@ struct error *gather_pass(struct source *source, struct request *request, struct
 	CLEANUP(outcome_deinit) struct outcome later = { 0 };
 
 	request->jobs = request->jobs ?: available_cpus();
-	request->top_rows = USUAL_TOP_ROWS;
+	request->top_rows = request->top_rows ?: USUAL_TOP_ROWS;
 	progress_bar_init(&gathering.bar);
 
 	struct error *error =
