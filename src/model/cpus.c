@@ -48,9 +48,21 @@ static struct run_notice run_until(const struct model *model, uint32_t number, u
 				    cpu->running_since_ns, end_ns };
 }
 
-struct run_notice cpus_open_run(const struct model *model, uint32_t cpu, uint64_t end_ns)
+/* No switch ends it, so it is doubted if its task has moved on, or never had the switch-in. */
+static struct run_notice unconfirmed_run(const struct model *model, uint32_t cpu, uint64_t end_ns)
 {
 	struct run_notice run = run_until(model, cpu, end_ns);
+	const struct task *task = model_task(model, run.task);
+
+	if (task_is_thread(run.task) &&
+	    (task->cpu != cpu || (task->born_ns && !model->cpus[cpu].has_switched)))
+		run.task = TASK_UNKNOWN;
+	return run;
+}
+
+struct run_notice cpus_open_run(const struct model *model, uint32_t cpu, uint64_t end_ns)
+{
+	struct run_notice run = unconfirmed_run(model, cpu, end_ns);
 
 	if (model->foresight &&
 	    map_get(&model->foresight->broken_runs, cpu, run.begin_ns) != MAP_MISSING)
@@ -61,8 +73,10 @@ struct run_notice cpus_open_run(const struct model *model, uint32_t cpu, uint64_
 void cpus_forget(struct model *model, uint32_t number)
 {
 	struct cpu *cpu = &model->cpus[number];
-	struct run_notice run = run_until(model, number, model->now_ns);
+	struct run_notice run = unconfirmed_run(model, number, model->now_ns);
 
+	if (!run.task && model->remembers_broken_runs)
+		map_set(&model->broken_runs, number, run.begin_ns, 0);
 	if (run.task) {
 		model_notify(model, NOTICE_RUN, &run);
 		cpu->running_since_ns = model->now_ns;
