@@ -2,10 +2,12 @@
 
 /* clang-format off */
 #define TYPE_COLUMN(level) { "type", "TYPE", UNIT_TEXT, RULE_KEY, level }
+#define BYTES_COLUMN(name, heading, level) \
+	{ name, heading, UNIT_BYTES, RULE_SUM, level, .is_lower_bound = true }
 #define USAGE_COLUMNS(read_name, read_heading, written_name, written_heading) \
-	{ read_name, read_heading, UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
-	{ written_name, written_heading, UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
-	{ "bytes", "BYTES", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, \
+	BYTES_COLUMN(read_name, read_heading, LEVEL_TEXT), \
+	BYTES_COLUMN(written_name, written_heading, LEVEL_TEXT), \
+	BYTES_COLUMN("bytes", "BYTES", LEVEL_WIDE), \
 	{ "calls", "CALLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
 	{ "reads", "READS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
 	{ "writes", "WRITES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
@@ -31,10 +33,10 @@ const struct table_spec io_files_table = {
 const struct table_spec io_threads_table = {
 	"io_threads", "I/O by task", .order = "bytes,total_ns,calls",
 	COLUMNS(TASK_COLUMNS, FILE_USAGE_COLUMNS,
-		{ "file_bytes", "FILES", UNIT_BYTES, RULE_SUM, LEVEL_TEXT },
-		{ "socket_bytes", "SOCKETS", UNIT_BYTES, RULE_SUM, LEVEL_TEXT },
-		{ "pipe_bytes", "PIPES", UNIT_BYTES, RULE_SUM, LEVEL_WIDE },
-		{ "other_bytes", "OTHER", UNIT_BYTES, RULE_SUM, LEVEL_WIDE },
+		BYTES_COLUMN("file_bytes", "FILES", LEVEL_TEXT),
+		BYTES_COLUMN("socket_bytes", "SOCKETS", LEVEL_TEXT),
+		BYTES_COLUMN("pipe_bytes", "PIPES", LEVEL_WIDE),
+		BYTES_COLUMN("other_bytes", "OTHER", LEVEL_WIDE),
 		{ "unknown_bytes", "UNKNOWN", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }),
 };
 
