@@ -38,6 +38,7 @@ struct finding {
 	const char *code;
 	double severity;
 	struct buffer message, command;
+	struct filters filters; /* those of the report that the command needs too; borrowed */
 };
 
 struct row {
@@ -91,6 +92,7 @@ static struct finding *propose(struct search *search, const char *code, double s
 	finding = finding ?: VEC_ADD(&search->found);
 	finding->code = code;
 	finding->severity = severity;
+	finding->filters = search->request->filters;
 	finding->message.size = finding->command.size = 0;
 	return finding;
 }
@@ -110,6 +112,12 @@ static void name_task(struct finding *finding, struct row row, const char *comma
 {
 	const char *id = cell_at(row, "tid").type ? "tid" : cell_at(row, "pid").type ? "pid" : NULL;
 
+	struct filters *filters = &finding->filters;
+
+	/* A row of several tasks holds only those that the other filters chose. */
+	if (cell_at(row, "tid").type)
+		*filters = (struct filters){ .cpus = filters->cpus };
+	*(id ? &filters->pids.count : &filters->comms.count) = 0;
 	buffer_add_text(&finding->message, text_at(row, "comm"));
 	buffer_format(&finding->command, "%s --%s ", command, id ?: "comm");
 	if (!id) {
@@ -153,18 +161,23 @@ static void find_starved(struct search *search, struct row row)
 	uint32_t found = map_get(&search->cpu_rows, number_at(row, "task"), name_key(search, row));
 	uint64_t wait_ns = number_at(row, "wait_ns");
 
-	if (found == MAP_MISSING || search->doubts_waits)
+	if (search->doubts_waits)
 		return;
 
 	const struct table *cpu = report_find(search->report, "cpu_threads");
-	uint64_t ran_ns = number_at((struct row){ cpu, table_row(cpu, found) }, "cpu_ns");
+	uint64_t ran_ns = found == MAP_MISSING
+				  ? 0
+				  : number_at((struct row){ cpu, table_row(cpu, found) }, "cpu_ns");
 	struct finding *finding =
 		wait_ns / STARVED_TIMES_ITS_RUN >= ran_ns
 			? propose(search, "starved_task", times(wait_ns, STARVED_NS))
 			: NULL;
 	if (!finding)
 		return;
-	name_task(finding, row, "why");
+	/* A path is one thread's, and crosses CPUs. */
+	name_task(finding, row,
+		  cell_at(row, "tid").type && !search->request->filters.cpus.count ? "why"
+										   : "sched");
 	say(finding, " waited ", add_duration, wait_ns);
 	say(finding, " for a CPU, and ran ", add_duration, ran_ns);
 }
@@ -179,6 +192,8 @@ static void find_long_wake_up(struct search *search, struct row row)
 	if (!finding)
 		return;
 	name_task(finding, row, "why --worst wakeup");
+	if (search->request->filters.cpus.count)
+		buffer_format(&finding->command, " --max %" PRIu64 "ns", ns);
 	say(finding, " once waited ", add_duration, ns);
 	buffer_add_text(&finding->message, " for a CPU after waking");
 }
@@ -243,6 +258,7 @@ static void find_storm(struct search *search, struct row row)
 		return;
 	buffer_format(&finding->message, "interrupts took %.0f%% of CPU %" PRIu64, share * 100,
 		      number_at(row, "cpu"));
+	finding->filters.cpus.count = 0;
 	buffer_format(&finding->command, "irq --cpu %" PRIu64, number_at(row, "cpu"));
 }
 
@@ -277,10 +293,14 @@ static void find_losses(struct search *search)
 
 	if (!finding)
 		return;
-	if (outcome->lost_events)
+	/* The command counts those of the whole trace. */
+	bool has_count =
+		outcome->lost_events && !search->request->begin.kind && !search->request->end.kind;
+	if (has_count)
 		say(finding, "the trace lost ", add_count, outcome->lost_events);
 	buffer_format(&finding->message, "%s events, so figures are too low",
-		      outcome->lost_events ? "" : "the trace lacks some");
+		      has_count ? "" : "the trace lacks some");
+	finding->filters = (struct filters){ 0 };
 	buffer_add_text(&finding->command, "info");
 }
 
@@ -298,6 +318,12 @@ static void add_row(struct table *table, const struct search *search, struct fin
 	CLEANUP(buffer_deinit) struct buffer command = { 0 };
 
 	buffer_format(&command, "kblame %s ", buffer_text(&finding->command));
+	if (text_after(buffer_text(&finding->command), "why"))
+		finding->filters.cpus.count = 0;
+	else if (request->by != BY_THREAD &&
+		 !text_in_words(finding->code, "lost_events interrupt_storm"))
+		add_shell_option(&command, "by", request->by == BY_COMM ? "comm" : "process");
+	filters_spell(&command, &finding->filters);
 	if ((request->begin.kind || request->end.kind || request_has_windows(request)) &&
 	    !text_equal(finding->code, "lost_events"))
 		buffer_format(&command, "--begin +%" PRIu64 "ns --end +%" PRIu64 "ns ",
