@@ -28,7 +28,7 @@ command's page lists its tables and columns.
 *trace*
 	*begin_ns* and *end_ns* are the window, on the trace's clock; *--begin* and *--end* take them as
 	they are. *events* counts those read, which can be more than were used if reading stops early,
-	as with *--end*. *lost_events* counts the losses that begin in the window.
+	as with *--end*. *lost_events* counts the losses that the trace reports within the window.
 	*anomalies* counts what could not be paired or timed, by name. *focus_pid* is there if only a
 	recorded command and its descendants are counted; see *kblame-record*(1).
 

@@ -69,7 +69,7 @@ system-call events name the causes. *kblame record --for why* records them all.
 *--alive-at* _TIME_
 	Of the tasks that match, take the one that lives at _TIME_, and explain the whole window. Before
 	its birth the path runs through those that forked it. _TIME_ is as for *--begin*, and need not lie
-	in the window.
+	in the window; tasks can then have later names.
 
 *--log*
 	List the path's segments in time order.

@@ -25,6 +25,8 @@ void losses_count(void *state, const void *notice)
 	struct losses *losses = state;
 	const struct event *event = notice;
 
+	losses->has_gap |= event->time_ns < losses->end_ns &&
+			   MAX(event->time_ns, event->loss.end_ns) >= losses->begin_ns;
 	if (event->time_ns < losses->begin_ns || event->time_ns >= losses->end_ns)
 		return;
 
@@ -60,7 +62,7 @@ static void warn_of_losses(struct outcome *outcome, const struct model *model,
 			       losses->events,
 			       losses->user_space_events == losses->events ? "user-space " : "",
 			       buffer_text(&where));
-	else if (model->lost_events)
+	else if (model->lost_events && !losses->has_gap)
 		warn_of_damage(
 			&outcome->warnings, "lost_events",
 			"the tracer lost events outside the window, which can hide what goes "

@@ -3,11 +3,13 @@
 
 #include "analysis/run.h"
 
-/* The events lost in a window. A loss counts where it begins, so that windows add up. */
+/* The events lost in a window. A loss counts where the trace gives its size, so that windows add
+ * up. */
 struct losses {
 	uint64_t begin_ns, end_ns;
 	uint64_t events, user_space_events;
 	VEC(uint64_t) by_cpu;
+	bool has_gap; /* even one that is counted in another window */
 };
 
 /* A listener for NOTICE_LOSS. */

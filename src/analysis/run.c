@@ -325,7 +325,7 @@ static struct error *read_history(struct run *run)
 	run->losses.end_ns = run->end_ns;
 	TRY(feed_to_plan(run, run->model, edge_ns));
 
-	/* As in every other report, a task goes by the name that it has at the window's end. */
+	/* A task goes by its name at the window's end, unless a later time chooses it. */
 	size_t count = run->model->tasks.all.count;
 	CLEANUP(freep) const char **names = memory_new(count, sizeof(*names));
 	for (task_id task = 0; task < count; task++)
@@ -335,7 +335,7 @@ static struct error *read_history(struct run *run)
 					 MAX((edge_ns - run->end_ns) / 4, LEAST_LOOK_AHEAD_NS));
 		TRY(feed_until(run, run->model, edge_ns));
 		for (task_id task = 0; task < count; task++)
-			if (names[task])
+			if (names[task] && !run->request->alive_at.kind)
 				model_task(run->model, task)->comm = names[task];
 		quiet_looks = awaits_events(&window) ? 0 : quiet_looks + 1;
 	}

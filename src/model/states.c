@@ -160,6 +160,17 @@ static bool runs_elsewhere(const struct model *model, task_id task, uint32_t cpu
 	       model->cpus[last].running_since_ns == model->now_ns;
 }
 
+/* For a thread whose switch-in was not seen. If a loss explains that, its state held until then. */
+static void send_unseen(struct states *states, task_id task, struct thread *thread)
+{
+	const struct model *model = states->model;
+
+	if (UNLIKELY(model_gap_since(model, thread->since_ns)) &&
+	    !may_have_run_unseen(model, thread))
+		send_off_cpu(&(struct outlet){ model }, task, thread, model->now_ns);
+	send(&(struct outlet){ model }, task, STATE_UNKNOWN, &thread->since_ns, model->now_ns);
+}
+
 static void switch_out(struct states *states, const struct switch_notice *change)
 {
 	static const enum task_state after[] = { [LEAVES_RUNNABLE] = STATE_RUNNABLE,
@@ -174,8 +185,7 @@ static void switch_out(struct states *states, const struct switch_notice *change
 	if (UNLIKELY(thread->state > STATE_RUNNING || thread->is_woken) &&
 	    !lacks_events_since(model, thread->since_ns))
 		thread->came_unseen = true;
-	send(&(struct outlet){ model }, change->prev, STATE_UNKNOWN, &thread->since_ns,
-	     model->now_ns);
+	send_unseen(states, change->prev, thread);
 	/* With a coarse clock, its next switch-in can come first. */
 	if (UNLIKELY(runs_elsewhere(model, change->prev, change->event->cpu)))
 		return;
@@ -339,8 +349,7 @@ static void on_death(void *state, const void *notice)
 	struct states *states = state;
 	task_id task = ((const struct life_notice *)notice)->task;
 
-	send(&(struct outlet){ states->model }, task, STATE_UNKNOWN,
-	     &thread_of(states, task)->since_ns, states->model->now_ns);
+	send_unseen(states, task, thread_of(states, task));
 }
 
 /* As when only some CPUs were recorded: a woken task can run there without a trace. */
