@@ -9,6 +9,7 @@ from selenium.webdriver.support.select import Select
 
 from support.run import DEMO, FIXTURES, report, rows, run
 from support.scenario import IDLE, Scenario
+from support.schedules import boot
 
 BOOT = FIXTURES / "boot-systemd.tgz"
 UNITS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9, "B": 1, "KiB": 2**10, "MiB": 2**20}
@@ -148,6 +149,21 @@ def test_a_boot_and_a_path_have_commands_of_their_own(browser, show, trace, plot
     window = report(*words)["trace"]
     length = find(browser, "#window strong").text.split(":")[0]
     assert window["end_ns"] - window["begin_ns"] == amount(length)
+
+
+def test_the_commands_of_a_boots_path_give_that_path(browser, show, tmp_path):
+    def check(words):
+        causes = rows("why_causes", *words)
+        assert sum(row["ns"] for row in causes) == amount(texts(browser, "#path .total")[0])
+        legend = [texts(browser, f"#path .legend .{part}") for part in ("clip", "value")]
+        assert {row["cause"] for row in causes} == set(legend[0])
+        for cause, shown in zip(*legend, strict=True):
+            assert sum(row["ns"] for row in causes if row["cause"] == cause) == amount(shown)
+
+    show(boot().save("perf", tmp_path))
+    check(shlex.split(find(browser, "#path code").text)[1:])
+    drag(browser, "#timeline-path", -300, -100)
+    check(suggested(browser)[0])
 
 
 def test_hovering_gives_values_and_gaps_are_marked(browser, show, tmp_path):

@@ -76,3 +76,17 @@ class Schedule:
     def interrupt(self):
         self.s.softirq_raise(1).after(5).softirq_entry(1).after(7).irq_entry(3).after(9)
         self.s.irq_exit(3).after(11).softirq_exit(1)
+
+
+def boot():
+    """Init runs, sleeps and starts a service, six times. The last one has the tid of the first."""
+    s = Scenario(cpus=2)
+    init = s.task(1, "init", ppid=0)
+    s.at(1000, cpu=0).switch(init)
+    for tid in 100, 101, 102, 103, 104, 100:
+        s.after(3_000_000, cpu=0).switch(IDLE, "S").after(1_000_000).softirq_entry("TIMER")
+        s.waking(init).softirq_exit("TIMER").after(500_000).switch(init)
+        child = s.after(1000).fork(tid)
+        s.wakeup_new(child).after(1000, cpu=1).switch(child).after(1000).exec("/bin/service")
+        s.after(1000).exit().switch(IDLE, "Z")
+    return s
