@@ -50,11 +50,11 @@ between 0.1 s and 5 minutes of uptime, and no command was profiled.
 For those two, a process starts when it takes the name. Names are compared by their first 15 bytes,
 and without a directory. A name that matches nothing gives a warning.
 
-*--begin*, *--end*, *--pid*, *--comm* and *--all-tasks* apply to the tables and the chart. The filters
-select processes, and leave the machine's figures whole. Where an edge of the window falls between
-two samples of an archive, what was used between them is shared in proportion, up to what the CPUs
-can do in the window. *--kallsyms* and
-*--vmlinux* name the initcalls of a trace. For these and the other options see *kblame*(1).
+*--begin*, *--end*, *--pid*, *--comm* and *--all-tasks* apply to the tables and the chart. The
+filters select processes, and leave the machine's figures whole. Where an edge of the window falls
+between two samples of an archive, what was used between them is shared in proportion, up to what
+the CPUs can do in the window. *--kallsyms* and *--vmlinux* name the initcalls of a trace. For these
+and the other options see *kblame*(1).
 
 # THE CHART
 

@@ -90,9 +90,10 @@ bios as its requests, and their whole time as service.
 
 All other tables, timelines and exports count the lowest layer only. That leaves out virtual disks,
 ZFS volumes, what was remapped, and a volume's bio during which another device began and ended the
-same kind of operation. A device that a program serves, such as nbd or ublk, is a disk: a trace does
-not show where its data goes. With the events of bios alone, volumes are the lowest layer, and the
-totals are unknown if anything else was sent to a disk.
+same kind of operation, unless the trace names the volume as zram, ram or pmem. A device that a
+program serves, such as nbd or ublk, is a disk: a trace does not show where its data goes. With the
+events of bios alone, volumes are the lowest layer, and the totals are unknown if anything else was
+sent to a disk.
 
 Bytes belong to the task that submitted the bio. A request that holds the bios of several tasks
 counts as a request for the first, and a flush for the first task that asked for it. Without

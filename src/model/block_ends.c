@@ -96,7 +96,7 @@ transfer_id block_find_append(struct block *block, struct place place, uint32_t 
 
 /*
  * A volume that does not say where it passes a bio on, as dm-crypt and md RAID need not, still
- * waits for that device. One that is memory is done before any other could start and finish.
+ * waits for that device. Memory is done before any other could start and finish, unless preempted.
  */
 static bool encloses_other(const struct block *block, const struct block_notice *bio)
 {
@@ -116,7 +116,7 @@ void block_tell_end(struct block *block, const struct transfer *transfer, struct
 	if (told->is_timed && !transfer->has_shared_place)
 		device->longest_service_ns =
 			MAX(device->longest_service_ns, now_ns - told->issued_ns);
-	if (!transfer->place.is_request && encloses_other(block, told))
+	if (!transfer->place.is_request && !device->is_memory && encloses_other(block, told))
 		told->is_lowest = false;
 	if (told->is_lowest && told->issued_ns >= block->lowest[told->operation].began_ns)
 		block->lowest[told->operation] =

@@ -15,6 +15,8 @@ void devices_set_name(struct devices *devices, uint32_t number, const char *name
 
 	device->name = model_keep_text(devices->model, name);
 	device->is_on_files = text_after(name, "zloop") || text_after(name, "zd");
+	device->is_memory =
+		text_after(name, "zram") || text_after(name, "ram") || text_after(name, "pmem");
 	device->is_mapped = text_after(name, "dm-");
 }
 

@@ -25,7 +25,7 @@ struct device {
 	bool takes_requests, takes_bios;
 	bool is_followed; /* some bio of it was seen to go on or to end */
 	uint32_t unfollowed_bios;
-	bool is_on_files, is_mapped; /* by its name */
+	bool is_on_files, is_mapped, is_memory; /* by its name */
 	bool may_append, has_appended;
 	uint64_t first_end_ns;	     /* of a request */
 	uint64_t longest_service_ns; /* of the transfers that were alone at their place */

@@ -63,10 +63,13 @@ static struct interrupt *push(struct interrupts *interrupts, struct interrupt_st
 {
 	uint32_t same = find_frame(stack, kind, number);
 
-	/* Nothing interrupts itself, and a softirq interrupts no other interrupt. */
+	/*
+	 * Nothing interrupts itself, and a softirq interrupts no other interrupt. But a timer in a
+	 * softirq can be interrupted by a vector with a timer of its own.
+	 */
 	if (kind == INTERRUPT_SOFT || stack->depth == MOST_NESTED_INTERRUPTS)
 		unwind(interrupts, stack, 0);
-	else if (same)
+	else if (same && (kind != INTERRUPT_TIMER || same == stack->depth))
 		unwind(interrupts, stack, same - 1);
 
 	struct interrupt *frame = &stack->frames[stack->depth++];

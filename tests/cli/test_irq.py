@@ -59,6 +59,16 @@ def test_only_what_the_edges_do_not_explain_is_noted(tracer, tmp_path):
         s.at(3000, cpu=0).irq_exit(5)
 
 
+def test_a_timer_can_interrupt_a_timer(tracer, tmp_path):
+    s = Scenario()
+    s.at(1000).softirq_entry(8).event("hrtimer_expire_entry", hrtimer=1)
+    s.at(1010).irq_entry(3, "timer").event("hrtimer_expire_entry", hrtimer=2)
+    s.at(1015).event("hrtimer_expire_exit", hrtimer=2).irq_exit(3)
+    s.at(1100).event("hrtimer_expire_exit", hrtimer=1).softirq_exit(8)
+    found = irqs(s.save(tracer, tmp_path))
+    assert found == {("soft", 8, "HRTIMER"): (1, 95), ("hard", 3, "timer"): (1, 5)}
+
+
 def preempted_softirq(last_cpu):
     """It has 100 of its own on CPU 0, is out for 5,000, and has 200 more on `last_cpu`."""
     s = Scenario(cpus=2)
