@@ -1,9 +1,12 @@
 """Boot archives whose counters wrap or restart, whose PIDs repeat, or whose dmesg is untidy."""
 
+from collections import Counter
+
 import pytest
 
 from support.boot_logs import MS, SECOND, cpu_log, disk, ps, save, timed
-from support.run import report, rows, rows_by
+from support.page import Page
+from support.run import FIXTURES, report, rows, rows_by
 
 WRAP = 2**32
 
@@ -132,3 +135,13 @@ def test_a_window_has_no_more_cpu_time_than_its_cpus(folder):
     save(folder, proc_ps=timed(blocks), proc_stat=cpu_log([100, 80, 20]))
     assert totals(folder)["cpu_ns"] == 2 * SECOND
     assert totals(folder, "--begin", "+1s", "--end", "+2s")["cpu_ns"] == SECOND
+
+
+def test_the_page_shows_no_more_cpus_than_there_are(tmp_path):
+    page = Page(tmp_path, FIXTURES / "boot-systemd.tgz")
+    used = Counter()
+    for line in page.lines("cpu"):
+        used.update(dict(zip(line["steps"], line["amounts"], strict=True)))
+    [whole] = page.rows("boot_totals")
+    assert max(used.values()) <= whole["cpus"] * page.lines("cpu")[0]["step_ns"]
+    assert used.total() == pytest.approx(whole["cpu_ns"], rel=1e-5)

@@ -7,6 +7,74 @@
 /* Samples come some tens of times a second, so finer steps would show nothing more. */
 #define MOST_BOOT_STEPS 1024
 
+/* Of what is in a step or was carried into it, the share that fits. The last step keeps all. */
+static void find_shares(const double *room_ns, double *used_ns, size_t count, bool is_backwards,
+			double *ret)
+{
+	double carried_ns = 0;
+
+	for (size_t turn = 0; turn < count; turn++) {
+		size_t at = is_backwards ? count - 1 - turn : turn;
+
+		carried_ns += used_ns[at];
+		ret[at] = carried_ns <= room_ns[at] || turn + 1 == count ? 1
+									 : room_ns[at] / carried_ns;
+		used_ns[at] = carried_ns * ret[at];
+		carried_ns -= used_ns[at];
+	}
+}
+
+static void carry_over(const double *shares, double *amounts, size_t count, bool is_backwards)
+{
+	double carried = 0;
+
+	for (size_t turn = 0; turn < count; turn++) {
+		size_t at = is_backwards ? count - 1 - turn : turn;
+
+		carried += amounts[at];
+		amounts[at] = carried * shares[at];
+		carried -= amounts[at];
+	}
+}
+
+/*
+ * Counters are read a while after their sample's time, and rise in whole ticks, so they can show
+ * more than the CPUs could do. The excess moves to the next steps that have room, or else back.
+ */
+static void fit_to_cpus(struct steps *steps, const struct timeline *timeline)
+{
+	double room_ns[MOST_BOOT_STEPS], used_ns[MOST_BOOT_STEPS] = { 0 };
+	double shares[2][MOST_BOOT_STEPS];
+	uint64_t whole_ns = timeline->end_ns - timeline->begin_ns;
+
+	/* This settles the step. */
+	steps_add(steps, 0, timeline->end_ns - 1, 0);
+
+	size_t count = (size_t)((whole_ns - 1) / steps->step_ns) + 1;
+	for (size_t at = 0; at < count; at++)
+		room_ns[at] = (double)MIN(steps->step_ns, whole_ns - at * steps->step_ns) *
+			      timeline->machine.cpu_count;
+	VEC_FOR_EACH(line, &steps->lines)
+		VEC_FOR_EACH(amount, &line->amounts)
+			used_ns[MIN(amount->step, count - 1)] += (double)amount->amount;
+	for (int is_backwards = 0; is_backwards < 2; is_backwards++)
+		find_shares(room_ns, used_ns, count, is_backwards, shares[is_backwards]);
+	VEC_FOR_EACH(line, &steps->lines) {
+		double amounts[MOST_BOOT_STEPS] = { 0 };
+
+		VEC_FOR_EACH(amount, &line->amounts)
+			amounts[MIN(amount->step, count - 1)] += (double)amount->amount;
+		for (int is_backwards = 0; is_backwards < 2; is_backwards++)
+			carry_over(shares[is_backwards], amounts, count, is_backwards);
+		line->amounts.count = 0;
+		for (size_t at = 0; at < count; at++)
+			if (amounts[at] >= 1)
+				VEC_PUSH(&line->amounts,
+					 (struct step_amount){ at,
+							       (int64_t)MIN(amounts[at], 0x1p62) });
+	}
+}
+
 static void add_processes(struct table *table, const struct timeline *timeline, const char *metric,
 			  enum amount amount)
 {
@@ -24,6 +92,9 @@ static void add_processes(struct table *table, const struct timeline *timeline, 
 					     MAX(slice->end_ns, slice->begin_ns + 1),
 					     (uint64_t)MIN(slice->ns[amount], 0x1p62F));
 	}
+	if (amount == AMOUNT_CPU_NS && timeline->machine.cpu_count &&
+	    timeline->end_ns > timeline->begin_ns)
+		fit_to_cpus(&steps, timeline);
 	steps_report(&steps, table, metric, STEPS_FLOW, timeline->end_ns);
 }
 
