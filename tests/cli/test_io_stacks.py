@@ -125,6 +125,12 @@ def test_a_volume_without_remaps_counts_once_and_memory_counts_too(s, tmp_path, 
     assert disks(trace, "written_bytes")["253:0"] == (4096,)
 
 
+def test_memory_by_name_counts_however_slow_it_is(s, tmp_path):
+    s.dump_disk(ZRAM, "zram0").queue(8, dev=ZRAM).queue(900).serve(900)
+    trace = s.after(5).block("bio_complete", ZRAM, 8, 8, "W").save("lttng", tmp_path)
+    assert written_everywhere(trace, tmp_path) == {8192}
+
+
 @pytest.mark.parametrize("has_remap", [True, False])
 def test_multipath_counts_once(s, tmp_path, has_remap):
     s.dump_disk(SDB, "sdb")
@@ -213,3 +219,16 @@ def test_lttng_histograms_of_io_can_share_their_bins(s, tmp_path):
         [1000, 3000, 1, 0],
         [3000, 5000, 0, 1],
     ]
+
+
+def test_a_failed_request_moves_no_bytes_anywhere(s, tmp_path, tracer):
+    s.queue(8).serve(8).queue(16).issue(16).complete(16, error=-EIO)
+    assert written_everywhere(s.save(tracer, tmp_path), tmp_path) == {4096}
+
+
+def test_a_volumes_bios_are_exported(s, tmp_path, tracer):
+    trace = s.queue(8, dev=DM).after(70).block("bio_complete", DM, 8, 8, "W").save(tracer, tmp_path)
+    [result] = report("sql", "SELECT bytes, end_ns - begin_ns AS ns FROM requests", trace)[
+        "tables"
+    ].values()
+    assert result["rows"] == [{"bytes": 4096, "ns": 70}]

@@ -166,7 +166,7 @@ const struct analysis interrupts_analysis = {
 
 const struct analysis requests_analysis = {
 	SPANS_ANALYSIS(span_requests), .events = "block_rq_complete events",
-	.needs = EVENT_BIT(EV_REQUEST_COMPLETE), .parts = PARTS(&block_part),
+	.needs = BLOCK_ENDINGS, .parts = PARTS(&block_part),
 	.on[NOTICE_BLOCK] = on_block, .report = report_open_requests,
 };
 /* clang-format on */

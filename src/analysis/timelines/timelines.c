@@ -134,7 +134,8 @@ static void on_block(void *opaque, const void *notice)
 	const struct block_notice *done = notice;
 	uint64_t sectors = 0;
 
-	if (!done->is_lowest || (done->operation != BLOCK_READ && done->operation != BLOCK_WRITE))
+	if (!done->is_lowest || done->error ||
+	    (done->operation != BLOCK_READ && done->operation != BLOCK_WRITE))
 		return;
 	for (size_t i = 0; i < done->share_count; i++)
 		if (scope_filters_pass(state->scope, done->shares[i].task, done->shares[i].cpu))
