@@ -215,7 +215,6 @@ static COLD void report_lone_exit(struct model *model, const struct event *event
 		call.task = TASK_UNKNOWN;
 	if (call.call == CALL_BY_NAME)
 		call.name = model_keep_text(model, model_at(model, event->syscall.text));
-	model_count(model, &no_entry);
 	model_notify(model, NOTICE_CALL, &call);
 }
 
@@ -269,6 +268,10 @@ static void on_exit_event(void *state, const void *notice)
 	} else if (!is_return_of_child(caller, &event->syscall)) {
 		if (caller->forms)
 			model_count(model, &no_exit);
+		/* The start of the trace cuts the call that each task is in, which is no fault. */
+		if (caller->begin_ns || caller->twin_exit || caller->is_newborn ||
+		    model->gaps.count)
+			model_count(model, &no_entry);
 		report_lone_exit(model, event);
 		caller->entry.call = event->syscall.call;
 	}
