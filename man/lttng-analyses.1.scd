@@ -61,8 +61,7 @@ A long option can be shortened while only one starts that way. Lists are separat
 	the first event that is at least so long after its own first.
 
 *--cpu* _LIST_
-	Only these CPUs. The period commands ignore it, as the originals do; compare *$evt.cpu_id* in the
-	definition instead.
+	Only these CPUs. The period commands count the instances that begin on them.
 
 *--no-intersection*
 	Also report on the times that only some of the trace's streams cover.

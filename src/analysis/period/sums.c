@@ -6,8 +6,11 @@ static bool instance_counts(const void *context, const struct instance *instance
 {
 	const struct period_sums_request *request = context;
 	double us = (double)instance_duration_ns(instance) / (double)NS_PER_US;
+	bool is_on_cpus = !request->cpus->count;
 
-	return instance->fate == INSTANCE_FINISHED && us >= request->min_us &&
+	VEC_FOR_EACH(cpu, request->cpus)
+		is_on_cpus |= (uint32_t)*cpu == instance->cpu;
+	return is_on_cpus && instance->fate == INSTANCE_FINISHED && us >= request->min_us &&
 	       us <= request->max_us;
 }
 

@@ -3,6 +3,7 @@
 
 #include "analysis/period/groups.h"
 #include "analysis/period/request.h"
+#include "analysis/request.h"
 #include "base/histogram.h"
 #include "base/keyed.h"
 
@@ -39,6 +40,7 @@ struct period_sums_request {
 	const struct period_request *periods;
 	const struct period *aggregate_by; /* or NULL */
 	double min_us, max_us;
+	const id_list *cpus; /* on which instances begin; all if empty */
 	void (*add_datum)(struct buffer *label,
 			  const struct datum *datum); /* for a group's label */
 };

@@ -181,6 +181,7 @@ struct error *lttng_settings_apply(struct lttng_settings *settings,
 	request->jobs = available_cpus();
 	request->filters.all_tasks = true;
 	TRY(lttng_parse_ids("cpu", settings->cpus, MOST_CPUS - 1, &request->filters.cpus));
+	options->cpus = &request->filters.cpus;
 	TRY(lttng_parse_ids("tid", settings->tids, INT32_MAX, &request->filters.tids));
 	if (settings->procnames && *settings->procnames)
 		text_split(settings->procnames, ',', &request->filters.comms_at_the_time);

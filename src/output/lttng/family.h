@@ -32,6 +32,7 @@ struct lttng_options {
 
 	bool in_total, per_tid, per_prio;
 	id_list irqs, softirqs;
+	const id_list *cpus;
 
 	const struct period_request *periods;
 	const struct period *aggregate_by;

@@ -36,9 +36,10 @@ static void report(void *state, struct report *report)
 	bool aggregates = options->aggregate_by && options->periods->selected_names.count &&
 			  !options->orders_by_hierarchy;
 
-	period_sums_init(&sums, (struct period_sums_request){
-					options->periods, options->aggregate_by,
-					options->min_period_us.value, most_us, add_python_text });
+	period_sums_init(&sums,
+			 (struct period_sums_request){ options->periods, options->aggregate_by,
+						       options->min_period_us.value, most_us,
+						       options->cpus, add_python_text });
 	for (int turn = 0; turn < 2; turn++) {
 		/* Text has the figures first, and LAMI the instances. */
 		bool gives_figures = turn == options->is_mi;
