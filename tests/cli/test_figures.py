@@ -197,3 +197,15 @@ def test_a_findings_command_has_the_reports_options(tmp_path, options):
     command = rows_by("code", "findings", *options, trace)["starved_task"]["command"]
     [row] = rows("sched_threads", *shlex.split(command)[1:])
     assert row["wait_ns"] == (300 if "--cpu" in options else 350) * MS
+
+
+def test_lttng_discards_before_the_last_event_of_a_full_packet(tmp_path):
+    """The switch-out did not fit, and a smaller event, much later, did."""
+    s = Scenario()
+    s.at(1000).switch(s.task(9, "before")).lost(3).at(2000).switch(s.task(10, "task"))
+    for _ in range(500):  # of 8 bytes each
+        s.after(10).softirq_raise(1)
+    s.at(900 * MS).softirq_raise(1).lost(1).at(901 * MS).switch(IDLE)
+    trace = s.save("lttng", tmp_path)
+    assert 4000 < rows_by("tid", "cpu_threads", "cpu", trace)[10]["cpu_ns"] < 5000
+    assert report("info", trace)["trace"]["lost_events"] == 4

@@ -5,6 +5,9 @@
 #define MOST_INDEXED_ID 16384
 /* Some tracers write an event a little after the time at which its packet claims to end. */
 #define PACKET_END_SLACK_NS (10 * NS_PER_SECOND)
+/* LTTng's sub-buffers are whole pages. Only events with long paths or stacks exceed the second. */
+#define LEAST_SUBBUFFER_BYTES 4096
+#define USUAL_LARGEST_EVENT_BYTES 256
 
 struct ctf_stream {
 	struct producer producer;
@@ -19,6 +22,7 @@ struct ctf_stream {
 
 	bool in_packet;
 	struct ctf_packet packet;
+	uint64_t stop_bits; /* the content's end or, before it, where discarding may have begun */
 	uint64_t latest_plausible_ns;
 	struct ctf_machine machine;
 	uint64_t cycles;
@@ -142,7 +146,7 @@ static void decode_quickly(struct ctf_stream *stream, struct chunk *chunk, uint6
 	const uint8_t *begin = ctf_byte_at(machine, *position_bits);
 	struct ctf_stretch stretch = {
 		begin,
-		ctf_byte_at(machine, MIN(machine->limit_bits, stream->packet.content_bits)),
+		ctf_byte_at(machine, MIN(machine->limit_bits, stream->stop_bits)),
 		stream->now_ns,
 		stream->cycles,
 		stream->latest_plausible_ns,
@@ -151,7 +155,7 @@ static void decode_quickly(struct ctf_stream *stream, struct chunk *chunk, uint6
 
 	if (stream->packet.stream->frequency_hz != NS_PER_SECOND || *position_bits % 8 ||
 	    !stream->now_ns || (stream->now_ns | stream->cycles) > INT64_MAX ||
-	    chunk_is_full(chunk))
+	    chunk_is_full(chunk) || *position_bits >= stream->stop_bits)
 		return;
 	ctf_quick_decode(&stream->quick, &stretch, chunk);
 	*position_bits += (uint64_t)(stretch.at - begin) * 8;
@@ -170,7 +174,7 @@ ALWAYS_INLINE enum stop decode_events(struct ctf_stream *stream, struct chunk *c
 		uint64_t at_bits = *position_bits, cycles = stream->cycles, id;
 		enum ctf_outcome outcome;
 
-		if (UNLIKELY(at_bits >= stream->packet.content_bits))
+		if (UNLIKELY(at_bits >= stream->stop_bits))
 			return STOP_PACKET_END;
 		if (UNLIKELY(!read_short_header(machine, form, &at_bits, &cycles, &id))) {
 			machine->at_bits = at_bits;
@@ -297,7 +301,7 @@ static void enter_packet(struct ctf_stream *stream, struct chunk *chunk)
 	count_discarded(stream);
 	if (!stream->has_had_packet)
 		stream->now_ns = stream->in_gap ? 0 : begin_ns;
-	/* Discarded events fell before the packet's first event or after its last. */
+	/* Discarded events fell before the packet's first event, or near its end. */
 	if (stream->in_gap)
 		add_loss(stream, chunk, stream->gap_cause, 0, begin_ns);
 	else if (numbered && step > 1 && step <= number_mask / 2)
@@ -318,6 +322,12 @@ static void enter_packet(struct ctf_stream *stream, struct chunk *chunk)
 		stream->header_form = packet->stream->header_form;
 		stream->plan_by_id.count = stream->quick.shapes.count = 0;
 	}
+	stream->stop_bits = packet->content_bits;
+	if (stream->discarded_in_packet)
+		stream->stop_bits =
+			MIN(packet->content_bits, (MAX(packet->size_bytes, LEAST_SUBBUFFER_BYTES) -
+						   USUAL_LARGEST_EVENT_BYTES) *
+							  8);
 	stream->last_packet_number = number;
 	stream->in_gap = false;
 	stream->in_packet = stream->has_had_packet = true;
@@ -441,11 +451,24 @@ static struct error *plan_event(struct ctf_stream *stream, struct chunk *chunk)
 	return NULL;
 }
 
+/*
+ * With no free sub-buffer, the tracer discards each event that does not fit in this one, yet still
+ * writes smaller ones that do. So the gap begins before the packet's last event.
+ */
+static void enter_tail(struct ctf_stream *stream, struct chunk *chunk)
+{
+	stream->stop_bits = stream->packet.content_bits;
+	add_loss(stream, chunk, LOSS_DISCARDED, 0, packet_time_ns(stream, CTF_PACKET_END));
+}
+
 static struct error *read_events(struct ctf_stream *stream, struct chunk *chunk)
 {
 	switch (decode_some(stream, chunk)) {
 	case STOP_PACKET_END:
-		leave_packet(stream, chunk);
+		if (stream->machine.at_bits < stream->packet.content_bits)
+			enter_tail(stream, chunk);
+		else
+			leave_packet(stream, chunk);
 		return NULL;
 	case STOP_PAST_LIMIT:
 		return bring_event_into_view(stream, chunk);
