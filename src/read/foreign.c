@@ -26,13 +26,43 @@ static const struct {
 	MAGIC("\x04\x22\x4d\x18", "lz4 data, which must be unpacked first"),
 	MAGIC("7z\xbc\xaf\x27\x1c", "a 7z archive, which must be unpacked first"),
 	MAGIC("Ftrace!", "a uftrace recording of a program's functions"),
-	MAGIC("\xff\xfe", "UTF-16 text (convert it with 'iconv -f UTF-16 -t UTF-8')"),
 	MAGIC("\x89PNG", "a PNG image"),
 	MAGIC("%PDF", "a PDF document"),
 	MAGIC("SQLite format", "an SQLite database"),
 	MAGIC("\xd4\xc3\xb2\xa1", "a network packet capture"),
 	MAGIC("\x0a\x0d\x0d\x0a", "a network packet capture"),
 };
+
+#define GRAPH                                                                              \
+	"the function_graph tracer's output, which has no events to account (record with " \
+	"the nop tracer and tracepoints)"
+#define BARE                                                                              \
+	"the text of events without their times or names (print it with 'perf script -F " \
+	"+time,+event', or with ftrace's option context-info)"
+
+/* The first that fits counts. */
+static const struct {
+	const char *part, *what;
+} text_signs[] = {
+	{ "# tracer: function_graph", GRAPH },
+	{ " us  |  ", GRAPH },
+	{ " us    |  ", GRAPH },
+	{ " 00000000 [",
+	  "ftrace's text with both latency-format and verbose (print it with one of them off)" },
+	{ ". ... raw event: size ", "the dump of 'perf script -D' (print it without)" },
+	{ "prev_comm=", BARE },
+	{ " target_cpu=", BARE },
+	{ "gfp_flags=", BARE },
+	{ " NR ", BARE },
+};
+
+const char *describe_unusable_text(const char *text, size_t size_bytes)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(text_signs); i++)
+		if (memmem(text, size_bytes, text_signs[i].part, strlen(text_signs[i].part)))
+			return text_signs[i].what;
+	return NULL;
+}
 
 const char *describe_foreign_file(const uint8_t *head, size_t size_bytes)
 {
@@ -42,5 +72,7 @@ const char *describe_foreign_file(const uint8_t *head, size_t size_bytes)
 		if (size_bytes >= magics[i].size_bytes &&
 		    memcmp(head, magics[i].bytes, magics[i].size_bytes) == 0)
 			return magics[i].what;
-	return memchr(head, '\0', size_bytes) ? "binary data of an unknown kind" : "a text file";
+	if (memchr(head, '\0', size_bytes))
+		return "binary data of an unknown kind";
+	return describe_unusable_text((const char *)head, size_bytes) ?: "a text file";
 }

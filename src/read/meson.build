@@ -11,6 +11,7 @@ sources += files(
   'shuffle.c',
   'source.c',
   'task_state.c',
+  'ticks.c',
   'trace_info.c',
   'vocabulary.c',
   'window.c',

@@ -7,6 +7,7 @@
 #include "base/outputs.h"
 #include "base/text.h"
 #include "read/boot/archive.h"
+#include "read/container/recode.h"
 #include "read/container/search.h"
 #include "read/container/translated.h"
 #include "read/container/unpack.h"
@@ -52,7 +53,7 @@ static const struct file_format *format_of(const uint8_t *head, size_t size_byte
 
 static enum find_rank rank_of(const uint8_t *head, size_t size_bytes)
 {
-	if (packing_of(head, size_bytes))
+	if (packing_of(head, size_bytes) || recoding_of(head, size_bytes))
 		return FIND_ARCHIVE;
 	if (!format_of(head, size_bytes))
 		return FIND_NOTHING;
@@ -74,6 +75,18 @@ static struct error *open_archive(struct source *source, const struct file *file
 	return is_damaged ? error_wrap(error, "%s is damaged or cut short", file->path) : error;
 }
 
+static struct error *open_recoded(struct source *source, const struct file *file,
+				  enum recoding recoding)
+{
+	const char *plain = NULL;
+
+	if (++source->archives_opened > MOST_NESTED_ARCHIVES)
+		return error_new("%s: encodings nest deeper than the limit of %d", file->path,
+				 MOST_NESTED_ARCHIVES);
+	TRY(recode(source->scratch, file, recoding, &source->info.warnings, &plain));
+	return open_path(source, plain);
+}
+
 static struct error *open_file(struct source *source, const char *path)
 {
 	CLEANUP(file_deinit) struct file file = { 0 };
@@ -85,16 +98,21 @@ static struct error *open_file(struct source *source, const char *path)
 
 	const uint8_t *bytes = (const uint8_t *)buffer_text(&head);
 	enum packing packing = packing_of(bytes, head.size);
-	const struct file_format *format = packing ? NULL : format_of(bytes, head.size);
-	if (!packing && !format && boot_file_has_samples(path))
+	enum recoding recoding = recoding_of(bytes, head.size);
+	const struct file_format *format = format_of(bytes, head.size);
+	if (packing)
+		TRY(open_archive(source, &file, packing));
+	else if (recoding)
+		TRY(open_recoded(source, &file, recoding));
+	else if (format)
+		TRY(format->open(path, info, &source->reader));
+	else if (boot_file_has_samples(path))
 		return error_new("%s: this is one log of a boot archive; give its directory to "
 				 "'kblame boot'",
 				 path);
-	if (!packing && !format)
+	else
 		return error_new("%s: this is %s; %s", path,
 				 describe_foreign_file(bytes, head.size), expected(source));
-	TRY(format ? format->open(path, info, &source->reader)
-		   : open_archive(source, &file, packing));
 	info->kallsyms_path = info->kallsyms_path ?: search_kallsyms(path, path, true);
 	return NULL;
 }

@@ -3,6 +3,8 @@
 #include "base/bytes.h"
 #include "base/file.h"
 
+#define SEARCH_BYTES MIB
+
 void window_point_at(struct window *window, const char *path, size_t usual_bytes)
 {
 	window->path = path;
@@ -31,4 +33,21 @@ struct error *window_refill(struct window *window, uint64_t offset, size_t size_
 	TRY(file_read(&file, offset, window->bytes.data, wanted, &window->bytes.size));
 	memset(window->bytes.data + window->bytes.size, 0, LOAD_SLACK_BYTES);
 	return NULL;
+}
+
+struct error *find_in_file(const char *path, uint64_t offset, const char *needle, uint64_t *ret)
+{
+	CLEANUP(window_deinit) struct window window = { 0 };
+
+	window_point_at(&window, path, SEARCH_BYTES);
+	for (*ret = NOT_FOUND;; offset += SEARCH_BYTES - strlen(needle)) {
+		TRY(window_refill(&window, offset, SEARCH_BYTES));
+
+		const char *bytes = window.bytes.data;
+		const char *found = memmem(bytes, window.bytes.size, needle, strlen(needle));
+		if (found)
+			*ret = offset + (uint64_t)(found - bytes);
+		if (found || window.bytes.size < SEARCH_BYTES)
+			return NULL;
+	}
 }

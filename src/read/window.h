@@ -41,3 +41,8 @@ static inline struct error *window_need(struct window *window, uint64_t offset, 
 		return NULL;
 	return window_refill(window, offset, size_bytes);
 }
+
+#define NOT_FOUND UINT64_MAX
+
+/* Gives the offset of the first `needle` from `offset` on, or NOT_FOUND. */
+struct error *find_in_file(const char *path, uint64_t offset, const char *needle, uint64_t *ret);

@@ -1,5 +1,6 @@
 """Text traces: the same results as the binary recording, in every column variant."""
 
+import json
 import re
 from collections import Counter
 
@@ -99,12 +100,23 @@ def page(text, opening, closing):
     return head + viewer + opening + text + closing + b"</script>\n<script>{}</script></html>\n"
 
 
+def in_json(text):
+    """The text comes late, and is longer than the pieces in which it is parsed."""
+    others = [{"name": '"systemTraceEvents": "no"'}] * 50_000
+    padded = text.decode().replace("\n", "\n" + "# \u00e9\U0001f600\n" * 100_000, 1)
+    return json.dumps({"traceEvents": others, "systemTraceEvents": padded}, indent=1).encode()
+
+
 COLUMNS_BEFORE_TIME = re.compile(rb"(?m)^(.{16})-(\d+) +\[(\d+)\] (\S{5}) ")
 WRAPPINGS = {
     "crlf": lambda text: text.replace(b"\n", b"\r\n"),
     "adb shell": lambda text: text.replace(b"\n", b"\r\r\n"),
     "byte-order mark": lambda text: b"\xef\xbb\xbf" + text,
     "mark and no header": lambda text: b"\xef\xbb\xbf" + re.sub(rb"(?m)^#.*\n", b"", text),
+    "powershell": lambda text: text.decode().replace("\n", "\r\n").encode("utf-16"),
+    "big-endian utf-16": lambda text: ("\ufeff" + text.decode()).encode("utf-16-be"),
+    "json": in_json,
+    "json from powershell": lambda text: in_json(text).decode().encode("utf-16"),
     "atrace": lambda text: b"capturing trace... done\nTRACE:\n" + text,
     "blank lines": lambda text: text.replace(b"\n", b"\n\n"),
     "no padding": lambda text: re.sub(rb"(?m)^ +", b"", text),
@@ -301,6 +313,15 @@ def test_overwritten_buffers_are_accounted_from_the_latest_start(header, mark, t
     assert cpu_times(save(tmp_path, text)) == {"worker": 300_000, "late": 300_000}
 
 
+def test_no_wait_is_measured_in_one_cpus_file(tmp_path):
+    """The task can have run on the other CPU in between."""
+    text = one_run(state="R") + one_run(begin=800, end=900)
+    path = save(tmp_path, "# entries-in-buffer/entries-written: 6/6   #P:2\n" + text)
+    assert cpu_times(path) == {"worker": 600_000}
+    assert not any(row["preempted_ns"] for row in rows("sched_threads", "sched", path))
+    assert "per_cpu" in run("cpu", path).stderr
+
+
 def test_a_cut_file(tmp_path):
     text = KERNEL_TEXT.read_bytes()
     whole_lines = text[: text.index(b"\n", len(text) // 2) + 1]
@@ -308,6 +329,15 @@ def test_a_cut_file(tmp_path):
     for kept in whole_lines, text[: len(whole_lines) + 30]:
         assert events(save(tmp_path, kept)) == expected
         assert "cut_trace" in warning_codes("info", save(tmp_path, kept))
+
+
+@pytest.mark.parametrize("wrapping", ["powershell", "json"])
+def test_a_cut_file_in_another_encoding(wrapping, tmp_path):
+    path = save(tmp_path, WRAPPINGS[wrapping](KERNEL_TEXT.read_bytes())[:-1001])
+    found, whole = events(path), events(KERNEL_TEXT)
+    assert found == whole[: len(found)]
+    assert len(whole) - 12 < len(found) < len(whole)
+    assert "cut_trace" in warning_codes("info", path)
 
 
 def test_events_that_two_instances_recorded_count_once(tmp_path):
@@ -325,11 +355,16 @@ def test_events_that_two_instances_recorded_count_once(tmp_path):
         ("            perf   335 [000]   138.641522:     250000 cycles:ppp: \n", "perf record -a"),
         ("<html><title>Android System Trace</title></html>\n", "no ftrace text"),
         (b"TRACE:\nx\x9c\xed\x01\0\0", "atrace -z"),
-        (one_run().encode("utf-16"), "UTF-16"),
+        (one_run().encode("utf-16") + b"\0\xdc\0\xdc", "UTF-16"),
+        ('{"traceEvents": [{"ph": "B"}], "systemTraceEvents": ""}', "no ftrace text"),
+        ('{"traceEvents": [{"ph": "B"}]}', "no ftrace text"),
+        ('{"systemTraceEvents": "# tracer: nop\\q"}', "not valid JSON"),
+        (one_run(end=50_000) + one_run(cpu=1), "per_cpu"),
+        (2 * ("# tracer: nop\n" + one_run()), "starts again"),
         (one_run().replace("\n", "\r"), "carriage returns"),
         (one_run() + "x" * 2_000_000, "longer than the limit"),
     ],
-    ids=["empty", "graph", "profile", "page", "packed", "utf-16", "cr", "long line"],
+    ids=lambda value: value if len(value) < 25 else "",
 )
 def test_text_that_cannot_be_used(text, message, tmp_path):
     stderr = run("info", save(tmp_path, text), status=1).stderr
@@ -337,9 +372,42 @@ def test_text_that_cannot_be_used(text, message, tmp_path):
     assert message in stderr
 
 
-def test_a_clock_without_a_unit(tmp_path):
+def test_a_clock_without_a_unit_needs_its_rate(tmp_path, monkeypatch):
     path = save(tmp_path, one_run().replace("100.000", "100000"))
-    assert "clock_without_unit" in warning_codes("cpu", path)
+    assert "trace_clock" in run("cpu", path, status=1).stderr
+    monkeypatch.setenv("KBLAME_CLOCK_HZ", "100")
+    assert cpu_times(path) == {"worker": 5 * 10**9}
+    for rate in "0", "2.4GHz", "nan":
+        monkeypatch.setenv("KBLAME_CLOCK_HZ", rate)
+        assert "KBLAME_CLOCK_HZ is" in run("cpu", path, status=1).stderr
+
+
+def test_the_time_between_joined_traces_is_a_gap(tmp_path):
+    first = one_run() + ftrace(IDLE, 0, 700, switch(IDLE, "R", WORKER))
+    second = ftrace(WORKER, 0, 9000, switch(WORKER, "S", IDLE))
+    path = save(tmp_path, f"# tracer: nop\n{first}# tracer: nop\n{second}")
+    assert cpu_times(path) == {"worker": 500_000}
+    assert "joined_traces" in warning_codes("cpu", path)
+
+
+def test_rounds_that_are_longer_than_the_merge_looks_back(tmp_path):
+    """With --show-round-events, perf prints one CPU's part of a round after another's."""
+    count, idle = 100_000, ("swapper/1", 0)
+
+    def line(cpu, us, event):
+        return f"          worker    10 [{cpu:03}] {100 + us / 1e6:.6f}: sched:{event}\n"
+
+    wake = "sched_waking: comm=worker pid=10 prio=120 target_cpu=001"
+    text = "".join(line(0, 100 * n, wake) for n in range(1, count))
+    text += "".join(
+        line(1, 100 * n + 7, switch(idle, "R", WORKER)).replace("  10 ", "   0 ")
+        + line(1, 100 * n + 50, switch(WORKER, "S", idle))
+        for n in range(1, count)
+    )
+    path = save(tmp_path, text + "PERF_RECORD_FINISHED_ROUND\n")
+    (thread,) = rows("sched_threads", "sched", "--strict", path)
+    assert thread["wakeup_wait_max_ns"] == 7000
+    assert thread["wakeup_wait_ns"] >= 7000 * (count - 2)
 
 
 def test_switches_without_a_cpu_column_are_placed(tmp_path):
@@ -357,6 +425,37 @@ def test_a_filtered_trace_gives_a_task_no_time_before_its_birth(tmp_path):
     text = one_run() + ftrace(WORKER, 0, 900, "task_newtask: pid=11 comm=child clone_flags=0")
     text += ftrace(child, 1, 950, switch(child, "S", IDLE))
     assert cpu_times(save(tmp_path, text))["child"] == 0
+
+
+def test_an_interrupt_between_an_allocation_and_its_stack(tmp_path):
+    event = "mm_page_alloc: page={0:#x} pfn={0:#x} order={1} migratetype=0 gfp_flags=GFP_KERNEL"
+    text = ftrace(WORKER, 0, 1, event.format(8, 0)) + ftrace(
+        WORKER, 0, 2, event.format(16, 1), "d.s2."
+    )
+    text += ftrace(WORKER, 0, 3, "<stack trace>\n => receive", "d.s2.")
+    text += ftrace(WORKER, 0, 4, "<stack trace>\n => fault_in+0x8/0x40 <ffffffff81002008>")
+    found = rows("page_callers", "pages", "--table", "page_callers", save(tmp_path, text))
+    pages = {row["symbol"].partition("+")[0]: row["allocated_pages"] for row in found}
+    assert pages == {"fault_in": 1, "receive": 2}
+
+
+def test_ftraces_fields_option(tmp_path):
+    lines = [
+        "sched_switch: prev_comm=swapper/0 prev_pid=0x0 (0) prev_prio=0x78 (120) prev_state=0x0 (0)"
+        " next_comm=worker next_pid=0xa (10) next_prio=0x78 (120)",
+        "sys_enter_open: __syscall_nr=0x2 (2) filename=(0x00007ffff7ff30b1) flags=0x0 (0)",
+        "sys_exit_open: __syscall_nr=0x2 (2) ret=0x3 (3)",
+        "UNKNOWN TYPE 5",
+        "sys_enter_read: __syscall_nr=0x0 (0) fd=0x3 (3) buf=(0x0000000000001000) count=0x9 (9)",
+        "sys_exit_read: __syscall_nr=0x0 (0) ret=0x9 (9)",
+        "sched_switch: prev_comm=worker prev_pid=0xa (10) prev_prio=0x78 (120) prev_state=0x1 (1)"
+        " next_comm=swapper/0 next_pid=0x0 (0) next_prio=0x78 (120)",
+    ]
+    path = save(tmp_path, "".join(ftrace(WORKER, 0, us, line) for us, line in enumerate(lines)))
+    assert cpu_times(path) == {"worker": 6000}
+    (file,) = (row for row in rows("io_files", "io", "--strict", path) if row["read_bytes"])
+    assert file["read_bytes"] == 9
+    assert "0x" not in file["path"]
 
 
 def test_pointers_that_the_kernel_hides(tmp_path):

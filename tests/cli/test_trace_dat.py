@@ -8,7 +8,7 @@ import pytest
 from support import dat_writer, peers
 from support.contract import COLUMNS, contract_rows
 from support.dat_writer import TraceDat, dat_of
-from support.run import FIXTURES, events, report, rows_by, run, warning_codes
+from support.run import FIXTURES, events, report, rows, rows_by, run, warning_codes
 from support.scenario import IDLE, Scenario
 from support.tour import tour
 
@@ -145,12 +145,42 @@ def test_the_date_option_gives_wall_clock_time(tmp_path):
 
 
 @pytest.mark.parametrize("layout", ["6", "7"])
-def test_clocks_that_do_not_count_nanoseconds(layout, tmp_path):
+def test_clocks_that_do_not_count_nanoseconds(layout, tmp_path, monkeypatch):
     path = ticking(2, clock="uptime", **LAYOUTS[layout]).save(tmp_path / "uptime.dat")
     first, second = events(path)
     assert second["time_ns"] - first["time_ns"] == 1000 * 10**7
     path = ticking(2, clock="x86-tsc", **LAYOUTS[layout]).save(tmp_path / "tsc.dat")
-    assert "clock_without_unit" in warning_codes("info", path)
+    assert "x86-tsc" in run("info", path, status=1).stderr
+    monkeypatch.setenv("KBLAME_CLOCK_HZ", "2.5e9")
+    first, second = events(path)
+    assert second["time_ns"] - first["time_ns"] == 400
+
+
+@pytest.mark.parametrize("layout", ["6", "7"])
+@pytest.mark.parametrize(
+    ("machine", "release", "sub_buffer", "shift", "page"),
+    [
+        ("aarch64", "6.12.0", 65536, 12, 4096),
+        ("aarch64", "6.12.0", 65536, 14, 16384),
+        ("aarch64", "6.12.0", 65536, None, None),
+        ("aarch64", "6.12.0", 8192, None, 4096),
+        ("aarch64", "6.1.0", 65536, None, 65536),
+        ("ppc64le", "6.12.0", 32768, None, 4096),
+        ("ppc64le", "6.12.0", 131072, None, None),
+        ("loongarch64", "6.12.0", 16384, None, None),
+        ("x86_64", "6.12.0", 65536, None, 4096),
+    ],
+)
+def test_a_sub_buffer_is_not_a_page(machine, release, sub_buffer, shift, page, layout, tmp_path):
+    s = Scenario()
+    s.at(1000, task=s.task(10, "worker")).page_alloc(8, order=1)
+    dat = dat_of(s, machine=machine, release=release, page_bytes=sub_buffer, **LAYOUTS[layout])
+    if shift:
+        point = dat.tracepoints["kmem:mm_page_alloc"]
+        plain = point.format()
+        point.format = lambda: f"{plain.rstrip()}, (vmemmap - (memstart_addr >> {shift}))\n"
+    (totals,) = rows("page_totals", "pages", dat.save(tmp_path / "trace.dat"))
+    assert (totals["allocated_pages"], totals["page_size_bytes"]) == (2, page)
 
 
 def two_tasks():
@@ -172,6 +202,14 @@ def test_instances_are_merged_and_repeats_count_once(layout, tmp_path):
     assert rows_by("comm", "page_threads", "pages", path)["first"]["allocated_pages"] == 1
     assert count_events(path) == 7
     assert "repeated_events" in warning_codes("cpu", path)
+
+
+def test_an_instance_on_another_clock_is_left_out(tmp_path):
+    dat = dat_of(two_tasks().without("mm_*"), clock="mono").add_scenario(two_tasks(), "other")
+    path = dat.save(tmp_path / "trace.dat")
+    path.write_bytes(path.read_bytes().replace(b"other\0mono\0", b"other\0boot\0"))
+    assert count_events(path) == 3
+    assert "mixed_clocks" in warning_codes("info", path)
 
 
 def test_saved_names_and_symbols(tmp_path):

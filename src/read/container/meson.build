@@ -1,5 +1,6 @@
 sources += files(
   'packing.c',
+  'recode.c',
   'scratch.c',
   'search.c',
   'translated.c',

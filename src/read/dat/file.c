@@ -103,8 +103,7 @@ static struct error *load(struct dat_file *file, struct trace_info *info)
 		return error_new("it holds a latency tracer's text and no binary events; save "
 				 "that with 'trace-cmd report > trace.txt' and give the text file");
 	TRY(order_streams(file));
-	dat_apply_options(file, info);
-	return NULL;
+	return dat_apply_options(file, info);
 }
 
 struct error *dat_file_load(const char *path, struct dat_file *file, struct trace_info *info)

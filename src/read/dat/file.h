@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "read/dat/unpack.h"
+#include "read/ticks.h"
 #include "read/tracepoint/formats.h"
 
 #define DAT_MOST_INSTANCES 256
@@ -63,8 +64,7 @@ struct dat_file {
 	bool has_text_buffer;
 	const char *clock; /* of instances that name none */
 
-	/* Nanoseconds are (ticks * tick_multiplier >> tick_shift) + offset_ns. */
-	uint32_t tick_multiplier, tick_shift;
+	struct tick_scale ticks;
 	uint64_t offset_ns;
 
 	VEC(struct dat_instance) instances;

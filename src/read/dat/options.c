@@ -98,45 +98,52 @@ void dat_take_option(struct dat_file *file, uint16_t id, struct cursor body,
 		}
 		break;
 	case DAT_OPTION_TSC_TO_NS:
-		file->tick_multiplier = cursor_u32(&body);
-		file->tick_shift = cursor_u32(&body) & 63;
+		file->ticks.multiplier = cursor_u32(&body);
+		file->ticks.shift = cursor_u32(&body) & 63;
 		break;
 	default:
 		break;
 	}
 }
 
-static void choose_time_scale(struct dat_file *file, struct trace_info *info)
+/* The global clock is the local one, kept from going back. */
+static bool clocks_agree(const char *one, const char *other)
 {
-	const char *first = NULL;
-
-	VEC_FOR_EACH(stream, &file->streams) {
-		const char *clock = file->instances.items[stream->instance].clock ?: file->clock;
-
-		first = first ?: clock;
-		if (clock && !text_equal(clock, first))
-			warn_of_damage(&info->warnings, "mixed_clocks",
-				       "%s: its instances use different clocks (%s and %s), so the "
-				       "order and the times of their events may not agree",
-				       file->input.path, first, clock);
-	}
-	if (!first || file->tick_multiplier)
-		return;
-	if (text_equal(first, "uptime")) {
-		file->tick_multiplier = UPTIME_TICK_NS;
-		file->tick_shift = 0;
-	} else if (text_in_words(first, "counter x86-tsc ppc-tb")) {
-		warn_of_damage(
-			&info->warnings, "clock_without_unit",
-			"%s: the %s clock does not count nanoseconds, so every time shown is "
-			"in its ticks; record with 'trace-cmd record -C mono'",
-			file->input.path, first);
-	}
+	return text_equal(one, other) ||
+	       (text_in_words(one, "local global") && text_in_words(other, "local global"));
 }
 
-void dat_apply_options(struct dat_file *file, struct trace_info *info)
+/* Times on two clocks cannot be put in order. Gives the clock that is kept, if it is known. */
+static const char *keep_one_clock(struct dat_file *file, struct trace_info *info)
 {
-	choose_time_scale(file, info);
+	const char *first = NULL;
+	size_t kept = 0;
+
+	VEC_FOR_EACH(stream, &file->streams) {
+		const struct dat_instance *instance = &file->instances.items[stream->instance];
+		const char *clock = instance->clock ?: file->clock;
+
+		first = first ?: clock;
+		if (!clock || clocks_agree(clock, first))
+			file->streams.items[kept++] = *stream;
+		else
+			warn_of_damage(
+				&info->warnings, "mixed_clocks",
+				"%s: instance '%s' is left out, as its clock is %s and not %s",
+				file->input.path, instance->name, clock, first);
+	}
+	file->streams.count = kept;
+	return first;
+}
+
+struct error *dat_apply_options(struct dat_file *file, struct trace_info *info)
+{
+	const char *clock = keep_one_clock(file, info) ?: "";
+
+	if (!file->ticks.multiplier && text_equal(clock, "uptime"))
+		file->ticks = (struct tick_scale){ UPTIME_TICK_NS };
+	else if (!file->ticks.multiplier && text_in_words(clock, "counter x86-tsc ppc-tb"))
+		TRY(tick_scale_from_user(clock, &file->ticks));
 	VEC_FOR_EACH(statistics, &file->statistics) {
 		if (!statistics->overwritten && !statistics->dropped)
 			continue;
@@ -149,4 +156,5 @@ void dat_apply_options(struct dat_file *file, struct trace_info *info)
 			stream->dropped = statistics->dropped;
 		}
 	}
+	return NULL;
 }

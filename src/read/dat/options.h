@@ -11,4 +11,4 @@ void dat_take_option(struct dat_file *file, uint16_t id, struct cursor body,
 const char *dat_chosen_clock(struct dat_file *file, struct cursor list);
 
 /* Once all options are in: sets the scale of times, and gives each stream its statistics. */
-void dat_apply_options(struct dat_file *file, struct trace_info *info);
+struct error *dat_apply_options(struct dat_file *file, struct trace_info *info);

@@ -212,18 +212,8 @@ static void convert_times(const struct dat_file *file, struct dat_record *record
 			  const struct dat_record *end)
 {
 	for (; record < end; record++) {
-		uint64_t time = record->time_ns;
+		uint64_t time = ticks_to_ns(file->ticks, record->time_ns) + file->offset_ns;
 
-		if (file->tick_multiplier) {
-			uint64_t low = (time & UINT32_MAX) * file->tick_multiplier;
-			uint64_t high = (time >> 32) * file->tick_multiplier + (low >> 32);
-
-			time = file->tick_shift >= 32
-				       ? high >> (file->tick_shift - 32)
-				       : high << (32 - file->tick_shift) |
-						 (low & UINT32_MAX) >> file->tick_shift;
-		}
-		time += file->offset_ns;
 		record->time_ns = (int64_t)time < 0 ? 0 : time;
 	}
 }
@@ -269,7 +259,7 @@ static const char *parse_page(struct dat_pages *pages, const uint8_t *bytes, siz
 			return "a page's times are out of order";
 		pages->ticks = end[-1].time_ns;
 	}
-	if (file->tick_multiplier || file->offset_ns || (int64_t)pages->ticks < 0)
+	if (file->ticks.multiplier || file->offset_ns || (int64_t)pages->ticks < 0)
 		convert_times(file, pages->records, end);
 
 	page->begin = pages->records;

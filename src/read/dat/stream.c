@@ -2,10 +2,8 @@
 
 #include <inttypes.h>
 
+#include "read/contexts.h"
 #include "read/dat/pages.h"
-
-/* A task, a softirq, an interrupt and an NMI can each be between an event and its stack. */
-#define CONTEXT_LEVELS 4
 
 struct stream_producer {
 	struct producer producer;
@@ -100,11 +98,7 @@ static struct error *turn_page(struct stream_producer *self, struct chunk *chunk
 
 static arena_ref *stack_owner(struct stream_producer *self, const struct dat_record *record)
 {
-	uint8_t flags = record->bytes[2];
-
-	if (flags & EVENT_IN_NMI)
-		return &self->awaits_stack[3];
-	return &self->awaits_stack[flags & EVENT_IN_HARDIRQ ? 2 : !!(flags & EVENT_IN_SOFTIRQ)];
+	return &self->awaits_stack[context_level(record->bytes[2])];
 }
 
 static void attach_stack(const struct dat_file *file, const struct dat_class *class,

@@ -1,11 +1,15 @@
 #include "read/dat/trace.h"
 
+#include "base/text.h"
 #include "read/dat/instances.h"
 #include "read/dat/pages.h"
 #include "read/dat/stream.h"
 #include "read/guess_arch.h"
 
 #define MOST_NAME_BYTES 64
+#define LEAST_PAGE_SHIFT 12
+#define MOST_PAGE_SHIFT 16
+#define ARM64_PAGE_SHIFT_MARK "memstart_addr >> "
 
 struct dat_reader {
 	struct reader reader;
@@ -98,6 +102,35 @@ static struct error *note_overwritten_start(const struct dat_file *file,
 	return NULL;
 }
 
+/*
+ * The file has only the size of a sub-buffer, which since Linux 6.8 can be several pages. But
+ * arm64's page events are printed with an expression that holds PAGE_SHIFT. 0 if nothing tells.
+ */
+static uint32_t find_page_size(const struct dat_file *file, const struct trace_info *info)
+{
+	uint32_t least_bytes = file->formats.page_size_bytes;
+
+	VEC_FOR_EACH(format, &file->formats.list) {
+		const char *mark = text_after(format->name, "mm_page_")
+					   ? strstr(format->text, ARM64_PAGE_SHIFT_MARK)
+					   : NULL;
+		long shift = mark ? strtol(mark + strlen(ARM64_PAGE_SHIFT_MARK), NULL, 10) : 0;
+
+		if (shift >= LEAST_PAGE_SHIFT && shift <= MOST_PAGE_SHIFT)
+			return 1u << shift;
+	}
+	if (info->kernel_version && info->kernel_version < VERSION(6, 8, 0))
+		return least_bytes;
+	VEC_FOR_EACH(instance, &file->instances)
+		least_bytes = MIN(least_bytes, instance->page_bytes);
+	/* Pages of 4 KiB are the smallest, and after them come these. */
+	return least_bytes < (info->arch == ARCH_PPC64	 ? 64 * KIB
+			      : info->arch == ARCH_ARM64 ? 16 * KIB
+							 : 8 * KIB)
+		       ? 1u << LEAST_PAGE_SHIFT
+		       : 0;
+}
+
 static struct error *describe(struct dat_reader *dat, struct trace_info *info)
 {
 	struct dat_file *file = &dat->file;
@@ -113,8 +146,7 @@ static struct error *describe(struct dat_reader *dat, struct trace_info *info)
 	TRY(dat_mark_repeated_events(file, info));
 	if (!info->arch)
 		TRY(guess_arch(&dat->reader, info));
-	/* Newer trace-cmd puts the size of a ring-buffer page here, which can be several pages. */
-	info->page_size_bytes = arch_page_size_bytes(info->arch) ?: file->formats.page_size_bytes;
+	info->page_size_bytes = arch_page_size_bytes(info->arch) ?: find_page_size(file, info);
 	return NULL;
 }
 

@@ -61,6 +61,9 @@ static void add_form(struct text_classes *classes, struct text_class *class, str
 		     pattern.count);
 	class->forms[class->form_count++] = form;
 	class->tries_left = 0;
+	class->has_raw_bytes |=
+		pattern.count &&
+		text_equal(pattern.fields[pattern.count - 1].name ?: "", "__buf_val");
 	class->kind_bit = kind_bit_of(class->name, &pattern);
 	class->is_wanted = class->kind_bit & classes->request->kinds;
 	class->keeps_stack =
@@ -218,6 +221,7 @@ static void list_field(const struct pattern_field *field, struct matcher *matche
 		pairs_list_number(field->name, text, capture->number, into);
 		break;
 	case CONVERT_HEX:
+	case CONVERT_ARGUMENT:
 		value_add(into, field->name, VALUE_HEX, capture->number);
 		break;
 	case CONVERT_RESULT:
@@ -280,7 +284,7 @@ struct event *text_class_add_event(struct text_classes *classes, const struct te
 	event->flags |= columns->flags;
 	if (form)
 		store_slots(form, &classes->matcher, draft, chunk);
-	/* perf's ids are -1 after an exit, and another namespace's in a container. */
+	/* perf's ids are -1 after an exit, and can be those of processes or of a container. */
 	if (event->kind == EV_SWITCH && event->tid != event->sched_switch.prev_tid) {
 		event->tid = event->sched_switch.prev_tid;
 		event->pid = NO_TID;

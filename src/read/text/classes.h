@@ -23,10 +23,11 @@ struct text_class {
 	bool is_wanted;	      /* as that kind */
 	bool keeps_stack, is_stack;
 	bool learns;
+	bool has_raw_bytes; /* which can hold line feeds */
+	bool has_had_event;
 	uint8_t tries_left; /* to find its kind; a damaged first line must not decide it */
 	uint8_t form_count, latest_form;
 	struct text_form *forms[TEXT_MOST_FORMS];
-	intern_id instance; /* the first that had it */
 };
 
 struct text_classes {

@@ -8,29 +8,6 @@
 #define MOST_COLUMNS_BYTES 512
 #define MOST_FLAGS 8
 
-ALWAYS_INLINE bool drop_last(struct slice *text, char character)
-{
-	if (text->end == text->at || text->end[-1] != character)
-		return false;
-	text->end--;
-	return true;
-}
-
-/* Gives the number of digits, or 0 if there are none or more than `most`. */
-ALWAYS_INLINE unsigned drop_number(struct slice *text, unsigned most, uint64_t *ret)
-{
-	const char *end = text->end, *at = end;
-	uint64_t value = 0;
-
-	for (uint64_t scale = 1; at > text->at && is_digit(at[-1]); scale *= 10)
-		value += scale * (uint64_t)(*--at - '0');
-	if ((size_t)(end - at) > most)
-		return 0;
-	text->end = at;
-	*ret = value;
-	return (unsigned)(end - at);
-}
-
 ALWAYS_INLINE bool drop_time(struct slice *text, struct columns *columns)
 {
 	static const uint32_t ns_per_unit[] = { 0,     100000000, 10000000, 1000000, 100000,
@@ -42,11 +19,11 @@ ALWAYS_INLINE bool drop_time(struct slice *text, struct columns *columns)
 	if (UNLIKELY(!digits)) {
 		/* The kernel's latency form: "123us", then a mark for the delay that follows. */
 		text->end -= text->end > text->at;
-		if (!drop_last(text, 's') || !drop_last(text, 'u') ||
+		if (!slice_drop(text, "s") || !slice_drop(text, "u") ||
 		    !drop_number(text, 15, &fraction))
 			return false;
 		columns->time_ns = fraction * NS_PER_US;
-	} else if (LIKELY(drop_last(text, '.'))) {
+	} else if (LIKELY(slice_drop(text, "."))) {
 		if (digits > 9 || !drop_number(text, 10, &seconds) ||
 		    seconds >= INT64_MAX / NS_PER_SECOND)
 			return false;
@@ -66,7 +43,7 @@ ALWAYS_INLINE bool drop_cpu(struct slice *text, uint32_t *ret)
 	struct slice rest = *text;
 	uint64_t cpu;
 
-	if (!drop_last(&rest, ']') || !drop_number(&rest, 4, &cpu) || !drop_last(&rest, '[') ||
+	if (!slice_drop(&rest, "]") || !drop_number(&rest, 4, &cpu) || !slice_drop(&rest, "[") ||
 	    cpu >= MOST_CPUS)
 		return false;
 	slice_trim_end(&rest);
@@ -109,9 +86,9 @@ static bool drop_process_id(struct slice *text, int32_t *ret)
 
 	if (drop_number(text, 9, &pid) && pid)
 		*ret = (int32_t)pid;
-	while (drop_last(text, '-') || drop_last(text, ' '))
+	while (slice_drop(text, "-") || slice_drop(text, " "))
 		;
-	if (!drop_last(text, '('))
+	if (!slice_drop(text, "("))
 		return false;
 	slice_trim_end(text);
 	return true;
@@ -148,9 +125,9 @@ ALWAYS_INLINE bool parse_ftrace_task(struct slice text, struct columns *columns)
 			return false;
 		columns->flags = context_from_flags(flags);
 	}
-	if (drop_last(&text, ')') && !drop_process_id(&text, &columns->pid))
+	if (slice_drop(&text, ")") && !drop_process_id(&text, &columns->pid))
 		return false;
-	if (!drop_number(&text, 9, &number) || !drop_last(&text, '-'))
+	if (!drop_number(&text, 9, &number) || !slice_drop(&text, "-"))
 		return false;
 	columns->tid = (int32_t)number;
 	take_comm(text, comm_width, columns);
@@ -163,30 +140,70 @@ ALWAYS_INLINE bool drop_perf_id(struct slice *text, int32_t *ret)
 
 	if (!drop_number(text, 9, &id))
 		return false;
-	*ret = drop_last(text, '-') ? NO_TID : (int32_t)id;
+	*ret = slice_drop(text, "-") ? NO_TID : (int32_t)id;
+	return true;
+}
+
+/* The tod and misc columns, which lie between the CPU and the time. */
+static void drop_date_and_mode(struct slice *text)
+{
+	struct slice rest = *text, word = drop_flags(&rest);
+
+	if (slice_length(word) > 9 && word.at[2] == ':' && word.at[5] == ':' && word.at[8] == '.') {
+		drop_flags(&rest);
+		*text = rest;
+		word = drop_flags(&rest);
+	}
+	while (word.at < word.end && strchr("KUHGgMESp", *word.at))
+		word.at++;
+	if (word.at == word.end && rest.end > rest.at &&
+	    (rest.end[-1] == ']' || is_digit(rest.end[-1])))
+		*text = rest;
+}
+
+/* perf script -L prints "tid cpu". Without a CPU, the last number is a tid, which is wider. */
+static bool drop_bare_cpu(struct slice *text, uint32_t *ret)
+{
+	struct slice rest = *text, before;
+	uint64_t cpu, id;
+
+	if (!drop_number(&rest, 4, &cpu) || cpu >= MOST_CPUS || !slice_drop(&rest, " "))
+		return false;
+	slice_trim_end(&rest);
+	before = rest;
+	if (!drop_number(&before, 9, &id))
+		return false;
+	slice_drop(&before, "-");
+	if (slice_drop(&before, "/") ? !drop_number(&before, 9, &id) : text->end - rest.end > 5)
+		return false;
+	slice_drop(&before, "-");
+	if (before.end > before.at && before.end[-1] != ' ')
+		return false;
+	*text = rest;
+	*ret = (uint32_t)cpu;
 	return true;
 }
 
 /* Every column is optional. perf prints -1 for a task that has already been reaped. */
 ALWAYS_INLINE bool parse_perf_task(struct slice text, struct columns *columns)
 {
-	struct slice rest = text;
+	size_t comm_width = SIZE_MAX;
 	int32_t tid, pid = NO_TID;
 
-	/* The "misc" column can follow the CPU. */
-	if (!drop_cpu(&text, &columns->cpu) && slice_length(drop_flags(&rest)) <= MOST_FLAGS &&
-	    !is_digit(text.end > text.at ? text.end[-1] : '0') && drop_cpu(&rest, &columns->cpu))
-		text = rest;
-	rest = text;
-	if (!drop_perf_id(&rest, &tid) || (drop_last(&rest, '/') && !drop_perf_id(&rest, &pid)) ||
-	    (rest.end > rest.at && rest.end[-1] != ' '))
+	if (UNLIKELY(!drop_cpu(&text, &columns->cpu))) {
+		drop_date_and_mode(&text);
+		if (!drop_cpu(&text, &columns->cpu) && drop_bare_cpu(&text, &columns->cpu))
+			comm_width = LATENCY_COMM_WIDTH;
+	}
+	if (!drop_perf_id(&text, &tid) || (slice_drop(&text, "/") && !drop_perf_id(&text, &pid)) ||
+	    (text.end > text.at && text.end[-1] != ' '))
 		return columns->cpu != NO_CPU;
 	columns->tid = tid;
 	columns->pid = tid == NO_TID ? NO_TID : pid;
-	slice_trim_end(&rest);
-	slice_skip_spaces(&rest);
-	if (!slice_starts_with(rest, ":"))
-		columns->comm = rest;
+	slice_trim_end(&text);
+	slice_skip_spaces(&text);
+	if (!slice_starts_with(text, ":") && slice_length(text) < comm_width)
+		columns->comm = text;
 	return true;
 }
 
@@ -200,30 +217,53 @@ ALWAYS_INLINE struct slice take_name(struct slice *text)
 	return (struct slice){ begin, text->at };
 }
 
+/* What sym-offset and sym-addr add to a function: "+0x1b/0x40 [module] <ffffffff81000000>". */
+static void skip_symbol_details(struct slice *text)
+{
+	uint64_t number;
+
+	if (slice_accept(text, "+") && scan_hex(text, &number) && slice_accept(text, "/"))
+		scan_hex(text, &number);
+	if (slice_accept(text, " [")) {
+		take_name(text);
+		slice_accept(text, "]");
+	}
+
+	struct slice rest = *text;
+	if (slice_accept(&rest, " <") && scan_hex(&rest, &number) && slice_accept(&rest, ">"))
+		*text = rest;
+}
+
 /* What the kernel prints without an event's name. */
-static bool parse_unnamed_event(struct slice text, struct slice rest, struct columns *columns)
+static void parse_unnamed_event(struct slice text, struct slice rest, struct columns *columns)
 {
 	columns->payload = text;
-	if (slice_starts_with(columns->name, "sys_") && slice_accept(&rest, "(")) {
-		columns->shape = SHAPE_CALL_ENTRY;
-		if (!drop_last(&rest, ')'))
-			return false;
-	} else if (slice_starts_with(columns->name, "sys_") && slice_accept(&rest, " -> ")) {
-		columns->shape = SHAPE_CALL_EXIT;
-	} else {
-		if (slice_starts_with(text, "<stack trace"))
-			columns->name = slice_of("kernel_stack");
-		else if (slice_starts_with(text, "<user stack trace"))
-			columns->name = slice_of("user_stack");
-		else if (slice_find(text, " <-"))
-			columns->name = slice_of("function");
-		else
-			return false;
-		return true;
+	if (slice_starts_with(columns->name, "sys_")) {
+		if (slice_ends_with(rest, ")") && slice_accept(&rest, "("))
+			columns->shape = SHAPE_CALL_ENTRY;
+		else if (slice_accept(&rest, " -> "))
+			columns->shape = SHAPE_CALL_EXIT;
 	}
-	columns->name.at += strlen("sys_");
-	columns->payload = rest;
-	return true;
+	if (columns->shape != SHAPE_PLAIN) {
+		rest.end -= columns->shape == SHAPE_CALL_ENTRY;
+		columns->name.at += strlen("sys_");
+		columns->payload = rest;
+		return;
+	}
+
+	skip_symbol_details(&rest);
+	if (columns->name.at < columns->name.end && slice_accept(&rest, ": "))
+		columns->payload = rest;
+	else if (slice_starts_with(text, "<stack trace"))
+		columns->name = slice_of("kernel_stack");
+	else if (slice_starts_with(text, "<user stack trace"))
+		columns->name = slice_of("user_stack");
+	else if (slice_starts_with(text, "UNKNOWN TYPE "))
+		columns->name = slice_of("unknown");
+	else if (slice_find(text, " <-"))
+		columns->name = slice_of("function");
+	else
+		columns->shape = SHAPE_UNNAMED;
 }
 
 ALWAYS_INLINE bool parse_ftrace_event(struct slice text, struct columns *columns)
@@ -236,8 +276,10 @@ ALWAYS_INLINE bool parse_ftrace_event(struct slice text, struct columns *columns
 
 	struct slice rest = text;
 	columns->name = take_name(&rest);
-	if (UNLIKELY(rest.at == text.at || !slice_accept(&rest, ":")))
-		return parse_unnamed_event(text, rest, columns);
+	if (UNLIKELY(rest.at == text.at || !slice_accept(&rest, ":"))) {
+		parse_unnamed_event(text, rest, columns);
+		return true;
+	}
 	if (rest.at < rest.end && *rest.at != ' ' && *rest.at != '\t')
 		return false;
 	slice_skip_spaces(&rest);
@@ -261,18 +303,18 @@ ALWAYS_INLINE bool parse_perf_event(struct slice text, struct columns *columns)
 	struct slice word = slice_take_word(&text);
 
 	/* The period. */
-	if (word.at < word.end && is_digit(word.end[-1])) {
+	if (word.at < word.end && is_digit(*word.at) && is_digit(word.end[-1])) {
 		slice_skip_spaces(&text);
 		word = slice_take_word(&text);
 	}
 	slice_skip_spaces(&text);
 	columns->payload = text;
-	if (UNLIKELY(slice_accept(&word, "PERF_RECORD_"))) {
+	if (UNLIKELY(slice_accept(&word, "PERF_RECORD_") || slice_is(word, "metric:"))) {
 		columns->shape = SHAPE_RECORD;
 		columns->name = take_name(&word);
 		return true;
 	}
-	if (!drop_last(&word, ':') || word.at == word.end)
+	if (!slice_drop(&word, ":") || word.at == word.end)
 		return false;
 
 	const char *colon = memchr(word.at, ':', slice_length(word));

@@ -4,7 +4,7 @@
  *
  *   ftrace, trace-cmd   [instance: ]name-tid [(pid)] [cpu] [flags] time: event: text
  *   their latency form  name-tid cpuFLAGS time: event: text
- *   perf script         name [pid/]tid [cpu] time: [period] subsystem:event: text
+ *   perf script         name [pid/]tid [cpu] [misc] [date] time: [period] subsystem:event: text
  */
 #pragma once
 
@@ -22,6 +22,7 @@ enum line_shape {
 	SHAPE_CALL_EXIT,  /* the kernel's "sys_read -> 0x1" */
 	SHAPE_SAMPLE,	  /* of a perf counter, which is no tracepoint */
 	SHAPE_RECORD,	  /* PERF_RECORD_LOST and the like; the name is "LOST" */
+	SHAPE_UNNAMED,	  /* a tracer's own line, or damage */
 };
 
 struct columns {

@@ -2,7 +2,10 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
+#include "read/contexts.h"
 #include "read/text/classes.h"
+#include "read/text/extras.h"
 #include "read/text/pairs.h"
 #include "read/text/stack.h"
 #include "read/text/tasks.h"
@@ -14,8 +17,12 @@
 #define MOST_LAG_CHUNKS 16
 #define SUSPECT_LEAP_NS NS_PER_SECOND
 #define ORDER_SLACK_NS NS_PER_MS
+#define RESTART_NS (10 * NS_PER_MS)
 #define MOST_LINES_AHEAD 256
 #define ROOM_FOR_STACKS 64
+#define TASK_WORK                                                                             \
+	(EVENT_BIT(EV_SYSCALL_ENTRY) | EVENT_BIT(EV_SYSCALL_EXIT) | EVENT_BIT(EV_BIO_QUEUE) | \
+	 EVENT_BIT(EV_REQUEST_ISSUE) | EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_PAGE_ALLOC))
 
 struct text_cpu {
 	uint64_t last_ns;
@@ -23,7 +30,7 @@ struct text_cpu {
 	bool in_gap;
 	struct loss_fields gap;
 	struct last_name last_name;
-	arena_ref awaits_stack; /* an event_extra in the current chunk */
+	arena_ref awaits_stack[CONTEXT_LEVELS]; /* an event_extra in the current chunk */
 };
 
 struct text_decoder {
@@ -35,14 +42,19 @@ struct text_decoder {
 	struct text_facts facts;
 
 	uint64_t line_offset;
-	uint64_t events_read;
 	uint64_t now_ns;
+	bool after_header; /* another trace's header came after the last event */
 	bool in_damage;	   /* unreadable lines came after the last event */
 	bool may_continue; /* the last event's text is free, and can run over several lines */
 	VEC(struct text_cpu) cpus; /* the first stands for lines without a CPU */
 	struct text_tasks tasks;
 	struct intern_pool instances;
+	struct map first_instances; /* by class and CPU */
 	struct text_stack stack;
+
+	/* Of perf's rounds: no event is older than all that came before the last round. */
+	bool in_rounds;
+	uint64_t newest_ns, round_ends_ns[2];
 
 	uint64_t chunk_ends_ns[MOST_LAG_CHUNKS];
 	size_t chunks_filled;
@@ -82,12 +94,36 @@ static COLD void take_other_line(struct text_decoder *self, struct slice line, s
 		if (!self->header->announced_events && number < MOST_CPUS &&
 		    !cpu_state(self, (uint32_t)number)->has_had_event)
 			begin_gap(cpu_state(self, (uint32_t)number), LOSS_MISSING, 0);
+	} else if (slice_is(line, ROUND_MARK)) {
+		self->in_rounds = true;
+		self->round_ends_ns[0] = self->round_ends_ns[1];
+		self->round_ends_ns[1] = self->newest_ns;
+	} else if (slice_starts_with(line, "# tracer: ") || slice_starts_with(line, "cpus=") ||
+		   slice_starts_with(line, "# captured on")) {
+		self->after_header = self->facts.events;
 	} else if (rest.at < rest.end && *line.at != '#' &&
+		   !extras_is_line(line, self->header->family) &&
 		   (!self->may_continue || memchr(line.at, '\0', slice_length(line)))) {
 		if (!self->in_damage)
-			report_line(self, chunk, "a line is not an event", "");
+			report_line(self, chunk, "a line is not an event",
+				    self->header->is_from_kernel
+					    ? " (it is damaged, or printed with the option "
+					      "printk-msg-only)"
+					    : "");
 		self->in_damage = true;
 	}
+}
+
+static bool parse_line(const struct text_decoder *self, struct slice line, struct columns *ret)
+{
+	const struct text_header *header = self->header;
+
+	if (!columns_parse(line, header->family, ret) ||
+	    ret->counts_ticks != !!header->ticks.multiplier)
+		return false;
+	if (UNLIKELY(ret->counts_ticks))
+		ret->time_ns = MIN(ticks_to_ns(header->ticks, ret->time_ns), INT64_MAX);
+	return LIKELY(ret->shape != SHAPE_UNNAMED) || *header->tracer;
 }
 
 /* A time that leaps is damaged if the next event goes on from where the last one was. */
@@ -101,7 +137,7 @@ static COLD bool time_is_stray(const struct text_decoder *self, uint64_t time_ns
 
 		if (!feed)
 			break;
-		if (columns_parse((struct slice){ ahead.at, feed }, self->header->family, &next))
+		if (parse_line(self, (struct slice){ ahead.at, feed }, &next))
 			return next.time_ns + ORDER_SLACK_NS >= self->now_ns &&
 			       (time_ns < self->now_ns ||
 				next.time_ns + SUSPECT_LEAP_NS / 2 < time_ns);
@@ -115,10 +151,18 @@ static COLD void end_gaps(struct text_decoder *self, struct text_cpu *cpu,
 {
 	struct text_facts *facts = &self->facts;
 
-	if (self->in_damage)
+	if (self->after_header)
+		warn_of_damage(&chunk->warnings, "joined_traces",
+			       "%s: byte %" PRIu64 ": another trace begins; the time since the "
+			       "last one's end is a gap",
+			       self->header->events.path, self->line_offset);
+	if (self->in_damage || self->after_header)
 		chunk_add_loss(chunk, NO_CPU, self->now_ns,
 			       (struct loss_fields){ columns->time_ns, 0, LOSS_DAMAGED });
-	self->in_damage = false;
+	else if (self->header->lacks_other_cpus && !facts->events) /* a task can have run there */
+		chunk_add_loss(chunk, !columns->cpu, columns->time_ns,
+			       (struct loss_fields){ UINT64_MAX, 0, LOSS_MISSING });
+	self->in_damage = self->after_header = false;
 	if (!cpu->has_had_event) {
 		facts->cpus_seen += columns->cpu != NO_CPU;
 		facts->latest_start_ns = MAX(facts->latest_start_ns, columns->time_ns);
@@ -136,32 +180,42 @@ static COLD void end_gaps(struct text_decoder *self, struct text_cpu *cpu,
 	cpu->has_had_event = true;
 }
 
-/* An event that two instances recorded is analysed from the first that shows it. */
-static bool is_repeat(struct text_decoder *self, struct text_class *class, struct slice instance,
-		      struct chunk *chunk)
+/* An event that two instances recorded on a CPU is analysed from the first that shows it. */
+static bool is_repeat(struct text_decoder *self, const struct text_class *class,
+		      const struct columns *columns, struct chunk *chunk)
 {
-	const intern_id top = UINT32_MAX;
-	intern_id id = top;
+	struct slice instance = columns->instance;
+	intern_id id = 0;
 
+	if (!class->is_wanted || self->header->is_from_kernel ||
+	    self->header->family == FAMILY_PERF)
+		return false;
 	if (UNLIKELY(instance.at < instance.end))
 		id = intern_bytes(&self->instances, instance.at, slice_length(instance));
-	if (!class->instance)
-		class->instance = id;
-	if (LIKELY(class->instance == id) || !class->is_wanted)
+
+	uint32_t first = map_get(&self->first_instances, (uintptr_t) class, columns->cpu);
+	if (first == MAP_MISSING)
+		map_set(&self->first_instances, (uintptr_t) class, columns->cpu, id);
+	if (LIKELY(first == id) || first == MAP_MISSING)
 		return false;
 	warn_about(&chunk->warnings, "repeated_events",
 		   "several instances recorded %s; only the first is analysed", class->name);
 	return true;
 }
 
-static void note_facts(struct text_decoder *self, const struct columns *columns)
+static void note_facts(struct text_facts *facts, const struct text_class *class,
+		       const struct columns *columns)
 {
-	struct text_facts *facts = &self->facts;
-
-	facts->counts_ticks |= columns->counts_ticks;
+	if (!facts->events++)
+		facts->first_ns = columns->time_ns;
 	if (columns->shape == SHAPE_SAMPLE)
 		return;
 	facts->has_tracepoints = true;
+	facts->has_fields |= columns->payload.at < columns->payload.end;
+	if (UNLIKELY(!facts->has_fields))
+		facts->lacks_fields |= !text_after(class->name, "sys_enter_");
+	facts->has_switches |= class->kind_bit == EVENT_BIT(EV_SWITCH);
+	facts->has_task_work |= (class->kind_bit & TASK_WORK) != 0;
 	facts->lacks_flags |= !columns->flags;
 	facts->lacks_cpus |= columns->cpu == NO_CPU;
 }
@@ -189,17 +243,20 @@ static arena_ref decode_event(struct text_decoder *self, struct text_class *clas
 {
 	const struct text_form *form = NULL;
 
-	if (!is_repeat(self, class, columns->instance, chunk) &&
-	    (class->is_wanted || class->tries_left || class->plain.wants_fields)) {
+	if (class->is_wanted || class->tries_left || class->plain.wants_fields)
 		form = text_class_match(&self->classes, class, columns->payload);
-		if (UNLIKELY(!form && class->is_wanted))
-			report_fields(self, class, columns, chunk);
-	}
+	if (UNLIKELY(is_repeat(self, class, columns, chunk)))
+		form = NULL;
+	else if (UNLIKELY(!form && class->is_wanted))
+		report_fields(self, class, columns, chunk);
 	if (!(form && class->is_wanted) && !class->plain.wanted && cpu->has_given_event)
 		return 0;
 	cpu->has_given_event = true;
 
 	struct event *event = text_class_add_event(&self->classes, class, form, columns, chunk);
+	if (UNLIKELY(event->tid != columns->tid) && columns->tid > 0 &&
+	    self->header->family == FAMILY_PERF)
+		self->facts.ids_are_not_tids = true;
 	if (UNLIKELY(event->cpu == NO_CPU) && event->kind == EV_SWITCH)
 		text_tasks_place_switch(&self->tasks, event, chunk);
 	return form && class->keeps_stack ? event->extra : 0;
@@ -211,10 +268,89 @@ static void take_perf_record(struct text_decoder *self, const struct columns *co
 	struct slice payload = columns->payload;
 	uint64_t events;
 
+	self->may_continue = true;
 	if (slice_is(columns->name, "LOST") && slice_accept(&payload, "lost ") &&
 	    scan_integer(&payload, &events))
 		chunk_add_loss(chunk, columns->cpu, cpu_state(self, columns->cpu)->last_ns,
 			       (struct loss_fields){ columns->time_ns, events, LOSS_DISCARDED });
+}
+
+/* Whether the time goes back to where another CPU's, event's or recording's own file begins. */
+static COLD bool time_restarts(const struct text_decoder *self, const struct text_class *class,
+			       const struct text_cpu *cpu, uint64_t time_ns)
+{
+	if (self->after_header)
+		return true;
+	/* The survey tells --deltatime from --reltime. */
+	if (self->in_rounds ||
+	    (self->header->family == FAMILY_PERF && self->facts.first_ns < NS_PER_SECOND))
+		return false;
+	return time_ns + RESTART_NS < self->now_ns && !time_is_stray(self, time_ns) &&
+	       (!cpu->has_had_event || !class->has_had_event || time_ns <= self->facts.first_ns);
+}
+
+ALWAYS_INLINE struct error *refuse_unusable(const struct text_decoder *self,
+					    const struct text_class *class,
+					    const struct text_cpu *cpu,
+					    const struct columns *columns)
+{
+	const char *path = self->header->events.path;
+
+	if (UNLIKELY(!class))
+		return error_new("%s: byte %" PRIu64
+				 ": there are more than the limit of %d event names",
+				 path, self->line_offset, TEXT_MOST_CLASSES);
+	if (UNLIKELY(columns->time_ns < self->now_ns) &&
+	    time_restarts(self, class, cpu, columns->time_ns))
+		return error_new(
+			"%s: byte %" PRIu64 ": the time starts again, as where ftrace's "
+			"per_cpu files or those of 'perf script --per-event-dump' are "
+			"joined, or with --show-round-events; print all events sorted, in one file",
+			path, self->line_offset);
+	if (UNLIKELY(self->facts.ids_are_not_tids) && self->facts.has_task_work)
+		return error_new("%s: byte %" PRIu64
+				 ": the lines do not give the threads' own ids; "
+				 "print it with 'perf script -F +pid,+tid', or if it was recorded "
+				 "in a container, give the perf.data itself",
+				 path, self->line_offset);
+	if (UNLIKELY(!class->has_had_event) &&
+	    slice_ends_with(columns->payload, " args=<INVALID-SIZE>"))
+		return error_new("%s: byte %" PRIu64 ": ftrace's option fields leaves out the "
+				 "arguments of system calls; print it with nofields",
+				 path, self->line_offset);
+	return NULL;
+}
+
+/* Mends the columns with what the header and the survey say of them. */
+ALWAYS_INLINE void adjust_columns(struct text_decoder *self, struct columns *columns)
+{
+	const struct text_header *header = self->header;
+
+	if (columns->shape == SHAPE_SAMPLE && header->tracepoints_lack_cpus)
+		columns->cpu = NO_CPU;
+	if (UNLIKELY(columns->shape == SHAPE_UNNAMED))
+		columns->name = slice_of(header->tracer);
+	if (UNLIKELY(header->ids_are_not_tids))
+		columns->tid = columns->pid = NO_TID;
+	if (UNLIKELY(!header->lacks_trailers) && !header->is_from_kernel)
+		self->facts.trailers += extras_cut_trailer(columns, header->family);
+}
+
+/* perf prints a stack under its event; ftrace has it as the next event of that CPU and context. */
+static void expect_stack(struct text_decoder *self, const struct text_class *class,
+			 struct text_cpu *cpu, const struct columns *columns, arena_ref owner,
+			 struct chunk *chunk)
+{
+	if (self->header->family == FAMILY_PERF) {
+		self->stack.owner = owner;
+		return;
+	}
+
+	arena_ref *awaiting = &cpu->awaits_stack[context_level(columns->flags)];
+	self->stack.owner = class->is_stack ? *awaiting : 0;
+	*awaiting = owner;
+	if (UNLIKELY(self->stack.owner) && is_frame_line(columns->payload))
+		text_stack_take_frame(&self->stack, &self->facts.symbols, columns->payload, chunk);
 }
 
 static struct error *take_event(struct text_decoder *self, struct columns *columns,
@@ -222,47 +358,36 @@ static struct error *take_event(struct text_decoder *self, struct columns *colum
 {
 	uint64_t time_ns = columns->time_ns;
 
-	if (columns->shape == SHAPE_SAMPLE && self->header->tracepoints_lack_cpus)
-		columns->cpu = NO_CPU;
 	if (UNLIKELY(columns->shape == SHAPE_RECORD)) {
 		take_perf_record(self, columns, chunk);
 		return NULL;
 	}
+	adjust_columns(self, columns);
+
+	struct text_cpu *cpu = cpu_state(self, columns->cpu);
+	self->facts.steps_back += time_ns < cpu->last_ns;
 	if (UNLIKELY(time_ns - self->now_ns + SUSPECT_LEAP_NS > 2 * SUSPECT_LEAP_NS) &&
-	    time_is_stray(self, time_ns)) {
+	    !self->in_rounds && time_is_stray(self, time_ns)) {
 		report_line(self, chunk, "an event's time is far out of order", "");
 		self->in_damage = true;
 		return NULL;
 	}
 
 	struct text_class *class = text_class_of(&self->classes, columns);
-	struct text_cpu *cpu = cpu_state(self, columns->cpu);
-	if (UNLIKELY(!class))
-		return error_new("%s: byte %" PRIu64
-				 ": there are more than the limit of %d event names",
-				 self->header->events.path, self->line_offset, TEXT_MOST_CLASSES);
-	if (UNLIKELY(self->in_damage || cpu->in_gap || !cpu->has_had_event))
+	TRY(refuse_unusable(self, class, cpu, columns));
+	if (UNLIKELY(self->in_damage || self->after_header || cpu->in_gap || !cpu->has_had_event))
 		end_gaps(self, cpu, columns, chunk);
 	if (columns->tid > 0 && columns->comm.at < columns->comm.end)
 		text_tasks_take_name(&self->tasks, &cpu->last_name, columns,
 				     self->header->family == FAMILY_PERF, chunk);
-
-	arena_ref owner = decode_event(self, class, cpu, columns, chunk);
-	/* perf prints a stack under its event; ftrace has it as that CPU's next event. */
-	if (self->header->family == FAMILY_PERF) {
-		self->stack.owner = owner;
-	} else {
-		self->stack.owner = class->is_stack ? cpu->awaits_stack : 0;
-		cpu->awaits_stack = owner;
-		if (UNLIKELY(self->stack.owner) && is_frame_line(columns->payload))
-			text_stack_take_frame(&self->stack, &self->facts.symbols, columns->payload,
-					      chunk);
-	}
-	note_facts(self, columns);
-	self->may_continue =
-		!class->kind_bit && !class->form_count && !pairs_start(columns->payload);
+	expect_stack(self, class, cpu, columns, decode_event(self, class, cpu, columns, chunk),
+		     chunk);
+	note_facts(&self->facts, class, columns);
+	self->may_continue = class->has_raw_bytes || (!class->kind_bit && !class->form_count &&
+						      !pairs_start(columns->payload));
 	self->now_ns = cpu->last_ns = time_ns;
-	self->events_read++;
+	self->newest_ns = MAX(self->newest_ns, time_ns);
+	class->has_had_event = true;
 	chunk_count_event(chunk, time_ns);
 	return NULL;
 }
@@ -286,19 +411,20 @@ static void finish(struct text_decoder *self, struct chunk *chunk)
 	if (self->in_damage)
 		chunk_add_loss(chunk, NO_CPU, self->now_ns,
 			       (struct loss_fields){ UINT64_MAX, 0, LOSS_DAMAGED });
-	if (self->events_read < header->announced_events)
+	if (self->facts.events < header->announced_events)
 		warn_of_damage(&chunk->warnings, "cut_trace",
 			       "%s: the header announces %" PRIu64 " events, but %" PRIu64
-			       " follow; the file was cut short or filtered",
-			       header->events.path, header->announced_events, self->events_read);
-	chunk->is_last = true;
+			       " follow; the file was cut short or filtered, or is from per_cpu",
+			       header->events.path, header->announced_events, self->facts.events);
+	chunk->is_last = self->facts.has_read_all = true;
 }
 
 static bool awaits_a_stack(const struct text_decoder *self)
 {
 	VEC_FOR_EACH(cpu, &self->cpus)
-		if (cpu->awaits_stack)
-			return true;
+		for (size_t level = 0; level < CONTEXT_LEVELS; level++)
+			if (cpu->awaits_stack[level])
+				return true;
 	return false;
 }
 
@@ -329,7 +455,7 @@ static COLD bool take_unended_line(struct text_decoder *self, struct slice line,
 		&chunk->warnings, "cut_trace",
 		"%s: the last line has no end, so the file may be cut short at byte %" PRIu64,
 		self->header->events.path, self->lines.offset);
-	return columns_parse(line, self->header->family, &columns);
+	return parse_line(self, line, &columns);
 }
 
 static struct error *take_lines(struct text_decoder *self, struct chunk *chunk)
@@ -347,6 +473,8 @@ static struct error *take_lines(struct text_decoder *self, struct chunk *chunk)
 						      chunk);
 			continue;
 		}
+		if (UNLIKELY(self->stack.owner) && extras_is_source_line(line))
+			continue;
 		if (UNLIKELY(self->stack.owner))
 			text_stack_end(&self->stack, chunk);
 		if (should_end_chunk(self, chunk)) {
@@ -360,7 +488,7 @@ static struct error *take_lines(struct text_decoder *self, struct chunk *chunk)
 		if (line.at == line.end ||
 		    (UNLIKELY(ending == LINE_UNENDED) && !take_unended_line(self, line, chunk)))
 			continue;
-		if (LIKELY(columns_parse(line, self->header->family, &columns)))
+		if (LIKELY(parse_line(self, line, &columns)))
 			TRY(take_event(self, &columns, chunk));
 		else
 			take_other_line(self, line, chunk);
@@ -376,9 +504,10 @@ static void promise_horizon(struct text_decoder *self, struct chunk *chunk)
 	VEC_FOR_EACH(cpu, &self->cpus) {
 		if (cpu->has_had_event)
 			horizon_ns = MIN(horizon_ns, cpu->last_ns);
-		cpu->awaits_stack = 0;
+		memset(cpu->awaits_stack, 0, sizeof(cpu->awaits_stack));
 	}
-	chunk->horizon_ns = MAX(chunk->horizon_ns, MAX(horizon_ns, *oldest_end_ns));
+	horizon_ns = self->in_rounds ? self->round_ends_ns[0] : MAX(horizon_ns, *oldest_end_ns);
+	chunk->horizon_ns = MAX(chunk->horizon_ns, horizon_ns);
 	*oldest_end_ns = self->now_ns;
 	self->chunks_filled++;
 }
@@ -410,6 +539,7 @@ static void free_decoder(struct producer *producer)
 	VEC_FREE(&self->cpus);
 	text_tasks_deinit(&self->tasks);
 	intern_pool_deinit(&self->instances);
+	map_deinit(&self->first_instances);
 	VEC_FREE(&self->stack.frames);
 	free(self);
 }
@@ -422,6 +552,7 @@ struct producer *text_decoder_new(const struct text_header *header, const struct
 	self->producer = (struct producer){ fill, free_decoder };
 	self->header = header;
 	self->info = info;
+	self->in_rounds = header->has_rounds;
 	lines_init(&self->lines, &header->events);
 	text_classes_init(&self->classes, info, request, &self->facts.symbols);
 	return &self->producer;

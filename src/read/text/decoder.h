@@ -7,8 +7,12 @@
 
 /* What the lines read so far have shown. */
 struct text_facts {
-	bool has_tracepoints;
-	bool lacks_flags, lacks_cpus, counts_ticks;
+	uint64_t events, first_ns;
+	uint64_t trailers, steps_back; /* lines with a trailer, and older than their CPU's last */
+	bool has_tracepoints, has_fields, lacks_fields, has_switches, has_read_all;
+	bool has_task_work;    /* events whose task only the columns tell */
+	bool ids_are_not_tids; /* perf printed the ids of processes, or those of a container */
+	bool lacks_flags, lacks_cpus;
 	uint32_t cpus_seen;
 	uint64_t latest_start_ns;	     /* of the CPUs' first events */
 	uint64_t latest_start_after_loss_ns; /* the same, for CPUs that start with a loss */

@@ -1,12 +1,14 @@
 #include "read/text/header.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 #include "base/file.h"
+#include "base/text.h"
+#include "read/foreign.h"
 
-#define SEARCH_BYTES MIB
 #define START_BYTES 4096
-#define NOT_FOUND UINT64_MAX
+#define END_BYTES MIB
 #define UTF8_MARK "\xef\xbb\xbf"
 
 bool text_is_html(struct slice head)
@@ -16,25 +18,6 @@ bool text_is_html(struct slice head)
 		head.at++;
 	return slice_length(head) >= 14 && (strncasecmp(head.at, "<!doctype html", 14) == 0 ||
 					    strncasecmp(head.at, "<html", 5) == 0);
-}
-
-static struct error *find_in_file(const char *path, uint64_t offset, const char *needle,
-				  uint64_t *ret)
-{
-	CLEANUP(window_deinit) struct window window = { 0 };
-
-	window_point_at(&window, path, SEARCH_BYTES);
-	for (*ret = NOT_FOUND;; offset += SEARCH_BYTES - strlen(needle)) {
-		TRY(window_refill(&window, offset, SEARCH_BYTES));
-
-		const char *bytes = window.bytes.data;
-		const char *found =
-			slice_find((struct slice){ bytes, bytes + window.bytes.size }, needle);
-		if (found)
-			*ret = offset + (uint64_t)(found - bytes);
-		if (found || window.bytes.size < SEARCH_BYTES)
-			return NULL;
-	}
 }
 
 /* The page holds a viewer, then the kernel's text: as it is, or in older pages as a string. */
@@ -124,7 +107,14 @@ static void take_header_line(struct slice line, struct trace_info *info, struct 
 		info->format = "trace-cmd-text";
 	if (slice_starts_with(line, "CPU ") && slice_ends_with(line, " is empty"))
 		header->idle_cpus++;
-	if (slice_accept(&line, "# entries-in-buffer/entries-written: ") &&
+	if (slice_accept(&line, "# tracer: ")) {
+		header->is_from_kernel = true;
+		if (!slice_is(line, "nop"))
+			snprintf(header->tracer, sizeof(header->tracer), "%.*s",
+				 (int)slice_length(line), line.at);
+	}
+	if ((slice_accept(&line, "# entries-in-buffer/entries-written: ") ||
+	     slice_accept(&line, "# latency: 0 us, #")) &&
 	    scan_integer(&line, &count) && slice_accept(&line, "/") &&
 	    scan_integer(&line, &written)) {
 		header->announced_events = count;
@@ -133,11 +123,31 @@ static void take_header_line(struct slice line, struct trace_info *info, struct 
 	take_perf_line(line, info);
 }
 
+static struct error *take_first_event(const struct columns *columns, struct trace_info *info,
+				      struct text_header *header)
+{
+	const struct text_range *events = &header->events;
+	uint64_t mark;
+
+	if (columns->counts_ticks)
+		return error_wrap(
+			tick_scale_from_user("such as counter, uptime or x86-tsc", &header->ticks),
+			"%s", events->path);
+	if (header->family != FAMILY_PERF)
+		return NULL;
+	info->format = "perf-script";
+	/* The first round can be long, but a recording ends with a round's end. */
+	TRY(find_in_file(events->path, events->end - MIN(events->end, END_BYTES), "\n" ROUND_MARK,
+			 &mark));
+	header->has_rounds = mark != NOT_FOUND;
+	return NULL;
+}
+
 struct error *text_header_load(const char *path, struct trace_info *info, struct text_header *ret)
 {
 	CLEANUP(lines_deinit) struct lines lines = { 0 };
 	uint64_t first_loss = NOT_FOUND;
-	bool is_graph = false;
+	const char *unusable = NULL;
 
 	TRY(find_text(path, info, &ret->events));
 	lines_init(&lines, &ret->events);
@@ -151,22 +161,34 @@ struct error *text_header_load(const char *path, struct trace_info *info, struct
 		TRY(lines_next(&lines, &line, &ending));
 		if (ending == LINE_NONE)
 			break;
-		if (columns_parse_any(line, &ret->family, &columns)) {
+		if (columns_parse_any(line, &ret->family, &columns) &&
+		    (columns.shape != SHAPE_UNNAMED || *ret->tracer)) {
 			ret->events.begin = MIN(offset, first_loss);
-			if (ret->family == FAMILY_PERF)
-				info->format = "perf-script";
-			return NULL;
+			return take_first_event(&columns, info, ret);
 		}
 		if (columns_parse_loss(line, &cpu, &lost_events))
 			first_loss = MIN(first_loss, offset);
-		is_graph |= slice_is(line, "# tracer: function_graph");
+		if (slice_find(line, ": cpus="))
+			return error_new(
+				"%s: this is 'trace-cmd report' of several files, whose CPUs "
+				"and tasks would be mixed up; print each with one -i",
+				path);
+		unusable = unusable ?: describe_unusable_text(line.at, slice_length(line));
 		take_header_line(line, info, ret);
 	}
-	if (is_graph)
-		return error_new("%s: this is the function_graph tracer's output, which has no "
-				 "events to account; record with the nop tracer and tracepoints",
+	if (unusable)
+		return error_new("%s: this is %s", path, unusable);
+	if (info->tracer)
+		return error_new(
+			"%s: this output of 'perf script' holds no events; print it without "
+			"--header-only or a filter",
+			path);
+	if (text_equal(info->format, "trace-cmd-text"))
+		return error_new("%s: this output of 'trace-cmd report' holds no events; print it "
+				 "without --stat, --profile, --uname or a filter",
 				 path);
-	return error_new("%s: this text trace holds no events, or prints them without their task "
-			 "and time",
-			 path);
+	return error_new(
+		"%s: this text trace holds no events, or prints them without their task "
+		"and time, as ftrace does with its options raw, hex, bin or nocontext-info",
+		path);
 }

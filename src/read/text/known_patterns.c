@@ -9,6 +9,7 @@
 	"sched_stat_blocked sched_pi_setprio"
 #define SWITCH_NAMES "prev_comm prev_pid prev_prio prev_state next_comm next_pid next_prio"
 #define FORK_NAMES "parent_comm parent_pid child_comm child_pid"
+#define OPENAT_NAMES "dfd filename __filename_val flags"
 #define REQUEST_STARTS "block_rq_insert block_rq_issue block_rq_merge block_io_start block_io_done"
 #define REQUEST_ENDS "block_rq_complete block_rq_requeue block_rq_error"
 
@@ -45,6 +46,12 @@ static const struct known_pattern known_patterns[] = {
 
 	{ "sys_enter", "NR %d (%A)%*", "id args" },
 	{ "sys_enter", "id=%d args=ARRAY[%B]%*", "id args" },
+	{ "sys_enter_openat", "dfd: %d, filename: %d %q, flags: %N", OPENAT_NAMES, true },
+	{ "sys_enter_openat", "dfd: %d, filename: %d %q, flags: %N, mode: %w", OPENAT_NAMES " mode",
+	  true },
+	{ "sys_enter_futex", "uaddr: %a, %N%*", "uaddr op", true },
+	{ "sys_enter_futex", "uaddr: %a cmd=%N%*", "uaddr op", true },
+	{ "sys_enter_futex", "op=%N uaddr=%x%*", "op uaddr", true },
 	{ "sys_exit", "NR %d = %r%*", "id ret" },
 	{ "sys_exit", "id=%d ret=%r%*", "id ret" },
 	{ "sys_exit_*", "%r%*", "ret" },

@@ -1,7 +1,9 @@
 sources += files(
+  'arguments.c',
   'classes.c',
   'columns.c',
   'decoder.c',
+  'extras.c',
   'header.c',
   'known_patterns.c',
   'lines.c',

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "read/text/arguments.h"
 #include "read/text/words.h"
 
 #define LONGEST_COMM_BYTES 15
@@ -90,6 +91,10 @@ ALWAYS_INLINE bool scan_field(enum conversion conversion, struct slice *text,
 		return scan_hex(text, ret) ||
 		       (slice_skip_spaces(text),
 			slice_accept(text, "(nil)") || slice_accept(text, "(null)"));
+	case CONVERT_ARGUMENT:
+		return arguments_scan_number(text, ret);
+	case CONVERT_NAMES:
+		return arguments_scan_names(text, ret);
 	case CONVERT_RESULT:
 		return scan_result(text, ret);
 	case CONVERT_FRAME:
@@ -113,7 +118,7 @@ ALWAYS_INLINE bool scan_field(enum conversion conversion, struct slice *text,
 		slice_take_word(text);
 		return true;
 	default:
-		if (text->at < text->end && *text->at != ' ')
+		if (text->at < text->end && *text->at != ' ' && *text->at != ',')
 			return false;
 		text->at = text->end;
 		return true;
@@ -189,6 +194,9 @@ static bool match_from(const struct pattern *pattern, size_t index, struct slice
 		if (!scan_field(field->conversion, &text, matcher, &capture->number))
 			return false;
 		capture->text.end = text.at;
+		if (UNLIKELY(slice_starts_with(text, " (")) &&
+		    slice_starts_with(capture->text, "0x"))
+			skip_decimal_copy(&text);
 	}
 }
 

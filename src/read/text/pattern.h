@@ -15,10 +15,12 @@
 enum conversion {
 	CONVERT_INTEGER = 'd', /* decimal, or hexadecimal after 0x */
 	CONVERT_HEX = 'x',
-	CONVERT_RESULT = 'r', /* of a system call */
-	CONVERT_FRAME = 'f',  /* a page's number; 0 is a failure */
-	CONVERT_DEVICE = 'D', /* major,minor */
-	CONVERT_STATE = 'S',  /* of the task that the pattern's first field names */
+	CONVERT_ARGUMENT = 'a', /* of a system call: hexadecimal, and perhaps a buffer's content */
+	CONVERT_NAMES = 'N',	/* of a system call's flags */
+	CONVERT_RESULT = 'r',	/* of a system call */
+	CONVERT_FRAME = 'f',	/* a page's number; 0 is a failure */
+	CONVERT_DEVICE = 'D',	/* major,minor */
+	CONVERT_STATE = 'S',	/* of the task that the pattern's first field names */
 	CONVERT_GFP = 'G',
 	CONVERT_CODE = 'P',	      /* an address or a function */
 	CONVERT_ARGUMENTS = 'A',      /* six hexadecimal numbers */
@@ -27,7 +29,8 @@ enum conversion {
 	CONVERT_TEXT = 's', /* as little as lets the rest match */
 	CONVERT_COMM = 'n', /* as much as a task's name can be */
 	CONVERT_QUOTED = 'q',
-	CONVERT_REST = '*', /* nothing, or a space and fields that newer kernels have added */
+	CONVERT_REST =
+		'*', /* nothing, or a space or comma and fields that newer kernels have added */
 };
 
 struct pattern_field {

@@ -44,6 +44,15 @@ ALWAYS_INLINE bool slice_accept(struct slice *text, const char *prefix)
 	return true;
 }
 
+/* Takes off the suffix if it is there. */
+ALWAYS_INLINE bool slice_drop(struct slice *text, const char *suffix)
+{
+	if (!slice_ends_with(*text, suffix))
+		return false;
+	text->end -= strlen(suffix);
+	return true;
+}
+
 static inline const char *slice_find(struct slice text, const char *needle)
 {
 	return memmem(text.at, slice_length(text), needle, strlen(needle));
@@ -89,6 +98,21 @@ ALWAYS_INLINE unsigned hex_digit_value(char character)
 	return is_digit(character) ? (unsigned)(character - '0') : letter < 6 ? letter + 10 : 16;
 }
 
+/* From the end. Gives the number of digits, or 0 if there are none or more than `most`. */
+ALWAYS_INLINE unsigned drop_number(struct slice *text, unsigned most, uint64_t *ret)
+{
+	const char *end = text->end, *at = end;
+	uint64_t value = 0;
+
+	for (uint64_t scale = 1; at > text->at && is_digit(at[-1]); scale *= 10)
+		value += scale * (uint64_t)(*--at - '0');
+	if ((size_t)(end - at) > most)
+		return 0;
+	text->end = at;
+	*ret = value;
+	return (unsigned)(end - at);
+}
+
 /* With or without 0x. */
 ALWAYS_INLINE bool scan_hex(struct slice *text, uint64_t *ret)
 {
@@ -127,4 +151,14 @@ ALWAYS_INLINE bool scan_integer(struct slice *text, uint64_t *ret)
 	*text = rest;
 	*ret = is_negative ? -value : value;
 	return true;
+}
+
+/* ftrace's fields option prints each number twice: "0xec (236)". */
+static inline void skip_decimal_copy(struct slice *text)
+{
+	struct slice rest = *text;
+	uint64_t number;
+
+	if (slice_accept(&rest, " (") && scan_integer(&rest, &number) && slice_accept(&rest, ")"))
+		*text = rest;
 }

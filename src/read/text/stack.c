@@ -19,6 +19,9 @@ void text_stack_take_frame(struct text_stack *stack, struct text_symbols *symbol
 {
 	uint64_t address;
 
+	/* perf makes these up from debugging information. */
+	if (slice_ends_with(line, " (inlined)"))
+		return;
 	if (stack->frames.count < MOST_FRAMES && text_symbols_scan_frame(symbols, line, &address))
 		VEC_PUSH(&stack->frames, address);
 	else

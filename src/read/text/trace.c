@@ -19,9 +19,14 @@ static bool is_telling_line(struct slice line)
 {
 	enum text_family family;
 	struct columns columns;
+	struct slice count = line;
+	uint64_t number;
 
 	return slice_starts_with(line, "# tracer: ") || slice_starts_with(line, "# captured on") ||
-	       slice_is(line, "TRACE:") || columns_parse_any(line, &family, &columns);
+	       slice_is(line, "TRACE:") ||
+	       (slice_accept(&count, "cpus=") && scan_integer(&count, &number) &&
+		count.at == count.end) ||
+	       (columns_parse_any(line, &family, &columns) && columns.shape != SHAPE_UNNAMED);
 }
 
 bool text_trace_recognise(const uint8_t *head, size_t size_bytes)
@@ -126,20 +131,41 @@ static void warn_of_missing_columns(const struct text_reader *text, const struct
 			   "switches are placed by "
 			   "the idle tasks' names, and no other event is; "
 			   "print it with 'perf script -F +cpu'");
-	if (facts->counts_ticks)
-		warn_of_damage(
-			&info->warnings, "clock_without_unit",
-			"%s: its clock does not count seconds, so every time shown is in its "
-			"ticks; record with the local or the mono clock",
-			text->path);
+	if (facts->has_switches && !text->header.is_from_kernel && !is_perf &&
+	    facts->cpus_seen + text->header.idle_cpus < info->cpu_count)
+		warn_about(&info->warnings, "silent_cpus",
+			   "only %u of %u CPUs have events; if it was printed with --cpu or a "
+			   "filter, give the trace.dat itself, and choose with kblame's --cpu",
+			   facts->cpus_seen, info->cpu_count);
+}
+
+static struct error *refuse_unusable_perf_text(const char *path, const struct text_facts *facts)
+{
+	if (!facts->has_tracepoints)
+		return error_new("%s: this perf script output is a sampling profile, with no "
+				 "tracepoint events; record them with "
+				 "'perf record -a -e sched:sched_switch -e kmem:mm_page_alloc ...'",
+				 path);
+	if (facts->lacks_fields && !facts->has_fields)
+		return error_new("%s: this perf script output lacks the events' fields; print it "
+				 "with -F +trace",
+				 path);
+	/* perf itself leaves only a few events out of order. */
+	if (facts->steps_back * 8 > facts->events &&
+	    (facts->first_ns < NS_PER_SECOND || facts->steps_back >= 8))
+		return error_new(
+			"%s: its times keep going back, as with 'perf script --deltatime'; "
+			"print it without",
+			path);
+	return NULL;
 }
 
 /* Text declares little, so read on until every CPU has shown where it starts. */
 static struct error *survey(struct text_reader *text, struct trace_info *info)
 {
 	static const struct read_request request = {
-		.kinds = EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_PAGE_ALLOC) |
-			 EVENT_BIT(EV_INITCALL_START),
+		.kinds = EVENT_BIT(EV_SWITCH) | EVENT_BIT(EV_SLAB_ALLOC) |
+			 EVENT_BIT(EV_PAGE_ALLOC) | EVENT_BIT(EV_INITCALL_START),
 		.stacks = true,
 	};
 	CLEANUP(producer_set_deinit) struct producer_set set = { 0 };
@@ -149,14 +175,16 @@ static struct error *survey(struct text_reader *text, struct trace_info *info)
 	struct text_facts *facts = text_decoder_facts(set.producers.items[0]);
 	facts->symbols.is_collecting = true;
 	TRY(read_until_surveyed(text, &set));
-	if (!facts->has_tracepoints && text->header.family == FAMILY_PERF)
-		return error_new("%s: this perf script output is a sampling profile, with no "
-				 "tracepoint events; record them with "
-				 "'perf record -a -e sched:sched_switch -e kmem:mm_page_alloc ...'",
-				 text->path);
+	if (text->header.family == FAMILY_PERF)
+		TRY(refuse_unusable_perf_text(text->path, facts));
+	text->header.lacks_other_cpus = facts->cpus_seen == 1 && info->cpu_count > 1 &&
+					facts->has_read_all &&
+					facts->events < text->header.announced_events;
 	info->covered_from_ns = text->header.was_overwritten ? facts->latest_start_ns
 							     : facts->latest_start_after_loss_ns;
 	text->header.tracepoints_lack_cpus = facts->lacks_cpus;
+	text->header.lacks_trailers = facts->trailers * 8 <= facts->events;
+	text->header.ids_are_not_tids = facts->ids_are_not_tids;
 	text_symbols_write(&facts->symbols, &info->kallsyms);
 	warn_of_missing_columns(text, facts, info);
 	return NULL;
