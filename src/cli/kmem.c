@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/memory_commands.h"
 #include "cli/record.h"
+#include "cli/terminal.h"
 #include "output/perf_kmem.h"
 
 /* As perf's. */
@@ -219,6 +220,9 @@ static struct error *run_stat(struct invocation *invocation)
 		return error_usage("stat takes no operand; write -i %s",
 				   invocation->operands.items[1]);
 	layout->shows_allocator[KMEM_SLAB] |= !settings->has_allocator;
+	if (layout->live_only && !layout->shows_allocator[KMEM_PAGE])
+		tell("warning: --live has no effect without --page; for live slab objects, run "
+		     "'kblame leaks'");
 	TRY(apply_list_options(settings));
 	for (int allocator = 0; allocator < KMEM_ALLOCATOR_COUNT; allocator++)
 		for (int list = 0; list < KMEM_LIST_COUNT; list++)

@@ -139,13 +139,12 @@ static struct error *write_results(const struct renderer_settings *settings, con
 	if (settings->is_verbose)
 		buffer_format(&out.pending, "%zu processes in %zu rows\n", chart->process_count,
 			      chart->rows.count);
-	if (settings->prints_boot_time) {
+	if (settings->marks_path)
+		TRY(write_marks(chart, settings->marks_path));
+	if (settings->prints_boot_time)
 		add_boot_time(&out.pending, chart);
-	} else {
-		if (settings->marks_path)
-			TRY(write_marks(chart, settings->marks_path));
+	else
 		TRY(write_chart(chart, &settings->common.style, path));
-	}
 	if (!settings->prints_boot_time && !settings->is_quiet && !settings->is_very_quiet) {
 		buffer_add_text(&out.pending, "bootchart written to '");
 		add_printable(&out.pending, path);
@@ -164,10 +163,9 @@ static struct error *run_renderer(struct invocation *invocation)
 	choose_format(settings);
 
 	CLEANUP(freep) char *path = choose_path(settings, inputs);
-	if (!settings->prints_boot_time) {
+	if (!settings->prints_boot_time)
 		TRY(plan_output(path));
-		TRY(plan_output(settings->marks_path));
-	}
+	TRY(plan_output(settings->marks_path));
 	invocation->status = STATUS_PARSE_ERROR;
 	TRY(analyse(settings, inputs));
 	invocation->status = STATUS_SUCCESS;

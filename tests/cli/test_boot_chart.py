@@ -286,6 +286,9 @@ def test_the_front_ends_times(renderer, folder, tmp_path):
     assert (tmp_path / "marks").read_text() == "\n\n2500\n"
     quiet = renderer("--very-quiet", "-f", "svg", *marks, folder)
     assert quiet.stdout + quiet.stderr == ""
+    (tmp_path / "marks").unlink()
+    renderer("-t", *marks, folder)
+    assert (tmp_path / "marks").read_text() == "\n\n2500\n"
 
 
 def test_the_front_ends_failures(renderer, tmp_path):

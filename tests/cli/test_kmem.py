@@ -140,3 +140,8 @@ def test_a_trace_without_the_events_is_refused_with_perfs_status(tmp_path):
 )
 def test_wrong_usage_has_perfs_status(options):
     assert kmem(options, SLAB, status=129) == ""
+
+
+def test_live_says_that_it_is_for_pages():
+    done = run("kmem", "stat", "--live", "-i", FIXTURES / "perf-kmem-slab.data")
+    assert "--live has no effect without --page" in done.stderr
