@@ -309,7 +309,8 @@ static void on_wake(void *state, const void *notice)
 
 	states->records_wakeups |= wake->event->kind == EV_WAKEUP;
 	check_running(states, wake->event->cpu);
-	if (is_on_cpu(states, wake->task)) {
+	/* After a loss, only the event's own task shows who runs. */
+	if (is_on_cpu(states, wake->task) || UNLIKELY(wake->task == model->current)) {
 		thread->woken_early = is_waking && wake->task != model->current;
 		if (is_waking)
 			thread->waker = waker_of(states, wake->event);

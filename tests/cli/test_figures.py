@@ -209,3 +209,11 @@ def test_lttng_discards_before_the_last_event_of_a_full_packet(tmp_path):
     trace = s.save("lttng", tmp_path)
     assert 4000 < rows_by("tid", "cpu_threads", "cpu", trace)[10]["cpu_ns"] < 5000
     assert report("info", trace)["trace"]["lost_events"] == 4
+
+
+def test_a_task_that_is_woken_as_it_runs_after_a_loss_does_not_wait(tmp_path):
+    s = Scenario()
+    task = s.task(10, "task")
+    s.at(1000).switch(task).at(2000).lost(3).at(3000).irq_entry(1).waking(task).irq_exit(1)
+    trace = s.at(9000).irq_entry(1).irq_exit(1).save("perf", tmp_path)
+    assert rows("sched_threads", "sched", trace) == []
