@@ -31,8 +31,8 @@ A wait is dropped, and all its time is unknown, if the task may have run unseen:
 - A second *sched_waking* comes before the switch-in.
 - It follows a wake-up and has no end, and some CPU has shown no switch, as with *perf record -C*.
 - Context switches are missing during it, and the task has both come and left without one before.
-  That happens to the other tasks in a trace that follows only some. Until it has, their waits can
-  be too long.
+  Where most switches are missing, it is enough that the task was never seen to leave. That happens
+  to the other tasks in a trace that follows only some.
 
 The waker is the task that ran the wake-up. For a wake-up from an interrupt it is *[hardirq]* or
 *[softirq]*, with the handler's name if that was recorded. LTTng events do not carry their context,

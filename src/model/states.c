@@ -18,6 +18,7 @@ struct thread {
 	bool may_sleep;	  /* it left as LEAVES_RUNNABLE_OR_SLEEPING */
 	/* With both, whole runs can be missing. A tracer that hides itself only leaves unseen. */
 	bool came_unseen, left_unseen;
+	bool was_seen_leaving;
 };
 
 typedef VEC(struct state_notice) state_list;
@@ -27,7 +28,8 @@ struct states {
 	const struct interrupts *interrupts;
 	VEC(struct thread) threads;
 	VEC(uint64_t) left_ns; /* by CPU: when its task was last found to have left unseen */
-	bool records_wakeups;  /* a trace.dat or a text shows this only by having one */
+	uint64_t switches, missing_switches;
+	bool records_wakeups; /* a trace.dat or a text shows this only by having one */
 
 	uint64_t first_edge_ns, edge_step_ns;
 	VEC(state_list) kept; /* by task, in time order */
@@ -115,11 +117,17 @@ static void notice_unseen_leaving(const struct model *model, struct thread *thre
 		thread->left_unseen = true;
 }
 
-/* A tracer that follows some tasks shows the others only where they meet those. */
-static bool may_have_run_unseen(const struct model *model, const struct thread *thread)
+/*
+ * A tracer that follows some tasks shows the others only where they meet those. It misses most
+ * switches, and never sees one of the others leave.
+ */
+ALWAYS_INLINE bool may_have_run_unseen(const struct states *states, const struct thread *thread)
 {
-	return UNLIKELY(thread->left_unseen) && thread->came_unseen && is_waiting(thread) &&
-	       wait_begin_ns(thread) < model->missing_switch_ns;
+	if (LIKELY(wait_begin_ns(thread) >= states->model->missing_switch_ns) ||
+	    !is_waiting(thread))
+		return false;
+	return (thread->left_unseen && thread->came_unseen) ||
+	       (!thread->was_seen_leaving && states->missing_switches > states->switches / 2);
 }
 
 /* The thread may have run unseen since it began to wait, so nothing is known from there on. */
@@ -166,7 +174,7 @@ static void send_unseen(struct states *states, task_id task, struct thread *thre
 	const struct model *model = states->model;
 
 	if (UNLIKELY(model_gap_since(model, thread->since_ns)) &&
-	    !may_have_run_unseen(model, thread))
+	    !may_have_run_unseen(states, thread))
 		send_off_cpu(&(struct outlet){ model }, task, thread, model->now_ns);
 	send(&(struct outlet){ model }, task, STATE_UNKNOWN, &thread->since_ns, model->now_ns);
 }
@@ -190,6 +198,7 @@ static void switch_out(struct states *states, const struct switch_notice *change
 	if (UNLIKELY(runs_elsewhere(model, change->prev, change->event->cpu)))
 		return;
 	thread->state = after[leaving];
+	thread->was_seen_leaving = true;
 	thread->may_sleep = leaving == LEAVES_RUNNABLE_OR_SLEEPING;
 	thread->is_woken = false;
 	if (leaving == LEAVES_RUNNABLE) {
@@ -214,7 +223,7 @@ static void switch_in(struct states *states, const struct switch_notice *change)
 	if (thread->woken_early && thread->state > STATE_RUNNABLE && !states->records_wakeups)
 		confirm_early_wake(thread);
 	notice_unseen_leaving(model, thread);
-	if (may_have_run_unseen(model, thread)) {
+	if (may_have_run_unseen(states, thread)) {
 		model_count(model, &wait_without_end);
 		abandon_wait(&(struct outlet){ model }, change->next, thread);
 	}
@@ -237,8 +246,11 @@ static void switch_in(struct states *states, const struct switch_notice *change)
 
 static void on_switch(void *state, const void *notice)
 {
+	struct states *states = state;
 	const struct switch_notice *change = notice;
 
+	states->switches++;
+	states->missing_switches += states->model->missing_switch_ns == states->model->now_ns;
 	if (task_is_thread(change->prev))
 		switch_out(state, change);
 	if (task_is_thread(change->next))
@@ -381,7 +393,7 @@ void states_show_open_of(const struct states *states, task_id task, uint64_t end
 	}
 	if (!model_task(model, task)->has_run)
 		thread.came_unseen = thread.left_unseen = true;
-	if (may_have_run_unseen(model, &thread) || (thread.is_woken && has_silent_cpu(model)))
+	if (may_have_run_unseen(states, &thread) || (thread.is_woken && has_silent_cpu(model)))
 		abandon_wait(&outlet, task, &thread);
 	send_off_cpu(&outlet, task, &thread, end_ns);
 }

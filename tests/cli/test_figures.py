@@ -217,3 +217,14 @@ def test_a_task_that_is_woken_as_it_runs_after_a_loss_does_not_wait(tmp_path):
     s.at(1000).switch(task).at(2000).lost(3).at(3000).irq_entry(1).waking(task).irq_exit(1)
     trace = s.at(9000).irq_entry(1).irq_exit(1).save("perf", tmp_path)
     assert rows("sched_threads", "sched", trace) == []
+
+
+def test_a_trace_of_some_tasks_times_no_wait_of_the_others(tmp_path):
+    """Only the followed task's own events show, and `other` may have run many times."""
+    s = Scenario()
+    followed, other = s.task(100, "followed"), s.task(200, "other")
+    s.at(1000, task=followed).waking(other)
+    for time_ns in 2000, 3000, 4000:
+        s.at(time_ns, task=followed).switch(IDLE, "S")
+    trace = s.at(9000, task=followed).switch(other, "S").save("perf", tmp_path)
+    assert rows("sched_threads", "sched", trace) == []
