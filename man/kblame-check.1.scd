@@ -21,7 +21,7 @@ A mistake in a rule is reported with its line and column before a trace is read.
 # OPTIONS
 
 *--rule* _RULE_, *--rules* _FILE_
-	Both can be repeated. A file is UTF-8 with a rule on each line. *#* starts a comment.
+	Both can be repeated. A file is UTF-8 or UTF-16, with a rule on each line. *#* starts a comment.
 
 *--baseline* _INPUT_
 	The trace, boot archive or saved result that *baseline* stands for.

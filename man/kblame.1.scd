@@ -269,6 +269,9 @@ After Ctrl-C, *kblame* removes its temporary files and ends by that signal.
 *TZ*
 	The zone of wall-clock times given without one.
 
+*KBLAME_CLOCK_HZ*
+	The ticks in a second of an ftrace clock that does not count nanoseconds, such as x86-tsc.
+
 *TMPDIR*
 	Where archives and standard input are unpacked.
 

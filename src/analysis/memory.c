@@ -58,7 +58,9 @@ void row_add_call_site(struct row *row, const struct scope *scope, uint64_t addr
 	CLEANUP(freep) char *hex = memory_format("0x%" PRIx64, address);
 	const char *name = address ? symbols_describe(symbols, address) : NULL;
 
-	ROW_ADD(row, cell_if(address, cell_unsigned(address)),
+	ROW_ADD(row,
+		cell_if(trace_info_has_address(scope->model->info, address),
+			cell_unsigned(address)),
 		table_own(row->table, cell_text(name)),
 		cell_text(address ? symbols_find(symbols, address).module : NULL),
 		table_own(row->table, cell_if(address, cell_text(name ?: hex))),

@@ -44,7 +44,7 @@ static inline struct cell cell_page_bytes(const struct scope *scope, uint64_t pa
 #define CALL_SITE_COLUMNS CALL_SITE_COLUMNS_AS(RULE_KEY)
 #define CALL_SITE_COLUMNS_AS(rule) \
 	{ "call_site", "ADDRESS", UNIT_ADDRESS, rule, LEVEL_WIDE }, \
-	{ "symbol", NULL, UNIT_TEXT, RULE_SAME, LEVEL_WIDE }, \
+	{ "symbol", NULL, UNIT_TEXT, rule, LEVEL_WIDE }, \
 	{ "module", "MODULE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE }, \
 	{ "label", "CALL SITE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }, \
 	{ "source", "SOURCE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }

@@ -40,11 +40,7 @@ void row_add_gfp(struct row *row, const struct scope *scope, uint64_t flags)
 {
 	const flag_names *names = &scope->model->info->gfp_names;
 
-	if (scope->model->info->invents_gfp_masks && !scope->request->is_summary)
-		warn_about(scope->warnings, "stand_in_masks",
-			   "this text names its GFP flags, so the masks in gfp_flags are made up; "
-			   "go by gfp_names");
-	ROW_ADD(row, cell_unsigned(flags),
+	ROW_ADD(row, cell_if(!scope->model->info->invents_gfp_masks, cell_unsigned(flags)),
 		cell_if(names->count, spell_flags(row->table, names, flags, false)));
 }
 

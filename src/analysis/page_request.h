@@ -11,7 +11,7 @@
 
 #define GFP_COLUMNS(level) \
 	{ "gfp_flags", "MASK", UNIT_ADDRESS, RULE_KEY, level }, \
-	{ "gfp_names", "FLAGS", UNIT_TEXT, RULE_SAME, LEVEL_WIDE }
+	{ "gfp_names", "FLAGS", UNIT_TEXT, RULE_KEY, LEVEL_WIDE }
 /* clang-format on */
 
 void row_add_order(struct row *row, const struct origin *origin);

@@ -1,4 +1,5 @@
 #include "query/check.h"
+#include "read/container/recode.h"
 
 #include "base/file.h"
 #include "base/text.h"
@@ -53,7 +54,7 @@ static struct error *read_rules(const struct check_settings *settings, rule_list
 				       source->text));
 			continue;
 		}
-		TRY(file_read_whole(source->text, MOST_RULES_BYTES, &content));
+		TRY(read_users_text(source->text, MOST_RULES_BYTES, &content));
 		TRY(rules_parse_file(source->text, content.data, content.size, rules));
 	}
 	return rules->count ? NULL : error_usage("give a --rule, or a file of --rules");

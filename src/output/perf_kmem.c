@@ -68,10 +68,10 @@ static void add_call_site(struct sheet *sheet, struct row_view row, const char *
 	struct cell symbol = cell_of(row, "symbol"), address = cell_of(row, "call_site");
 
 	if (symbol.type == CELL_TEXT && !sheet->layout->raw_addresses) {
-		const char *plus = strrchr(symbol.text, '+');
+		const char *plus = strchrnul(symbol.text, '+');
 		CLEANUP(freep)
-		char *name = memory_format("%.*s+%s", (int)(plus - symbol.text), symbol.text,
-					   plus + strlen("+0x"));
+		char *name = memory_format("%.*s%s%s", (int)(plus - symbol.text), symbol.text,
+					   *plus ? "+" : "", text_after(plus, "+0x") ?: "");
 
 		add_printable(sheet->out, name);
 	} else if (address.type == CELL_UNKNOWN) {

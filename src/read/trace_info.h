@@ -58,6 +58,7 @@ struct trace_info {
 	flag_names gfp_names;	/* in the order in which they are to be matched */
 	bool invents_gfp_masks; /* the trace has only the names */
 
+	bool invents_addresses; /* `kallsyms` then lists the stand-ins */
 	struct buffer kallsyms;
 	/* If set, `kallsyms` is still compressed, as few commands need it. False if damaged. */
 	bool (*unpack_kallsyms)(const struct buffer *packed, struct buffer *into);
@@ -80,6 +81,17 @@ void trace_info_deinit(struct trace_info *info);
 /* Also sets kernel_version. */
 void trace_info_set_release(struct trace_info *info, const char *release);
 void trace_info_set_text(char **member, const char *text);
+
+/* For a function that a text only names. No machine has such addresses. */
+#define STAND_IN_BASE (UINT64_C(0xa) << 60)
+/* A frame is a return address, which is looked up one byte earlier; no call is this short. */
+#define STAND_IN_UNKNOWN_OFFSET 1
+
+/* False for 0 and for stand-ins, which are not to be shown. */
+static inline bool trace_info_has_address(const struct trace_info *info, uint64_t address)
+{
+	return address && !(info->invents_addresses && address >> 60 == STAND_IN_BASE >> 60);
+}
 
 /* -1 if unknown. */
 static inline int32_t trace_info_node_of(const struct trace_info *info, uint32_t cpu)

@@ -213,7 +213,7 @@ def test_a_rules_file_as_editors_save_it(newline, good, tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"", "no rule"), (b"# none\n", "no rule"), ("count(cpus) > 0".encode("utf-16"), "UTF-8")],
+    [(b"", "no rule"), (b"# none\n", "no rule"), ("count(cpus) > 0".encode("utf-16-le"), "UTF-8")],
 )
 def test_a_file_without_rules_does_not_pass(content, message, good, tmp_path):
     (tmp_path / "rules").write_bytes(content)

@@ -247,7 +247,13 @@ def test_call_sites_that_are_printed_as_names(tmp_path):
     callers = rows_by("symbol", "slab_callers", "slab", path)
     found = {symbol: (row["hits"], row["live_bytes"]) for symbol, row in callers.items()}
     assert found == {"kmemdup+0x1b": (2, 32), "ext4_readdir+0x2c": (1, 32)}
-    assert "stand_in_addresses" in warning_codes("slab", path)
+    assert {row["call_site"] for row in callers.values()} == {None}
+    assert (
+        rows_by("symbol", "slab_callers", "slab", "--kallsyms", FIXTURES / "kallsyms", path)
+        == callers
+    )
+    leaks = report("leaks", "--by", "comm", path)["tables"].values()
+    assert {row.get("symbol") for table in leaks for row in table["rows"]} >= callers.keys()
 
 
 def test_a_failed_page_allocation_prints_as_frame_zero(tmp_path):
@@ -256,12 +262,24 @@ def test_a_failed_page_allocation_prints_as_frame_zero(tmp_path):
     assert rows("page_totals", "pages", save(tmp_path, text))[0]["allocated_pages"] == 4
 
 
-@pytest.mark.parametrize(("flags", "is_made_up"), [("GFP_KERNEL", True), ("0xcc0", False)])
-def test_a_gfp_mask_is_the_kernels_or_said_not_to_be(tmp_path, flags, is_made_up):
-    event = f"mm_page_alloc: page=0x8 pfn=0x8 order=0 migratetype=0 gfp_flags={flags}"
-    path = save(tmp_path, ftrace(WORKER, 0, 1, event))
-    assert (rows("page_flags", "pages", path)[0]["gfp_flags"] != "0xcc0") == is_made_up
-    assert ("stand_in_masks" in warning_codes("pages", path)) == is_made_up
+@pytest.mark.parametrize(
+    ("flags", "masks"),
+    [(["GFP_KERNEL", "GFP_ATOMIC"], [None, None]), (["0xcc0", "0x820"], ["0x820", "0xcc0"])],
+)
+def test_a_gfp_mask_is_the_kernels_or_unknown(tmp_path, flags, masks):
+    event = "mm_page_alloc: page=0x8 pfn={} order=0 migratetype=0 gfp_flags={}"
+    text = "".join(ftrace(WORKER, 0, n, event.format(n, each)) for n, each in enumerate(flags, 1))
+    assert [row["gfp_flags"] for row in rows("page_flags", "pages", save(tmp_path, text))] == masks
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_symbols_and_rules_from_powershell(encoding, tmp_path):
+    trace, plain = FIXTURES / "perf-kmem-slab.data", FIXTURES / "kallsyms"
+    (tmp_path / "symbols").write_text(plain.read_text(), encoding, newline="\r\n")
+    found = rows("slab_callers", "slab", "--kallsyms", tmp_path / "symbols", trace)
+    assert found == rows("slab_callers", "slab", "--kallsyms", plain, trace)
+    (tmp_path / "rules").write_text("slab_totals.allocations < 1\n", encoding, newline="\r\n")
+    run("check", "--rules", tmp_path / "rules", trace, status=3)
 
 
 def test_fields_of_any_event(tmp_path):
@@ -435,8 +453,8 @@ def test_an_interrupt_between_an_allocation_and_its_stack(tmp_path):
     text += ftrace(WORKER, 0, 3, "<stack trace>\n => receive", "d.s2.")
     text += ftrace(WORKER, 0, 4, "<stack trace>\n => fault_in+0x8/0x40 <ffffffff81002008>")
     found = rows("page_callers", "pages", "--table", "page_callers", save(tmp_path, text))
-    pages = {row["symbol"].partition("+")[0]: row["allocated_pages"] for row in found}
-    assert pages == {"fault_in": 1, "receive": 2}
+    pages = {row["symbol"]: row["allocated_pages"] for row in found}
+    assert pages == {"fault_in+0x8": 1, "receive": 2}
 
 
 def test_ftraces_fields_option(tmp_path):

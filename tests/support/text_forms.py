@@ -4,13 +4,7 @@ from support.contract import COLUMNS
 from support.run import report, run
 
 # The two forms differ in these by their nature.
-NOTES = {
-    "no_interrupt_flags",
-    "inferred_architecture",
-    "no_symbols",
-    "stand_in_addresses",
-    "stand_in_masks",
-}
+NOTES = {"no_interrupt_flags", "inferred_architecture", "no_symbols"}
 
 
 def results(path, commands, without=()):

@@ -7,11 +7,14 @@
 #include <json.h>
 #include <unistd.h>
 
+#include "base/text.h"
+#include "base/utf8.h"
 #include "read/text/scan.h"
 #include "read/window.h"
 
 #define STEP_BYTES MIB
 #define TEXT_KEY "\"systemTraceEvents\""
+#define NOT_UTF16 "it starts as UTF-16 text, but is not"
 #define JSON_SPACES " \t\r\n"
 
 struct recoder {
@@ -35,7 +38,7 @@ enum recoding recoding_of(const uint8_t *head, size_t size_bytes)
 
 	if (slice_starts_with(text, "\xff\xfe") || slice_starts_with(text, "\xfe\xff"))
 		return RECODING_UTF16;
-	slice_accept(&text, "\xef\xbb\xbf");
+	slice_accept(&text, BYTE_ORDER_MARK);
 	skip_json_spaces(&text);
 	return slice_starts_with(text, "{") &&
 			       (slice_find(text, TEXT_KEY) || slice_find(text, "\"traceEvents\""))
@@ -57,6 +60,38 @@ static void warn_of_cut(struct recoder *self)
 		       self->file->path, self->file->size_bytes);
 }
 
+static struct error *open_utf16(iconv_t *ret)
+{
+	*ret = iconv_open("UTF-8", "UTF-16");
+	return (intptr_t)*ret == -1 ? error_from_errno("cannot convert it from UTF-16") : NULL;
+}
+
+struct error *read_users_text(const char *path, size_t limit_bytes, struct buffer *ret)
+{
+	CLEANUP(buffer_deinit) struct buffer bytes = { 0 };
+	iconv_t converter;
+
+	TRY(file_read_whole(path, limit_bytes, &bytes));
+
+	const char *start = buffer_text(&bytes);
+	if (recoding_of((const uint8_t *)start, bytes.size) != RECODING_UTF16) {
+		size_t mark_bytes =
+			text_after(start, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+
+		buffer_add(ret, start + mark_bytes, bytes.size - mark_bytes);
+		return NULL;
+	}
+	TRY(error_wrap(open_utf16(&converter), "%s", path));
+
+	size_t left_bytes = bytes.size, room_bytes = 2 * bytes.size;
+	char *from = bytes.data, *to = buffer_reserve(ret, room_bytes);
+	iconv(converter, &from, &left_bytes, &to, &room_bytes);
+	iconv_close(converter);
+	ret->size = (size_t)(to - ret->data);
+	return left_bytes ? error_new("%s: byte %zu: " NOT_UTF16, path, bytes.size - left_bytes)
+			  : NULL;
+}
+
 static struct error *convert_utf16(struct recoder *self, iconv_t converter)
 {
 	CLEANUP(freep) char *plain = memory_new(1, STEP_BYTES);
@@ -76,8 +111,7 @@ static struct error *convert_utf16(struct recoder *self, iconv_t converter)
 			errno == EILSEQ;
 		self->offset += (size_t)(from - text.at);
 		if (is_invalid)
-			return error_new("byte %" PRIu64 ": it starts as UTF-16 text, but is not",
-					 self->offset);
+			return error_new("byte %" PRIu64 ": " NOT_UTF16, self->offset);
 		if (from == text.at) {
 			warn_of_cut(self);
 			return NULL;
@@ -88,10 +122,9 @@ static struct error *convert_utf16(struct recoder *self, iconv_t converter)
 
 static struct error *copy_utf16(struct recoder *self)
 {
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	iconv_t converter;
 
-	if ((intptr_t)converter == -1)
-		return error_from_errno("cannot convert it from UTF-16");
+	TRY(open_utf16(&converter));
 
 	struct error *error = convert_utf16(self, converter);
 	iconv_close(converter);

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "read/container/recode.h"
 #include "read/symbols/image.h"
 
 #define LARGEST_KALLSYMS_BYTES (256 * MIB)
@@ -63,7 +64,13 @@ static struct error *parse_kallsyms(struct symbols *symbols)
 
 static struct error *load_kallsyms(struct symbols *symbols, const char *path)
 {
-	TRY(file_read_whole(path, LARGEST_KALLSYMS_BYTES, &symbols->kallsyms));
+	const struct trace_info *info = symbols->info;
+
+	TRY(read_users_text(path, LARGEST_KALLSYMS_BYTES, &symbols->kallsyms));
+	if (info->invents_addresses) {
+		buffer_add_char(&symbols->kallsyms, '\n');
+		buffer_add(&symbols->kallsyms, info->kallsyms.data, info->kallsyms.size);
+	}
 	return error_wrap(parse_kallsyms(symbols), "%s", path);
 }
 
@@ -272,7 +279,10 @@ const char *symbols_describe(struct symbols *symbols, uint64_t address)
 	struct symbol symbol = symbols_find(symbols, address);
 
 	symbols->description.size = 0;
-	if (symbol.name)
+	if (symbol.name && symbol.offset == STAND_IN_UNKNOWN_OFFSET &&
+	    !trace_info_has_address(symbols->info, address))
+		buffer_add_text(&symbols->description, symbol.name);
+	else if (symbol.name)
 		buffer_format(&symbols->description, "%s+0x%" PRIx64, symbol.name, symbol.offset);
 	else if (symbol.module)
 		buffer_format(&symbols->description, "[%s]+0x%" PRIx64, symbol.module,

@@ -515,17 +515,11 @@ static void promise_horizon(struct text_decoder *self, struct chunk *chunk)
 static struct error *fill(struct producer *producer, struct chunk *chunk)
 {
 	struct text_decoder *self = (struct text_decoder *)producer;
-	const struct read_request *request = self->classes.request;
 	uint64_t offset = self->lines.offset;
 
 	TRY(take_lines(self, chunk));
 	promise_horizon(self, chunk);
 	chunk->bytes_read = self->lines.offset - offset;
-	if (chunk->is_last && self->facts.symbols.has_stand_ins &&
-	    (request->stacks || request->kinds & EVENT_BIT(EV_SLAB_ALLOC)))
-		warn_about(&chunk->warnings, "stand_in_addresses",
-			   "the text names kernel functions without their addresses, so the "
-			   "addresses shown for them are made up, as is an offset of +0x1");
 	return NULL;
 }
 

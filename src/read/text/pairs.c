@@ -223,6 +223,7 @@ void pairs_list_number(const char *name, struct slice text, uint64_t number, str
 void pairs_list(struct slice text, struct intern_pool *names, struct buffer *into)
 {
 	slice_skip_spaces(&text);
+	slice_trim_end(&text);
 	while (pairs_start(text) && names->entries.count < MOST_LISTED_NAMES) {
 		struct pair pair = take_pair(&text);
 		const char *name = interned_text(

@@ -48,9 +48,6 @@ bool text_symbols_scan(struct text_symbols *symbols, struct slice *text, uint64_
 
 bool text_symbols_scan_frame(struct text_symbols *symbols, struct slice line, uint64_t *ret)
 {
-	/* A frame is a return address, which is looked up one byte earlier. */
-	const uint64_t unknown_offset = 1;
-
 	slice_accept(&line, "\t");
 	slice_skip_spaces(&line);
 	if (slice_accept(&line, "=> ")) {
@@ -59,7 +56,7 @@ bool text_symbols_scan_frame(struct text_symbols *symbols, struct slice line, ui
 		/* trace-cmd report -N fills a short stack up with zeros. */
 		if (scan_address(word, ret))
 			return *ret;
-		return scan_function(symbols, word, unknown_offset, ret);
+		return scan_function(symbols, word, STAND_IN_UNKNOWN_OFFSET, ret);
 	}
 	if (!scan_hex(&line, ret))
 		return false;
@@ -69,7 +66,7 @@ bool text_symbols_scan_frame(struct text_symbols *symbols, struct slice line, ui
 	if (!(*ret >> 63) && !slice_find(line, "[kernel") && !slice_find(line, "vmlinux") &&
 	    !slice_find(line, ".ko"))
 		return false;
-	scan_function(symbols, word, unknown_offset, ret);
+	scan_function(symbols, word, STAND_IN_UNKNOWN_OFFSET, ret);
 	return true;
 }
 

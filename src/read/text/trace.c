@@ -185,6 +185,7 @@ static struct error *survey(struct text_reader *text, struct trace_info *info)
 	text->header.tracepoints_lack_cpus = facts->lacks_cpus;
 	text->header.lacks_trailers = facts->trailers * 8 <= facts->events;
 	text->header.ids_are_not_tids = facts->ids_are_not_tids;
+	info->invents_addresses = facts->symbols.has_stand_ins;
 	text_symbols_write(&facts->symbols, &info->kallsyms);
 	warn_of_missing_columns(text, facts, info);
 	return NULL;

@@ -11,8 +11,7 @@ enum {
 	STATE_NO_LOAD = 1024,
 };
 
-/* No machine has such addresses, and each function has room for 16 MiB. */
-#define STAND_IN_BASE (UINT64_C(0xa) << 60)
+/* Each function has room for 16 MiB. */
 #define STAND_IN_OFFSET_BITS 24
 
 /* Only threads such as migration/3 are ever parked. */
