@@ -74,7 +74,7 @@ USER_ADDRESS = 0x7FFC00001000
 @functools.cache
 def numbers():
     pairs = re.findall(r"NUMBER\((\d+), (\w+)\)", TABLE.read_text())
-    return {name: int(number) for number, name in pairs}
+    return {name: int(number) for number, name in reversed(pairs)}
 
 
 def registers(call, arguments):

@@ -6,6 +6,9 @@
 /* From here on, all architectures number their calls alike. */
 #define FIRST_COMMON_NUMBER 424
 #define LAST_COMMON_NUMBER 511
+/* The calls that only 32-bit ARM has, such as set_tls, and where its table keeps them. */
+#define ARM_PRIVATE_BASE 0xf0000
+#define ARM_PRIVATE_PLACE 1008
 
 static const char *const call_names[CALL_COUNT] = {
 #define CALL(name) [CALL_##name] = #name,
@@ -101,15 +104,33 @@ bool arch_has_call(enum arch arch, enum call call)
 	return false;
 }
 
+bool arch_has_two_tables(enum arch arch)
+{
+	return arches[arch].compat && arches[arch].compat != arch;
+}
+
+static uint32_t call_from_far_number(enum arch arch, uint32_t number)
+{
+	uint32_t place = MOST_NUMBERS;
+
+	if (arch == ARCH_X86_64)
+		place = number - X32_CALL_BIT;
+	else if (arch == ARCH_ARM && number >= ARM_PRIVATE_BASE)
+		place = number - ARM_PRIVATE_BASE + ARM_PRIVATE_PLACE;
+	if (place < MOST_NUMBERS && calls_by_number[arch][place])
+		return calls_by_number[arch][place];
+	return CALL_BY_NUMBER | number;
+}
+
 uint32_t call_from_number(enum arch arch, bool compat, uint32_t number)
 {
 	if (compat)
 		arch = arches[arch].compat;
 	if (!arch && number >= FIRST_COMMON_NUMBER && number <= LAST_COMMON_NUMBER)
 		arch = ARCH_X86_64;
-	if (number < MOST_NUMBERS && calls_by_number[arch][number])
+	if (number < ARM_PRIVATE_PLACE && calls_by_number[arch][number])
 		return calls_by_number[arch][number];
-	return CALL_BY_NUMBER | number;
+	return call_from_far_number(arch, number);
 }
 
 static int compare_names(const void *name, const void *entry)

@@ -29,6 +29,9 @@ enum call {
 /* ...or this, with a name in the event's text that no table has. */
 #define CALL_BY_NAME (UINT32_C(1) << 30)
 
+/* In the numbers of x32 programs, which otherwise share the table of x86-64. */
+#define X32_CALL_BIT (UINT32_C(1) << 30)
+
 /* Takes the names of uname -m, Debian and perf. */
 enum arch arch_from_name(const char *name);
 /* Finds one of those names in a kernel release such as 6.1.0-50-amd64. */
@@ -39,6 +42,8 @@ unsigned arch_word_bits(enum arch arch);
 /* 0 where it depends on the kernel's configuration. */
 uint32_t arch_page_size_bytes(enum arch arch);
 bool arch_has_call(enum arch arch, enum call call);
+/* Whether its kernel also runs 32-bit programs, whose numbers mean other calls. */
+bool arch_has_two_tables(enum arch arch);
 
 uint32_t call_from_number(enum arch arch, bool compat, uint32_t number);
 /* Takes the kernel's internal names too, such as newstat. Gives CALL_BY_NAME if unknown. */
