@@ -19,11 +19,26 @@ A result from -4095 to -1 is an error. That includes the kernel's restart codes,
 *ERESTARTSYS*, which the program never sees.
 
 Names are those of the traced architecture, and the same from every tracer. A number with no name
-is *syscall\_*_N_. LTTng marks the calls of 32-bit programs on a 64-bit kernel, and they get their
-right names. perf's and ftrace's raw events do not, and such a call gets the name of the 64-bit call
-with its number. Calls answered by the vDSO, and io_uring operations, make no events.
+is *syscall\_*_N_. The tables are those of Linux 7.3. A call made through *socketcall* has the name
+of what it does, such as *connect*. Calls answered by the vDSO, and io_uring operations, make no
+events.
 
 It needs *raw_syscalls* or *syscalls* events, or LTTng's. With both forms, a call counts once.
+
+# 32-BIT PROGRAMS
+
+On x86-64 and arm64 a 32-bit program's numbers mean other calls. *kblame record*, LTTng and
+*perf record --user-regs* mark each such call. In other traces kblame goes by, in this order:
+
+. Where perf.data says that the process has its vDSO, or on x86-64 the number with which its
+  *execve* returned.
+. A register wider than 32 bits, which shows a 64-bit program.
+. A register that points into a 32-bit stack or library, or a number or result that fits only the
+  32-bit table.
+
+A task that shows none of these is taken to be 64-bit, and a warning says if a later call proves
+that wrong. Only *kblame record* and *--user-regs=cx,r9* show *int 0x80* in 64-bit code. The
+kernel's *syscalls* events leave out 32-bit calls altogether.
 
 # OPTIONS
 

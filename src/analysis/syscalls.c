@@ -174,6 +174,11 @@ static void report(void *opaque)
 		warn_about(scope->warnings, "unknown_architecture",
 			   "the trace does not name its architecture, so system calls have numbers "
 			   "for names; give it with --arch");
+	if (calls_misnamed_some(model_use(scope->model, &calls_part)))
+		warn_about(scope->warnings, "late_32_bit_programs",
+			   "this trace does not mark 32-bit programs, and one showed itself only "
+			   "after "
+			   "its first calls had got 64-bit names; 'kblame record' marks them");
 }
 
 static void deinit(void *opaque)

@@ -3,6 +3,7 @@
 #include "model/descriptors.h"
 
 #define FAN_CLOEXEC 1
+#define FS_CLOEXEC 1
 #define MFD_CLOEXEC 1
 #define PERF_CLOEXEC 8
 
@@ -19,7 +20,8 @@ const struct call_role call_roles[CALL_COUNT] = {
 	[CALL_creat] = { FILE_OPEN, SUBJECT_PATH, EFFECT_OPEN },
 	[CALL_openat] = { FILE_OPEN, SUBJECT_PATH_AT, EFFECT_OPEN, LINUX_O_CLOEXEC },
 	[CALL_open_tree] = { FILE_OPEN, SUBJECT_PATH_AT, EFFECT_OPEN, LINUX_O_CLOEXEC },
-	[CALL_openat2] = { FILE_OPEN, SUBJECT_PATH_AT, EFFECT_OPEN },
+	[CALL_open_tree_attr] = { FILE_OPEN, SUBJECT_PATH_AT, EFFECT_OPEN, LINUX_O_CLOEXEC },
+	[CALL_openat2] = { FILE_OPEN, SUBJECT_PATH_AT, EFFECT_OPEN, LINUX_O_CLOEXEC },
 	[CALL_open_by_handle_at] = { FILE_OPEN, SUBJECT_NONE, EFFECT_OPEN, LINUX_O_CLOEXEC },
 	[CALL_pidfd_getfd] = { FILE_OPEN, SUBJECT_NONE, EFFECT_OPEN, ALWAYS_CLOEXEC },
 	[CALL_pipe] = { FILE_OPEN, SUBJECT_NONE, EFFECT_PIPE },
@@ -38,6 +40,9 @@ const struct call_role call_roles[CALL_COUNT] = {
 	[CALL_eventfd] = CREATES("eventfd", 0),
 	[CALL_eventfd2] = CREATES("eventfd", LINUX_O_CLOEXEC),
 	[CALL_fanotify_init] = CREATES("fanotify", FAN_CLOEXEC),
+	[CALL_fsmount] = CREATES("mount", FS_CLOEXEC),
+	[CALL_fsopen] = CREATES("fscontext", FS_CLOEXEC),
+	[CALL_fspick] = CREATES("fscontext", FS_CLOEXEC),
 	[CALL_inotify_init] = CREATES("inotify", 0),
 	[CALL_inotify_init1] = CREATES("inotify", LINUX_O_CLOEXEC),
 	[CALL_io_uring_setup] = CREATES("io_uring", ALWAYS_CLOEXEC),
@@ -160,6 +165,12 @@ const struct call_role call_roles[CALL_COUNT] = {
 	[CALL_unlinkat] = ON_PATH_AT,
 	[CALL_renameat] = ON_PATH_AT,
 	[CALL_renameat2] = ON_PATH_AT,
+	[CALL_getxattrat] = ON_PATH_AT,
+	[CALL_setxattrat] = ON_PATH_AT,
+	[CALL_listxattrat] = ON_PATH_AT,
+	[CALL_removexattrat] = ON_PATH_AT,
+	[CALL_file_getattr] = ON_PATH_AT,
+	[CALL_file_setattr] = ON_PATH_AT,
 	[CALL_chdir] = { FILE_METADATA, SUBJECT_PATH, EFFECT_CHDIR },
 	[CALL_fchdir] = { FILE_METADATA, SUBJECT_FD, EFFECT_CHDIR },
 

@@ -2,6 +2,9 @@
 
 #include <stdio.h>
 
+#include "model/call_abi.h"
+#include "read/syscall/arguments.h"
+
 static const struct anomaly no_entry = {
 	"calls_without_entry", "system calls counted but not timed, for lack of an entry"
 };
@@ -23,7 +26,7 @@ struct call_outputs {
 };
 
 struct caller {
-	struct syscall_fields entry;
+	struct syscall_fields entry; /* its abi is also what is known of the task's program */
 	uint64_t begin_ns;
 	const char *name;
 	struct buffer text, peer;
@@ -31,11 +34,14 @@ struct caller {
 	uint8_t forms;	   /* in which the open call's entry came; 0 if none is open */
 	uint8_t twin_exit; /* the form of an exit that would repeat the last one */
 	bool is_newborn;
+	bool is_mapped;	     /* its abi is from a mapping made since its last entry */
+	bool abi_is_assumed; /* calls were named as native for lack of evidence */
 };
 
 struct calls {
 	struct model *model;
 	VEC(struct caller) callers;
+	bool has_late_evidence;
 };
 
 const char *calls_name(struct model *model, uint32_t call, const char *name)
@@ -76,6 +82,11 @@ bool calls_in_progress(const struct calls *calls, task_id task, struct call_noti
 	return true;
 }
 
+bool calls_misnamed_some(const struct calls *calls)
+{
+	return calls->has_late_evidence;
+}
+
 static void keep_entry(struct model *model, struct caller *caller, const struct event *event)
 {
 	const char *text = model_at(model, event->syscall.text);
@@ -93,17 +104,58 @@ static bool never_returns(uint32_t call)
 	return call == CALL_exit || call == CALL_exit_group;
 }
 
+static enum call_abi infer_abi(struct calls *calls, struct caller *caller,
+			       const struct event *event)
+{
+	struct model *model = calls->model;
+	task_id leader = model_task(model, model->current)->leader;
+	enum call_abi abi = caller->entry.abi;
+
+	if (!abi && leader < calls->callers.count)
+		abi = calls->callers.items[leader].entry.abi;
+	/* A gap may hide an exec. */
+	if (abi && (caller->is_mapped || !model_gap_since(model, caller->begin_ns)))
+		return abi;
+	/* Looking ahead again is of use only if there is something to confirm. */
+	if (!caller->abi_is_assumed || event->syscall.abi == ABI_SEEMS_COMPAT)
+		abi = abi_of_coming_calls(model, event) ?: abi;
+	if (caller->abi_is_assumed && abi == ABI_COMPAT && arch_has_two_tables(model->info->arch))
+		calls->has_late_evidence = true;
+	caller->abi_is_assumed = !abi;
+	return abi;
+}
+
+static NEVER_INLINE const struct event *settle_entry(struct calls *calls, struct caller *caller,
+						     const struct event *event, struct event *ret)
+{
+	*ret = *event;
+	call_settle_entry(&ret->syscall, calls->model->info->arch, infer_abi(calls, caller, event));
+	return ret;
+}
+
+static void tell_of_entry(struct model *model, const struct caller *caller, uint32_t cpu)
+{
+	if (model_has_listener(model, NOTICE_CALL_ENTRY)) {
+		struct call_notice call = describe_entry(caller, model->current, cpu);
+
+		model_notify(model, NOTICE_CALL_ENTRY, &call);
+	}
+}
+
 static void on_entry(void *state, const void *notice)
 {
 	struct calls *calls = state;
 	struct model *model = calls->model;
 	const struct event *event = notice;
+	struct event settled;
 
 	if (UNLIKELY(!task_is_thread(model->current)))
 		return;
 
 	struct caller *caller = VEC_REACH(&calls->callers, model->current);
 	uint8_t form = form_of(event);
+	if (UNLIKELY(event->syscall.abi < ABI_NATIVE))
+		event = settle_entry(calls, caller, event, &settled);
 	if (UNLIKELY(caller->forms)) {
 		if (!(caller->forms & form) && caller->entry.call == event->syscall.call) {
 			caller->forms |= form;
@@ -111,7 +163,8 @@ static void on_entry(void *state, const void *notice)
 				keep_entry(model, caller, event);
 			return;
 		}
-		if (caller->entry.call != CALL_rt_sigreturn && !never_returns(caller->entry.call))
+		if (caller->entry.call != CALL_rt_sigreturn &&
+		    caller->entry.call != CALL_sigreturn && !never_returns(caller->entry.call))
 			model_count(model, &no_exit);
 	}
 	keep_entry(model, caller, event);
@@ -119,12 +172,8 @@ static void on_entry(void *state, const void *notice)
 	caller->forms = form;
 	caller->outputs = (struct call_outputs){ 0 };
 	caller->twin_exit = 0;
-	caller->is_newborn = false;
-	if (model_has_listener(model, NOTICE_CALL_ENTRY)) {
-		struct call_notice call = describe_entry(caller, model->current, event->cpu);
-
-		model_notify(model, NOTICE_CALL_ENTRY, &call);
-	}
+	caller->is_newborn = caller->is_mapped = false;
+	tell_of_entry(model, caller, event->cpu);
 }
 
 /* The first is the call's own: an exec goes on to open its interpreter. */
@@ -140,19 +189,44 @@ static bool returns_peer(uint32_t call)
 	       call == CALL_recvfrom || call == CALL_recvmsg;
 }
 
+static void learn_abi(struct calls *calls, const struct syscall_fields *detail)
+{
+	task_id task = tasks_find(&calls->model->tasks, detail->fd);
+
+	if (!task_is_thread(task))
+		return;
+
+	struct caller *caller = VEC_REACH(&calls->callers, task);
+	caller->entry.abi = detail->abi;
+	caller->is_mapped = true;
+}
+
 /* Puts what a probe read where a tracer with richer events would have it. */
 static void on_detail(void *state, const void *notice)
 {
 	struct calls *calls = state;
 	struct model *model = calls->model;
-	const struct syscall_fields *detail = &((const struct event *)notice)->syscall;
+	const struct event *event = notice;
+	const struct syscall_fields *detail = &event->syscall;
 	const char *text = model_at(model, detail->text);
 	struct caller *caller = VEC_REACH(&calls->callers, model->current);
 	struct call_outputs *outputs = &caller->outputs;
 	uint32_t call = caller->forms ? caller->entry.call : CALL_ANY;
 
-	if (detail->call == DETAIL_PATH && call != CALL_ANY) {
+	if (detail->call == DETAIL_ABI) {
+		learn_abi(calls, detail);
+	} else if (detail->call == DETAIL_PATH && call != CALL_ANY) {
 		keep_first_text(&caller->text, text);
+	} else if (detail->call == DETAIL_FLAGS &&
+		   (call == CALL_openat2 || call_can_be_behind_socketcall(call))) {
+		caller->entry.flags = detail->flags;
+	} else if (detail->call == DETAIL_ARGUMENTS && call_can_be_behind_socketcall(call)) {
+		/* The fourth is the flags, whose detail may have come first. */
+		call_place_arguments(&caller->entry,
+				     (const uint64_t[CALL_REGISTERS]){
+					     (uint32_t)detail->fd, (uint32_t)detail->second_fd,
+					     detail->flags, caller->entry.flags });
+		tell_of_entry(model, caller, event->cpu);
 	} else if (detail->call == DETAIL_DESTINATION && call == CALL_connect) {
 		caller->entry.command = detail->command;
 		keep_first_text(&caller->text, text);
@@ -183,11 +257,6 @@ static void add_outputs(const struct caller *caller, struct call_notice *call,
 	}
 }
 
-static bool is_exec(uint32_t call)
-{
-	return call == CALL_execve || call == CALL_execveat;
-}
-
 static bool exit_fits(const struct model *model, const struct caller *caller,
 		      const struct event *event)
 {
@@ -199,7 +268,7 @@ static bool exit_fits(const struct model *model, const struct caller *caller,
 		return left != CALL_BY_NAME || !event->syscall.text ||
 		       strcmp(caller->name ?: "", model_at(model, event->syscall.text)) == 0;
 	/* An exec returns as execve of the new program's architecture. */
-	return left == CALL_ANY || (is_exec(entered) && event->syscall.result == 0 &&
+	return left == CALL_ANY || (call_is_exec(entered) && event->syscall.result == 0 &&
 				    !model_task_gap_since(model, event->cpu, caller->begin_ns));
 }
 
@@ -237,6 +306,37 @@ static bool spans_overwritten_events(const struct model *model, uint32_t cpu, ui
 	       model->cpus[cpu].running_since_ns > begin_ns;
 }
 
+/* Names an exit as its entry was named, or else by its task's ABI, which an exec changes. */
+static NEVER_INLINE const struct event *settle_exit(struct calls *calls, struct caller *caller,
+						    const struct event *event, struct event *ret)
+{
+	enum arch arch = calls->model->info->arch;
+	struct syscall_fields *entry = &caller->entry, *exit = &ret->syscall;
+	bool is_raw = event->flags & EVENT_RAW_CALL;
+	bool ends_exec = caller->forms && call_is_exec(entry->call) && !event->syscall.result;
+	enum call_abi abi = event->syscall.abi;
+
+	*ret = *event;
+	if (is_raw && caller->forms == FORM_RAW && entry->number == exit->number) {
+		exit->call = entry->call;
+		abi = entry->abi;
+	} else if (exit->call == CALL_socketcall &&
+		   (caller->forms || caller->twin_exit == form_of(event)) &&
+		   call_can_be_behind_socketcall(entry->call)) {
+		exit->call = entry->call;
+	} else if (is_raw && exit->call != CALL_ANY && !ends_exec) {
+		if (abi < ABI_NATIVE && task_is_thread(calls->model->current))
+			entry->abi = (uint8_t)(abi = infer_abi(calls, caller, event));
+		exit->call = abi_name_exit(arch, exit, abi);
+	}
+	if (abi == ABI_COMPAT)
+		exit->result = abi_compat_result(exit->result);
+	if (ends_exec && !caller->is_mapped)
+		entry->abi = (uint8_t)abi_after_exec(arch, event);
+	caller->abi_is_assumed &= !ends_exec;
+	return ret;
+}
+
 static void on_exit_event(void *state, const void *notice)
 {
 	struct calls *calls = state;
@@ -244,7 +344,11 @@ static void on_exit_event(void *state, const void *notice)
 	const struct event *event = notice;
 	struct caller *caller = VEC_REACH(&calls->callers, model->current);
 	uint8_t form = form_of(event);
+	struct event settled;
 
+	if (UNLIKELY(!caller->forms || caller->entry.call != event->syscall.call ||
+		     caller->entry.abi == ABI_COMPAT || call_is_exec(caller->entry.call)))
+		event = settle_exit(calls, caller, event, &settled);
 	if (LIKELY(exit_fits(model, caller, event))) {
 		struct call_notice call = describe_entry(caller, model->current, event->cpu);
 		struct syscall_fields completed;
@@ -283,8 +387,12 @@ static void on_exit_event(void *state, const void *notice)
 static void on_fork(void *state, const void *notice)
 {
 	struct calls *calls = state;
+	const struct fork_notice *fork = notice;
+	uint8_t abi = VEC_REACH(&calls->callers, fork->parent)->entry.abi;
+	struct caller *child = VEC_REACH(&calls->callers, fork->child);
 
-	VEC_REACH(&calls->callers, ((const struct fork_notice *)notice)->child)->is_newborn = true;
+	child->is_newborn = true;
+	child->entry.abi = child->entry.abi ?: abi;
 }
 
 static void on_death(void *state, const void *notice)

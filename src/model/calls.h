@@ -32,12 +32,20 @@ static inline uint32_t call_errno(const struct call_notice *call)
 	return result < 0 && result >= -LARGEST_ERRNO ? (uint32_t)-result : 0;
 }
 
+static inline bool call_is_exec(uint32_t call)
+{
+	return call == CALL_execve || call == CALL_execveat;
+}
+
 struct calls;
 
 extern const struct model_part calls_part;
 
 /* Whether the task is inside a call. If so, *ret is as in its NOTICE_CALL_ENTRY, with no CPU. */
 bool calls_in_progress(const struct calls *calls, task_id task, struct call_notice *ret);
+
+/* Whether a task turned out to be 32-bit after some of its calls had been named as native. */
+bool calls_misnamed_some(const struct calls *calls);
 
 /* The name of `call` and `name` in a notice. It lasts as long as the model. */
 const char *calls_name(struct model *model, uint32_t call, const char *name);

@@ -3,6 +3,7 @@ sources += files(
   'block_bios.c',
   'block_ends.c',
   'block_requests.c',
+  'call_abi.c',
   'call_effects.c',
   'call_memory.c',
   'call_roles.c',

@@ -91,7 +91,6 @@ enum event_flag {
 	EVENT_RAW_CALL = 0x04,	    /* a system call that came as a number */
 	EVENT_IN_HARDIRQ = 0x08,    /* as in the kernel's common_flags */
 	EVENT_IN_SOFTIRQ = 0x10,
-	EVENT_COMPAT_CALL = 0x20,
 	EVENT_IN_NMI = 0x40,
 	EVENT_IN_USER_SPACE = 0x80, /* its tid and pid may be those of another namespace */
 };
@@ -223,6 +222,17 @@ enum syscall_detail {
 	DETAIL_DESTINATION, /* text and command, of the address that a socket connects to */
 	DETAIL_PEER,	    /* the same, of an address that the call returns */
 	DETAIL_NEW_FD,	    /* fd */
+	DETAIL_FLAGS,	    /* flags, of openat2 or socketcall */
+	DETAIL_ARGUMENTS,   /* fd, second_fd and flags: the first three that socketcall passes on */
+	DETAIL_ABI,	    /* abi, of the program that process fd runs; at any time */
+};
+
+/* Which table a call's number is from. With the first two, see read/syscall/arguments.h. */
+enum call_abi {
+	ABI_UNTOLD,
+	ABI_SEEMS_COMPAT,
+	ABI_NATIVE,
+	ABI_COMPAT, /* a 32-bit call to a 64-bit kernel */
 };
 
 #define NO_RESULT INT64_MIN
@@ -237,7 +247,10 @@ struct syscall_fields {
 	uint32_t flags;	  /* also a socket's type */
 	uint32_t command; /* of fcntl, ioctl or futex; an address family */
 	uint32_t argument;
-	arena_ref text; /* a path, or a peer's address */
+	arena_ref text;	 /* a path, or a peer's address */
+	uint16_t number; /* of a raw call, its low bits */
+	uint8_t abi;
+	bool text_is_partial; /* the tracer cut or garbled the path */
 	union {
 		int64_t result;	  /* on exit */
 		uint64_t address; /* on entry to futex */

@@ -8,6 +8,8 @@
 #define MOST_EVENTS_WITHOUT_CALLS 5000
 #define LEAD_TO_DECIDE 2
 #define LEAD_TO_STOP 6
+/* Added to a call's number if its registers all fit in 32 bits. */
+#define NARROW (UINT32_C(1) << 29)
 
 /* What a task did inside a call, and the calls in which it can. */
 static const struct deed {
@@ -27,8 +29,9 @@ static const struct deed {
 struct ballot {
 	struct map call_of_task;
 	struct map counted; /* each pair of a deed and a number votes once */
-	int scores[ARCH_COUNT];
-	bool saw_calls;
+	/* By saw_wide_register: only then may the calls be a mix of 32-bit and 64-bit programs'. */
+	int scores[2][ARCH_COUNT];
+	bool saw_calls, saw_wide_register;
 };
 
 static void ballot_deinit(struct ballot *ballot)
@@ -37,16 +40,27 @@ static void ballot_deinit(struct ballot *ballot)
 	map_deinit(&ballot->counted);
 }
 
-static void vote(struct ballot *ballot, const struct deed *deed, uint32_t number)
+static bool can_do(const struct deed *deed, enum arch arch, bool compat, uint32_t number)
 {
+	uint32_t call = call_from_number(arch, compat, number);
+
+	return call < CALL_COUNT && text_in_words(call_name(call), deed->calls);
+}
+
+static void vote(struct ballot *ballot, const struct deed *deed, uint32_t call)
+{
+	uint32_t number = call & ~NARROW;
+
 	if (map_get(&ballot->counted, deed->kind, number) != MAP_MISSING)
 		return;
 	map_set(&ballot->counted, deed->kind, number, 0);
 	for (enum arch arch = ARCH_UNKNOWN + 1; arch < ARCH_COUNT; arch++) {
-		uint32_t call = call_from_number(arch, false, number);
+		bool fits = can_do(deed, arch, false, number);
 
-		if (call < CALL_COUNT && text_in_words(call_name(call), deed->calls))
-			ballot->scores[arch] += deed->weight;
+		ballot->scores[false][arch] += fits * deed->weight;
+		if (arch_word_bits(arch) == 64 &&
+		    (fits || (call & NARROW && can_do(deed, arch, true, number))))
+			ballot->scores[true][arch] += deed->weight;
 	}
 }
 
@@ -60,9 +74,13 @@ static void observe(struct ballot *ballot, const struct event *event)
 		if (!(event->flags & EVENT_RAW_CALL))
 			return;
 		ballot->saw_calls = true;
-		if (event->kind == EV_SYSCALL_ENTRY && event->syscall.call & CALL_BY_NUMBER)
+
+		bool is_entry = event->kind == EV_SYSCALL_ENTRY;
+		bool is_wide = event->syscall.abi >= ABI_NATIVE;
+		ballot->saw_wide_register |= is_entry && is_wide;
+		if (is_entry && event->syscall.call & CALL_BY_NUMBER)
 			map_set(&ballot->call_of_task, tid, 0,
-				event->syscall.call & ~CALL_BY_NUMBER);
+				(event->syscall.call & ~CALL_BY_NUMBER) | (is_wide ? 0 : NARROW));
 		else
 			map_remove(&ballot->call_of_task, tid, 0);
 		return;
@@ -80,14 +98,15 @@ static void observe(struct ballot *ballot, const struct event *event)
 /* riscv64 numbers its calls as arm64 does, so it is no rival. */
 static enum arch leader(const struct ballot *ballot, int least_lead)
 {
+	const int *scores = ballot->scores[ballot->saw_wide_register];
 	enum arch best = ARCH_UNKNOWN;
 
 	for (enum arch arch = ARCH_UNKNOWN + 1; arch < ARCH_COUNT; arch++)
-		if (ballot->scores[arch] > ballot->scores[best])
+		if (scores[arch] > scores[best])
 			best = arch;
 	for (enum arch arch = ARCH_UNKNOWN; arch < ARCH_COUNT; arch++)
 		if (arch != best && arch != ARCH_RISCV64 &&
-		    ballot->scores[best] - ballot->scores[arch] < least_lead)
+		    scores[best] - scores[arch] < least_lead)
 			return ARCH_UNKNOWN;
 	return best;
 }
@@ -113,7 +132,9 @@ static struct error *hold_ballot(struct reader *reader, struct ballot *ballot)
 			break;
 		for (; run.begin < run.end; run.begin++, seen++)
 			observe(ballot, run.begin);
-		if (ballot->counted.count > votes && leader(ballot, LEAD_TO_STOP))
+		/* 32-bit calls alone do not show that the kernel is 32-bit. */
+		if (ballot->counted.count > votes &&
+		    arch_word_bits(leader(ballot, LEAD_TO_STOP)) == 64)
 			break;
 		votes = ballot->counted.count;
 	}

@@ -10,6 +10,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "read/perf/counters.h"
+#include "record/abi.h"
 #include "record/janitor.h"
 #include "record/sideband.h"
 #include "record/system.h"
@@ -187,6 +188,7 @@ static void plan_events(struct capture *capture, const tracepoint_list *tracepoi
 	VEC_FOR_EACH(tracepoint, tracepoints) {
 		attribute = attribute_for(capture, PERF_TYPE_TRACEPOINT, tracepoint->id);
 		attribute.sample_type |= PERF_SAMPLE_RAW;
+		abi_ask_for_mark(tracepoint, &attribute);
 		if (request->stacks && tracepoint->traits & TAKES_STACK) {
 			attribute.sample_type |= PERF_SAMPLE_CALLCHAIN;
 			attribute.exclude_callchain_user = true;

@@ -1,4 +1,5 @@
 sources += files(
+  'abi.c',
   'capture.c',
   'catalog.c',
   'destination.c',

@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 
+#include "read/perf/abi.h"
 #include "read/perf/counters.h"
 #include "read/perf/quick.h"
 
@@ -77,6 +78,7 @@ struct perf_classes *perf_classes_new(const struct perf_file *file, const struct
 		uint32_t twin = map_get(&by_format, class->attribute.format->id, 0);
 		init_tracepoint_class(classes, class,
 				      twin == MAP_MISSING ? NULL : &classes->list[twin], request);
+		classes->reads_mappings |= perf_abi_plan(class, info->arch);
 		map_set(&by_format, class->attribute.format->id, 0, i);
 	}
 	for (uint32_t i = 0; i < file->attributes.count; i++)

@@ -11,6 +11,10 @@ struct perf_class {
 	bool keeps_stack;
 	uint8_t counter_count;
 
+	/* For read/perf/abi.h. */
+	bool tells_abi;
+	uint8_t cx_place, r9_place;
+
 	/* For read/perf/quick.h. */
 	bool is_wanted, is_only_shuffled;
 	uint32_t quick_bytes; /* of the smallest record that it takes */
@@ -23,6 +27,7 @@ struct perf_classes {
 	struct perf_class *list; /* one for each attribute */
 	struct binding switch_binding;
 	bool has_quick_class;
+	bool reads_mappings;
 	bool follows_subject; /* see read/perf/followed.h */
 
 	/* Ids are usually a dense range, from the file's lowest on. */

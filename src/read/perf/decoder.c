@@ -1,5 +1,6 @@
 #include "read/perf/decoder.h"
 
+#include "read/perf/abi.h"
 #include "read/perf/counters.h"
 #include "read/perf/input.h"
 #include "read/perf/quick.h"
@@ -182,6 +183,9 @@ ALWAYS_INLINE struct draft *begin_tracepoint(struct perf_decoder *decoder,
 				   cursor_over(body + class->attribute.fixed_bytes,
 					       size_bytes - class->attribute.fixed_bytes, 0, swap),
 				   class->counter_count, draft->counters);
+	at += 4 + (size_t)raw_bytes;
+	if (class->tells_abi)
+		perf_abi_mark(class, body + at, size_bytes - at, swap, draft);
 	if (class->keeps_stack)
 		draft->stack = add_kernel_stack(chunk, chain);
 	return draft;
@@ -415,6 +419,14 @@ static bool decode_other(struct perf_decoder *decoder, const uint8_t *record, si
 			decode_task_record(decoder, type, in, chunk);
 		if (type == PERF_RECORD_EXIT)
 			decode_followed(decoder, type, in, chunk);
+		return true;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		if (decoder->classes->reads_mappings && !decoder->in_pid_namespace) {
+			struct trailer trailer = take_trailer(decoder, &in);
+
+			perf_abi_read_mapping(type, in, trailer.time_ns, trailer.cpu, chunk);
+		}
 		return true;
 	case PERF_RECORD_SWITCH:
 		if (!(misc & PERF_RECORD_MISC_SWITCH_OUT))

@@ -103,6 +103,9 @@ struct error *perf_file_add_attribute(struct perf_file *perf, struct cursor in, 
 	if (!flags)
 		return cursor_check(&in, "an event's attributes");
 
+	/* The oldest attributes end before this, and it then reads as 0. */
+	cursor_bytes(&in, 32);
+	attribute.user_registers = cursor_u64(&in);
 	attribute.is_sampled = period > 1 || has_flag(flags, FREQUENCY_FLAG, in.swap);
 	attribute.has_id_trailer = has_flag(flags, SAMPLE_ID_ALL_FLAG, in.swap);
 	attribute.has_switch_records = has_flag(flags, CONTEXT_SWITCH_FLAG, in.swap);

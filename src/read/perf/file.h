@@ -28,7 +28,8 @@ struct perf_attribute {
 	uint32_t type;
 	uint64_t config;
 	uint64_t sample_type, read_format;
-	bool is_sampled; /* only some occurrences were recorded */
+	uint64_t user_registers; /* a mask of those that its samples have */
+	bool is_sampled;	 /* only some occurrences were recorded */
 	bool has_id_trailer, has_switch_records, is_newest_first;
 
 	uint32_t id_at, tid_at, time_at, cpu_at;

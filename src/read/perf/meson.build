@@ -1,4 +1,5 @@
 sources += files(
+  'abi.c',
   'classes.c',
   'counters.c',
   'decoder.c',

@@ -1,5 +1,6 @@
 #include "read/perf/quick.h"
 
+#include "read/perf/abi.h"
 #include "read/perf/input.h"
 
 #define RAW_SIZE_BYTES 4
@@ -47,6 +48,10 @@ ALWAYS_INLINE bool keep(const struct perf_class *class, const uint8_t *body, siz
 		draft_clear_parts((struct draft *)event);
 		tracepoint_load_rest(tracepoint, body + raw_at, raw_bytes, (struct draft *)event,
 				     chunk);
+		if (class->tells_abi)
+			perf_abi_mark(class, body + raw_at + raw_bytes,
+				      body_bytes - raw_at - raw_bytes, false,
+				      (struct draft *)event);
 		binding_commit(class->binding, (struct draft *)event, chunk, NULL);
 	}
 	return true;

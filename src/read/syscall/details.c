@@ -7,7 +7,10 @@
 #define LINUX_AF_UNIX 1
 #define LINUX_AF_INET 2
 #define LINUX_AF_INET6 10
-/* The bytes of a sockaddr after its family, up to the end of an IPv6 address. */
+/* Of a sockaddr after its family, as many as the longest takes. */
+#define ADDRESS_WORDS 14
+#define ADDRESS_BYTES (ADDRESS_WORDS * 8)
+/* The older form of the probes has these as an array, and a text from the second on. */
 #define START_BYTES 22
 #define IPV4_AT 2
 #define IPV6_AT 6
@@ -15,8 +18,8 @@
 #define LONGEST_UNIX_NAME 108
 
 /* The kernel's copy does not end where the name does, so the length decides. */
-static int format_address(const struct syscall_fields *call, const uint8_t *start, const char *rest,
-			  char *into, size_t size_bytes)
+static int format_address(const struct syscall_fields *call, const uint8_t *start, char *into,
+			  size_t size_bytes)
 {
 	int name_bytes = (int)MIN(call->argument, FAMILY_BYTES + LONGEST_UNIX_NAME) - FAMILY_BYTES;
 	unsigned port = (unsigned)start[0] << 8 | start[1];
@@ -29,23 +32,44 @@ static int format_address(const struct syscall_fields *call, const uint8_t *star
 		return snprintf(into, size_bytes, "[%s]:%u",
 				inet_ntop(AF_INET6, start + IPV6_AT, host, sizeof(host)), port);
 	if (call->command == LINUX_AF_UNIX && name_bytes > 0)
-		return snprintf(into, size_bytes, "%c%.*s", start[0] ?: '@', name_bytes - 1, rest);
+		return snprintf(into, size_bytes, "%c%.*s", start[0] ?: '@', name_bytes - 1,
+				(const char *)start + 1);
 	return 0;
 }
 
+static void add_address(struct draft *draft, const uint8_t *start, struct chunk *chunk)
+{
+	char text[LONGEST_UNIX_NAME + 1];
+	int length = format_address(&draft->event.syscall, start, text, sizeof(text));
+
+	if (length > 0)
+		draft->event.syscall.text = chunk_add_text(chunk, text, (size_t)length);
+}
+
+/* The words are in the recording machine's byte order, which the family's first byte shows. */
 static void finish_address(const struct binding *binding, struct draft *draft, struct chunk *chunk)
+{
+	bool is_little_endian = draft->scratch[0];
+	uint8_t start[ADDRESS_BYTES];
+
+	for (size_t i = 0; i < ADDRESS_BYTES; i++)
+		start[i] = (uint8_t)(draft->counters[i / 8] >>
+				     8 * (is_little_endian ? i % 8 : 7 - i % 8));
+	add_address(draft, start, chunk);
+}
+
+static void finish_old_address(const struct binding *binding, struct draft *draft,
+			       struct chunk *chunk)
 {
 	const struct integer_array *bytes = arena_at(chunk->arena.data, draft->scratch[0]);
 	const char *rest = arena_at(chunk->arena.data, draft->scratch[1]);
-	uint8_t start[START_BYTES] = { 0 };
-	char text[LONGEST_UNIX_NAME + 1];
+	uint8_t start[ADDRESS_BYTES] = { 0 };
 
 	for (size_t i = 0; bytes && i < MIN(bytes->count, START_BYTES); i++)
 		start[i] = (uint8_t)bytes->items[i];
-
-	int length = format_address(&draft->event.syscall, start, rest ?: "", text, sizeof(text));
-	if (length > 0)
-		draft->event.syscall.text = chunk_add_text(chunk, text, (size_t)length);
+	if (draft->event.syscall.command == LINUX_AF_UNIX)
+		snprintf((char *)start + 1, ADDRESS_BYTES - 1, "%s", rest ?: "");
+	add_address(draft, start, chunk);
 }
 
 #define BLANK(detail)                                                               \
@@ -53,20 +77,40 @@ static void finish_address(const struct binding *binding, struct draft *draft, s
 		.kind = EV_SYSCALL_DETAIL, .syscall = {.call = (detail), .fd = -1 } \
 	}
 
+#define FAMILY_AND_LENGTH                                 \
+	NEEDED("family", event.syscall.command, SLOT_32), \
+		NEEDED("length", event.syscall.argument, SLOT_32)
+#define WORD(n) NEEDED("w" #n, counters[n], SLOT_64)
+
+_Static_assert(ADDRESS_WORDS <= MOST_COUNTERS, "the words take the place of a switch's counters");
+
+/* clang-format off */
 static const struct field_rule address_rules[] = {
-	NEEDED("family", event.syscall.command, SLOT_32),
-	NEEDED("length", event.syscall.argument, SLOT_32),
+	FAMILY_AND_LENGTH, NEEDED("first", scratch[0], SLOT_32),
+	WORD(0), WORD(1), WORD(2), WORD(3), WORD(4), WORD(5), WORD(6),
+	WORD(7), WORD(8), WORD(9), WORD(10), WORD(11), WORD(12), WORD(13),
+	{ 0 },
+};
+
+static const struct field_rule old_address_rules[] = {
+	FAMILY_AND_LENGTH,
 	NEEDED("start", scratch[0], SLOT_ARRAY),
 	FIELD("rest", scratch[1], SLOT_TEXT),
 	{ 0 },
 };
 
-/* clang-format off */
 const struct class_rule detail_class_rules[] = {
 	{ "kblame_*_path", BLANK(DETAIL_PATH), FIELDS(NEEDED("path", event.syscall.text, SLOT_TEXT)) },
 	{ "kblame_connect_address", BLANK(DETAIL_DESTINATION), address_rules, finish_address },
+	{ "kblame_connect_address", BLANK(DETAIL_DESTINATION), old_address_rules, finish_old_address },
 	{ "kblame_peer_address", BLANK(DETAIL_PEER), address_rules, finish_address },
+	{ "kblame_peer_address", BLANK(DETAIL_PEER), old_address_rules, finish_old_address },
 	{ "kblame_new_fd", BLANK(DETAIL_NEW_FD), FIELDS(NEEDED("fd", event.syscall.fd, SLOT_32)) },
+	{ "kblame_*_flags", BLANK(DETAIL_FLAGS), FIELDS(NEEDED("flags", event.syscall.flags, SLOT_32)) },
+	{ "kblame_socketcall", BLANK(DETAIL_ARGUMENTS),
+	  FIELDS(NEEDED("first", event.syscall.fd, SLOT_32),
+		 NEEDED("second", event.syscall.second_fd, SLOT_32),
+		 NEEDED("third", event.syscall.flags, SLOT_32)) },
 	{ 0 },
 };
 /* clang-format on */

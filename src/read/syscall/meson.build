@@ -1,4 +1,5 @@
 sources += files(
+  'arguments.c',
   'calls.c',
   'details.c',
   'vocabulary.c',

@@ -5,87 +5,38 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "read/syscall/arguments.h"
 
 #define LINUX_AF_INET 2
 #define LINUX_AF_INET6 10
 
-/* Where a raw call has each argument, counting from 1. Without a row, the first is the fd. */
-struct argument_places {
-	uint8_t fd, second_fd, flags, command, argument;
-};
-
-static const struct argument_places argument_places[CALL_COUNT] = {
-	[CALL_accept4] = { .fd = 1, .flags = 4 },
-	[CALL_clone] = { .flags = 1 },
-	[CALL_close_range] = { .fd = 1, .second_fd = 2, .flags = 3 },
-	[CALL_copy_file_range] = { .fd = 1, .second_fd = 3 },
-	[CALL_dup2] = { .fd = 1, .second_fd = 2 },
-	[CALL_dup3] = { .fd = 1, .second_fd = 2, .flags = 3 },
-	[CALL_epoll_create1] = { .flags = 1 },
-	[CALL_eventfd2] = { .flags = 2 },
-	[CALL_fanotify_init] = { .flags = 1 },
-	[CALL_fcntl] = { .fd = 1, .command = 2, .argument = 3 },
-	[CALL_fcntl64] = { .fd = 1, .command = 2, .argument = 3 },
-	[CALL_futex] = { .command = 2 },
-	[CALL_futex_time64] = { .command = 2 },
-	[CALL_inotify_init1] = { .flags = 1 },
-	[CALL_ioctl] = { .fd = 1, .command = 2 },
-	[CALL_memfd_create] = { .flags = 2 },
-	[CALL_mmap] = { .fd = 5, .flags = 4, .command = 3 },
-	[CALL_mmap2] = { .fd = 5, .flags = 4, .command = 3 },
-	[CALL_open] = { .flags = 2 },
-	[CALL_open_by_handle_at] = { .flags = 3 },
-	[CALL_openat] = { .fd = 1, .flags = 3 },
-	[CALL_perf_event_open] = { .flags = 5 },
-	[CALL_pipe2] = { .flags = 2 },
-	[CALL_recv] = { .fd = 1, .flags = 4 },
-	[CALL_recvfrom] = { .fd = 1, .flags = 4 },
-	[CALL_recvmsg] = { .fd = 1, .flags = 3 },
-	[CALL_sendfile] = { .fd = 2, .second_fd = 1 },
-	[CALL_sendfile64] = { .fd = 2, .second_fd = 1 },
-	[CALL_signalfd4] = { .fd = 1, .flags = 4 },
-	[CALL_socket] = { .command = 1, .flags = 2, .argument = 3 },
-	[CALL_socketpair] = { .command = 1, .flags = 2, .argument = 3 },
-	[CALL_splice] = { .fd = 1, .second_fd = 3 },
-	[CALL_symlinkat] = { .fd = 2 },
-	[CALL_tee] = { .fd = 1, .second_fd = 2 },
-	[CALL_timerfd_create] = { .flags = 2 },
-	[CALL_unshare] = { .flags = 1 },
-	[CALL_userfaultfd] = { .flags = 1 },
-};
-
 static void finish_raw_exit(const struct binding *binding, struct draft *draft, struct chunk *chunk)
 {
 	struct syscall_fields *call = &draft->event.syscall;
-	bool compat = draft->event.flags & EVENT_COMPAT_CALL;
 
+	call->argument = call->call;
+	call->number = (uint16_t)call->call;
 	/* A return from a signal handler has forgotten its number. */
 	if ((int32_t)call->call == -1)
 		call->call = CALL_ANY;
 	else
-		call->call = call_from_number(binding->info->arch, compat, call->call);
+		call->call =
+			call_from_number(binding->info->arch, call->abi == ABI_COMPAT, call->call);
 }
 
 static void finish_raw_entry(const struct binding *binding, struct draft *draft,
 			     struct chunk *chunk)
 {
+	call_read_entry(&draft->event.syscall, binding->info->arch, draft->arguments);
+}
+
+static void finish_socketcall(const struct binding *binding, struct draft *draft,
+			      struct chunk *chunk)
+{
 	struct syscall_fields *call = &draft->event.syscall;
-	const uint64_t *arguments = draft->arguments;
 
-	call->call = call_from_number(binding->info->arch, draft->event.flags & EVENT_COMPAT_CALL,
-				      call->call);
-
-	struct argument_places places = argument_places[call->call < CALL_COUNT ? call->call : 0];
-	if (call->call == CALL_clone && binding->info->arch == ARCH_S390X)
-		places.flags = 2;
-	if (!places.fd && !places.flags)
-		places.fd = 1;
-	call->address = arguments[0];
-	call->fd = places.fd ? (int32_t)arguments[places.fd - 1] : -1;
-	call->second_fd = places.second_fd ? (int32_t)arguments[places.second_fd - 1] : -1;
-	call->flags = places.flags ? (uint32_t)arguments[places.flags - 1] : 0;
-	call->command = places.command ? (uint32_t)arguments[places.command - 1] : 0;
-	call->argument = places.argument ? (uint32_t)arguments[places.argument - 1] : 0;
+	call->call = call_behind_socketcall(call->command);
+	call->command = 0;
 }
 
 static void finish_unlisted(const struct binding *binding, struct draft *draft, struct chunk *chunk)
@@ -126,14 +77,33 @@ static void finish_peer(const struct binding *binding, struct draft *draft, stru
 	call->text = chunk_add_text(chunk, peer, (size_t)length);
 }
 
-/* The kernel's own copy of a path is cut short with "...", and then names no file. */
+/* Whether a dot stands where UTF-8 needs the rest of a character. */
+static bool has_broken_character(const char *path)
+{
+	unsigned owed = 0;
+
+	for (const uint8_t *at = (const uint8_t *)path; *at; at++) {
+		if (owed && *at == '.')
+			return true;
+		if (*at >= 0xc0)
+			owed = 1 + (*at >= 0xe0) + (*at >= 0xf0);
+		else
+			owed = owed && *at >= 0x80 ? owed - 1 : 0;
+	}
+	return false;
+}
+
+/* The kernel cuts its copy of a long path with "...", and has dots for bytes from 0x80 to 0x9f. */
 static void finish_copied_path(const struct binding *binding, struct draft *draft,
 			       struct chunk *chunk)
 {
 	const char *path = arena_at(chunk->arena.data, draft->scratch[0]);
 
-	if (path && *path && !text_length_before(path, "..."))
-		draft->event.syscall.text = draft->scratch[0];
+	if (!path || !*path)
+		return;
+	draft->event.syscall.text = draft->scratch[0];
+	draft->event.syscall.text_is_partial =
+		text_length_before(path, "...") || has_broken_character(path);
 }
 
 /* The file that symlink makes is its second name; the first is only the link's content. */
@@ -150,20 +120,35 @@ static void finish_symlink(const struct binding *binding, struct draft *draft, s
 		finish_copied_path(binding, draft, chunk);
 }
 
-static void prepare_raw(struct binding *binding, const char *stem)
+static void prepare_marked(struct binding *binding, const char *stem)
 {
 	if (text_after(binding->name, "compat_"))
-		binding->blank.flags |= EVENT_COMPAT_CALL;
+		binding->blank.syscall.abi = ABI_COMPAT;
+}
+
+/* Only the kernel's own raw events take the calls of all programs. */
+static void prepare_raw(struct binding *binding, const char *stem)
+{
+	enum arch arch = binding->info->arch;
+
+	prepare_marked(binding, stem);
+	if (text_in_words(binding->name, "sys_enter sys_exit") &&
+	    (!arch || arch_has_two_tables(arch)))
+		binding->blank.syscall.abi = ABI_UNTOLD;
 }
 
 static void prepare_named(struct binding *binding, const char *stem)
 {
 	uint32_t call = call_from_name(stem);
 
-	prepare_raw(binding, stem);
+	prepare_marked(binding, stem);
 	binding->blank.syscall.call = call;
+	if (call == CALL_openat2)
+		binding->blank.syscall.flags = UNTOLD_OPEN_FLAGS;
 	if (call == CALL_BY_NAME)
 		binding->finish = finish_unlisted;
+	else if (call == CALL_socketcall && binding->blank.kind == EV_SYSCALL_ENTRY)
+		binding->finish = finish_socketcall;
 	else if (call == CALL_symlink || call == CALL_symlinkat)
 		binding->finish = finish_symlink;
 	else if (!binding->info->lttng_version)
@@ -182,6 +167,7 @@ static void prepare_named(struct binding *binding, const char *stem)
 		.kind = (kind_), .flags = (flags_), .syscall = { \
 			.fd = -1,                                \
 			.second_fd = -1,                         \
+			.abi = ABI_NATIVE,                       \
 			.result = NO_RESULT                      \
 		}                                                \
 	}
@@ -191,7 +177,7 @@ static const struct field_rule named_entry_rules[] = {
 	FIELD("fd dfd fildes oldfd in_fd fd_in fdin olddfd ufd", event.syscall.fd, SLOT_32),
 	FIELD("newfd out_fd fd_out fdout max_fd newdfd", event.syscall.second_fd, SLOT_32),
 	FIELD("flags clone_flags unshare_flags type v4addr", event.syscall.flags, SLOT_32),
-	FIELD("cmd family prot op", event.syscall.command, SLOT_32),
+	FIELD("cmd family prot op call", event.syscall.command, SLOT_32),
 	FIELD("filename pathname path oldname uname", event.syscall.text, SLOT_TEXT),
 	FIELD("__filename_val __pathname_val __path_val __oldname_val", scratch[0], SLOT_TEXT),
 	FIELD("newname __newname_val", scratch[1], SLOT_TEXT),
@@ -213,7 +199,7 @@ const struct class_rule syscall_class_rules[] = {
 	{ "sys_enter syscall_entry_unknown compat_syscall_entry_unknown sys_unknown compat_sys_unknown",
 	  BLANK(EV_SYSCALL_ENTRY, EVENT_RAW_CALL),
 	  FIELDS(NEEDED("id", event.syscall.call, SLOT_32),
-		 ARGUMENT(1), ARGUMENT(2), ARGUMENT(3), ARGUMENT(4), ARGUMENT(5)),
+		 ARGUMENT(1), ARGUMENT(2), ARGUMENT(3), ARGUMENT(4), ARGUMENT(5), ARGUMENT(6)),
 	  finish_raw_entry, prepare_raw },
 	{ "sys_exit syscall_exit_unknown compat_syscall_exit_unknown",
 	  BLANK(EV_SYSCALL_EXIT, EVENT_RAW_CALL),
