@@ -43,7 +43,8 @@ has a *kind*:
 	mode or attributes. A call with two paths counts for the first, but *symlink* for the link.
 
 Descriptors come from LTTng's state dump or the notes of *kblame record*, and then from the calls.
-They are followed through fork, threads, exec, *unshare* and close-on-exec in all its forms.
+They are followed through fork, threads, exec, *unshare* and close-on-exec in all its forms. Only
+*kblame record* shows the flags of *openat2*; elsewhere its descriptor loses its name at an exec.
 
 A path is made absolute from the working directory or a directory's descriptor, by its text alone.
 Symbolic links, *chroot* and mount namespaces are not seen, and an open file keeps its name when it
@@ -61,7 +62,11 @@ is renamed. Other names are:
 
 *[fd 3]*, *tcp:[fd 4]*
 	A descriptor that the trace does not name; a warning says why. The system-call events of perf
-	and ftrace lack names unless *kblame record* made the trace.
+	and ftrace lack names unless *kblame record* made the trace, or the kernel is a recent one.
+	When a process closes the number and uses it again, that is *[fd 3]#2*, and so on.
+
+*/srv/a/long/na...[fd 3]*
+	A file whose path the kernel's event has cut short or garbled.
 
 *[cwd]/notes.txt*, *[fd 5]/notes.txt*
 	A path from a directory that the trace does not name.

@@ -223,27 +223,50 @@ static void report_unseen(struct files_state *state)
 			"at the disks; 'kblame io --table io_unseen' lists them");
 }
 
-static void explain_shortfalls(struct files_state *state, const struct usage *total)
+static void explain_missing_names(struct files_state *state)
 {
 	struct scope *scope = state->scope;
-	bool lacks_opened = false, lacks_earlier = false;
+	const struct trace_info *info = scope->model->info;
+	bool lacks_opened = false, lacks_earlier = false, lacks_parts = false;
 
 	VEC_FOR_EACH(row, &state->usage.rows) {
-		if (!row->file || files_at(state->usage.files, row->file)->type != FILE_UNKNOWN)
+		const struct file *file = files_at(state->usage.files, row->file);
+
+		lacks_parts |= file->is_partial;
+		if (!row->file || file->type != FILE_UNKNOWN)
 			continue;
-		lacks_opened |= row->call == CALL_open || row->call == CALL_openat;
+		/* An untimed call has lost its entry, and with it any name. */
+		lacks_opened |= (row->call == CALL_open || row->call == CALL_openat) &&
+				row->usage.durations.count;
 		lacks_earlier |= usage_bytes(&row->usage) > 0;
 	}
-	if (lacks_opened && !scope->model->info->lttng_version)
+	lacks_opened &= !info->lttng_version;
+
+	bool is_ours = info->notes.size && !info->lttng_version;
+	bool had_probes = is_ours && info->declared & EVENT_BIT(EV_SYSCALL_DETAIL);
+	if (lacks_parts || (is_ours && !had_probes && (lacks_opened || lacks_earlier)))
+		warn_about(scope->warnings, "partial_file_names",
+			   "a name that is missing, cut or garbled ends in its descriptor, as "
+			   "[fd N]; for whole names, run 'kblame record --for io' as root on a "
+			   "kernel with CONFIG_KPROBE_EVENTS");
+	else if (lacks_opened && !is_ours)
 		scope_warn_not_recorded(scope, "io", "names of opened files",
 					"rows are per descriptor, as [fd N]");
-	else if (lacks_earlier && !scope_recorded(scope, EV_KNOWN_FD))
+	else if (lacks_earlier && !is_ours && !scope_recorded(scope, EV_KNOWN_FD))
 		scope_warn_not_recorded(scope, "io", "names of the files that were already open",
 					"their rows are per descriptor, as [fd N]");
-	else if (lacks_earlier && !scope->request->is_summary)
+	else if (lacks_earlier || lacks_opened)
 		warn_about(scope->warnings, "unnamed_descriptors",
 			   "a descriptor is shown as [fd N] if it came from an ioctl or over a "
 			   "socket, or was used before the state dump listed it");
+}
+
+static void explain_shortfalls(struct files_state *state, const struct usage *total)
+{
+	struct scope *scope = state->scope;
+
+	if (!scope->request->is_summary)
+		explain_missing_names(state);
 	if (total->unsure_calls)
 		warn_about(
 			scope->warnings, "unsure_file_names",

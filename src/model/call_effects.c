@@ -31,13 +31,20 @@ static int32_t returned_fd(const struct ending *ending)
 	return (int32_t)(ending->call->exit->result & INT32_MAX);
 }
 
+static file_id new_unnamed(struct ending *ending, const char *protocol, int32_t fd)
+{
+	return files_unnamed(ending->files, protocol, fd,
+			     descriptors_next_serial(ending->owner, fd, protocol));
+}
+
 static struct descriptor *install(struct ending *ending, int32_t fd, file_id file)
 {
 	struct descriptor *descriptor = fd_table_at(ending->owner->table, fd);
 	uint32_t flag = ending->role->cloexec_flag;
 
+	descriptors_end_unseen(ending->owner, (uint32_t)fd, (uint32_t)fd);
 	*descriptor = (struct descriptor){
-		.file = file ?: files_unnamed(ending->files, NULL, fd),
+		.file = file ?: new_unnamed(ending, NULL, fd),
 		.closes_on_exec = flag == ALWAYS_CLOEXEC || ending->entry->flags & flag,
 		.since_ns = ending->model->now_ns,
 	};
@@ -49,13 +56,17 @@ static struct descriptor *install(struct ending *ending, int32_t fd, file_id fil
 /* The descriptor in the arguments, which the call's outcome has shown to be open. */
 static struct descriptor *subject_of(struct ending *ending)
 {
-	struct descriptor *descriptor = fd_table_at(ending->owner->table, ending->entry->fd);
+	int32_t fd = ending->entry->fd;
+	struct descriptor *descriptor = fd_table_at(ending->owner->table, fd);
 
-	if (!descriptor->file)
-		*descriptor = (struct descriptor){
-			.file = files_unnamed(ending->files, NULL, ending->entry->fd),
-			.since_ns = ending->model->now_ns,
-		};
+	if (descriptor->file)
+		return descriptor;
+	*descriptor = (struct descriptor){
+		.file = descriptors_unseen(ending->descriptors, ending->owner, fd),
+		.since_ns = ending->model->now_ns,
+	};
+	/* From here on the table follows it, also through an exec. */
+	descriptors_end_unseen(ending->owner, (uint32_t)fd, (uint32_t)fd);
 	return descriptor;
 }
 
@@ -77,7 +88,12 @@ static void end_open(struct ending *ending)
 	file_id file = ending->told.file;
 	const struct file *opened = files_at(ending->files, file);
 
-	if (file && opened->type == FILE_REGULAR) {
+	if (file && ending->entry->text_is_partial) {
+		int32_t fd = returned_fd(ending);
+
+		file = files_partly_named(ending->files, file, fd,
+					  descriptors_next_serial(ending->owner, fd, false));
+	} else if (file && opened->type == FILE_REGULAR) {
 		if (ending->entry->flags & LINUX_O_TMPFILE)
 			file = files_by_path(ending->files, file, "[temporary]");
 	} else if (file && fd_behind(opened->path) >= 0) {
@@ -99,7 +115,7 @@ static const char *protocol_in_arguments(const struct ending *ending)
 
 static void install_socket(struct ending *ending, int32_t fd)
 {
-	file_id file = files_unnamed(ending->files, protocol_in_arguments(ending), fd);
+	file_id file = new_unnamed(ending, protocol_in_arguments(ending), fd);
 
 	descriptor_name_socket(ending->descriptors, install(ending, fd, file), file);
 }
@@ -144,7 +160,7 @@ static void end_accept(struct ending *ending)
 	else if (server->protocol && !server->is_unnamed && !text_equal(server->protocol, "socket"))
 		install(ending, fd, ending->told.file);
 	else
-		install(ending, fd, files_unnamed(files, protocol, fd));
+		install(ending, fd, new_unnamed(ending, protocol, fd));
 }
 
 static void end_connect(struct ending *ending)
@@ -161,8 +177,10 @@ static void end_connect(struct ending *ending)
 	if (error && error != LINUX_EINPROGRESS && error != LINUX_EINTR &&
 	    error != LINUX_ERESTARTSYS)
 		return;
-	if (!address)
-		ending->told.file = files_unnamed(ending->files, protocol, ending->entry->fd);
+
+	const struct file *socket = files_at(ending->files, ending->told.file);
+	if (!address && !(socket->is_unnamed && socket->protocol == protocol))
+		ending->told.file = new_unnamed(ending, protocol, ending->entry->fd);
 	descriptor_name_socket(ending->descriptors, subject_of(ending), ending->told.file);
 }
 
@@ -199,6 +217,7 @@ static void duplicate(struct ending *ending, bool closes_on_exec)
 		struct descriptor copy = *subject_of(ending);
 
 		copy.closes_on_exec = closes_on_exec;
+		descriptors_end_unseen(ending->owner, (uint32_t)fd, (uint32_t)fd);
 		*fd_table_at(ending->owner->table, fd) = copy;
 		ending->told.file = descriptor_file(ending->descriptors, &copy);
 		ending->told.fd = fd;
@@ -235,6 +254,8 @@ static void end_close_range(struct ending *ending)
 		descriptors_unshare(ending->descriptors, ending->call->task, LINUX_CLONE_FILES);
 	fd_table_close_range(ending->owner->table, (uint32_t)range->fd, (uint32_t)range->second_fd,
 			     range->flags & LINUX_CLOSE_RANGE_CLOEXEC);
+	/* Those that are only marked end early, as an exec cannot tell them from the others. */
+	descriptors_end_unseen(ending->owner, (uint32_t)range->fd, (uint32_t)range->second_fd);
 }
 
 void tell_of_unseen_io(const struct ending *ending, enum unseen_io means, file_id file)
@@ -318,7 +339,8 @@ static void apply_success(struct ending *ending)
 		duplicate(ending, flags & ending->role->cloexec_flag);
 		break;
 	case EFFECT_CHDIR:
-		ending->owner->directory->file = ending->told.file;
+		ending->owner->directory->file =
+			ending->entry->text_is_partial ? 0 : ending->told.file;
 		ending->owner->directory->since_ns =
 			ending->told.is_unsure ? 0 : ending->model->now_ns;
 		break;

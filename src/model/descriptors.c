@@ -113,6 +113,51 @@ struct fd_owner *descriptors_settle(struct descriptors *descriptors, task_id tas
 	return owner;
 }
 
+/*
+ * A table's past has an entry for each number that has served as a name. Its `socket` counts the
+ * sockets that were named so, and since_ns the other things. closes_on_exec, which a whole range
+ * can be given at once, says that the last is gone.
+ */
+static struct descriptor *past_of(const struct fd_owner *owner, int32_t fd)
+{
+	if (!owner->table->past)
+		owner->table->past = NEW(struct fd_table);
+	return fd_table_at(owner->table->past, fd);
+}
+
+file_id descriptors_unseen(struct descriptors *descriptors, const struct fd_owner *owner,
+			   int32_t fd)
+{
+	struct descriptor *past = past_of(owner, fd);
+
+	if (!past->file || past->closes_on_exec) {
+		past->file =
+			files_unnamed(&descriptors->files, NULL, fd, (uint32_t)++past->since_ns);
+		past->closes_on_exec = false;
+	}
+	return past->file;
+}
+
+uint32_t descriptors_next_serial(const struct fd_owner *owner, int32_t fd, bool is_socket)
+{
+	struct descriptor *past = past_of(owner, fd);
+
+	/* Any file will do: a merge skips the entries that have none. */
+	past->file = 1;
+	past->closes_on_exec = true;
+	return is_socket ? ++past->socket : (uint32_t)++past->since_ns;
+}
+
+void descriptors_end_unseen(const struct fd_owner *owner, uint32_t first, uint32_t last)
+{
+	if (!owner->table->past)
+		return;
+	if (first != last)
+		fd_table_close_range(owner->table->past, first, last, true);
+	else if (fd_table_find(owner->table->past, (int32_t)first))
+		past_of(owner, (int32_t)first)->closes_on_exec = true;
+}
+
 void descriptor_name_socket(struct descriptors *descriptors, struct descriptor *descriptor,
 			    file_id name)
 {

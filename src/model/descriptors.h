@@ -7,10 +7,10 @@
 
 #include "model/fd_table.h"
 #include "model/model.h"
+#include "read/syscall/arguments.h"
 
 #define LINUX_CLONE_FS 0x200
 #define LINUX_CLONE_FILES 0x400
-#define LINUX_O_CLOEXEC 02000000
 
 struct directory {
 	file_id file; /* 0 if unknown */
@@ -68,6 +68,14 @@ static inline file_id descriptor_file(const struct descriptors *descriptors,
 				  : descriptor->file;
 }
 
+/* The name of what a number stands for if the trace has not shown it being opened. */
+file_id descriptors_unseen(struct descriptors *descriptors, const struct fd_owner *owner,
+			   int32_t fd);
+/* For something new that has no name: how many such things have had this number, with it. */
+uint32_t descriptors_next_serial(const struct fd_owner *owner, int32_t fd, bool is_socket);
+/* Whatever these numbers stood for unseen, they no longer do. */
+void descriptors_end_unseen(const struct fd_owner *owner, uint32_t first, uint32_t last);
+
 /* Makes up a name for one that was never seen. Sets *is_unsure if events were lost since it was. */
 static inline file_id descriptors_file_of(struct descriptors *descriptors,
 					  const struct fd_owner *owner, int32_t fd, bool *is_unsure)
@@ -75,7 +83,7 @@ static inline file_id descriptors_file_of(struct descriptors *descriptors,
 	const struct descriptor *descriptor = fd_table_find(owner->table, fd);
 
 	if (!descriptor)
-		return fd < 0 ? 0 : files_unnamed(&descriptors->files, NULL, fd);
+		return fd < 0 ? 0 : descriptors_unseen(descriptors, owner, fd);
 	*is_unsure |= model_gap_since(descriptors->model, descriptor->since_ns);
 	return descriptor_file(descriptors, descriptor);
 }

@@ -89,8 +89,10 @@ static void add_level(struct fd_table *table)
 
 void fd_table_free(struct fd_table *table)
 {
-	if (table)
-		drop(&table->root, table->shift);
+	if (!table)
+		return;
+	drop(&table->root, table->shift);
+	fd_table_free(table->past);
 	free(table);
 }
 
@@ -100,6 +102,7 @@ struct fd_table *fd_table_copy(const struct fd_table *table)
 
 	copy->root = share(table->root);
 	copy->shift = table->shift;
+	copy->past = table->past ? fd_table_copy(table->past) : NULL;
 	return copy;
 }
 
@@ -127,6 +130,10 @@ void fd_table_merge(struct fd_table *into, struct fd_table *from)
 	while (into->shift != from->shift)
 		add_level(into->shift < from->shift ? into : from);
 	merge(&into->root, &from->root, into->shift);
+	if (into->past && from->past)
+		fd_table_merge(into->past, from->past);
+	else if (from->past)
+		into->past = fd_table_copy(from->past);
 }
 
 struct descriptor *fd_table_at(struct fd_table *table, int32_t fd)

@@ -40,6 +40,8 @@ struct fd_table {
 	unsigned shift; /* of a number, to index the root; 0 if that holds descriptors */
 	uint32_t users;
 	uint64_t address; /* in the kernel, if a state dump gave it */
+	struct fd_table
+		*past; /* for model/descriptors.c, or NULL; copied, merged and freed with it */
 };
 
 void fd_table_free(struct fd_table *table);

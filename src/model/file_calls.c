@@ -76,6 +76,7 @@ static void forget(const struct fd_owner *owner, int32_t fd)
 {
 	if (fd_table_find(owner->table, fd))
 		*fd_table_at(owner->table, fd) = (struct descriptor){ 0 };
+	descriptors_end_unseen(owner, (uint32_t)fd, (uint32_t)fd);
 }
 
 static void on_entry(void *opaque, const void *notice)

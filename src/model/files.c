@@ -155,18 +155,40 @@ file_id files_anonymous(struct files *files, enum file_type type, const char *na
 	return file;
 }
 
-file_id files_unnamed(struct files *files, const char *protocol, int32_t fd)
+static void add_number(struct buffer *name, int32_t fd, uint32_t serial)
 {
-	file_id file = map_get(&files->by_origin, (uintptr_t)protocol, (uint32_t)fd);
+	buffer_format(name, "[fd %d]", fd);
+	if (serial > 1)
+		buffer_format(name, "#%u", serial);
+}
+
+file_id files_partly_named(struct files *files, file_id part, int32_t fd, uint32_t serial)
+{
+	const struct file *known = files_at(files, part);
+
+	buffer_add_text(&files->scratch, known->path);
+	add_number(&files->scratch, fd, serial);
+	return add(files, (struct file){ .type = known->type,
+					 .is_local = true,
+					 .is_unnamed = true,
+					 .is_partial = true });
+}
+
+file_id files_unnamed(struct files *files, const char *protocol, int32_t fd, uint32_t serial)
+{
+	uint64_t number = (uint64_t)serial << 32 | (uint32_t)fd;
+	file_id file = map_get(&files->by_origin, (uintptr_t)protocol, number);
 
 	if (LIKELY(file != MAP_MISSING))
 		return file;
-	buffer_format(&files->scratch, "%s%s[fd %d]", protocol ?: "", protocol ? ":" : "", fd);
+	if (protocol)
+		buffer_format(&files->scratch, "%s:", protocol);
+	add_number(&files->scratch, fd, serial);
 	file = add(files, (struct file){ .type = protocol ? FILE_SOCKET : FILE_UNKNOWN,
 					 .protocol = protocol,
 					 .is_local = true,
 					 .is_unnamed = true });
-	map_set(&files->by_origin, (uintptr_t)protocol, (uint32_t)fd, file);
+	map_set(&files->by_origin, (uintptr_t)protocol, number, file);
 	return file;
 }
 

@@ -3,7 +3,7 @@
  * equal ids. Paths are resolved by their text alone, as a trace does not show symbolic links.
  *
  * What the trace does not name is written in square brackets: "[fd 3]", "[cwd]/notes.txt",
- * "tcp:[fd 4]".
+ * "tcp:[fd 4]". The second thing that has such a number in a process is "[fd 3]#2".
  */
 #pragma once
 
@@ -34,6 +34,7 @@ struct file {
 	enum file_type type;
 	bool is_local;	 /* in another process, the same path is another thing */
 	bool is_unnamed; /* its path has the number of a descriptor for a name */
+	bool is_partial; /* and before that number, a part of its real path */
 };
 
 /* A zeroed set is empty. */
@@ -60,8 +61,10 @@ file_id files_by_path(struct files *files, file_id directory, const char *path);
 file_id files_by_link(struct files *files, const char *link);
 /* `name` is a literal, such as "eventfd". */
 file_id files_anonymous(struct files *files, enum file_type type, const char *name);
-/* `protocol` is NULL for what is not known to be a socket. */
-file_id files_unnamed(struct files *files, const char *protocol, int32_t fd);
+/* `protocol` is NULL for what is not known to be a socket. `serial` counts from 1. */
+file_id files_unnamed(struct files *files, const char *protocol, int32_t fd, uint32_t serial);
+/* The same for a file of which the trace has only a part of the path. */
+file_id files_partly_named(struct files *files, file_id part, int32_t fd, uint32_t serial);
 file_id files_by_peer(struct files *files, const char *protocol, const char *address,
 		      bool peer_is_client);
 
