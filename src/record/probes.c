@@ -15,25 +15,46 @@
 
 /* struct filename starts with a pointer to the name. */
 #define PATH_IN(filename) "path=+0(+0(" filename ")):string"
-/* The name of an abstract socket starts with a NUL, so `rest` is from its second byte on. */
-#define ADDRESS_IN(address, length)                                          \
-	"length=" length ":s32 family=+0(" address "):u16 start=+2(" address \
-	"):u8[22] rest=+3(" address "):string"
+/*
+ * Numbers only: `perf data convert` takes an array of bytes for a text, and fails on any text that
+ * is not ASCII. `first` shows the byte order.
+ */
+#define WORD_IN(address, n, offset) " w" #n "=+" #offset "(" address "):x64"
+/* clang-format off */
+#define ADDRESS_IN(at, length) \
+	"length=" length ":s32 family=+0(" at "):u16 first=+0(" at "):u8" \
+	WORD_IN(at, 0, 2) WORD_IN(at, 1, 10) WORD_IN(at, 2, 18) WORD_IN(at, 3, 26) \
+	WORD_IN(at, 4, 34) WORD_IN(at, 5, 42) WORD_IN(at, 6, 50) WORD_IN(at, 7, 58) \
+	WORD_IN(at, 8, 66) WORD_IN(at, 9, 74) WORD_IN(at, 10, 82) WORD_IN(at, 11, 90) \
+	WORD_IN(at, 12, 98) WORD_IN(at, 13, 106)
+/* clang-format on */
+/* In x86-64's struct pt_regs, bx has the selector, and cx points at the arguments. */
+#define SOCKETCALL "__ia32_compat_sys_socketcall"
+#define SELECTOR "call=+40($arg1):u32"
+#define PASSED_ON(name, offset) " " name "=+u" #offset "(+88($arg1)):x32"
 
 static const struct probe {
 	const char *name;
-	const char *gives;
+	const char *gives;	  /* NULL if a kernel that lacks the function lacks the call */
 	const char *functions[2]; /* the first that the kernel has */
 	const char *arguments;
 	const char *filter;
+	/* The calls whose own events give a path too, though only of 64-bit programs, and cut
+	 * short. */
+	const char *calls;
 } probe_table[] = {
-	{ "kblame_open_path", "file names", { "do_filp_open", "do_file_open" }, PATH_IN("$arg2") },
+	{ "kblame_open_path",
+	  "file names",
+	  { "do_filp_open", "do_file_open" },
+	  PATH_IN("$arg2"),
+	  .calls = "open openat openat2 creat" },
 	/* LOOKUP_DIRECTORY tells chdir from the far more frequent stat. */
 	{ "kblame_directory_path",
 	  "changes of directory",
 	  { "filename_lookup" },
 	  PATH_IN("$arg2") " lookup=$arg3:x32",
-	  "lookup & 2" },
+	  "lookup & 2",
+	  "chdir" },
 	{ "kblame_connect_address",
 	  "the addresses of connections",
 	  { "security_socket_connect", "__sys_connect_file" },
@@ -43,6 +64,24 @@ static const struct probe {
 	  { "move_addr_to_user" },
 	  ADDRESS_IN("$arg1", "$arg2") },
 	{ "kblame_new_fd", "the descriptors of pipes", { "fd_install" }, "fd=$arg1:s32" },
+	/* Only what the reader does not assume of openat2: no O_CLOEXEC, or O_TMPFILE. */
+	{ "kblame_open_flags",
+	  NULL,
+	  { "do_sys_openat2" },
+	  "flags=+0($arg3):x64",
+	  "(!(flags & 0x80000) || flags & 0x400000)" },
+	/* The filters keep out what follows the arguments: listen and shutdown have only two... */
+	{ "kblame_socketcall",
+	  NULL,
+	  { SOCKETCALL },
+	  SELECTOR PASSED_ON("first", 0) PASSED_ON("second", 4) PASSED_ON("third", 8),
+	  "call != 4 && call != 13" },
+	/* ...and the fourth matters to recv, recvfrom and accept4. */
+	{ "kblame_socketcall_flags",
+	  NULL,
+	  { SOCKETCALL },
+	  SELECTOR PASSED_ON("flags", 12),
+	  "(call == 10 || call == 12 || call == 18)" },
 };
 
 /* Appending matters: truncating the file would remove everybody's probes. */
@@ -129,6 +168,41 @@ static struct tracepoint *add_probe(const struct probes *probes, int list,
 	return NULL;
 }
 
+/* Never those of all calls: write's event holds what is written. False if they have no paths. */
+static bool add_events_of_calls(const char *root, const struct probe *probe, tracepoint_list *into)
+{
+	CLEANUP(text_list_deinit) text_list calls = { 0 };
+	size_t count_before = into->count;
+
+	if (probe->calls)
+		text_split(probe->calls, ' ', &calls);
+	VEC_FOR_EACH(call, &calls) {
+		CLEANUP(freep) char *name = memory_format("sys_enter_%s", *call);
+		CLEANUP(buffer_deinit) struct buffer storage = { 0 };
+		const char *format =
+			system_read(&storage, "%s/events/syscalls/%s/format", root, name);
+		struct tracepoint *added = format && strstr(format, "__data_loc")
+						   ? tracefs_add(root, "syscalls", name, into)
+						   : NULL;
+
+		if (added)
+			added->traits = OMIT_RECORDER;
+	}
+	return into->count > count_before;
+}
+
+static void do_without_probes(const char *root, const char *reason,
+			      const struct record_request *request, tracepoint_list *into)
+{
+	bool has_paths = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(probe_table); i++)
+		has_paths |= add_events_of_calls(root, &probe_table[i], into);
+	record_tell(request, "%s and socket addresses are not recorded: %s",
+		    has_paths ? "long file names, those of 32-bit programs," : "file names",
+		    reason);
+}
+
 struct error *probes_create(struct probes *probes, const char *root, pid_t own_kernel_tid,
 			    const struct record_request *request, tracepoint_list *into)
 {
@@ -136,9 +210,10 @@ struct error *probes_create(struct probes *probes, const char *root, pid_t own_k
 	bool wants_details = request->kinds & EVENT_BIT(EV_SYSCALL_DETAIL);
 
 	if (list < 0 && wants_details)
-		record_tell(request, "file names and socket addresses are not recorded: %s",
-			    errno == ENOENT ? "this kernel has no kprobe events"
-					    : "only root may add the probes that read them");
+		do_without_probes(root,
+				  errno == ENOENT ? "this kernel lacks CONFIG_KPROBE_EVENTS"
+						  : "only root may add the probes that read them",
+				  request, into);
 	if (list < 0)
 		return NULL;
 	probes->root = root;
@@ -155,10 +230,11 @@ struct error *probes_create(struct probes *probes, const char *root, pid_t own_k
 		if (added) {
 			added->traits = OMIT_RECORDER | IS_PROBE;
 			added->filter = probe->filter;
-		} else {
-			record_tell(request,
-				    "%s are not recorded: this kernel takes no probe on %s",
-				    probe->gives, probe->functions[0]);
+		} else if (probe->gives) {
+			record_tell(request, "%s are %s recorded: this kernel takes no probe on %s",
+				    probe->gives,
+				    add_events_of_calls(root, probe, into) ? "only partly" : "not",
+				    probe->functions[0]);
 		}
 	}
 	return NULL;

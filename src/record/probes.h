@@ -1,6 +1,7 @@
 /*
  * What system calls pass by pointer: file names, socket addresses, the descriptors of a new pipe.
  * Kprobe events take each from the kernel's own copy, so it is never paged out or cut short.
+ * Without them, the newest kernels' events of single calls give paths, cut to some 60 bytes.
  * Event probes would be steadier across kernels, but they deliver nothing to perf.
  */
 #pragma once

@@ -68,24 +68,28 @@ def unpack_vmlinux(image):
     return output_of("zstd", "-d", input=payload)
 
 
+def take_kernel(tree, result, unpack):
+    image = next(tree.glob("boot/vmlinuz-*"))
+    release = image.name.removeprefix("vmlinuz-")
+    base = tree if (tree / "lib/modules").exists() else tree / "usr"
+    output_of("/sbin/depmod", "-b", base, release)
+    modprobe = ["/sbin/modprobe", "-d", base, "-S", release, "--show-depends", "-a"]
+    listing = output_of(*modprobe, *MODULES).decode()
+    (result / "modules").mkdir(parents=True)
+    for order, path in enumerate(dict.fromkeys(re.findall(r"insmod (\S+)", listing))):
+        module = Path(path).read_bytes()
+        plain = lzma.decompress(module) if path.endswith(".xz") else module
+        (result / f"modules/{order:02}-{Path(path).name.split('.')[0]}.ko").write_bytes(plain)
+    (result / "vmlinux").write_bytes(unpack(image))
+
+
 def download_kernel(package, into):
     """Takes the kernel and its disk drivers out of the package, which is not installed."""
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         tree, result = Path(scratch, "tree"), Path(scratch, "result")
         output_of("apt-get", "download", "-qq", package, cwd=scratch)
         output_of("dpkg-deb", "-x", next(Path(scratch).glob("*.deb")), tree)
-        image = next(tree.glob("boot/vmlinuz-*"))
-        release = image.name.removeprefix("vmlinuz-")
-        base = tree if (tree / "lib/modules").exists() else tree / "usr"
-        output_of("/sbin/depmod", "-b", base, release)
-        modprobe = ["/sbin/modprobe", "-d", base, "-S", release, "--show-depends", "-a"]
-        listing = output_of(*modprobe, *MODULES).decode()
-        (result / "modules").mkdir(parents=True)
-        for order, path in enumerate(dict.fromkeys(re.findall(r"insmod (\S+)", listing))):
-            module = Path(path).read_bytes()
-            plain = lzma.decompress(module) if path.endswith(".xz") else module
-            (result / f"modules/{order:02}-{Path(path).name.split('.')[0]}.ko").write_bytes(plain)
-        (result / "vmlinux").write_bytes(unpack_vmlinux(image))
+        take_kernel(tree, result, unpack_vmlinux)
         result.rename(into)
 
 
@@ -110,9 +114,11 @@ def cpio_entry(number, name, mode, content):
 
 
 class Guest:
+    QEMU = "qemu-system-x86_64"
+
     def __init__(self, folder, kernel="6.1", cpus=2, memory_mib=1024, command_line=""):
         self.folder = Path(folder)
-        self.kernel = kernel_folder(kernel)
+        self.kernel = self.find_kernel(kernel)
         self.cpus, self.memory_mib, self.command_line = cpus, memory_mib, command_line
         self.qemu_options = {}
         self.entries = {}
@@ -125,6 +131,9 @@ class Guest:
         self.add_file("/etc/group", "root:x:0:\nuser:x:1000:\n")
         for module in (self.kernel / "modules").iterdir():
             self.add_file(f"/modules/{module.name}", module.read_bytes())
+
+    def find_kernel(self, version):
+        return kernel_folder(version)
 
     def add_folder(self, path, mode=0o755):
         for folder in [*reversed(PurePosixPath(path).parents)][1:]:
@@ -177,7 +186,7 @@ class Guest:
             "-initrd": "initramfs",
             "-append": f"{COMMAND_LINE} {self.command_line}",
         } | self.qemu_options
-        command = ["qemu-system-x86_64", "-nodefaults", "-no-reboot"]
+        command = [self.QEMU, "-nodefaults", "-no-reboot"]
         command += [word for option in options.items() for word in option]
         for disk in "scratch.img", "out.tar":
             command += ["-drive", f"file={disk},format=raw,if=virtio,cache=unsafe"]
