@@ -19,6 +19,7 @@
 #define ORDER_SLACK_NS NS_PER_MS
 #define RESTART_NS (10 * NS_PER_MS)
 #define MOST_LINES_AHEAD 256
+#define LINES_TO_FIND_TRAILERS 256
 #define ROOM_FOR_STACKS 64
 #define TASK_WORK                                                                             \
 	(EVENT_BIT(EV_SYSCALL_ENTRY) | EVENT_BIT(EV_SYSCALL_EXIT) | EVENT_BIT(EV_BIO_QUEUE) | \
@@ -332,7 +333,8 @@ ALWAYS_INLINE void adjust_columns(struct text_decoder *self, struct columns *col
 		columns->name = slice_of(header->tracer);
 	if (UNLIKELY(header->ids_are_not_tids))
 		columns->tid = columns->pid = NO_TID;
-	if (UNLIKELY(!header->lacks_trailers) && !header->is_from_kernel)
+	if (UNLIKELY(!header->lacks_trailers) && !header->is_from_kernel &&
+	    (self->facts.events < LINES_TO_FIND_TRAILERS || text_facts_have_trailers(&self->facts)))
 		self->facts.trailers += extras_cut_trailer(columns, header->family);
 }
 

@@ -19,6 +19,13 @@ struct text_facts {
 	struct text_symbols symbols;
 };
 
+/* Not every line shows one: perf puts them after a stack, and a kernel thread has no user
+ * registers. */
+static inline bool text_facts_have_trailers(const struct text_facts *facts)
+{
+	return facts->trailers * 8 > facts->events;
+}
+
 /* It borrows its arguments. */
 struct producer *text_decoder_new(const struct text_header *header, const struct trace_info *info,
 				  const struct read_request *request);

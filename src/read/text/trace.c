@@ -143,7 +143,8 @@ static struct error *refuse_unusable_perf_text(const char *path, const struct te
 {
 	if (!facts->has_tracepoints)
 		return error_new("%s: this perf script output is a sampling profile, with no "
-				 "tracepoint events; record them with "
+				 "tracepoint events; give the perf.data if it has --switch-events, "
+				 "or record them with "
 				 "'perf record -a -e sched:sched_switch -e kmem:mm_page_alloc ...'",
 				 path);
 	if (facts->lacks_fields && !facts->has_fields)
@@ -183,7 +184,7 @@ static struct error *survey(struct text_reader *text, struct trace_info *info)
 	info->covered_from_ns = text->header.was_overwritten ? facts->latest_start_ns
 							     : facts->latest_start_after_loss_ns;
 	text->header.tracepoints_lack_cpus = facts->lacks_cpus;
-	text->header.lacks_trailers = facts->trailers * 8 <= facts->events;
+	text->header.lacks_trailers = !text_facts_have_trailers(facts);
 	text->header.ids_are_not_tids = facts->ids_are_not_tids;
 	info->invents_addresses = facts->symbols.has_stand_ins;
 	text_symbols_write(&facts->symbols, &info->kallsyms);
