@@ -412,14 +412,14 @@ def test_rounds_that_are_longer_than_the_merge_looks_back(tmp_path):
     """With --show-round-events, perf prints one CPU's part of a round after another's."""
     count, idle = 100_000, ("swapper/1", 0)
 
-    def line(cpu, us, event):
-        return f"          worker    10 [{cpu:03}] {100 + us / 1e6:.6f}: sched:{event}\n"
+    def line(task, cpu, us, event):
+        return f"{task[0]:>16} {task[1]:5} [{cpu:03}] {100 + us / 1e6:.6f}: sched:{event}\n"
 
     wake = "sched_waking: comm=worker pid=10 prio=120 target_cpu=001"
-    text = "".join(line(0, 100 * n, wake) for n in range(1, count))
+    text = "".join(line(("waker", 11), 0, 100 * n, wake) for n in range(1, count))
     text += "".join(
-        line(1, 100 * n + 7, switch(idle, "R", WORKER)).replace("  10 ", "   0 ")
-        + line(1, 100 * n + 50, switch(WORKER, "S", idle))
+        line(idle, 1, 100 * n + 7, switch(idle, "R", WORKER))
+        + line(WORKER, 1, 100 * n + 50, switch(WORKER, "S", idle))
         for n in range(1, count)
     )
     path = save(tmp_path, text + "PERF_RECORD_FINISHED_ROUND\n")
