@@ -7,6 +7,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 {
 	CLEANUP(rule_list_deinit) rule_list rules = { 0 };
 
-	error_free(rules_parse_file("rules", (const char *)data, size_bytes, &rules));
+	error_free(rules_parse_file("rules", (const char *)data, size_bytes, NULL, &rules));
 	return 0;
 }

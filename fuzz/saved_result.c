@@ -38,7 +38,7 @@ static void compare(const struct result *before, const struct result *after, boo
 	result_add_warnings(after, NULL, &warnings);
 	result_warn_of_partial_tables(after, &warnings);
 	error_free(diff_results(before, after, &request, changes, changes, &warnings));
-	if (rules_parse_file("rules", text, strlen(text), &rules))
+	if (rules_parse_file("rules", text, strlen(text), NULL, &rules))
 		abort();
 	VEC_FOR_EACH(rule, &rules)
 		check_rule(rule, after, before, verdicts, violations);

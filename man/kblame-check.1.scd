@@ -29,6 +29,12 @@ A mistake in a rule is reported with its line and column before a trace is read.
 *--begin*, *--end*, *--comm*, *--all-tasks*
 	Apply to both inputs. A saved result takes no window or filter.
 
+*--period* _DEFINITION_, *--period-captures* _LIST_, *--period-select* _LIST_, *--group-by* _LIST_
+	Fill the tables of *kblame-periods*(1), for rules such as *periods[period=request].p99_ns < 5ms*.
+	Rules on other tables still hold for the whole window. A rule on periods needs traces, not saved
+	results, and fails if a definition does not fit them: no instance ends, a field is missing, or an
+	event's name is nearly but not quite one of the trace's.
+
 *--page-size* _SIZE_
 	As in *kblame-pages*(1), for both inputs.
 
@@ -49,14 +55,21 @@ MARGIN  = AMOUNT | a percentage of the baseline
 _RELATION_ is *<*, *<=*, *>*, *>=*, *==* or *!=*. */s* after a subject that adds up makes it a rate per
 second.
 
-Tables and columns have their JSON names. Any command's table will do, except a log or one of
-*kblame periods*; so will *findings*, and *hosts* of *kblame-merge*(1). A top list has its 100 longest rows.
+Tables and columns have their JSON names, in any letter case. Any command's table will do, except a
+log; so will *findings*, and *hosts* of *kblame-merge*(1). A top list has its 100 longest rows.
 
 Every selected row must hold. A row without samples, such as the p99 wait of a task that never woke
 up, is passed over if another has a value. Put a glob in quotes if it has a comma or a bracket.
 
+A column with a fixed list of values takes them in any letter case, and a glob that fits none of them
+is a mistake in the rule. These are *errno*, *syscall*, *cause*, *kind*, *type*, *operation*, *layer*,
+*means*, *migrate_type*, *shape*, *ending*, *period*, a finding's *code* and the like. *errno* also takes a
+number, or another name of it such as *EWOULDBLOCK*. A column of numbers takes only numbers. Other
+names, such as *comm* and *path*, are compared as they are written, so a *count* of a misspelt one is 0.
+
 *count* is the one subject that can hold with no rows. It fails if the trace could not have shown the
-rows selected: a *path* where files have no names, a *symbol* without symbols, a *kind* of interrupt or
+rows selected: a *path* where files have no names, a *symbol* without symbols, a *syscall*
+where calls have only numbers, a *kind* of interrupt or
 latency or a finding's *code* whose events were not recorded, or a column that no row has a value for.
 
 A time needs its unit: *ns*, *us*, *ms*, *s* or *min*. A share needs *%*. A size is in bytes, or in *B*,

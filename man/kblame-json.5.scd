@@ -36,13 +36,13 @@ command's page lists its tables and columns.
 	Among the codes are *lost_events*, *cut_trace* and *damaged_trace*, which fail *--strict* and
 	also go to standard error; and *not_recorded*, *overwritten_events*, *late_events*,
 	*unknown_cpu_time*, *unseen_frees*, *cut_list*, *deep_tree*,
-	*empty_window* and *empty_selection*.
+	*empty_window*, *whole_window*, *empty_selection* and *idle_filter*.
 
 *tables*
 	A table that was cut has *rows_left_out*, unless it is a log. If a table's events were not
 	recorded, it has no rows, or for totals one row of *null*. A column's *merge* says how rows with
 	equal *key* columns combine: *sum*, *min* or *max*. Without it, as for a percentile, the cells
-	alone cannot be combined.
+	alone cannot be combined. In a result of *kblame-sql*(1), *rows_left_out* can be *null*.
 
 *windows*
 	With *--interval* or *--period*, this replaces *tables*: an array of objects with *begin_ns*,

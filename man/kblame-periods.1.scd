@@ -19,7 +19,7 @@ program's own, in any format of trace. The language is that of LTTng Analyses.
 
 *kblame periods* measures the instances of periods. With another command, *--period* gives one
 report for each instance, such as the I/O of each request. *kblame why --worst period* explains the
-slowest.
+slowest, and *kblame-check*(1) holds them against limits.
 
 # DEFINITIONS
 
@@ -29,7 +29,9 @@ slowest.
 
 _BEGIN_ and _END_ are comparisons, joined by *&&*, *||*, *!* and parentheses. Without _END_, each
 instance ends where the next begins. A child's _PARENT_ must be defined first. Spaces and line
-breaks are free.
+breaks are free. Letter case does not matter in the words that start with *$*, nor where a period or
+a capture is referred to. It does in fields and strings, and an event's name that is nearly one of
+the trace's gives a warning.
 
 A comparison has a value of an event on its left. It starts with one of:
 
@@ -133,7 +135,8 @@ Otherwise each is tested. _bench/periods_ compares the cost of an event with 10 
 open. On two shared AMD EPYC cores it gives 243 and 337 ns of CPU time. That misses its target
 of 1.25 times: the instances no longer fit in the cache, and fetching them early costs time too.
 
-Memory follows the open instances. With *--group-by* it also holds their finished descendants.
+Memory follows the open instances. Under parents that never end, each child starts once for every
+one of them, so tie a child to its parent with *$parent*. With *--group-by* it also holds their finished descendants.
 *why --worst period* and the *lttng-period\** commands hold every instance.
 
 With the other commands the trace is read twice, and each event is counted once for every open

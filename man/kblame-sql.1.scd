@@ -13,8 +13,9 @@ kblame-sql - ask a trace a question in SQL
 It runs one SQLite *SELECT* over the tables of *kblame-sqlite*(5), and builds only those that the
 query names. Windows and filters apply first. A faulty query is refused before the trace is read.
 
-The result is the table *result*, with exact numbers, in any *--format*. It is whole
-unless *--limit* is given. To ask many questions of one trace, export it once with
+The result is the table *result*, with exact numbers, in any *--format*. It is whole, and held in
+memory, unless *--limit* is given. Then the query stops soon after the last row shown: the rest are
+counted if that takes SQLite under ten million steps, and otherwise *rows_left_out* is *null*. To ask many questions of one trace, export it once with
 *kblame-export*(1).
 
 *--kallsyms*, *--vmlinux* and *--page-size* are as in *kblame-pages*(1).

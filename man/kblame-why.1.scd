@@ -46,6 +46,8 @@ window may end after it, the trace is read on until the task has run again; with
 *--period*, all of it is read. Tasks keep the names that they have at the window's end. If several threads match, it explains the one that ended last, and
 lists the others.
 
+If the filters match no task of the trace, it names the nearest and exits with 2.
+
 With no task given, it takes the command that *kblame record* or *perf record* ran. In a trace of a
 boot it takes the path to the last process started. Otherwise it lists candidates.
 

@@ -14,7 +14,11 @@ kblame - say where each process's CPU time, memory and I/O went, and who made it
 perf.data or trace.dat file, ftrace or perf text, or an archive that holds one of these. *-* is
 standard input. The format is told from the content.
 
-Options may stand anywhere. One that a command cannot honour is an error.
+With no command, a trace gets *summary* and a boot archive gets *boot*.
+
+Options may stand anywhere. One that a command cannot honour is an error. So is a value that is not
+among an option's choices, in which letter case does not matter. The message names the nearest
+command, option, choice, table or column.
 
 # COMMANDS
 
@@ -120,6 +124,11 @@ whole, in the window in which it ends.
 	- *1234567000000*, nanoseconds on that clock, as in JSON. A whole number that only makes sense
 	  as seconds is taken as seconds.
 
+	A time on the trace's clock is an error if it looks like a forgotten plus: it has a unit and
+	lies before the first event, or it is nearer to the clock's zero than to that event. *0* is
+	allowed. A warning says so if the window misses the trace, or holds all of it and reaches
+	beyond it by more than the trace's length and a second.
+
 *--interval* _DURATION_
 	One report for each interval, at most 100,000. A _DURATION_ has one of the units *ns*, *us*,
 	*ms*, *s*, *m* and *h*.
@@ -147,7 +156,10 @@ whole, in the window in which it ends.
 *--cpu* _LIST_
 	Only what happened on these CPUs, such as *0-3,8*.
 
-A task must match all the filters given. Task filters, *--interval* and *--period* read the trace
+A task must match all the filters given. An id or a name that no task has gives a warning, with the
+nearest name; *why*, left with no task to explain, also exits with 2.
+
+Task filters, *--interval* and *--period* read the trace
 twice.
 
 ## Grouping
@@ -203,7 +215,8 @@ within 1%.
 	Threads to use. The default is the CPUs available. The output does not depend on it.
 
 *--strict*
-	Exit with 3 if events were lost or the trace is damaged. The report is still printed.
+	Exit with 3 if events were lost or the trace is damaged. The report is still printed. If its
+	reader goes away, as *head* does, the rest of the trace is read for the status.
 
 *--arch* _NAME_
 	The traced machine's architecture, if the trace does not say: *x86_64*, *i386*, *arm*, *arm64*,
@@ -242,21 +255,34 @@ A task is one thread from its fork to its death. When the kernel reuses a thread
 has a row of its own. Tables give a task's last name. Work that belongs to no thread is in rows named
 *[hardirq]*, *[softirq]*, *[idle]* and *[unknown]*.
 
+# OUTPUT FILES
+
+A file that *-o*, *--save* or *--chart* names is tried before any input is read, and appears whole
+or not at all. One that is replaced keeps its mode and access list, and its owner as far as you may
+give files away. A symbolic link is followed; other hard links keep the old content. A read-only file
+is refused.
+
+It is a usage error to name a file that the run reads, by any path: the trace, one found in a
+folder, standard input's file, or symbols. The same goes for a new file that would be taken for part
+of the trace, such as any beside the streams of an LTTng trace.
+
+Temporary files are removed however *kblame* ends, by a second process named *kblame-janitor*.
+
 # EXIT STATUS
 
 *0*
-	Success, also with warnings, or when the reader of the output goes away.
+	Success, also with warnings. A reader of the output that goes away is no failure.
 
 *1*
-	Unusable input, or an I/O error.
+	Unusable input, an I/O error, or a lack of memory.
 
 *2*
 	Wrong usage.
 
 *3*
-	*--strict* failed.
+	*--strict* or a rule of *check* failed.
 
-After Ctrl-C, *kblame* removes its temporary files and ends by that signal.
+After Ctrl-C or another signal, *kblame* ends at once, by that signal.
 
 # ENVIRONMENT
 

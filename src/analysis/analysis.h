@@ -24,6 +24,7 @@ struct table_offer {
 	const struct table_spec *spec;
 	enum view view;
 	bool in_summary;
+	const char *const *kinds; /* of a latency: the classes of its spec */
 };
 
 /* The first is the one that CSV gives by default. */

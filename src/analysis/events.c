@@ -1,5 +1,7 @@
 /* Any event, with its fields as the trace has them. */
 #include "analysis/analysis.h"
+#include "base/map.h"
+#include "base/nearest.h"
 
 /* clang-format off */
 static const struct table_spec events_table = {
@@ -16,13 +18,26 @@ static const struct table_spec events_table = {
 
 struct events_state {
 	struct scope *scope;
-	bool has_any;
+	bool has_any, has_name;
+	struct map other_names; /* by their addresses, until one has a wanted name */
+	struct nearest nearest;
 };
 
 static void adjust_reading(const struct request *request, struct read_request *reading)
 {
 	reading->every_event = reading->fields = true;
 	reading->names = &request->event_names;
+}
+
+static void note_other_name(struct events_state *state, const char *name)
+{
+	const text_list *wanted = &state->scope->request->event_names;
+
+	if (!wanted->count || map_get(&state->other_names, (uintptr_t)name, 0) != MAP_MISSING)
+		return;
+	map_set(&state->other_names, (uintptr_t)name, 0, 0);
+	state->nearest.given = wanted->items[0];
+	nearest_offer(&state->nearest, name);
 }
 
 static void on_event(void *opaque, const void *notice)
@@ -34,9 +49,12 @@ static void on_event(void *opaque, const void *notice)
 	const struct event_extra *extra = model_at(model, event->extra);
 	task_id current = model->current;
 
+	if (!state->has_name && extra && !extra->fields)
+		note_other_name(state, extra->name);
 	/* The readers give fields only to the events with the wanted names. */
 	if (!extra || !extra->fields || event->flags & EVENT_SIDEBAND)
 		return;
+	state->has_name = true;
 	if (event->kind == EV_SWITCH)
 		current = tasks_find(&model->tasks, event->sched_switch.prev_tid);
 	else if (event->flags & EVENT_IN_USER_SPACE && !current)
@@ -67,8 +85,15 @@ static void report(void *opaque)
 	const struct request *request = state->scope->request;
 
 	if (!state->has_any && request->event_names.count && !request_has_windows(request))
-		warn_about(state->scope->warnings, "empty_selection",
-			   "no event matches; 'kblame info' lists the names in this trace");
+		warn_about(state->scope->warnings, "empty_selection", "no event matches%s",
+			   *state->nearest.hint && !state->has_name
+				   ? state->nearest.hint
+				   : "; 'kblame info' lists the names in this trace");
+}
+
+static void deinit(void *opaque)
+{
+	map_deinit(&((struct events_state *)opaque)->other_names);
 }
 
 const struct analysis events_analysis = {
@@ -78,4 +103,5 @@ const struct analysis events_analysis = {
 	.state_size = sizeof(struct events_state),
 	.on[NOTICE_EVENT] = on_event,
 	.report = report,
+	.deinit = deinit,
 };

@@ -59,8 +59,9 @@ struct latency_spec {
 		LATENCY_ROW_COLUMNS(__VA_ARGS__) }
 
 #define LATENCY_OFFERS(spec, statistics_in_summary) \
-	{ &(spec).statistics, VIEW_MAIN, statistics_in_summary }, \
-	{ &(spec).histogram, VIEW_HISTOGRAM }, { &(spec).top, VIEW_TOP }, { &(spec).log, VIEW_LOG }
+	{ &(spec).statistics, VIEW_MAIN, statistics_in_summary, (spec).classes }, \
+	{ &(spec).histogram, VIEW_HISTOGRAM, .kinds = (spec).classes }, \
+	{ &(spec).top, VIEW_TOP, .kinds = (spec).classes }, { &(spec).log, VIEW_LOG }
 /* clang-format on */
 
 struct latency_views {

@@ -16,6 +16,7 @@ sources += files(
   'leaks.c',
   'locks.c',
   'memory.c',
+  'mismatch.c',
   'moment.c',
   'open_scope.c',
   'outcome.c',

@@ -127,6 +127,7 @@ bool moment_parse(const char *text, struct moment *ret)
 		ret->kind = MOMENT_WHOLE_NUMBER;
 		return true;
 	}
+	ret->has_unit = text[strspn(text, "0123456789.")];
 	if (!strchr(text, ':'))
 		return duration_parse(text, NS_PER_SECOND, &ret->ns);
 	return scan_time_of_day(text, ret) || scan_date(text, ret);
@@ -165,6 +166,23 @@ static struct error *resolve_wall_clock(const struct moment *moment, const struc
 	return NULL;
 }
 
+/* Nobody names a time nearer to the clock's zero than to the trace, other than zero itself. */
+static struct error *check_on_clock(const struct moment *moment, uint64_t time_ns,
+				    uint64_t trace_begin_ns)
+{
+	bool is_in_seconds = moment->kind == MOMENT_WHOLE_NUMBER && moment->ns < NS_PER_MS;
+	double seconds = (double)moment->ns / (is_in_seconds ? 1 : (double)NS_PER_SECOND);
+	int decimals = is_in_seconds ? 0 : 9;
+
+	for (uint64_t ns = moment->ns; decimals && ns % 10 == 0; ns /= 10)
+		decimals--;
+	if (!time_ns || time_ns >= (moment->has_unit ? trace_begin_ns : trace_begin_ns / 2))
+		return NULL;
+	return error_usage("a time without a plus is on the trace's own clock, where the first "
+			   "event is at %.6f; did you mean '+%.*fs', from that event?",
+			   (double)trace_begin_ns / (double)NS_PER_SECOND, decimals, seconds);
+}
+
 struct error *moment_resolve(const struct moment *moment, const struct trace_info *info,
 			     uint64_t trace_begin_ns, uint64_t *ret_ns)
 {
@@ -182,7 +200,7 @@ struct error *moment_resolve(const struct moment *moment, const struct trace_inf
 		if (moment->kind == MOMENT_WHOLE_NUMBER && begin_s && moment->ns >= begin_s &&
 		    moment->ns < begin_s + SECONDS_PER_DAY)
 			*ret_ns *= NS_PER_SECOND;
-		break;
+		return check_on_clock(moment, *ret_ns, trace_begin_ns);
 	default:
 		return resolve_wall_clock(moment, info, trace_begin_ns, ret_ns);
 	}

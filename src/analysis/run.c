@@ -4,6 +4,7 @@
 
 #include "analysis/boot/boot.h"
 #include "analysis/edges.h"
+#include "analysis/mismatch.h"
 #include "analysis/open_scope.h"
 #include "analysis/outcome.h"
 #include "analysis/period/windows.h"
@@ -235,9 +236,10 @@ static struct error *make_report(struct run *run, struct open_scope **open, uint
 	scope->recorded = outcome->recorded;
 	scope->cpu_count = MIN(outcome->cpu_count, MOST_CPUS);
 	scope->is_last = report->is_last;
-	if (end_ns < scope->begin_ns)
+	if (end_ns < scope->begin_ns && end_ns >= facts->begin_ns &&
+	    scope->begin_ns <= facts->end_ns)
 		warn_about(&outcome->warnings, "empty_window",
-			   "the window lies outside the trace; 'kblame info' gives its span");
+			   "the window lies outside the trace as far as all CPUs cover it");
 	TRY(open_scope_report(*open, report));
 	open_scope_free(TAKE(*open));
 	return NULL;
@@ -252,19 +254,30 @@ static void report_deinit(struct report *report)
 
 static void warn_of_absent_cpus(struct run *run)
 {
-	VEC_FOR_EACH(cpu, &run->request->filters.cpus)
-		if ((uint32_t)*cpu < run->outcome->cpu_count)
-			return;
-	if (run->request->filters.cpus.count)
-		warn_about(&run->outcome->warnings, "empty_selection",
-			   "--cpu selects none of the trace's CPUs; 'kblame info' lists them");
+	const id_list *cpus = &run->request->filters.cpus;
+	size_t absent = 0;
+
+	VEC_FOR_EACH(cpu, cpus)
+		absent += (uint32_t)*cpu >= run->outcome->cpu_count;
+	if (absent)
+		warn_about(&run->outcome->warnings,
+			   absent < cpus->count ? "idle_filter" : "empty_selection",
+			   "--cpu selects %s the trace's CPUs, which are 0 to %d",
+			   absent < cpus->count ? "more than" : "none of",
+			   (int)run->outcome->cpu_count - 1);
 }
 
 static struct error *send_report(struct run *run, struct report *report)
 {
 	if (report->is_last) {
+		const struct pass_facts *facts = pass_facts(run->pass);
+		bool is_cut_short = run->sink->has_enough && *run->sink->has_enough;
+
+		if (!is_cut_short)
+			warn_of_stray_window(run->request, &run->source->info, facts->begin_ns,
+					     facts->end_ns, &run->outcome->warnings);
 		warn_of_absent_cpus(run);
-		outcome_complete(run->outcome, run->model, pass_facts(run->pass), &run->losses);
+		outcome_complete(run->outcome, run->model, facts, &run->losses);
 	}
 	return run->sink->report(run->sink->context, report);
 }
@@ -275,16 +288,6 @@ static struct error *close_scope(struct run *run, uint64_t end_ns, bool is_last)
 
 	TRY(make_report(run, &run->open.items[0], end_ns, &report));
 	return send_report(run, &report);
-}
-
-static void warn_of_empty_selection(struct run *run)
-{
-	const struct selection *selection = &run->scope.selection;
-
-	if (selection->tasks && !memchr(selection->tasks, true, selection->task_count))
-		warn_about(&run->outcome->warnings, "empty_selection",
-			   "no task in the trace matches the filters; --comm goes by a task's last "
-			   "name, of at most 15 characters");
 }
 
 static void warn_of_unseen_frees(struct run *run)
@@ -369,7 +372,9 @@ static struct error *prepare_analyses(struct run *run)
 	if (!run->reading.every_event && !run->looks_back)
 		selection_focus(&run->scope.selection, &request->filters, &run->source->info);
 	run->outcome->is_focused = run->scope.selection.hidden_roles & 1 << ROLE_BYSTANDER;
-	warn_of_empty_selection(run);
+	run->outcome->selects_no_task =
+		!warn_of_idle_filters(&request->filters, run->scope.names->all.items,
+				      run->scope.names->all.count, &run->outcome->warnings);
 	warn_of_unseen_frees(run);
 	return NULL;
 }

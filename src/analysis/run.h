@@ -18,6 +18,7 @@ struct outcome {
 	uint64_t trace_begin_ns;
 	event_mask recorded;
 	bool is_focused;		    /* only the recording's subject is counted */
+	bool selects_no_task;		    /* the filters match none of the trace's */
 	const struct period_window *window; /* that is being reported on, with --period */
 	warning_list warnings;
 	VEC(struct tally) anomalies;

@@ -11,6 +11,7 @@ sources += files(
   'library.c',
   'map.c',
   'memory.c',
+  'nearest.c',
   'outputs.c',
   'series.c',
   'spill.c',

@@ -73,7 +73,7 @@ void input_at_path(const char *path)
 
 		if (stat(path, &status) == 0 && is_same(&status, &outputs[i].file))
 			outputs[i].is_input = true;
-		if (text_equal(basename(path), outputs[i].name))
+		else if (text_equal(basename(path), outputs[i].name))
 			input_in_folder(folder, "*");
 	}
 }

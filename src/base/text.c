@@ -16,6 +16,15 @@ char *path_folder(const char *path)
 	return memory_format("%.*s.", (int)(basename(path) - path), path);
 }
 
+char *text_in_lower_case(const char *text)
+{
+	char *copy = memory_copy_text(text);
+
+	for (char *letter = copy; *letter; letter++)
+		*letter = (char)tolower((unsigned char)*letter);
+	return copy;
+}
+
 bool text_in_words(const char *word, const char *words)
 {
 	size_t length = strlen(word);

@@ -25,6 +25,9 @@ size_t text_length_before(const char *text, const char *suffix);
 /* The folder that a path lies in, to be freed: "a/." for "a/b", and "." for "b". */
 char *path_folder(const char *path);
 
+/* A copy, with its ASCII letters changed. */
+char *text_in_lower_case(const char *text);
+
 /* Whether `word` is one of the space-separated `words`. */
 bool text_in_words(const char *word, const char *words);
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/nearest.h"
 #include "base/text.h"
 #include "cli/terminal.h"
 
@@ -31,13 +32,16 @@ static bool is_chosen(const struct answer *answer, const struct report_settings 
 static struct error *check_table_name(const struct answer *answer, const char *name)
 {
 	CLEANUP(buffer_deinit) struct buffer names = { 0 };
+	struct nearest nearest = { name };
 
 	VEC_FOR_EACH(table, &answer->report.tables) {
 		if (text_equal((*table)->spec->name, name))
 			return NULL;
 		buffer_format(&names, "%s%s", names.size ? ", " : "", (*table)->spec->name);
+		nearest_offer(&nearest, (*table)->spec->name);
 	}
-	return error_usage("--table: '%s' is none of %s", name, buffer_text(&names));
+	return error_usage("--table: '%s' is none of %s%s", name, buffer_text(&names),
+			   nearest.hint);
 }
 
 static bool can_sort_by(const struct answer *answer, const struct report_settings *settings,
@@ -54,6 +58,20 @@ static bool can_sort_by(const struct answer *answer, const struct report_setting
 	return false;
 }
 
+static struct error *refuse_order(const struct answer *answer,
+				  const struct report_settings *settings, const char *name)
+{
+	spec_list chosen = { 0 };
+
+	for (size_t i = 0; i < answer->report.tables.count; i++)
+		if (is_chosen(answer, settings, i))
+			VEC_PUSH(&chosen, answer->report.tables.items[i]->spec);
+
+	struct error *error = report_refuse_order(name, chosen.items, chosen.count);
+	VEC_FREE(&chosen);
+	return error;
+}
+
 struct error *answer_check_options(const struct answer *answer,
 				   const struct report_settings *settings)
 {
@@ -63,9 +81,7 @@ struct error *answer_check_options(const struct answer *answer,
 		return error_usage("--format %s holds one table only", settings->format->name);
 	VEC_FOR_EACH(name, &settings->sort_columns)
 		if (!can_sort_by(answer, settings, *name))
-			return error_usage("--sort: no table here has a column '%s'; --format csv "
-					   "shows a table's names",
-					   *name);
+			return refuse_order(answer, settings, *name);
 	return NULL;
 }
 
@@ -83,7 +99,7 @@ struct error *answer_print(struct answer *answer, const struct report_settings *
 	CLEANUP(freep) char *order = report_order(settings);
 	CLEANUP(printer_deinit)
 	struct printer printer = { .format = settings->format ?: &text_format,
-				   .out = { .fd = STDOUT_FILENO },
+				   .out = { .fd = STDOUT_FILENO, .outlives_reader = true },
 				   .style = style_for_stdout(),
 				   .request = &settings->request,
 				   .outcome = &outcome,
@@ -103,8 +119,7 @@ struct error *answer_print(struct answer *answer, const struct report_settings *
 
 	CLEANUP(error_freep) struct error *error = printer_report(&printer, &shown);
 	VEC_FREE(&shown.tables);
-	/* A pipe that `head` has closed must not turn a failed check into a success. */
-	if (error && error->kind != ERROR_CANCELLED) {
+	if (error) {
 		*ret_status = STATUS_BAD_INPUT;
 		return TAKE(error);
 	}

@@ -59,12 +59,9 @@ static struct error *run_boot(struct invocation *invocation)
 	TRY(plan_output(settings->chart_path));
 	settings->boot.wants_chart = settings->chart_path;
 	settings->report.request.boot = &settings->boot;
-
-	/* The chart is wanted even if the tables went into a pipe that `head` has closed. */
-	CLEANUP(error_freep) struct error *error = run_report_command(invocation);
-	if (settings->boot.chart && (!error || error->kind == ERROR_CANCELLED))
-		return write_chart(settings->boot.chart, style, settings->chart_path);
-	return TAKE(error);
+	TRY(run_report_command(invocation));
+	return settings->boot.chart ? write_chart(settings->boot.chart, style, settings->chart_path)
+				    : NULL;
 }
 
 #define AT(member) offsetof(struct boot_settings, member)

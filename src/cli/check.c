@@ -6,6 +6,7 @@
 #include "cli/answer.h"
 #include "cli/compare.h"
 #include "cli/memory_commands.h"
+#include "cli/period_commands.h"
 #include "cli/terminal.h"
 #include "query/blind_spots.h"
 
@@ -46,16 +47,21 @@ static struct error *add_rules_file(void *settings, const char *value)
 
 static struct error *read_rules(const struct check_settings *settings, rule_list *rules)
 {
+	CLEANUP(text_list_deinit) text_list paths = { 0 };
+
+	period_request_list_paths(&settings->report.request.periods, &paths);
+
+	const text_list *periods = paths.count ? &paths : NULL;
 	VEC_FOR_EACH(source, &settings->sources) {
 		CLEANUP(buffer_deinit) struct buffer content = { 0 };
 
 		if (!source->is_path) {
-			TRY(error_wrap(rule_parse(source->text, rules), "--rule '%s'",
+			TRY(error_wrap(rule_parse(source->text, periods, rules), "--rule '%s'",
 				       source->text));
 			continue;
 		}
 		TRY(read_users_text(source->text, MOST_RULES_BYTES, &content));
-		TRY(rules_parse_file(source->text, content.data, content.size, rules));
+		TRY(rules_parse_file(source->text, content.data, content.size, periods, rules));
 	}
 	return rules->count ? NULL : error_usage("give a --rule, or a file of --rules");
 }
@@ -63,18 +69,24 @@ static struct error *read_rules(const struct check_settings *settings, rule_list
 static struct error *check_inputs(const struct check_settings *settings, const rule_list *rules,
 				  const char *path)
 {
-	bool is_saved = path_is_saved_result(path), uses_baseline = false;
+	bool is_saved = path_is_saved_result(path), uses_baseline = false, uses_periods = false;
 
 	VEC_FOR_EACH(rule, rules) {
 		if (rule->uses_baseline && !settings->baseline_path)
 			return error_usage("the rule '%s' needs --baseline", rule->text);
-		if (rule->needs_original && is_saved)
+		if (((rule->needs_original || rule->is_on_periods) && is_saved) ||
+		    (rule->is_on_periods && rule->uses_baseline &&
+		     path_is_saved_result(settings->baseline_path)))
 			return error_usage(
 				"the rule '%s' needs the trace itself: a saved result has "
 				"only the tables and columns of kblame-result(5)",
 				rule->text);
 		uses_baseline |= rule->uses_baseline;
+		uses_periods |= rule->is_on_periods;
 	}
+	if (settings->report.request.periods.set && !uses_periods)
+		return error_usage("--period is given, but no rule speaks of a table of periods, "
+				   "as 'periods.max_ns < 5ms' does");
 	if (settings->baseline_path && !uses_baseline)
 		return error_usage("--baseline is given, but no rule speaks of the baseline");
 	if (uses_baseline && text_equal(path, "-") && text_equal(settings->baseline_path, "-"))
@@ -112,7 +124,7 @@ static struct error *load_baseline(const struct check_settings *settings, const 
 
 static struct error *run_check(struct invocation *invocation)
 {
-	const struct check_settings *settings = invocation->settings;
+	struct check_settings *settings = invocation->settings;
 	const char *path = invocation->operands.items[0];
 	CLEANUP(rule_list_deinit) rule_list rules = { 0 };
 	CLEANUP(result_deinit) struct result result = { 0 }, baseline = { 0 };
@@ -124,6 +136,7 @@ static struct error *run_check(struct invocation *invocation)
 	if (invocation->operands.count != 1)
 		return error_usage("give one trace, boot archive or saved result");
 	TRY(answer_check_options(&answer, &settings->report));
+	TRY(plan_periods(&settings->report.request, "check", false));
 	TRY(read_rules(settings, &rules));
 	TRY(check_inputs(settings, &rules, path));
 	if (settings->baseline_path) {
@@ -169,7 +182,7 @@ const struct command check_command = {
 	"check",
 	.operands = "INPUT",
 	.summary = "Hold a trace, boot or saved result against rules; exit with 3 if one fails",
-	.groups = OPTION_GROUPS(&rule_options, &result_selection_options, &output_options,
+	.groups = OPTION_GROUPS(&rule_options, &period_options, &result_selection_options, &output_options,
 				&reading_options, &symbol_options, &page_size_options, &lami_options),
 	.examples = "kblame check --rule 'sched_threads[comm=audio*].wakeup_wait_p99_ns < 200us' perf.data\n"
 		    "kblame check --rule 'slab_totals.live_bytes <= baseline + 10%' --baseline good.kblame perf.data\n"

@@ -28,7 +28,8 @@ struct option {
 	option_parser *parse;
 	size_t offset; /* of the target in the command's settings */
 
-	/* Its values, for completion: space-separated, or from a function. */
+	/* Its values, in any letter case and for completion: space-separated, or from a function.
+	 */
 	const char *choices;
 	option_lister *list_choices;
 };
@@ -55,6 +56,8 @@ struct invocation {
 	const struct command *command;
 	void *settings;
 	VEC(char *) operands; /* ends with a NULL that is not counted */
+	char **words;	      /* all that were parsed */
+	text_list values;     /* of options, where they were spelt anew */
 	bool names_command;   /* it is not the default one */
 	bool wants_help, wants_version;
 	int status;

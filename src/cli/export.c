@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "base/nearest.h"
 #include "base/text.h"
 #include "cli/export_passes.h"
 #include "cli/memory_commands.h"
@@ -42,6 +43,14 @@ static void tell_outcome(struct invocation *invocation, const struct outcome *ou
 		invocation->status = STATUS_CHECK_FAILED;
 }
 
+static struct nearest nearest_table(const char *name)
+{
+	CLEANUP(text_list_deinit) text_list names = { 0 };
+
+	list_exportable_tables(true, &names);
+	return nearest_in_list(name, &names);
+}
+
 static struct error *choose_tables(const struct export_settings *settings, text_list *names)
 {
 	bool is_sqlite = text_equal(settings->to, "sqlite");
@@ -51,7 +60,8 @@ static struct error *choose_tables(const struct export_settings *settings, text_
 		return error_usage("--table goes with --to sqlite");
 	VEC_FOR_EACH(name, &settings->report.table_names) {
 		if (!exportable_table(*name))
-			return error_usage("--table: no command has a table '%s'", *name);
+			return error_usage("--table: no command has a table '%s'%s", *name,
+					   nearest_table(*name).hint);
 		VEC_PUSH(names, memory_copy_text(*name));
 	}
 	if (names->count)
@@ -89,6 +99,23 @@ static struct error *open_exporter(const struct export_settings *settings,
 	return NULL;
 }
 
+static struct error *fill(const struct export_settings *settings, struct source *source,
+			  const text_list *names, struct exporter *exporter,
+			  struct outcome *outcome)
+{
+	struct error *error =
+		export_tables(source, &settings->report.request, names, exporter, outcome);
+
+	if (!error) {
+		exporter->finish(exporter, outcome);
+		error = error_wrap(TAKE(exporter->error), "%s", settings->output);
+	}
+	/* With the rest of the trace unread, this cannot pass for a success. */
+	if (error && error->kind == ERROR_CANCELLED && settings->report.strict)
+		error->kind = ERROR_INPUT;
+	return error;
+}
+
 static struct error *run_export(struct invocation *invocation)
 {
 	const struct export_settings *settings = invocation->settings;
@@ -105,9 +132,7 @@ static struct error *run_export(struct invocation *invocation)
 	TRY(open_trace(&settings->report, invocation->operands.items[0], &source));
 	TRY(pending_file_open(settings->output, &file));
 	TRY(open_exporter(settings, &file, &names, &exporter));
-	TRY(export_tables(source, &settings->report.request, &names, exporter, &outcome));
-	exporter->finish(exporter, &outcome);
-	TRY(error_wrap(TAKE(exporter->error), "%s", settings->output));
+	TRY(fill(settings, source, &names, exporter, &outcome));
 	exporter_free(TAKE(exporter));
 	TRY(pending_file_commit(&file));
 	tell_outcome(invocation, &outcome, true);
@@ -124,8 +149,9 @@ static struct error *find_tables(struct exporter *database, const char *query, t
 		if (!missing)
 			return NULL;
 		if (!exportable_table(missing) || text_list_has(names, missing))
-			return error_usage("query: no table '%s'; 'man 5 kblame-sqlite' lists them",
-					   missing);
+			return error_usage(
+				"query: no table '%s'; 'man 5 kblame-sqlite' lists them%s", missing,
+				nearest_table(missing).hint);
 		sqlite_declare(database, exportable_table(missing));
 		VEC_PUSH(names, TAKE(missing));
 	}
@@ -136,7 +162,7 @@ static struct error *print_result(const struct report_settings *settings,
 {
 	CLEANUP(printer_deinit)
 	struct printer printer = { .format = settings->format ?: &text_format,
-				   .out = { .fd = STDOUT_FILENO },
+				   .out = { .fd = STDOUT_FILENO, .outlives_reader = true },
 				   .style = style_for_stdout(),
 				   .request = &settings->request,
 				   .outcome = outcome,
@@ -179,7 +205,7 @@ static struct error *run_sql(struct invocation *invocation)
 	TRY(export_tables(source, &request, &names, database, &outcome));
 	database->finish(database, &outcome);
 	TRY(TAKE(database->error));
-	TRY(sqlite_run_query(database, query, &result));
+	TRY(sqlite_run_query(database, query, settings->limit, &result));
 	TRY(print_result(settings, &outcome, result));
 	tell_outcome(invocation, &outcome, settings->format == &json_format);
 	return NULL;

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/nearest.h"
 #include "base/text.h"
 #include "cli/memory_commands.h"
 #include "cli/record.h"
@@ -152,14 +153,21 @@ static struct error *add_sort_keys(struct kmem_settings *settings, enum kmem_all
 
 	text_split(text, ',', &keys);
 	VEC_FOR_EACH(key, &keys) {
-		const char *columns = sort_columns(&settings->layout, allocator, *key);
+		CLEANUP(freep) char *lower = text_in_lower_case(*key);
+		const char *columns = sort_columns(&settings->layout, allocator, lower);
 
 		if (!columns)
 			return error_usage(
-				"--sort: '%s' is none of %s", *key,
+				"--sort: '%s' is none of %s%s", *key,
 				allocator == KMEM_SLAB
 					? "ptr, callsite, bytes, hit, frag, wasted and pingpong"
-					: "page, callsite, bytes, hit, order, migtype and gfp");
+					: "page, callsite, bytes, hit, order, migtype and gfp",
+				nearest_in_words(
+					*key,
+					allocator == KMEM_SLAB
+						? "ptr callsite bytes hit frag wasted pingpong"
+						: "page callsite bytes hit order migtype gfp")
+					.hint);
 		buffer_format(&settings->orders[allocator][list], "%s,", columns);
 	}
 	return NULL;
@@ -257,7 +265,8 @@ static struct error *run(struct invocation *invocation)
 		return run_stat(invocation);
 	if (action && text_in_words(action, RECORD_WORDS))
 		return run_record(invocation);
-	return action ? error_usage("'%s' is neither stat nor record", action)
+	return action ? error_usage("'%s' is neither stat nor record%s", action,
+				    nearest_in_words(action, "stat record").hint)
 		      : error_usage("give the word stat or record");
 }
 

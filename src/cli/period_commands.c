@@ -25,16 +25,18 @@ static struct error *parse_tasks(void *target, const char *value)
 struct error *plan_periods(struct request *request, const char *command, bool is_probe)
 {
 	struct period_request *periods = &request->periods;
-	bool measures = text_equal(command, "periods") || request->worst == WORST_PERIOD;
 	bool is_defined = periods->set;
+	bool measures = text_equal(command, "periods") || request->worst == WORST_PERIOD ||
+			(is_defined && text_equal(command, "check"));
 
 	if (measures && !is_defined && !is_probe)
 		return error_usage(
 			"define a period, as in --period 'call : $evt.$name == \"begin\" "
 			": $evt.$name == \"end\"'");
-	if (!is_defined && (periods->captures.count || periods->selected_names.count ||
-			    periods->tasks || periods->min_ns || periods->slowest))
-		return error_usage("the --period-* options need a --period");
+	if (!is_defined &&
+	    (periods->captures.count || periods->selected_names.count ||
+	     periods->group_names.count || periods->tasks || periods->min_ns || periods->slowest))
+		return error_usage("--group-by and the --period-* options need a --period");
 	periods->makes_windows = is_defined && !measures;
 	if (periods->makes_windows && request->interval_ns)
 		return error_usage(
@@ -62,7 +64,7 @@ const struct option_group period_window_options = { "Periods (see kblame periods
 	{ "period-min", 0, "DURATION", "only instances that last so long", option_duration, AT(min_ns) },
 	{ "period-slowest", 0, "N", "only the N longest instances", option_number, AT(slowest) }) };
 
-static const struct option_group period_options = { "Periods", OPTIONS(
+const struct option_group period_options = { "Periods", OPTIONS(
 	DEFINING_OPTIONS("'NAME[(PARENT)] : BEGIN [: END]' (repeatable)"),
 	{ "group-by", 0, "LIST", "statistics for each value of these PERIOD.CAPTUREs", option_list,
 	  AT(group_names) }) };

@@ -5,6 +5,7 @@
 
 #include "base/outputs.h"
 #include "base/text.h"
+#include "cli/boot.h"
 #include "cli/passes.h"
 #include "cli/results.h"
 #include "cli/terminal.h"
@@ -94,8 +95,11 @@ static void session_init(struct session *session, const struct report_settings *
 	VEC_FOR_EACH(table, &request->tables)
 		if ((*table)->shape == SHAPE_LOG)
 			printer->log = *table;
-	session->ends_with_log =
-		request->tables.count == 1 && !request_has_windows(request) && !settings->strict;
+	/* What these ask for comes at the end, even if `head` has closed the pipe. */
+	printer->out.outlives_reader = settings->strict || settings->save_path ||
+				       (request->boot && request->boot->wants_chart);
+	session->ends_with_log = request->tables.count == 1 && !request_has_windows(request) &&
+				 !printer->out.outlives_reader;
 	progress_bar_init(&session->bar);
 	session->progress.is_enabled = settings->lami.wants_progress;
 	/* Rows that stream to the same screen would run into it. */
@@ -132,19 +136,15 @@ struct error *report_plan_output(const struct report_settings *settings, const c
 	return outputs_check();
 }
 
-struct error *report_on_trace(struct report_settings *settings, const char *command,
-			      const char *path, int *ret_status)
+static struct error *report_on_source(struct report_settings *settings, const char *command,
+				      struct source *source, int *ret_status)
 {
-	CLEANUP(source_freep) struct source *source = NULL;
 	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
 	CLEANUP(freep) char *order = report_order(settings);
 	struct session session = { settings, .warnings = &outcome.warnings };
 	const struct run_sink sink = { &session,     open_scope,    log_row,
 				       print_report, show_progress, &session.has_enough };
 
-	TRY(report_plan(settings, command));
-	TRY(saving_plan_output(settings));
-	TRY((settings->request.boot ? source_open_boot_or_trace : source_open)(path, &source));
 	if (settings->lami.wants_test)
 		return lami_test_compatibility(source, &settings->request);
 	if (source->boot)
@@ -163,10 +163,43 @@ struct error *report_on_trace(struct report_settings *settings, const char *comm
 	if (settings->format == &text_format && !printer_draws_panels(&session.printer) &&
 	    !text_equal(command, "why"))
 		tell_anomalies(&outcome);
-	tell_warnings(&outcome.warnings, settings->format->carries_warnings);
-	if (settings->strict && warning_list_has_damage(&outcome.warnings))
+
+	/* An empty table is an answer, but a path needs a task. */
+	bool is_unanswered = outcome.selects_no_task && text_equal(command, "why");
+	tell_warnings(&outcome.warnings, settings->format->carries_warnings && !is_unanswered);
+	if (is_unanswered)
+		*ret_status = STATUS_BAD_USAGE;
+	else if (settings->strict && warning_list_has_damage(&outcome.warnings))
 		*ret_status = STATUS_CHECK_FAILED;
 	return NULL;
+}
+
+struct error *report_on_trace(struct report_settings *settings, const char *command,
+			      const char *path, int *ret_status)
+{
+	CLEANUP(source_freep) struct source *source = NULL;
+
+	TRY(report_plan(settings, command));
+	TRY(saving_plan_output(settings));
+	TRY((settings->request.boot ? source_open_boot_or_trace : source_open)(path, &source));
+	return report_on_source(settings, command, source, ret_status);
+}
+
+/* With no command named, the input chooses: the summary of a trace, or the tables of a boot. */
+static struct error *report_on_any(struct invocation *invocation, const char *path)
+{
+	CLEANUP(invocation_deinit) struct invocation as_boot = { &boot_command };
+	CLEANUP(source_freep) struct source *source = NULL;
+
+	TRY(saving_plan_output(invocation->settings));
+	TRY(source_open_trace_or_boot(path, &source));
+	if (source->boot)
+		TRY(invocation_parse_words(&as_boot, invocation->words, NULL));
+
+	const struct invocation *chosen = source->boot ? &as_boot : invocation;
+	TRY(report_plan(chosen->settings, chosen->command->name));
+	return report_on_source(chosen->settings, chosen->command->name, source,
+				&invocation->status);
 }
 
 static struct error *report_on_operand(struct invocation *invocation)
@@ -175,11 +208,11 @@ static struct error *report_on_operand(struct invocation *invocation)
 
 	if (!operands[0])
 		return error_usage("give the trace to read");
-	if (operands[1] && !invocation->names_command && access(operands[0], F_OK) != 0)
-		return error_usage("'%s' is not a command", operands[0]);
 	if (operands[1])
 		return error_usage("one trace at a time: '%s' comes after '%s'", operands[1],
 				   operands[0]);
+	if (!invocation->names_command)
+		return report_on_any(invocation, operands[0]);
 	return report_on_trace(invocation->settings, invocation->command->name, operands[0],
 			       &invocation->status);
 }

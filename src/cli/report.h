@@ -36,6 +36,9 @@ struct error *report_plan(struct report_settings *settings, const char *command)
 /* Once the trace is open, as its counters add columns. */
 struct error *report_check_order(const struct report_settings *settings,
 				 const struct trace_info *info);
+/* The error for a --sort column that none of the tables has. */
+struct error *report_refuse_order(const char *name, const struct table_spec *const *tables,
+				  size_t count);
 
 /* --arch and --page-size. */
 void report_correct_trace_info(const struct report_settings *settings, struct trace_info *info);

@@ -82,8 +82,10 @@ static struct error *parse_jobs(void *target, const char *value)
 
 static struct error *parse_arch(void *target, const char *value)
 {
-	*(enum arch *)target = arch_from_name(value);
-	if (!arch_from_name(value))
+	CLEANUP(freep) char *name = text_in_lower_case(value);
+
+	*(enum arch *)target = arch_from_name(name);
+	if (!arch_from_name(name))
 		return error_usage("is none of x86_64, i386, arm, arm64, riscv64, ppc64 and s390x");
 	return NULL;
 }
@@ -122,7 +124,7 @@ const struct option_group log_output_options = { "Output", OPTIONS(
 	WIDE_OPTION) };
 
 const struct option_group query_output_options = { "Output", OPTIONS(
-	FORMAT_OPTION, LIMIT_OPTION("print only so many rows; 0 is all"), WIDE_OPTION) };
+	FORMAT_OPTION, LIMIT_OPTION("stop after so many rows; 0 is all"), WIDE_OPTION) };
 
 #define WINDOW_OPTIONS \
 	{ "begin", 0, "TIME", "+1.5s from the start, a wall-clock time, or one on the trace's clock", \

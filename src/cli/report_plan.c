@@ -1,4 +1,5 @@
 /* Which analyses and tables a command line asks for, and whether its options fit them. */
+#include "base/nearest.h"
 #include "base/text.h"
 #include "cli/passes.h"
 #include "cli/period_commands.h"
@@ -21,12 +22,14 @@ void report_choose_analyses(struct request *request, const char *command)
 static struct error *choose_named_table(struct request *request, const char *name)
 {
 	CLEANUP(buffer_deinit) struct buffer names = { 0 };
+	struct nearest nearest = { name };
 
 	VEC_FOR_EACH(analysis, &request->analyses) {
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++) {
 			if (!is_offered(request, offer))
 				continue;
 			buffer_format(&names, "%s%s", names.size ? ", " : "", offer->spec->name);
+			nearest_offer(&nearest, offer->spec->name);
 			if (!text_equal(offer->spec->name, name))
 				continue;
 			if (!request_wants(request, offer->spec))
@@ -34,7 +37,12 @@ static struct error *choose_named_table(struct request *request, const char *nam
 			return NULL;
 		}
 	}
-	return error_usage("--table: '%s' is none of %s", name, buffer_text(&names));
+	const struct analysis *owner = NULL;
+	if (find_offer(name, &owner))
+		return error_usage("--table: '%s' is none of %s; 'kblame %s' has it", name,
+				   buffer_text(&names), owner->command);
+	return error_usage("--table: '%s' is none of %s%s", name, buffer_text(&names),
+			   nearest.hint);
 }
 
 static bool has_view_flag(const struct report_settings *settings)
@@ -190,6 +198,22 @@ static bool can_sort_by(const struct request *request, const struct trace_info *
 	return column && column->level != LEVEL_HIDDEN;
 }
 
+struct error *report_refuse_order(const char *name, const struct table_spec *const *tables,
+				  size_t count)
+{
+	struct nearest nearest = { name + (*name == '+' || *name == '-') };
+
+	for (size_t i = 0; i < count; i++)
+		for (size_t at = 0; at < tables[i]->column_count; at++)
+			if (tables[i]->shape != SHAPE_LOG &&
+			    tables[i]->columns[at].level != LEVEL_HIDDEN)
+				nearest_offer(&nearest, tables[i]->columns[at].name);
+	return error_usage("--sort: no table here has a column '%s'%s", name,
+			   *nearest.hint && !nearest.is_same
+				   ? nearest.hint
+				   : "; --format csv shows a table's names");
+}
+
 struct error *report_check_order(const struct report_settings *settings,
 				 const struct trace_info *info)
 {
@@ -200,9 +224,7 @@ struct error *report_check_order(const struct report_settings *settings,
 		return error_usage("--sort: a log is always in time order");
 	VEC_FOR_EACH(name, &settings->sort_columns)
 		if (!can_sort_by(request, info, *name + (**name == '+' || **name == '-')))
-			return error_usage(
-				"--sort: no table here has a column '%s'; --format csv shows "
-				"a table's names",
-				*name);
+			return report_refuse_order(*name, request->tables.items,
+						   request->tables.count);
 	return NULL;
 }

@@ -136,7 +136,9 @@ static void print_table(struct stream *out, const struct table *table)
 		stream_flush_if_full(out);
 	}
 	buffer_add_char(&out->pending, ']');
-	if (table->rows_left_out)
+	if (table->rows_left_out == UNCOUNTED_ROWS)
+		buffer_add_text(&out->pending, ", \"rows_left_out\": null");
+	else if (table->rows_left_out)
 		buffer_format(&out->pending, ", \"rows_left_out\": %zu", table->rows_left_out);
 	buffer_add_char(&out->pending, '}');
 }

@@ -8,6 +8,9 @@
 #include "output/human.h"
 #include "output/lami.h"
 
+/* As a table's rows_left_out: there are more, but nobody knows how many. */
+#define UNCOUNTED_ROWS SIZE_MAX
+
 struct printer;
 
 struct format {

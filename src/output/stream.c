@@ -21,7 +21,7 @@ void stream_flush(struct stream *stream)
 
 struct error *stream_error(const struct stream *stream)
 {
-	if (!stream->failure)
+	if (!stream->failure || (stream->failure == EPIPE && stream->outlives_reader))
 		return NULL;
 	if (stream->failure == EPIPE)
 		return error_cancelled();

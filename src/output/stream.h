@@ -7,7 +7,8 @@
 struct stream {
 	struct buffer pending;
 	int fd;
-	int failure; /* an errno */
+	bool outlives_reader; /* once nobody reads, the output is dropped without an error */
+	int failure;	      /* an errno */
 };
 
 void stream_flush(struct stream *stream);

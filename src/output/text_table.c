@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "output/escape.h"
+#include "output/printer.h"
 
 #define GAP "  "
 #define GAP_WIDTH 2
@@ -212,8 +213,15 @@ static void print_rows(struct stream *out, struct layout *layout)
 		return;
 	add_emphasis(line, layout->style, EMPHASIS_QUIET);
 	buffer_add_text(line, "... and ");
-	add_count(line, table->rows_left_out);
-	buffer_format(line, " more (--table %s --limit 0)", table->spec->name);
+	if (table->rows_left_out != UNCOUNTED_ROWS) {
+		add_count(line, table->rows_left_out);
+		buffer_add_char(line, ' ');
+	}
+	/* A query's result has no columns of its own, and no name to be asked for by. */
+	if (table->spec->column_count)
+		buffer_format(line, "more (--table %s --limit 0)", table->spec->name);
+	else
+		buffer_add_text(line, "more (--limit 0)");
 	add_emphasis(line, layout->style, EMPHASIS_END);
 	end_line(line);
 }

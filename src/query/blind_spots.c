@@ -82,6 +82,16 @@ static char *lacks_symbols(const struct question *asked)
 	return memory_copy_text("call sites have no names; give --kallsyms or --vmlinux");
 }
 
+static char *lacks_call_names(const struct question *asked)
+{
+	const struct row_filter *filter = filter_on(asked->rule, "syscall");
+
+	if (!filter || text_after(filter->glob, "syscall_") ||
+	    !result_has_warning(asked->result, "unknown_architecture"))
+		return NULL;
+	return memory_copy_text("system calls have no names; give --arch");
+}
+
 static char *lacks_column(const struct question *asked)
 {
 	VEC_FOR_EACH(filter, &asked->rule->filters)
@@ -159,8 +169,8 @@ char *rule_blind_spot(const struct rule *rule, const struct table *table,
 		      const struct result *result)
 {
 	static char *(*const tests[])(const struct question *asked) = {
-		lacks_symbols, lacks_file_names,	lacks_column, lacks_kind,
-		lacks_subject, lacks_source_of_finding, lacks_room
+		lacks_call_names, lacks_symbols, lacks_file_names,	  lacks_column,
+		lacks_kind,	  lacks_subject, lacks_source_of_finding, lacks_room
 	};
 	const struct table_spec *witness = rule_witness(rule);
 	const struct result_table *kept = witness ? result_find(result, witness->name) : NULL;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/nearest.h"
 #include "base/text.h"
 #include "query/amounts.h"
 #include "query/blind_spots.h"
@@ -240,6 +241,28 @@ static bool fail_if_blind(struct checker *checker, const struct side *side)
 	return reason;
 }
 
+/* For the first filter whose name no row has, but some row nearly. */
+static struct nearest nearest_value(const struct checker *checker)
+{
+	const struct table *table = checker->now.table;
+
+	VEC_FOR_EACH(filter, &checker->rule->filters) {
+		int at = table_find_column(table, filter->column);
+		struct nearest nearest = { filter->glob };
+		bool selects_any = filter->is_negated;
+
+		for (size_t i = 0; i < table->row_count && !selects_any; i++) {
+			const struct cell *row = table_row(table, i);
+
+			selects_any = filter_selects(filter, table, row);
+			nearest_offer(&nearest, row[at].type == CELL_TEXT ? row[at].text : NULL);
+		}
+		if (!selects_any && *nearest.hint)
+			return nearest;
+	}
+	return (struct nearest){ 0 };
+}
+
 static void fail_for_no_match(struct checker *checker)
 {
 	if (fail_if_blind(checker, &checker->now))
@@ -251,7 +274,10 @@ static void fail_for_no_match(struct checker *checker)
 			return;
 		}
 	}
-	fail(checker, "no row matches and has a value");
+	CLEANUP(freep)
+	char *reason =
+		memory_format("no row matches and has a value%s", nearest_value(checker).hint);
+	fail(checker, reason);
 }
 
 static void check_each_row(struct checker *checker)
@@ -332,6 +358,11 @@ static bool take_side(struct checker *checker, const struct result *result, bool
 	else if (result_has_warning(result, "empty_selection"))
 		fail(checker, is_baseline ? "no task of the baseline matches the filters"
 					  : "no task matches the filters");
+	else if (rule->is_on_periods && (result_has_warning(result, "empty_period") ||
+					 result_has_warning(result, "unknown_event") ||
+					 result_has_warning(result, "missing_field")))
+		fail(checker, is_baseline ? "a --period does not fit the events of the baseline"
+					  : "a --period does not fit the events");
 	else
 		return true;
 	return false;

@@ -8,6 +8,7 @@
 #include <fnmatch.h>
 #include <math.h>
 
+#include "base/nearest.h"
 #include "base/text.h"
 #include "query/amounts.h"
 #include "query/portable.h"
@@ -247,7 +248,7 @@ static bool is_asked_for(const char *glob, const struct table *table, const stru
 	CLEANUP(freep) char *name = memory_format("%s.%s", table->spec->name, column->name);
 
 	return column_is_measure(column) &&
-	       fnmatch(glob, strchr(glob, '.') ? name : table->spec->name, 0) == 0;
+	       fnmatch(glob, strchr(glob, '.') ? name : table->spec->name, FNM_CASEFOLD) == 0;
 }
 
 /* 0 if it is not to be compared. */
@@ -328,7 +329,7 @@ static void compare_table(struct differ *differ, const struct analysis *analysis
 	VEC_FREE(&comparison.pairs);
 }
 
-static bool fits_any_measure(const char *glob)
+static bool fits_any_measure(const char *glob, struct nearest *nearest)
 {
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++) {
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++) {
@@ -336,9 +337,17 @@ static bool fits_any_measure(const char *glob)
 				continue;
 
 			CLEANUP(table_freep) struct table *table = portable_table_new(offer->spec);
-			VEC_FOR_EACH(column, &table->columns)
+			nearest_offer(nearest, offer->spec->name);
+			VEC_FOR_EACH(column, &table->columns) {
+				CLEANUP(freep)
+				char *name =
+					memory_format("%s.%s", offer->spec->name, column->name);
+
 				if (is_asked_for(glob, table, column))
 					return true;
+				if (is_asked_for("*", table, column))
+					nearest_offer(nearest, name);
+			}
 		}
 	}
 	return false;
@@ -346,12 +355,15 @@ static bool fits_any_measure(const char *glob)
 
 struct error *diff_check_request(const struct diff_request *request)
 {
-	VEC_FOR_EACH(glob, &request->measures)
-		if (!fits_any_measure(*glob))
+	VEC_FOR_EACH(glob, &request->measures) {
+		struct nearest nearest = { *glob };
+
+		if (!fits_any_measure(*glob, &nearest))
 			return error_usage(
 				"--measure: '%s' fits no table or column of numbers, such "
-				"as syscalls or cpu_threads.switches",
-				*glob);
+				"as syscalls or cpu_threads.switches%s",
+				*glob, nearest.hint);
+	}
 	return NULL;
 }
 

@@ -2,6 +2,7 @@ sources += files(
   'arrange.c',
   'blind_spots.c',
   'check.c',
+  'closed_sets.c',
   'diff.c',
   'findings.c',
   'merge.c',
@@ -11,6 +12,7 @@ sources += files(
   'rule.c',
   'rule_limit.c',
   'rule_tokens.c',
+  'rule_values.c',
   'saved_read.c',
   'saved_write.c',
 )

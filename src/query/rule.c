@@ -1,7 +1,9 @@
 #include "query/rule.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 
+#include "base/nearest.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "query/findings.h"
@@ -18,7 +20,8 @@ static void parser_deinit(struct rule_parser *parser)
 /* A name such as "[fd 3]" can be copied from a report as it is. */
 bool row_filter_selects(const struct row_filter *filter, const char *value)
 {
-	bool matches = text_equal(filter->glob, value) || fnmatch(filter->glob, value, 0) == 0;
+	bool matches = text_equal(filter->glob, value) ||
+		       fnmatch(filter->glob, value, filter->ignores_case ? FNM_CASEFOLD : 0) == 0;
 
 	return matches != filter->is_negated;
 }
@@ -38,10 +41,24 @@ void rule_list_deinit(rule_list *rules)
 	VEC_FREE(rules);
 }
 
+static struct nearest nearest_table(const char *name)
+{
+	struct nearest nearest = { name };
+
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
+			nearest_offer(&nearest, offer->spec->name);
+	nearest_offer(&nearest, hosts_table.name);
+	nearest_offer(&nearest, findings_table.name);
+	return nearest;
+}
+
 static struct error *parse_table(struct rule_parser *parser)
 {
 	const char *start = rule_skip_space(parser);
-	CLEANUP(freep) char *name = rule_take_name(parser);
+	CLEANUP(freep) char *given = rule_take_name(parser);
+	const struct nearest nearest = nearest_table(given);
+	const char *name = nearest.is_same ? nearest.word : given;
 	const struct analysis *analysis = NULL;
 	const struct table_offer *offer = find_offer(name, &analysis);
 	struct rule *rule = parser->rule;
@@ -53,32 +70,36 @@ static struct error *parse_table(struct rule_parser *parser)
 		      : text_equal(name, findings_table.name) ? &findings_table
 							      : NULL;
 	if (!rule->table)
-		return rule_fail_at(
-			parser, start,
-			"there is no table '%s'; 'kblame COMMAND --help' lists a command's", name);
+		return rule_fail_at(parser, start, "there is no table '%s'%s", name,
+				    *nearest.hint ? nearest.hint
+						  : "; 'kblame COMMAND --help' lists a command's");
 	if (offer && offer->spec->shape == SHAPE_LOG)
 		return rule_fail_at(parser, start,
 				    "%s is a log, which is not kept; check a total or a "
 				    "maximum in another table",
 				    name);
-	if (offer && text_equal(analysis->command, "periods"))
-		return rule_fail_at(parser, start, "%s needs a --period, which check does not take",
-				    name);
-	rule->needs_original =
-		offer ? !result_holds(analysis, offer) : rule->table == &findings_table;
+	rule->is_on_periods = offer && text_equal(analysis->command, "periods");
+	if (rule->is_on_periods && !parser->periods)
+		return rule_fail_at(parser, start, "%s needs a --period", name);
+	rule->needs_original = rule->is_on_periods ? offer->view != VIEW_MAIN
+			       : offer		   ? !result_holds(analysis, offer)
+						   : rule->table == &findings_table;
 	parser->original = table_new(rule->table);
 	parser->portable = portable_table_new(rule->table);
 	return NULL;
 }
 
-static struct error *find_column(struct rule_parser *parser, const char *start, const char *name,
+static struct error *find_column(struct rule_parser *parser, const char *start, char *name,
 				 bool of_numbers, struct column *ret)
 {
 	CLEANUP(buffer_deinit) struct buffer names = { 0 };
 	const struct table *table = parser->portable;
+	struct nearest nearest = { name };
 
 	if (!*name)
 		return rule_expected(parser, "a column");
+	for (char *letter = name; *letter && !text_after(name, "perf_"); letter++)
+		*letter = (char)tolower((unsigned char)*letter);
 	if (parser->rule->needs_original || table_find_column(table, name) < 0)
 		table = parser->original;
 	parser->rule->needs_original = table == parser->original;
@@ -99,10 +120,11 @@ static struct error *find_column(struct rule_parser *parser, const char *start, 
 			return NULL;
 		}
 		buffer_format(&names, "%s%s", names.size ? ", " : "", column->name);
+		nearest_offer(&nearest, column->name);
 	}
-	return rule_fail_at(parser, start, "%s has no column '%s' to %s; it has %s",
+	return rule_fail_at(parser, start, "%s has no column '%s' to %s; it has %s%s",
 			    table->spec->name, name, of_numbers ? "compare" : "select rows by",
-			    names.size ? buffer_text(&names) : "none");
+			    names.size ? buffer_text(&names) : "none", nearest.hint);
 }
 
 static bool is_typographic_quote(const char *text)
@@ -140,14 +162,16 @@ static struct error *parse_filters(struct rule_parser *parser)
 	do {
 		const char *start = rule_skip_space(parser);
 		struct row_filter *filter = VEC_ADD(&parser->rule->filters);
-		struct column column;
+		struct column column = { 0 };
 
 		filter->column = rule_take_name(parser);
 		TRY(find_column(parser, start, filter->column, false, &column));
 		filter->is_negated = rule_take(parser, "!=");
 		if (!filter->is_negated && !rule_take(parser, "==") && !rule_take(parser, "="))
 			return rule_expected(parser, "= or !=");
+		start = rule_skip_space(parser);
 		TRY(parse_glob(parser, &filter->glob));
+		TRY(rule_check_value(parser, start, &column, filter));
 	} while (rule_take(parser, ","));
 	return rule_take(parser, "]") ? NULL : rule_expected(parser, "] or a comma");
 }
@@ -216,15 +240,15 @@ static struct error *parse_line(struct rule_parser *parser, rule_list *into)
 	return NULL;
 }
 
-struct error *rule_parse(const char *text, rule_list *into)
+struct error *rule_parse(const char *text, const text_list *periods, rule_list *into)
 {
-	CLEANUP(parser_deinit) struct rule_parser parser = { text, text };
+	CLEANUP(parser_deinit) struct rule_parser parser = { text, text, .periods = periods };
 
 	return parse_line(&parser, into);
 }
 
 struct error *rules_parse_file(const char *path, const char *bytes, size_t size_bytes,
-			       rule_list *into)
+			       const text_list *periods, rule_list *into)
 {
 	CLEANUP(freep) char *copy = memory_new(size_bytes + 1, 1);
 	size_t rules_before = into->count, line_number = 0;
@@ -238,7 +262,7 @@ struct error *rules_parse_file(const char *path, const char *bytes, size_t size_
 		size_t length = strcspn(line, "\r\n");
 		const char *text = text_after(line, BYTE_ORDER_MARK) ?: line;
 		CLEANUP(parser_deinit)
-		struct rule_parser parser = { text, text, path, ++line_number };
+		struct rule_parser parser = { text, text, path, ++line_number, periods };
 
 		end = line + length +
 		      (text_after(line + length, "\r\n") ? 2 : line[length] != '\0');

@@ -26,7 +26,7 @@ enum aggregate {
 
 struct row_filter {
 	char *column, *glob;
-	bool is_negated;
+	bool is_negated, ignores_case;
 };
 
 bool row_filter_selects(const struct row_filter *filter, const char *value);
@@ -42,6 +42,7 @@ struct rule {
 	bool adds_up, is_rate;
 	/* It needs what the portable form of its table lacks, such as a tid. */
 	bool needs_original;
+	bool is_on_periods;
 
 	/* The limit is `amount`, plus the baseline and `percent` of it if that is used. */
 	enum relation relation;
@@ -53,8 +54,9 @@ typedef VEC(struct rule) rule_list;
 
 void rule_list_deinit(rule_list *rules);
 
-/* Appends one rule. The message of an error starts with "column N: ". */
-struct error *rule_parse(const char *text, rule_list *into);
+/* Appends one rule. `periods` has the paths of those defined, or is NULL. The message of an error
+ * starts with "column N: ". */
+struct error *rule_parse(const char *text, const text_list *periods, rule_list *into);
 /* Appends a rule for each line but the empty ones and comments. Errors say "PATH:LINE:COLUMN: ". */
 struct error *rules_parse_file(const char *path, const char *bytes, size_t size_bytes,
-			       rule_list *into);
+			       const text_list *periods, rule_list *into);

@@ -7,6 +7,7 @@ struct rule_parser {
 	const char *line, *at;
 	const char *path; /* NULL on the command line */
 	size_t line_number;
+	const text_list *periods; /* their paths, or NULL */
 	struct rule *rule;
 	struct table *original, *portable; /* empty, for their columns */
 };
@@ -26,5 +27,8 @@ RETURNS_ERROR struct error *rule_fail_at(const struct rule_parser *parser, const
 #define rule_fail_at(...) NEVER_NULL(rule_fail_at(__VA_ARGS__))
 #endif
 
+/* Also settles how the filter is spelt and compared. Its value stood at `start`. */
+struct error *rule_check_value(const struct rule_parser *parser, const char *start,
+			       const struct column *column, struct row_filter *filter);
 struct error *rule_parse_relation(struct rule_parser *parser);
 struct error *rule_parse_limit(struct rule_parser *parser);

@@ -60,11 +60,13 @@ static bool is_in_name(char character)
 
 bool rule_take(struct rule_parser *parser, const char *token)
 {
-	const char *after = text_after(past_space(parser->at), token);
+	const char *start = past_space(parser->at);
+	size_t length = strlen(token);
 
-	if (!after || (is_in_name(after[-1]) && is_in_name(*after)))
+	if (strncasecmp(start, token, length) != 0 ||
+	    (is_in_name(start[length - 1]) && is_in_name(start[length])))
 		return false;
-	parser->at = after;
+	parser->at = start + length;
 	return true;
 }
 

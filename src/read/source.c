@@ -139,7 +139,7 @@ static struct error *open_directory(struct source *source, const char *path)
 	struct trace_info *info = &source->info;
 
 	TRY(search_directory(path, rank_of, HEAD_BYTES, &finds));
-	if (finds.boot_directories.count && (source->may_be_boot_archive || !finds.rank))
+	if (finds.boot_directories.count && (!source->prefers_trace || !finds.rank))
 		return open_boot_archive(source, path, &finds.boot_directories);
 	if (!finds.rank)
 		return error_new("%s: this holds no trace; %s", path, expected(source));
@@ -226,11 +226,13 @@ static struct source *source_new(const char *path)
 	return source;
 }
 
-static struct error *open_source(const char *path, bool may_be_boot_archive, struct source **ret)
+static struct error *open_source(const char *path, bool may_be_boot_archive, bool prefers_trace,
+				 struct source **ret)
 {
 	CLEANUP(source_freep) struct source *source = source_new(path);
 
 	source->may_be_boot_archive = may_be_boot_archive;
+	source->prefers_trace = prefers_trace;
 
 	CLEANUP(error_freep) struct error *error = open_input(source, path);
 	TRY(outputs_check());
@@ -246,12 +248,17 @@ static struct error *open_source(const char *path, bool may_be_boot_archive, str
 
 struct error *source_open(const char *path, struct source **ret)
 {
-	return open_source(path, false, ret);
+	return open_source(path, false, true, ret);
+}
+
+struct error *source_open_trace_or_boot(const char *path, struct source **ret)
+{
+	return open_source(path, true, true, ret);
 }
 
 struct error *source_open_boot_or_trace(const char *path, struct source **ret)
 {
-	return open_source(path, true, ret);
+	return open_source(path, true, false, ret);
 }
 
 struct error *source_open_boot_logs(char *const *paths, struct source **ret)

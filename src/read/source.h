@@ -8,7 +8,7 @@ struct source {
 	struct reader *reader;
 	struct scratch *scratch;
 	unsigned archives_opened;
-	bool may_be_boot_archive;
+	bool may_be_boot_archive, prefers_trace;
 	struct boot_archive *boot; /* in place of the reader */
 };
 
@@ -17,7 +17,11 @@ struct source {
  * temporary folder, which only source_free() removes.
  */
 struct error *source_open(const char *path, struct source **ret);
-/* These two can give a boot archive. `paths` are its single files, and end with NULL. */
+/*
+ * These can give a boot archive. Of a folder that holds both, each takes what it names first.
+ * `paths` are the single files of an archive, and end with NULL.
+ */
+struct error *source_open_trace_or_boot(const char *path, struct source **ret);
 struct error *source_open_boot_or_trace(const char *path, struct source **ret);
 struct error *source_open_boot_logs(char *const *paths, struct source **ret);
 /* Reads until it finds an event of one of these kinds. */

@@ -283,7 +283,7 @@ def test_packed_nested_and_piped(folder, tmp_path, mode):
 def test_wrong_inputs_are_explained(folder, tmp_path):
     busy_boot(folder)
     assert "'kblame boot'" in run("cpu", OUR_BOOT, status=1).stderr
-    assert "'kblame boot'" in run(folder, status=1).stderr
+    assert "'kblame boot'" in run("summary", folder, status=1).stderr
     assert "give its directory" in run("boot", folder / "proc_ps.log", status=1).stderr
     assert "hold no samples" in run("boot", save(tmp_path / "b", proc_stat=""), status=1).stderr
     assert "several boot archives" in run("boot", tmp_path, status=1).stderr

@@ -93,7 +93,8 @@ def test_the_logs_of_a_boot_are_kept(tmp_path):
     for words in "-o header .", "--annotate-file dmesg .", "-o header header proc_stat.log":
         command = ["./pybootchartgui", "-f", "svg", *words.split()]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-        assert (done.returncode, "trace's own files" in done.stderr) == (2, True)
+        assert done.returncode == 2
+        assert "never overwritten" in done.stderr or "trace's own files" in done.stderr
     assert contents(tmp_path) == before
 
 

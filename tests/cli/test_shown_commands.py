@@ -109,4 +109,8 @@ def test_a_shown_command_works(line, tmp_path):
         timeout=TIMEOUT_S,
         check=False,
     )
-    assert done.returncode in ((0, 3) if "check" in shown else (0,)), done.stderr
+    # The tasks of an example need not be in the trace that stands in for its own.
+    if "why" in shown and b"no task matches" in done.stderr:
+        assert done.returncode == 2
+    else:
+        assert done.returncode in ((0, 3) if "check" in shown else (0,)), done.stderr

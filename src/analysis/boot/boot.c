@@ -2,6 +2,7 @@
 
 #include "analysis/boot/tables.h"
 #include "analysis/memory.h"
+#include "analysis/mismatch.h"
 #include "base/text.h"
 #include "model/timeline_trace.h"
 #include "read/container/translated.h"
@@ -96,14 +97,16 @@ static void select_processes(struct timeline *timeline, const struct filters *fi
 {
 	if (!filters_select_tasks(filters))
 		return;
-	VEC_FOR_EACH(process, &timeline->processes)
-		process->is_left_out =
-			!filters_select(filters, &(struct task){ .tid = process->life.pid,
-								 .pid = process->life.pid,
-								 .comm = process->life.comm });
+
+	VEC(struct task) tasks = { 0 };
+	VEC_FOR_EACH(process, &timeline->processes) {
+		VEC_PUSH(&tasks,
+			 (struct task){ process->life.pid, process->life.pid, process->life.comm });
+		process->is_left_out = !filters_select(filters, &VEC_LAST(&tasks));
+	}
+	warn_of_idle_filters(filters, tasks.items, tasks.count, warnings);
+	VEC_FREE(&tasks);
 	timeline_finish(timeline, timeline->end_ns);
-	if (!timeline->processes.count)
-		warn_about(warnings, "empty_selection", "no process matches the filters");
 }
 
 static struct error *read_archive(struct source *source, const struct request *request,
@@ -122,9 +125,8 @@ static struct error *read_archive(struct source *source, const struct request *r
 	TRY(translate_error(source->scratch,
 			    timeline_read_archive(timeline, archive, &outcome->warnings)));
 	translate_warnings(source->scratch, &outcome->warnings);
-	if (begin_ns > archive->end_ns || end_ns < archive->begin_ns)
-		warn_about(&outcome->warnings, "empty_window",
-			   "the window lies outside the archive");
+	warn_of_stray_window(request, &source->info, archive->begin_ns, archive->end_ns,
+			     &outcome->warnings);
 	select_processes(timeline, &request->filters, &outcome->warnings);
 	*ret = TAKE(timeline);
 	return NULL;

@@ -12,6 +12,8 @@ void period_set_deinit(struct period_set *set)
 	}
 	VEC_FREE(&set->periods);
 	VEC_FREE(&set->field_names);
+	if (set->event_names)
+		VEC_FREE(&set->event_names->all);
 	arena_deinit(&set->arena);
 }
 
@@ -22,6 +24,26 @@ struct period *period_set_find(const struct period_set *set, const char *name)
 		    (text_equal((*period)->name, name) || text_equal((*period)->path, name)))
 			return *period;
 	return NULL;
+}
+
+struct period *period_set_look_up(const struct period_set *set, const char *name,
+				  struct nearest *ret_nearest)
+{
+	*ret_nearest = (struct nearest){ name };
+	VEC_FOR_EACH(period, &set->periods) {
+		nearest_offer(ret_nearest, (*period)->name);
+		nearest_offer(ret_nearest, (*period)->path);
+	}
+	return period_set_find(set, ret_nearest->is_same ? ret_nearest->word : name);
+}
+
+void period_set_expect_event(struct period_set *set, const char *name)
+{
+	if (!set->event_names) {
+		set->event_names = ARENA_NEW(&set->arena, struct event_names);
+		pthread_mutex_init(&set->event_names->lock, NULL);
+	}
+	VEC_PUSH(&set->event_names->all, (struct nearest){ name });
 }
 
 int period_set_find_field(const struct period_set *set, const char *name)
@@ -118,11 +140,22 @@ const struct term *term_for_class(struct arena *arena, const struct term *term, 
 	return term_join(arena, term->kind, &left);
 }
 
+static void offer_class(struct event_names *names, const char *class_name)
+{
+	pthread_mutex_lock(&names->lock);
+	VEC_FOR_EACH(nearest, &names->all)
+		if (!text_equal(nearest->word, nearest->given))
+			nearest_offer(nearest, class_name);
+	pthread_mutex_unlock(&names->lock);
+}
+
 static bool could_match(const void *context, const char *name)
 {
 	const struct period_set *set = context;
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
 
+	if (set->event_names)
+		offer_class(set->event_names, name);
 	VEC_FOR_EACH(period, &set->periods)
 		if (term_for_class(&arena, (*period)->begin, name) != &never ||
 		    term_for_class(&arena, (*period)->end, name) != &never)
@@ -137,5 +170,9 @@ static bool reads_field(const void *context, const char *name)
 
 struct class_picker period_set_picker(const struct period_set *set)
 {
+	/* What the last trace had says nothing of this one. */
+	for (size_t i = 0; set->event_names && i < set->event_names->all.count; i++)
+		set->event_names->all.items[i] =
+			(struct nearest){ set->event_names->all.items[i].given };
 	return (struct class_picker){ set, could_match, reads_field, set->names_outer_scopes };
 }

@@ -4,8 +4,11 @@
  */
 #pragma once
 
+#include <pthread.h>
+
 #include "analysis/period/datum.h"
 #include "base/arena.h"
+#include "base/nearest.h"
 #include "read/reader.h"
 
 #define MOST_PERIODS 256
@@ -81,10 +84,17 @@ struct period {
 	bool is_selected; /* to be reported */
 };
 
+/* For each name that an event's is compared with, the nearest among the trace's classes. */
+struct event_names {
+	pthread_mutex_t lock;
+	VEC(struct nearest) all;
+};
+
 struct period_set {
 	VEC(struct period *) periods;
 	VEC(const char *) field_names;
-	bool names_outer_scopes; /* a header or a packet's context */
+	struct event_names *event_names; /* or NULL; readers write to it as they pick */
+	bool names_outer_scopes;	 /* a header or a packet's context */
 	struct arena arena;
 };
 
@@ -96,6 +106,9 @@ struct error *period_set_capture(struct period_set *set, const char *text);
 
 /* By its name or its path; NULL if there is none. */
 struct period *period_set_find(const struct period_set *set, const char *name);
+/* The same, in any letter case. *ret_nearest has the hint for a failure. */
+struct period *period_set_look_up(const struct period_set *set, const char *name,
+				  struct nearest *ret_nearest);
 /* -1 if no expression reads a field of this name. */
 int period_set_find_field(const struct period_set *set, const char *name);
 
@@ -110,6 +123,7 @@ struct class_picker period_set_picker(const struct period_set *set);
 
 /* For the parser. */
 struct period *period_set_add(struct period_set *set, const char *name, struct period *parent);
+void period_set_expect_event(struct period_set *set, const char *name);
 uint32_t period_keep(struct period *period, struct property property);
 
 static inline void term_list_deinit(term_list *list)

@@ -22,11 +22,29 @@ static bool names_capture(const char *text, const struct period *period, const c
 	return text_equal(text, capture) || (rest && *rest == '.' && text_equal(rest + 1, capture));
 }
 
+static struct nearest nearest_capture(const struct period_set *set, const char *text)
+{
+	struct nearest nearest = { text };
+
+	VEC_FOR_EACH(period, &set->periods) {
+		VEC_FOR_EACH(capture, &(*period)->captures) {
+			CLEANUP(freep)
+			char *whole = memory_format("%s.%s", (*period)->name, capture->unique_name);
+
+			nearest_offer(&nearest, capture->unique_name);
+			nearest_offer(&nearest, whole);
+		}
+	}
+	return nearest;
+}
+
 struct error *group_keys_add(struct group_keys *keys, const struct period_set *set,
 			     const char *text)
 {
+	const struct nearest nearest = nearest_capture(set, text);
 	struct group_key key = { 0 };
 
+	text = nearest.is_same ? nearest.word : text;
 	VEC_FOR_EACH(period, &set->periods) {
 		for (uint32_t i = 0; i < (*period)->captures.count; i++) {
 			if (!names_capture(text, *period, (*period)->captures.items[i].unique_name))
@@ -38,7 +56,8 @@ struct error *group_keys_add(struct group_keys *keys, const struct period_set *s
 		}
 	}
 	if (!key.period)
-		return error_usage("'%s' is no PERIOD.CAPTURE of --period-captures", text);
+		return error_usage("'%s' is no PERIOD.CAPTURE of --period-captures%s", text,
+				   nearest.hint);
 	if (!keys->deepest || period_is_within(key.period, keys->deepest))
 		keys->deepest = key.period;
 	if (!period_is_within(keys->deepest, key.period))

@@ -1,6 +1,7 @@
 #include "analysis/period/matcher.h"
 
 #include "analysis/period/lookahead.h"
+#include "base/text.h"
 
 static const struct anomaly across_gap = { "periods_across_gap",
 					   "periods dropped because events were lost in them" };
@@ -330,10 +331,23 @@ void period_matcher_finish(struct period_matcher *matcher, uint64_t end_ns)
 		close_instance(matcher, *root, INSTANCE_UNFINISHED);
 }
 
+/* A name that is like none of the trace's may well be meant for another tracer. */
+static void warn_of_misspelt_events(struct event_names *names, warning_list *warnings)
+{
+	pthread_mutex_lock(&names->lock);
+	VEC_FOR_EACH(name, &names->all)
+		if (*name->word && !text_equal(name->word, name->given))
+			warn_about(warnings, "unknown_event", "the trace has no event '%s'%s",
+				   name->given, name->hint);
+	pthread_mutex_unlock(&names->lock);
+}
+
 void period_matcher_warn(const struct period_matcher *matcher, warning_list *warnings)
 {
 	const struct period_set *set = matcher->settings.set;
 
+	if (set->event_names)
+		warn_of_misspelt_events(set->event_names, warnings);
 	VEC_FOR_EACH(period, &set->periods) {
 		const struct period_state *state = &matcher->periods[(*period)->index];
 

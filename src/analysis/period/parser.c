@@ -47,23 +47,48 @@ static const char *skip_space(struct parser *parser)
 	return parser->at += strspn(parser->at, " \t\r\n");
 }
 
-static struct error *fail(struct parser *parser, const char *why)
-{
-	return fail_at(parser, skip_space(parser), why);
-}
-
 static bool is_in_word(char character)
 {
 	return isascii(character) && (isalnum(character) || character == '_');
 }
 
+static struct error *fail_with_hint(const struct parser *parser, const char *at, const char *why,
+				    const struct nearest *nearest)
+{
+	CLEANUP(freep) char *whole = memory_format("%s%s", why, nearest->hint);
+
+	return fail_at(parser, at, whole);
+}
+
+static struct error *fail(struct parser *parser, const char *why)
+{
+	const char *at = skip_space(parser);
+	int length = *at == '$';
+
+	while (is_in_word(at[length]))
+		length++;
+
+	CLEANUP(freep) char *word = memory_format("%.*s", length, at);
+	CLEANUP(text_list_deinit) text_list keywords = { 0 };
+	if (*at == '$')
+		text_split("$evt $begin $parent $name $tid $pid $comm $cpu", ' ', &keywords);
+	for (enum field_scope scope = 0; *at == '$' && scope < FIELD_SCOPE_COUNT; scope++)
+		VEC_PUSH(&keywords, memory_copy_text(field_scope_names[scope]));
+
+	struct nearest nearest = nearest_in_list(word, &keywords);
+	return nearest.is_same ? fail_at(parser, at, why)
+			       : fail_with_hint(parser, at, why, &nearest);
+}
+
 static bool take(struct parser *parser, const char *token)
 {
-	const char *after = text_after(skip_space(parser), token);
+	const char *start = skip_space(parser);
+	size_t length = strlen(token);
 
-	if (!after || (is_in_word(after[-1]) && is_in_word(*after)))
+	if (strncasecmp(start, token, length) != 0 ||
+	    (is_in_word(start[length - 1]) && is_in_word(start[length])))
 		return false;
-	parser->at = after;
+	parser->at = start + length;
 	return true;
 }
 
@@ -252,6 +277,11 @@ static struct error *parse_comparison(struct parser *parser, const struct term *
 		return fail_at(parser, right, "=* takes a pattern in double quotes");
 	if (*literal > DATUM_TEXT && (left == PROPERTY_NAME || left == PROPERTY_COMM))
 		return fail_at(parser, right, "a name is compared with a string in double quotes");
+	if (*literal == DATUM_TEXT && left != PROPERTY_FIELD && left != PROPERTY_NAME &&
+	    left != PROPERTY_COMM)
+		return fail_at(parser, right, "an id is compared with a number, without quotes");
+	if (*literal == DATUM_TEXT && left == PROPERTY_NAME && term->relation != IS_LIKE)
+		period_set_expect_event(parser->set, term->right.literal.text);
 	if (*literal == DATUM_TEXT && term->relation != IS_EQUAL && term->relation != IS_UNEQUAL &&
 	    term->relation != IS_LIKE)
 		return fail_at(parser, right, "a string is compared with ==, != or =*");
@@ -302,6 +332,7 @@ static struct error *parse_heading(struct parser *parser)
 {
 	const char *at = skip_space(parser), *name = take_identifier(parser);
 	struct period *parent = NULL;
+	struct nearest nearest;
 
 	if (parser->set->periods.count == MOST_PERIODS)
 		return fail_at(parser, at, "there are more periods than the limit of 256");
@@ -309,9 +340,10 @@ static struct error *parse_heading(struct parser *parser)
 		return fail_at(parser, at, "a period of this name is already defined");
 	if (name && take(parser, "(")) {
 		at = skip_space(parser);
-		parent = period_set_find(parser->set, take_identifier(parser) ?: "");
+		parent = period_set_look_up(parser->set, take_identifier(parser) ?: "", &nearest);
 		if (!parent)
-			return fail_at(parser, at, "expected the name of an earlier period");
+			return fail_with_hint(parser, at, "expected the name of an earlier period",
+					      &nearest);
 		if (!take(parser, ")"))
 			return fail(parser, "expected ')'");
 	}
@@ -381,10 +413,11 @@ struct error *period_set_capture(struct period_set *set, const char *text)
 {
 	struct parser parser = { .set = set, .text = text, .at = text };
 	const char *first = skip_space(&parser);
+	struct nearest nearest;
 
-	parser.period = period_set_find(set, take_identifier(&parser) ?: "");
+	parser.period = period_set_look_up(set, take_identifier(&parser) ?: "", &nearest);
 	if (!parser.period)
-		return fail_at(&parser, first, "expected the name of a period");
+		return fail_with_hint(&parser, first, "expected the name of a period", &nearest);
 	if (parser.period->has_captures)
 		return fail_at(&parser, first, "this period already has its captures");
 	parser.period->has_captures = true;

@@ -19,10 +19,12 @@ struct error *period_request_complete(struct period_request *request)
 	VEC_FOR_EACH(period, &set->periods)
 		(*period)->is_selected = !request->selected_names.count;
 	VEC_FOR_EACH(name, &request->selected_names) {
-		struct period *period = period_set_find(set, *name);
+		struct nearest nearest;
+		struct period *period = period_set_look_up(set, *name, &nearest);
 
 		if (!period)
-			return error_usage("there is no period '%s' to select", *name);
+			return error_usage("there is no period '%s' to select%s", *name,
+					   nearest.hint);
 		period->is_selected = true;
 	}
 	if (request->group_names.count)
@@ -30,6 +32,12 @@ struct error *period_request_complete(struct period_request *request)
 	VEC_FOR_EACH(name, &request->group_names)
 		TRY(error_wrap(group_keys_add(request->group_keys, set, *name), "--group-by"));
 	return NULL;
+}
+
+void period_request_list_paths(const struct period_request *request, text_list *into)
+{
+	for (size_t i = 0; request->set && i < request->set->periods.count; i++)
+		VEC_PUSH(into, memory_copy_text(request->set->periods.items[i]->path));
 }
 
 void period_request_deinit(struct period_request *request)

@@ -31,6 +31,7 @@ struct period_request {
 /* An error gives the column. */
 struct error *period_request_define(struct period_request *request, const char *text);
 struct error *period_request_complete(struct period_request *request);
+void period_request_list_paths(const struct period_request *request, text_list *into);
 void period_request_deinit(struct period_request *request);
 
 /* Has the pass give the events that periods look at; a pass that finds them needs their fields. */

@@ -394,9 +394,12 @@ static void report_other_tasks(struct why_state *state)
 static void warn_of_what_is_missing(struct why_state *state)
 {
 	struct scope *scope = state->scope;
+	const struct selection *chosen = &scope->selection;
 
+	/* Filters that match no task at all have been warned of. */
 	if (!state->subject.task &&
-	    (scope->request->worst || filters_select_tasks(&scope->request->filters)) &&
+	    (chosen->tasks ? !!memchr(chosen->tasks, true, chosen->task_count)
+			   : scope->request->worst) &&
 	    !request_has_windows(scope->request))
 		warn_about(scope->warnings, "empty_selection", "no such %s in the window",
 			   scope->request->worst == WORST_SYSCALL  ? "timed system call"

@@ -131,13 +131,18 @@ struct error *lttng_periods_apply(struct lttng_settings *settings, bool measures
 	split_names(own->group_by, &request->group_names);
 	TRY(period_request_complete(request));
 	if (own->order_by && !text_in_words(own->order_by, "time hierarchy"))
-		return error_usage("--order-by: '%s' is neither time nor hierarchy", own->order_by);
+		return error_usage("--order-by: '%s' is neither time nor hierarchy%s",
+				   own->order_by,
+				   nearest_in_words(own->order_by, "time hierarchy").hint);
 	options->orders_by_hierarchy = own->order_by && text_equal(own->order_by, "hierarchy");
 	if (own->aggregate_by) {
-		options->aggregate_by = period_set_find(request->set, own->aggregate_by);
+		struct nearest nearest;
+
+		options->aggregate_by =
+			period_set_look_up(request->set, own->aggregate_by, &nearest);
 		if (!options->aggregate_by)
-			return error_usage("--aggregate-by: there is no period '%s'",
-					   own->aggregate_by);
+			return error_usage("--aggregate-by: there is no period '%s'%s",
+					   own->aggregate_by, nearest.hint);
 	}
 	return NULL;
 }

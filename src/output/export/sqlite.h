@@ -14,4 +14,6 @@ void sqlite_declare(struct exporter *exporter, const struct table_spec *table);
  * instead of an error if it names a table that does not exist.
  */
 struct error *sqlite_check_query(struct exporter *exporter, const char *query, char **ret_missing);
-struct error *sqlite_run_query(struct exporter *exporter, const char *query, struct table **ret);
+/* Keeps `limit` rows, or with 0 all. The rest are counted only if that is soon done. */
+struct error *sqlite_run_query(struct exporter *exporter, const char *query, size_t limit,
+			       struct table **ret);

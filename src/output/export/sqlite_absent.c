@@ -20,7 +20,8 @@ struct error *sqlite_check_query(struct exporter *exporter, const char *query, c
 	return absent();
 }
 
-struct error *sqlite_run_query(struct exporter *exporter, const char *query, struct table **ret)
+struct error *sqlite_run_query(struct exporter *exporter, const char *query, size_t limit,
+			       struct table **ret)
 {
 	return absent();
 }

@@ -1,8 +1,11 @@
 /* A user's query: checked, run, and its rows made into a table. */
-#include <ctype.h>
-
+#include "base/nearest.h"
 #include "base/text.h"
 #include "output/export/sqlite_database.h"
+#include "output/printer.h"
+
+/* A few tenths of a second. */
+#define MOST_STEPS_TO_COUNT 10000000
 
 static const struct table_spec result_table = { "result", "Result", .shape = SHAPE_FIXED };
 
@@ -19,16 +22,31 @@ static int allow_reading(void *context, int action, const char *first, const cha
 		       : SQLITE_OK;
 }
 
+/* Among the columns of the tables that the query has named. */
+static struct nearest nearest_column(sqlite3 *handle, const char *name)
+{
+	CLEANUP(finalize) sqlite3_stmt *names = NULL;
+	struct nearest nearest = { strchr(name, '.') ? strrchr(name, '.') + 1 : name };
+
+	sqlite3_prepare_v2(handle, "SELECT column_name FROM schema_columns", -1, &names, NULL);
+	while (sqlite3_step(names) == SQLITE_ROW)
+		nearest_offer(&nearest, (const char *)sqlite3_column_text(names, 0));
+	return nearest.is_same ? (struct nearest){ 0 } : nearest;
+}
+
 static struct error *complaint(sqlite3 *handle)
 {
+	CLEANUP(freep) char *message = memory_copy_text(sqlite3_errmsg(handle));
 	int offset = -1;
 
 #if SQLITE_VERSION_NUMBER >= 3038000
 	offset = sqlite3_error_offset(handle);
 #endif
+	struct nearest nearest =
+		nearest_column(handle, text_after(message, "no such column: ") ?: "");
 	if (offset < 0)
-		return error_usage("query: %s", sqlite3_errmsg(handle));
-	return error_usage("query, column %d: %s", offset + 1, sqlite3_errmsg(handle));
+		return error_usage("query: %s%s", message, nearest.hint);
+	return error_usage("query, column %d: %s%s", offset + 1, message, nearest.hint);
 }
 
 static struct error *compile(sqlite3 *handle, const char *query, sqlite3_stmt **ret)
@@ -60,9 +78,7 @@ struct error *sqlite_check_query(struct exporter *exporter, const char *query, c
 	if (!name)
 		return error;
 	name += strlen(no_table);
-	*ret_missing = memory_copy_text(text_after(name, "main.") ?: name);
-	for (char *letter = *ret_missing; *letter; letter++)
-		*letter = (char)tolower((unsigned char)*letter);
+	*ret_missing = text_in_lower_case(text_after(name, "main.") ?: name);
 	error_free(error);
 	return NULL;
 }
@@ -96,7 +112,25 @@ static void add_columns(struct table *table, sqlite3_stmt *statement)
 	}
 }
 
-struct error *sqlite_run_query(struct exporter *exporter, const char *query, struct table **ret)
+static int give_up(void *context)
+{
+	return true;
+}
+
+/* With the row in hand. */
+static size_t count_rest(sqlite3_stmt *statement)
+{
+	size_t count = 1;
+	int result;
+
+	sqlite3_progress_handler(sqlite3_db_handle(statement), MOST_STEPS_TO_COUNT, give_up, NULL);
+	while ((result = sqlite3_step(statement)) == SQLITE_ROW)
+		count++;
+	return result == SQLITE_DONE ? count : UNCOUNTED_ROWS;
+}
+
+struct error *sqlite_run_query(struct exporter *exporter, const char *query, size_t limit,
+			       struct table **ret)
 {
 	sqlite3 *handle = ((struct database *)exporter)->handle;
 	CLEANUP(finalize) sqlite3_stmt *statement = NULL;
@@ -108,6 +142,10 @@ struct error *sqlite_run_query(struct exporter *exporter, const char *query, str
 
 	CLEANUP(freep) struct cell *cells = memory_new(table->columns.count, sizeof(*cells));
 	while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
+		if (limit && table->row_count == limit) {
+			table->rows_left_out = count_rest(statement);
+			break;
+		}
 		for (size_t at = 0; at < table->columns.count; at++) {
 			cells[at] = cell_of(statement, (int)at);
 			if (cells[at].type == CELL_TEXT)
@@ -115,7 +153,7 @@ struct error *sqlite_run_query(struct exporter *exporter, const char *query, str
 		}
 		table_add_row(table, cells, table->columns.count);
 	}
-	if (result != SQLITE_DONE)
+	if (result != SQLITE_DONE && result != SQLITE_ROW)
 		return error_new("query: %s", sqlite3_errmsg(handle));
 	*ret = TAKE(table);
 	return NULL;
