@@ -56,7 +56,8 @@ _RELATION_ is *<*, *<=*, *>*, *>=*, *==* or *!=*. */s* after a subject that adds
 second.
 
 Tables and columns have their JSON names, in any letter case. Any command's table will do, except a
-log; so will *findings*, and *hosts* of *kblame-merge*(1). A top list has its 100 longest rows.
+log; so will *findings*, and *hosts* of *kblame-merge*(1). A top list
+holds every latency, in memory; for a plain ceiling on *duration_ns*, its 100 longest do.
 
 Every selected row must hold. A row without samples, such as the p99 wait of a task that never woke
 up, is passed over if another has a value. Put a glob in quotes if it has a comma or a bracket.

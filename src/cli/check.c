@@ -94,6 +94,17 @@ static struct error *check_inputs(const struct check_settings *settings, const r
 	return NULL;
 }
 
+/* Only a ceiling on every duration can be judged by the longest alone. */
+static bool needs_whole_list(const struct rule *rule)
+{
+	const struct table_offer *offer = find_offer(rule->table->name, NULL);
+
+	return offer && offer->view == VIEW_TOP &&
+	       (rule->aggregate != EACH_ROW || rule->filters.count ||
+		!text_equal(rule->column, "duration_ns") ||
+		(rule->relation != RELATION_BELOW && rule->relation != RELATION_AT_MOST));
+}
+
 static struct error *load_for_rules(const char *path, const struct report_settings *settings,
 				    const rule_list *rules, bool is_baseline, struct result *ret)
 {
@@ -139,6 +150,9 @@ static struct error *run_check(struct invocation *invocation)
 	TRY(plan_periods(&settings->report.request, "check", false));
 	TRY(read_rules(settings, &rules));
 	TRY(check_inputs(settings, &rules, path));
+	VEC_FOR_EACH(rule, &rules)
+		if (needs_whole_list(rule))
+			settings->report.request.top_rows = SIZE_MAX;
 	if (settings->baseline_path) {
 		TRY(load_baseline(settings, &rules, &baseline));
 		result_add_warnings(&baseline, settings->baseline_path, &answer.warnings);

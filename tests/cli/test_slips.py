@@ -194,6 +194,22 @@ def test_every_value_that_occurs_can_be_selected(path, tmp_path):
     assert "unread: No such file" in done.stderr
 
 
+def test_a_rule_on_a_top_list_sees_the_short_ones_too():
+    failed = [row for row in rows("syscall_log", "syscalls", "--log", DEMO) if row["errno"]]
+    assert verdict("count(syscall_top[kind=failed]) == 0", DEMO, status=3)["value"] == len(failed)
+
+
+def test_calls_that_have_only_numbers_cannot_be_counted_by_name(tmp_path):
+    (tmp_path / "t").write_text(
+        "# tracer: nop\n"
+        " app-100 [000] ..... 10.000000: sys_enter: NR 74 (3, 0, 0, 0, 0, 0)\n"
+        " app-100 [000] ..... 10.100000: sys_exit: NR 74 = 0\n"
+    )
+    rule = "count(syscalls[syscall=fsync]) == 0"
+    assert "give --arch" in verdict(rule, tmp_path / "t", status=3)["reason"]
+    assert verdict(rule, "--arch", "x86_64", tmp_path / "t", status=3)["value"] == 1
+
+
 def test_a_row_that_nearly_matches_is_named(trace):
     found = verdict("cpu_threads[comm=redis].cpu_ns < 1s", trace, status=3)
     assert "did you mean 'redis-server'" in found["reason"]
