@@ -59,7 +59,8 @@ void warn_of_stray_window(const struct request *request, const struct trace_info
 }
 
 struct inquiry {
-	const struct task *tasks, *end;
+	const struct task *tasks;
+	size_t count;
 	warning_list *warnings;
 	const char *code;
 	size_t idle_items;
@@ -67,9 +68,9 @@ struct inquiry {
 
 static const struct task *first_selected(const struct inquiry *inquiry, struct filters filters)
 {
-	for (const struct task *task = inquiry->tasks; task < inquiry->end; task++)
-		if (filters_select(&filters, task))
-			return task;
+	for (size_t i = 0; i < inquiry->count; i++)
+		if (filters_select(&filters, &inquiry->tasks[i]))
+			return &inquiry->tasks[i];
 	return NULL;
 }
 
@@ -103,8 +104,8 @@ static void look_for_name(struct inquiry *inquiry, char *glob)
 		return;
 	inquiry->idle_items++;
 	bare[strcspn(bare, "*")] = '\0';
-	for (const struct task *task = inquiry->tasks; task < inquiry->end; task++)
-		nearest_offer(&nearest, task->comm);
+	for (size_t i = 0; i < inquiry->count; i++)
+		nearest_offer(&nearest, inquiry->tasks[i].comm);
 	warn_about(inquiry->warnings, inquiry->code, "no task matches --comm '%s'%s", glob,
 		   text_to_unsigned(glob, &id) ? "; --pid and --tid take numbers"
 		   : *nearest.hint	       ? nearest.hint
@@ -115,7 +116,7 @@ static void look_for_name(struct inquiry *inquiry, char *glob)
 bool warn_of_idle_filters(const struct filters *filters, const struct task *tasks, size_t count,
 			  warning_list *warnings)
 {
-	struct inquiry inquiry = { tasks, tasks + count, warnings };
+	struct inquiry inquiry = { tasks, count, warnings };
 	bool selects_any = !filters_select_tasks(filters) || first_selected(&inquiry, *filters);
 
 	inquiry.code = selects_any ? "idle_filter" : "empty_selection";

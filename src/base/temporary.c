@@ -68,7 +68,7 @@ struct error *temporary_new(const char *prefix, char **ret_path)
 	}
 	/* With its first byte last, the janitor never sees the start of a path: a folder. */
 	char *slot = slot_holding("");
-	memcpy(slot + 1, path + 1, strlen(path));
+	snprintf(slot + 1, PATH_MAX - 1, "%s", path + 1);
 	__atomic_store_n(slot, *path, __ATOMIC_RELEASE);
 	*ret_path = TAKE(path);
 	return NULL;

@@ -114,7 +114,7 @@ static const struct {
 	{ "io_calls", "kind", NULL, list_file_operations },
 	{ "io_unseen", "means", "io_uring aio shared_mapping private_mapping" },
 	{ "disk_*", "operation", NULL, list_block_operations },
-	{ "disks", "layer", "disk partition volume" },
+	{ "disks", "layer", "disk virtual partition volume" },
 	{ "irqs", "kind", "hard soft vector" },
 	{ "softirq_raises", "name",
 	  "HI TIMER NET_TX NET_RX BLOCK IRQ_POLL BLOCK_IOPOLL TASKLET SCHED HRTIMER RCU" },

@@ -12,6 +12,7 @@ import time
 
 import pytest
 
+from support.perf_forms import Recording
 from support.run import BINARY, DEMO, FIXTURES, TIMEOUT_S, run
 
 DAT = FIXTURES / "tracecmd-io.dat"
@@ -77,6 +78,14 @@ def test_nothing_is_put_among_streams(writer, tmp_path):
         assert_refused(tmp_path, *writer.split(), streams / output, "links")
     assert_refused(tmp_path, *writer.split(), "elsewhere", "t")
     assert_refused(tmp_path, *writer.split(), "links/metadata", "links")
+
+
+@each_writer
+def test_the_parts_of_a_perf_directory_are_kept(writer, tmp_path):
+    Recording(FIXTURES / "perf-mixed.data").save_directory(tmp_path / "p", files=2)
+    for output in "p/data", "p/data.1", "p/data.2":
+        for trace in "p", "p/data":
+            assert_refused(tmp_path, *writer.split(), output, trace)
 
 
 def test_the_logs_of_a_boot_are_kept(tmp_path):
