@@ -123,7 +123,7 @@ static const struct {
 	{ "boot_processes", "ending", "exited alive" },
 	{ "boot_disks", "kind", "disk virtual" },
 	{ "findings", "code", "lost_events", list_findings },
-	{ "losses", "cause", "discarded missing damaged cut" },
+	{ "losses", "cause", "discarded missing damaged cut hotplug" },
 	{ "losses", "domain", "kernel user" },
 	{ "analyses", "command", NULL, list_commands },
 	{ "analyses", "supported", "yes no unknown" },
