@@ -31,7 +31,7 @@ struct states {
 	uint64_t switches, missing_switches;
 	bool records_wakeups; /* a trace.dat or a text shows this only by having one */
 
-	uint64_t first_edge_ns, edge_step_ns;
+	uint64_t last_edge_ns, next_edge_ns, edge_step_ns;
 	VEC(state_list) kept; /* by task, in time order */
 	const struct states *foresight;
 };
@@ -426,24 +426,23 @@ static void keep_state(void *state, const void *opaque)
 	VEC_PUSH(kept, *notice);
 }
 
-static uint64_t edges_passed(const struct states *states, uint64_t ns)
-{
-	return ns < states->first_edge_ns ? 0
-					  : (ns - states->first_edge_ns) / states->edge_step_ns + 1;
-}
-
 static void keep_if_past_edge(void *state, const void *notice)
 {
-	const struct states *states = state;
+	struct states *states = state;
+	uint64_t now_ns = states->model->now_ns;
 
-	if (edges_passed(states, ((const struct state_notice *)notice)->begin_ns) <
-	    edges_passed(states, states->model->now_ns))
+	if (UNLIKELY(now_ns >= states->next_edge_ns)) {
+		states->last_edge_ns =
+			now_ns - (now_ns - states->next_edge_ns) % states->edge_step_ns;
+		states->next_edge_ns = add_saturating(states->last_edge_ns, states->edge_step_ns);
+	}
+	if (((const struct state_notice *)notice)->begin_ns < states->last_edge_ns)
 		keep_state(state, notice);
 }
 
 void states_keep_at_edges(struct states *states, uint64_t first_ns, uint64_t step_ns)
 {
-	states->first_edge_ns = first_ns;
+	states->next_edge_ns = first_ns;
 	states->edge_step_ns = step_ns;
 	model_listen(states->model, NOTICE_STATE, keep_if_past_edge, states);
 }

@@ -72,8 +72,8 @@ def test_rows_by_comm_give_a_command_that_finds_the_name(tracer, tmp_path):
     starve(s)
     [finding] = rows("findings", "--by", "comm", s.save(tracer, tmp_path))
     assert finding["code"] == "starved_task"
-    [totals] = rows("why_totals", *shlex.split(finding["command"])[1:])
-    assert totals["tid"] == 100
+    [row] = rows("sched_threads", *shlex.split(finding["command"])[1:])
+    assert row["comm"] == "a,b[1]"
 
 
 def test_no_wait_is_a_finding_where_most_switches_are_missing(tracer, tmp_path):
