@@ -26,7 +26,8 @@ default:
 
 1
 	CPU time by command, interrupt time, live slab and pages by command and by function, and the
-	time of initcalls.
+	time of initcalls. A row with unconfirmed memory is compared by *held_bytes*, unless an input was
+	saved without that column.
 
 0.5
 	Bytes read and written by command and file, by command and disk, and by disk; bytes by interface.

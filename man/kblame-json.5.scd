@@ -35,7 +35,7 @@ command's page lists its tables and columns.
 *warnings*
 	Among the codes are *lost_events*, *cut_trace* and *damaged_trace*, which fail *--strict* and
 	also go to standard error; and *not_recorded*, *overwritten_events*, *late_events*,
-	*unknown_cpu_time*, *unseen_frees*, *cut_list*, *deep_tree*,
+	*unknown_cpu_time*, *unseen_frees*, *unseen_allocations*, *cut_list*, *deep_tree*,
 	*empty_window*, *whole_window*, *empty_selection* and *idle_filter*.
 
 *tables*

@@ -36,6 +36,8 @@ It is an outlier if it differs by a factor of 1.5, by 5.2 median absolute deviat
 - 1 MiB/s of *disk_bytes*, *network_bytes* or *live_page_bytes*, or 64 KiB/s of *live_slab_bytes*
 - 1,000 *syscalls* or 100 *syscall_errors* a second
 
+If any host has unconfirmed memory, *held_slab_bytes* and *held_page_bytes* stand for the live amounts.
+
 Of an even number of values the median is the lower middle one. So of two hosts, the one that has more
 is named.
 

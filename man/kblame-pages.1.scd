@@ -20,6 +20,10 @@ whole trace, allocated = released + retired + live. Work in interrupts belongs t
 
 Live pages include the page cache that a task filled, and the slabs that it made grow.
 
+The bulk page allocator has no event. *kblame record* adds the pages that *vmalloc* and network page
+pools take from it; see *kblame-leaks*(1). Those of *vmalloc* have no frame numbers: each area is one
+allocation, which is retired when the area is freed, and the frees of its frames are unmatched.
+
 Old kernels give a pointer in place of a frame number. There a block is known by its first page
 alone, and what the free of that page leaves of it is retired.
 
@@ -49,9 +53,13 @@ These count for the owner, and *--cpu* goes by where it allocated:
 	Its pages that anyone freed, and those that were retired.
 
 *live_pages*, *live_bytes*, *live_allocations*, *peak_pages*
-	What is held at the window's end, in how many blocks, and the most at any moment in it, also of
+	What is live at the window's end, in how many blocks, and the most at any moment in it, also of
 	what was allocated before *--begin*. Peaks do not add up: in a row that joins several, it is
 	unknown.
+
+*unconfirmed_pages*, *unconfirmed_bytes*, *held_pages*, *held_bytes*
+	The live pages whose free the trace could not have shown, and the rest, by which rows are
+	ranked. See *kblame-leaks*(1).
 
 Without free events, all that depends on them is unknown.
 

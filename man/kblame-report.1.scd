@@ -20,7 +20,7 @@ A section for which the trace has no events is left out.
 	Those of *kblame-summary*(1), with its panels, and any warnings.
 
 *Timelines*
-	CPU time and run-queue wait by process, live slab and pages by owner, and the traffic of disks
+	CPU time and run-queue wait by process, held slab and pages by owner, and the traffic of disks
 	and network interfaces. The seven largest lines in view get colours. Hatching marks lost events.
 	A boot archive has CPU time, waits for a CPU and for I/O, disks and the machine's memory.
 

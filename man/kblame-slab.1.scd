@@ -14,9 +14,10 @@ Follows each object of *kmalloc* and *kmem_cache_alloc* to its *kfree* or *kmem_
 that allocated an object owns it, whoever frees it. Work in interrupts belongs to *[hardirq]* and
 *[softirq]*, where the trace shows the context.
 
-The kernel traces neither bulk allocations nor bulk frees, so a healthy trace has frees that match
-nothing, and addresses that are allocated twice in a row. The older object is then _retired_. For each
-owner, and over a whole trace, allocated = released + retired + live.
+Bulk allocations, bulk frees and *kfree_rcu* have no events, unless *kblame record* added probes for
+them; see *kblame-leaks*(1). A healthy trace can thus have frees that match nothing, and addresses that
+are allocated twice in a row. The older object is then _retired_. For each owner, and over a whole
+trace, allocated = released + retired + live.
 
 Slabs are made of pages: do not add these bytes to those of *kblame-pages*(1).
 
@@ -30,7 +31,7 @@ Slabs are made of pages: do not add these bytes to those of *kblame-pages*(1).
 	outermost, and the allocated bytes. Without stacks in the trace, the call site stands for them.
 
 *--live*
-	With *--folded*, print live bytes instead.
+	With *--folded*, print held bytes instead.
 
 *--kallsyms* _FILE_
 	A copy of the traced boot's _/proc/kallsyms_, made as root, or a _System.map_.
@@ -87,8 +88,12 @@ These count for the owner, and *--cpu* goes by where it allocated:
 	From allocation to free, unless events were lost in between.
 
 *live_objects*, *live_bytes*, *peak_bytes*
-	What is held at the window's end, and the most at any moment in it, also of what was allocated
+	What is live at the window's end, and the most at any moment in it, also of what was allocated
 	before *--begin*. Peaks do not add up: where *--by* or a cache joins several, it is unknown.
+
+*unconfirmed_bytes*, *held_bytes*
+	The part of *live_bytes* whose free the trace could not have shown, and the rest, by which rows
+	are ranked. See *kblame-leaks*(1).
 
 Without free events, all that depends on them is unknown.
 
@@ -122,7 +127,8 @@ Each of the first five has the columns above.
 
 *slab_stacks*
 	By task and *stack* (outermost first, joined by semicolons; *label* is its part from the call
-	site on): *allocations*, *allocated_bytes*, *live_bytes*. Only with *--table* or *--folded*.
+	site on): *allocations*, *allocated_bytes*, *live_bytes*, *unconfirmed_bytes*, *held_bytes*.
+	Only with *--table* or *--folded*.
 
 # EXAMPLES
 
@@ -136,9 +142,9 @@ do_eventfd+0x34       443   27.7 KiB  25.0%         0  27.7 KiB ##
 ... and 17 more (--table slab_callers --limit 0)
 
 Slab by task
-TID  PID  COMM           ALLOCS  ALLOCATED  FREED     PEAK     LIVE
-384  384  wl-slab-alloc   1,839    247 KiB  256 B  247 KiB  247 KiB ##########
-385  384  wl-slab-free        3       24 B   24 B     24 B        0
+TID  PID  COMM           ALLOCS  ALLOCATED  FREED     PEAK     LIVE             UNCONFIRMED
+384  384  wl-slab-alloc   1,839    247 KiB  256 B  247 KiB  247 KiB ##########        256 B
+385  384  wl-slab-free        3       24 B   24 B     24 B        0                       0
 ```
 
 # SEE ALSO

@@ -52,7 +52,7 @@ pass their threshold, and each kind gives only its worst case. The table *findin
 	100 ms.
 
 *growing_memory*
-	A task's slab grew by 1 MiB, and by a quarter of what it allocated.
+	The slab that a task holds grew by 1 MiB, and by a quarter of what it allocated.
 
 *interrupt_storm*
 	Interrupts took 20% of a CPU, and 10 ms.
@@ -79,13 +79,13 @@ wl-direct-dm: data-direct.bin  6.00 MiB ########    wl-direct-dm 959 on vdb     
 wl-rw: data-rw.bin              879 KiB #           jbd2/vdb1-8 320 on vdb          860 KiB #
 
 Network ------------------------------ kblame io    Pages still held ------------------ kblame pages
-172 KiB received, 175 KiB sent                      9,937 live of 19,604 allocated, 38.8 MiB
+172 KiB received, 175 KiB sent                      9,937 held, 38.8 MiB
 lo                              347 KiB ########    wl-pages 942                      5,015 ########
                                                     wl-thp 943                        4,110 #######
                                                     wl-coldread 945                     147
 
 Slab still held -------------------- kblame slab    Interrupts -------------------------- kblame irq
-207 KiB live of 3.10 MiB allocated                  2,406 took 374 ms, 3.9% of CPU time
+207 KiB held                                        2,406 took 374 ms, 3.9% of CPU time
 workload 941                   74.0 KiB ########    NET_RX soft 3                    123 ms ########
 wl-closerange 956              16.2 KiB ##          SCHED soft 7                    83.7 ms #####
 wl-copy 946                    14.6 KiB ##          RCU soft 9                      57.4 ms ####

@@ -33,7 +33,7 @@ struct table_offer {
 /*
  * A box of the summary's text, about 48 columns wide, drawn from tables that are in_summary.
  * In its templates, "{column}" stands for a cell. A part in square brackets is left out if a cell
- * in it is unknown.
+ * in it is unknown, or is a 0 that text would not show.
  */
 struct panel {
 	const char *title;

@@ -41,11 +41,11 @@ ALWAYS_INLINE struct holding *holding_of(struct holdings *holdings,
 	return holding;
 }
 
-static uint64_t *samples_of(struct holdings *holdings, struct holding *holding)
+static uint64_t *samples_in(struct holdings *holdings, uint64_t **place)
 {
-	if (!holding->samples)
-		holding->samples = arena_alloc(&holdings->storage, MOST_SAMPLES * sizeof(uint64_t));
-	return holding->samples;
+	if (!*place)
+		*place = arena_alloc(&holdings->storage, MOST_SAMPLES * sizeof(uint64_t));
+	return *place;
 }
 
 /* A holding takes its samples only when it is about to change. */
@@ -53,7 +53,7 @@ static void catch_up(struct holdings *holdings, struct holding *holding)
 {
 	if (holding->live || holding->samples)
 		for (uint32_t i = holding->sample_count; i < holdings->sample_count; i++)
-			samples_of(holdings, holding)[i] = holding->live;
+			samples_in(holdings, &holding->samples)[i] = holding->live;
 	holding->sample_count = holdings->sample_count;
 }
 
@@ -135,6 +135,19 @@ void holdings_add_age(void *context, uint64_t place, const struct allocation *al
 	holding->weighted_age_ns += (double)age_ns * (double)amount;
 }
 
+void holdings_doubt(void *context, uint64_t place, const struct allocation *allocation,
+		    uint64_t amount)
+{
+	struct holdings *holdings = context;
+	struct holding *holding = holding_of(holdings, allocation);
+	uint64_t begin_ns = holdings->scope->begin_ns, born_ns = allocation->born_ns;
+	uint64_t first = born_ns < begin_ns ? 0 : (born_ns - begin_ns) / holdings->step_ns + 1;
+
+	holding->unconfirmed += amount;
+	for (uint64_t i = first; i < holdings->sample_count; i++)
+		samples_in(holdings, &holding->unconfirmed_samples)[i] += amount;
+}
+
 void holdings_group(struct holdings *holdings, enum holding_detail detail, holding_list *into)
 {
 	VEC_FOR_EACH(part, &holdings->all) {
@@ -146,23 +159,33 @@ void holdings_group(struct holdings *holdings, enum holding_detail detail, holdi
 		sum->allocations += part->allocations;
 		sum->allocated += part->allocated;
 		sum->live += part->live;
+		sum->unconfirmed += part->unconfirmed;
 		sum->pieces += part->pieces;
 		sum->oldest_ns = MAX(sum->oldest_ns, part->oldest_ns);
 		sum->weighted_age_ns += part->weighted_age_ns;
 		for (uint32_t i = 0; part->samples && i < holdings->sample_count; i++)
-			samples_of(holdings, sum)[i] += part->samples[i];
+			samples_in(holdings, &sum->samples)[i] += part->samples[i];
+		for (uint32_t i = 0; part->unconfirmed_samples && i < holdings->sample_count; i++)
+			samples_in(holdings, &sum->unconfirmed_samples)[i] +=
+				part->unconfirmed_samples[i];
 	}
 }
 
 struct cell holding_series(const struct holdings *holdings, const struct holding *holding,
-			   struct table *owner)
+			   bool omits_unconfirmed, struct table *owner)
 {
 	CLEANUP(buffer_deinit) struct buffer list = { 0 };
+	const uint64_t *omitted = omits_unconfirmed ? holding->unconfirmed_samples : NULL;
 
 	value_add(&list, NULL, VALUE_LIST, 0);
-	for (uint32_t i = 0; i < holdings->sample_count; i++)
-		value_add(&list, NULL, VALUE_UNSIGNED, holding->samples ? holding->samples[i] : 0);
-	value_add(&list, NULL, VALUE_UNSIGNED, holding->live);
+	for (uint32_t i = 0; i < holdings->sample_count; i++) {
+		uint64_t sample = holding->samples ? holding->samples[i] : 0;
+
+		value_add(&list, NULL, VALUE_UNSIGNED,
+			  sample - (omitted ? MIN(omitted[i], sample) : 0));
+	}
+	value_add(&list, NULL, VALUE_UNSIGNED,
+		  holding->live - (omits_unconfirmed ? holding->unconfirmed : 0));
 	value_add(&list, NULL, VALUE_END, 0);
 	return table_own(owner, cell_value((const void *)list.data));
 }

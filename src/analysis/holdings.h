@@ -19,8 +19,9 @@ struct holding {
 	uint32_t sample_count;
 
 	/* Of what is live, once holdings_finish() has run. */
-	uint64_t pieces, oldest_ns;
-	double weighted_age_ns; /* each age times its amount */
+	uint64_t pieces, oldest_ns, unconfirmed;
+	uint64_t *unconfirmed_samples; /* how much of each sample it is; NULL for none */
+	double weighted_age_ns;	       /* each age times its amount */
 };
 
 typedef KEYED(struct holding) holding_list;
@@ -55,9 +56,11 @@ listener holdings_follow;
 /* At the scope's end; then holdings_add_age() is for what is live. */
 void holdings_finish(struct holdings *holdings);
 allocation_visitor holdings_add_age;
+/* For what is live but unconfirmed. */
+allocation_visitor holdings_doubt;
 
 /* Sums them up into `into`, which starts zeroed. */
 void holdings_group(struct holdings *holdings, enum holding_detail detail, holding_list *into);
 /* The samples and the final amount, as a cell that `owner` keeps. */
 struct cell holding_series(const struct holdings *holdings, const struct holding *holding,
-			   struct table *owner);
+			   bool omits_unconfirmed, struct table *owner);

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "analysis/holdings.h"
+#include "analysis/unconfirmed.h"
 #include "model/pages.h"
 #include "model/slab.h"
 
@@ -16,57 +17,77 @@
 	{ "stack", "STACK", UNIT_TEXT, RULE_KEY, LEVEL_WIDE }, \
 	{ "label", "CALLED FROM", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }
 
-#define LEAK_COLUMNS(count, heading, unit, level, series_level) \
-	{ "live_bytes", "LIVE", UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
-	{ count, heading, unit, RULE_SUM, level }, \
+#define SLAB_AMOUNTS(level) \
+	{ "live_objects", "OBJECTS", UNIT_COUNT, RULE_SUM, level }, \
+	{ "held_weight", NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN }
+#define PAGE_AMOUNTS(level) \
+	{ "live_pages", "PAGES", UNIT_PAGES, RULE_SUM, level }, \
+	{ "held_pages", "HELD PAGES", UNIT_PAGES, RULE_SUM, LEVEL_WIDE }
+
+#define LEAK_COLUMNS(amounts, level, series_level) \
+	HELD_COLUMN(LEVEL_TEXT), \
+	{ "live_bytes", "LIVE", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, UNCONFIRMED_COLUMN, \
+	amounts(level), \
 	{ "weight", NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN }, \
 	{ "weighted_age", NULL, UNIT_REAL, RULE_SUM, LEVEL_HIDDEN }, \
 	{ "age_mean_ns", "MEAN AGE", UNIT_NS, RULE_QUOTIENT, level, "weighted_age", "weight" }, \
 	{ "age_max_ns", "OLDEST", UNIT_NS, RULE_MAX, level }, \
-	{ "shape", "SHAPE", UNIT_TEXT, RULE_SHAPE_OF, LEVEL_TEXT, "series" }, \
-	{ "series", "OVER TIME", UNIT_SERIES, RULE_SUM, series_level }, \
+	{ "shape", "SHAPE", UNIT_TEXT, RULE_SHAPE_OF, LEVEL_TEXT, "held_series" }, \
+	{ "held_series", "OVER TIME", UNIT_SERIES, RULE_SUM, series_level }, \
+	{ "series", "LIVE OVER TIME", UNIT_SERIES, RULE_SUM, LEVEL_WIDE }, \
 	{ "step_ns", "STEP", UNIT_NS, RULE_SAME, LEVEL_WIDE }
 
-#define LEAK_TABLES(prefix, what, count, heading, unit) \
-	.owners = { prefix "_leak_owners", what " still held, by owner (an upper bound on leaks)", \
-		.order = "weight", \
-		COLUMNS(TASK_COLUMNS, LEAK_COLUMNS(count, heading, unit, LEVEL_TEXT, LEVEL_TEXT)) }, \
+#define LEAK_TABLES(prefix, what, amounts, held) \
+	.owners = { prefix "_leak_owners", what " still held, by owner", \
+		.order = held ",weight", \
+		COLUMNS(TASK_COLUMNS, LEAK_COLUMNS(amounts, LEVEL_TEXT, LEVEL_TEXT)) }, \
 	.callers = { prefix "_leak_callers", what " still held, by owner and call site", \
-		.order = "weight,call_site", \
+		.order = held ",weight,call_site", \
 		COLUMNS(TASK_COLUMNS, CALL_SITE_COLUMNS, \
-			LEAK_COLUMNS(count, heading, unit, LEVEL_WIDE, LEVEL_TEXT)) }, \
+			LEAK_COLUMNS(amounts, LEVEL_WIDE, LEVEL_TEXT)) }, \
 	.stacks = { prefix "_leak_stacks", what " still held, by owner and call stack", \
-		.order = "weight,stack", \
+		.order = held ",weight,stack", \
 		COLUMNS(TASK_COLUMNS, STACK_COLUMNS, \
-			LEAK_COLUMNS(count, heading, unit, LEVEL_WIDE, LEVEL_WIDE)) }
+			LEAK_COLUMNS(amounts, LEVEL_WIDE, LEVEL_WIDE)) }
 
 #define FLAME_COLUMNS \
 	TASK_COLUMNS, STACK_COLUMNS, \
 	{ "allocations", "ALLOCS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
 	{ "allocated_bytes", "ALLOCATED", UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
-	{ "live_bytes", "LIVE", UNIT_BYTES, RULE_SUM, LEVEL_TEXT }
+	{ "live_bytes", "LIVE", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, UNCONFIRMED_COLUMN, \
+	HELD_COLUMN(LEVEL_TEXT)
 
 struct allocator {
 	struct table_spec owners, callers, stacks, flames;
 	const char *free_events;
-	enum event_kind free_kind;
+	const char *bulk_advice;
+	enum event_kind free_kind, bulk_kind;
+	unsigned (*visit_unconfirmed)(const struct scope *, allocation_visitor *, void *);
 	bool counts_pages;
 };
 
 static const struct allocator slab_allocator = {
-	LEAK_TABLES("slab", "Slab", "live_objects", "OBJECTS", UNIT_COUNT),
+	LEAK_TABLES("slab", "Slab", SLAB_AMOUNTS, "held_weight"),
 	.flames = { "slab_stacks", "Slab by task and call stack",
 		    .order = "allocated_bytes,allocations,stack", COLUMNS(FLAME_COLUMNS) },
 	.free_events = "kfree or kmem_cache_free events",
 	.free_kind = EV_SLAB_FREE,
+	.visit_unconfirmed = slab_visit_unconfirmed,
+	.bulk_kind = EV_SLAB_BULK_ALLOC,
+	.bulk_advice = "slab objects that are allocated in bulk, such as io_uring's requests; they "
+		       "show only as pages",
 };
 
 static const struct allocator page_allocator = {
-	LEAK_TABLES("page", "Pages", "live_pages", "PAGES", UNIT_PAGES),
+	LEAK_TABLES("page", "Pages", PAGE_AMOUNTS, "held_pages"),
 	.flames = { "page_stacks", "Pages by task and call stack",
 		    .order = "allocated_bytes,allocations,stack", COLUMNS(FLAME_COLUMNS) },
 	.free_events = "mm_page_free events",
 	.free_kind = EV_PAGE_FREE,
+	.visit_unconfirmed = pages_visit_unconfirmed,
+	.bulk_kind = EV_VMALLOC,
+	.bulk_advice = "the pages that vmalloc takes in bulk; 'kblame record' shows them, given "
+		       "kprobes",
 	.counts_pages = true,
 };
 /* clang-format on */
@@ -86,6 +107,15 @@ static void visit_live(struct leaks_state *state, allocation_visitor *visit)
 		pages_visit_live(model_use(model, &pages_part), visit, &state->holdings);
 	else
 		slab_visit_live(model_use(model, &slab_part), visit, &state->holdings);
+}
+
+static void find_unconfirmed(struct leaks_state *state)
+{
+	struct scope *scope = state->holdings.scope;
+
+	if (scope_recorded(scope, state->allocator->free_kind))
+		warn_of_doubts(scope, state->allocator->visit_unconfirmed(scope, holdings_doubt,
+									  &state->holdings));
 }
 
 static void begin_slab(void *opaque)
@@ -190,9 +220,13 @@ static void add_leaks(struct leaks_state *state, struct table *table, const hold
 		if (table->spec == &allocator->stacks)
 			row_add_stack(&row, state, holding);
 		ROW_ADD(&row, cell_bytes(state, holding->live),
+			cell_bytes(state, holding->unconfirmed),
 			cell_unsigned(allocator->counts_pages ? holding->live : holding->pieces),
+			cell_unsigned(holding->live - holding->unconfirmed),
 			cell_unsigned(holding->live), cell_real(holding->weighted_age_ns),
-			cell_unsigned(holding->oldest_ns), holding_series(holdings, holding, table),
+			cell_unsigned(holding->oldest_ns),
+			holding_series(holdings, holding, true, table),
+			holding_series(holdings, holding, false, table),
 			cell_unsigned(holdings->step_ns));
 		row_finish(&row);
 	}
@@ -257,7 +291,7 @@ static void report_leak_table(struct leaks_state *state, const struct table_spec
 				  spec == &allocator->owners ? BY_OWNER : BY_OWNER_AND_SITE);
 	}
 	if (spec == &allocator->callers)
-		make_room_for_source(scope, table, "series");
+		make_room_for_source(scope, table, "held_series");
 	if (table->row_count && spec != &allocator->owners)
 		warn_if_nameless(scope);
 }
@@ -270,18 +304,24 @@ static void report_leaks(void *opaque)
 
 	holdings_finish(&state->holdings);
 	visit_live(state, holdings_add_age);
+	find_unconfirmed(state);
 	report_leak_table(state, &allocator->owners);
 	report_leak_table(state, &allocator->callers);
 	report_leak_table(state, &allocator->stacks);
 	if (allocator->counts_pages)
 		warn_of_unknown_page_size(scope);
+	else if (!scope_recorded(scope, EV_SLAB_RCU_FREE) &&
+		 !symbols_have_names(scope_symbols(scope)))
+		warn_about(scope->warnings, "no_symbols",
+			   "without the kernel's symbols, objects that it frees with no event can "
+			   "seem "
+			   "held; give --kallsyms");
 	if (!scope_recorded(scope, allocator->free_kind))
 		scope_warn_not_recorded(scope, "leaks", allocator->free_events,
 					"what is still allocated is unknown");
-	else if (!allocator->counts_pages)
-		warn_about(scope->warnings, "upper_bound",
-			   "the kernel does not trace bulk frees or kfree_rcu(), so what is still "
-			   "held is an upper bound on leaks; look for what keeps growing");
+	else if (!scope_recorded(scope, allocator->bulk_kind))
+		warn_about(scope->warnings, "unseen_allocations", "this trace lacks %s",
+			   allocator->bulk_advice);
 }
 
 static void report_flames(void *opaque)
@@ -292,12 +332,15 @@ static void report_flames(void *opaque)
 	struct row row = { scope_table(scope, &allocator->flames) };
 	bool has_frees = scope_recorded(scope, allocator->free_kind);
 
+	holdings_finish(&state->holdings);
+	find_unconfirmed(state);
 	VEC_FOR_EACH(holding, &state->holdings.all) {
 		ROW_ADD(&row, TASK_CELLS(scope, holding->owner));
 		row_add_stack(&row, state, holding);
 		ROW_ADD(&row, cell_unsigned(holding->allocations),
 			cell_bytes(state, holding->allocated),
-			cell_if(has_frees, cell_bytes(state, holding->live)));
+			cell_if(has_frees, cell_bytes(state, holding->live)),
+			cell_if(has_frees, cell_bytes(state, holding->unconfirmed)));
 		row_finish(&row);
 	}
 	scope_merge_last_table(scope);

@@ -32,6 +32,7 @@ sources += files(
   'scope.c',
   'slab.c',
   'syscalls.c',
+  'unconfirmed.c',
 )
 subdir('boot')
 subdir('why')

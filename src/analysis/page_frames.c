@@ -56,7 +56,7 @@ static void on_change(void *opaque, const void *notice)
 	struct frames_state *state = opaque;
 	const struct memory_notice *change = notice;
 
-	if (change->change != MEMORY_ALLOCATED ||
+	if (change->change != MEMORY_ALLOCATED || change->event->kind == EV_VMALLOC ||
 	    !scope_selects_owner(state->scope, change->allocation))
 		return;
 
@@ -69,7 +69,7 @@ static void add_live(void *opaque, uint64_t frame, const struct allocation *bloc
 {
 	struct frames_state *state = opaque;
 
-	if (scope_selects_owner(state->scope, block))
+	if (frame != NO_FRAME && scope_selects_owner(state->scope, block))
 		usage_of(state, pages_first_frame(state->model, frame, block), block)->live_pages +=
 			pages;
 }

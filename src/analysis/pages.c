@@ -1,6 +1,7 @@
 /* The page allocator: who allocates, from where, and who still holds the pages. */
 #include "model/pages.h"
 #include "analysis/page_request.h"
+#include "analysis/unconfirmed.h"
 #include "base/sparse.h"
 
 /* clang-format off */
@@ -16,9 +17,15 @@
 	{ "peak_pages", "PEAK", UNIT_PAGES, RULE_PEAK, level }, \
 	{ "live_allocations", "LIVE BLOCKS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
 	{ "live_pages", "LIVE", UNIT_PAGES, RULE_SUM, LEVEL_TEXT }, \
-	{ "live_bytes", "LIVE SIZE", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, .has_bar = true }
+	{ "unconfirmed_pages", "UNCONFIRMED", UNIT_PAGES, RULE_SUM, LEVEL_TEXT, \
+	  .shown_unless_zero = true }, \
+	{ "held_pages", "HELD PAGES", UNIT_PAGES, RULE_DIFFERENCE, LEVEL_WIDE, "live_pages", \
+	  "unconfirmed_pages" }, \
+	{ "live_bytes", "LIVE SIZE", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, .has_bar = true }, \
+	{ "unconfirmed_bytes", "UNCONFIRMED SIZE", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, \
+	HELD_COLUMN(LEVEL_WIDE)
 
-#define LIVE_FIRST "live_pages,allocated_pages"
+#define LIVE_FIRST "held_pages,live_pages,allocated_pages"
 
 static const struct table_spec threads_table = {
 	"page_threads", "Pages by task", .order = LIVE_FIRST,
@@ -59,13 +66,13 @@ static const struct table_spec totals_table = {
 
 #define COLUMNS_FROM_FREES                                                                 \
 	"frees freed_pages released_pages retired_pages peak_pages live_pages live_bytes " \
-	"live_allocations unmatched_frees unmatched_pages"
+	"unconfirmed_pages unconfirmed_bytes live_allocations unmatched_frees unmatched_pages"
 
 struct usage {
 	uint64_t allocations, allocated_pages;
 	struct level pages;
 	uint64_t frees, freed_pages; /* by whoever freed */
-	uint64_t released_pages, retired_pages, failures, live_allocations;
+	uint64_t released_pages, retired_pages, failures, live_allocations, unconfirmed_pages;
 };
 
 struct pages_state {
@@ -192,6 +199,15 @@ static void count_live_block(void *opaque, uint64_t frame, const struct allocati
 	accounts.origin->live_allocations++;
 }
 
+static void count_unconfirmed(void *state, uint64_t frame, const struct allocation *block,
+			      uint64_t pages)
+{
+	struct accounts accounts = accounts_of(state, block);
+
+	accounts.owner->unconfirmed_pages += pages;
+	accounts.origin->unconfirmed_pages += pages;
+}
+
 static bool is_used(const struct usage *usage)
 {
 	return usage->failures || usage->freed_pages || usage->pages.peak;
@@ -209,6 +225,7 @@ static void add_usage(struct usage *sum, const struct usage *part)
 	sum->retired_pages += part->retired_pages;
 	sum->failures += part->failures;
 	sum->live_allocations += part->live_allocations;
+	sum->unconfirmed_pages += part->unconfirmed_pages;
 }
 
 static void row_add_usage(struct row *row, const struct scope *scope, const struct usage *usage)
@@ -219,7 +236,8 @@ static void row_add_usage(struct row *row, const struct scope *scope, const stru
 		cell_unsigned(usage->freed_pages), cell_unsigned(usage->released_pages),
 		cell_unsigned(usage->retired_pages), cell_unsigned(usage->pages.peak),
 		cell_unsigned(usage->live_allocations), cell_unsigned(usage->pages.live),
-		cell_page_bytes(scope, usage->pages.live));
+		cell_unsigned(usage->unconfirmed_pages), cell_page_bytes(scope, usage->pages.live),
+		cell_page_bytes(scope, usage->unconfirmed_pages));
 }
 
 static void report_tasks(struct pages_state *state)
@@ -315,6 +333,9 @@ static void report(void *opaque)
 	size_t first = scope->tables.count;
 
 	pages_visit_live(state->model, count_live_block, state);
+	if (scope_recorded(scope, EV_PAGE_FREE))
+		warn_of_doubts(scope, pages_visit_unconfirmed(scope, count_unconfirmed, state) &
+					      DOUBT_OTHER_TASKS);
 	report_tasks(state);
 	if (scope_wants(scope, &callers_table))
 		report_callers(state);
@@ -355,8 +376,8 @@ const struct analysis pages_analysis = {
 			 { &orders_table, VIEW_MAIN }, { &flags_table, VIEW_MAIN },
 			 { &totals_table, VIEW_MAIN, true }, { &requests_table, VIEW_BY_NAME }),
 	.panels = PANELS({ "Pages still held", &totals_table,
-			   "[{live_pages} live of ]{allocated_pages} allocated[, {live_bytes}]",
-			   &threads_table, "{comm}[ {tid}]", "live_pages" }),
+			   "{held_pages} held[, {held_bytes}][; {unconfirmed_pages} unconfirmed]",
+			   &threads_table, "{comm}[ {tid}]", "held_pages" }),
 	.adjust_reading = adjust_reading,
 	.prepare = memory_prepare,
 	.state_size = sizeof(struct pages_state),

@@ -46,6 +46,7 @@ struct request {
 	enum grouping by;
 	unsigned jobs;
 	struct symbol_files symbol_files;
+	event_mask ignored_kinds; /* as if they had not been recorded */
 
 	/* For latencies. A maximum of 0 is none. */
 	uint64_t min_ns, max_ns;

@@ -290,18 +290,6 @@ static struct error *close_scope(struct run *run, uint64_t end_ns, bool is_last)
 	return send_report(run, &report);
 }
 
-static void warn_of_unseen_frees(struct run *run)
-{
-	const struct trace_info *info = &run->source->info;
-
-	if (info->has_subject_only && !run->reading.every_event &&
-	    info->declared & run->reading.kinds &
-		    (EVENT_BIT(EV_PAGE_FREE) | EVENT_BIT(EV_SLAB_FREE)))
-		warn_about(&run->outcome->warnings, "unseen_frees",
-			   "live memory is too high: --tasks-only misses what is freed at a task's "
-			   "exit, by other tasks and in interrupts");
-}
-
 static bool awaits_events(const struct scope *unselected)
 {
 	struct scope window = *unselected;
@@ -375,7 +363,6 @@ static struct error *prepare_analyses(struct run *run)
 	run->outcome->selects_no_task =
 		!warn_of_idle_filters(&request->filters, run->scope.names->all.items,
 				      run->scope.names->all.count, &run->outcome->warnings);
-	warn_of_unseen_frees(run);
 	return NULL;
 }
 
@@ -501,7 +488,7 @@ struct error *analyses_run(struct source *source, const struct request *request,
 	if (source->boot)
 		return boot_analyse_archive(source, request, sink, outcome);
 	VEC_FOR_EACH(analysis, &request->analyses) {
-		run.reading.kinds |= analysis_kinds(*analysis);
+		run.reading.kinds |= analysis_kinds(*analysis) & ~request->ignored_kinds;
 		run.looks_back |= (*analysis)->looks_back;
 		if ((*analysis)->adjust_reading)
 			(*analysis)->adjust_reading(request, &run.reading);

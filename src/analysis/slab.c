@@ -1,6 +1,6 @@
 /* The kernel's heap: who allocates, from where, and who still holds it. */
 #include "model/slab.h"
-#include "analysis/memory.h"
+#include "analysis/unconfirmed.h"
 #include "base/sparse.h"
 
 /* clang-format off */
@@ -27,28 +27,31 @@
 	{ "lifetime_max_ns", "LONGEST", UNIT_NS, RULE_MAX, LEVEL_WIDE }, \
 	{ "peak_bytes", "PEAK", UNIT_BYTES, RULE_PEAK, of_tasks }, \
 	{ "live_objects", "OBJECTS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
-	{ "live_bytes", "LIVE", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, .has_bar = true }
+	{ "live_bytes", "LIVE", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, .has_bar = true }, \
+	UNCONFIRMED_COLUMN, HELD_COLUMN(LEVEL_WIDE)
+
+#define HELD_FIRST "held_bytes,live_bytes,allocated_bytes"
 
 static const struct table_spec callers_table = {
-	"slab_callers", "Slab by call site", .order = "live_bytes,allocated_bytes,call_site",
+	"slab_callers", "Slab by call site", .order = HELD_FIRST ",call_site",
 	COLUMNS(CALL_SITE_COLUMNS, USAGE_COLUMNS("hits", LEVEL_TEXT, LEVEL_WIDE)),
 };
 
 static const struct table_spec threads_table = {
-	"slab_threads", "Slab by task", .order = "live_bytes,allocated_bytes",
+	"slab_threads", "Slab by task", .order = HELD_FIRST,
 	COLUMNS(TASK_COLUMNS, USAGE_COLUMNS("allocations", LEVEL_WIDE, LEVEL_TEXT)),
 };
 
 static const struct table_spec caches_table = {
 	"slab_caches", "Slab by cache; by size where no event names it",
-	.order = "live_bytes,allocated_bytes,cache,object_bytes",
+	.order = HELD_FIRST ",cache,object_bytes",
 	COLUMNS({ "cache", "CACHE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
 		{ "object_bytes", "SIZE", UNIT_BYTES, RULE_KEY, LEVEL_TEXT },
 		USAGE_COLUMNS("allocations", LEVEL_TEXT, LEVEL_WIDE)),
 };
 
 static const struct table_spec addresses_table = {
-	"slab_addresses", "Slab by address", .order = "live_bytes,allocated_bytes,address",
+	"slab_addresses", "Slab by address", .order = HELD_FIRST ",address",
 	COLUMNS({ "address", "ADDRESS", UNIT_ADDRESS, RULE_KEY, LEVEL_TEXT },
 		USAGE_COLUMNS("hits", LEVEL_TEXT, LEVEL_WIDE)),
 };
@@ -72,12 +75,13 @@ static const struct table_spec lifetimes_table = {
 
 #define COLUMNS_FROM_FREES                                                                   \
 	"frees freed_bytes released_bytes retired_bytes pingpong lifetimes lifetime_max_ns " \
-	"peak_bytes live_objects live_bytes retirements unmatched_frees double_frees null_frees"
+	"peak_bytes live_objects live_bytes unconfirmed_bytes retirements unmatched_frees "  \
+	"double_frees null_frees"
 
 struct usage {
 	uint64_t allocations, requested_bytes, allocated_bytes;
 	struct level bytes;
-	uint64_t live_objects;
+	uint64_t live_objects, unconfirmed_bytes;
 	uint64_t frees, freed_bytes; /* by whoever freed */
 	uint64_t released_bytes, pingpong, lifetimes, lifetime_total_ns, lifetime_max_ns;
 	uint64_t retired_bytes, remote_allocations, failures;
@@ -143,6 +147,15 @@ static void seed(void *opaque, uint64_t address, const struct allocation *object
 	IN_EACH_USAGE(state, object->owner, object->origin, address, hold(usage, size_bytes));
 	level_raise(site_of(state, object), size_bytes);
 	level_raise(&state->bytes, size_bytes);
+}
+
+static void count_unconfirmed(void *opaque, uint64_t address, const struct allocation *object,
+			      uint64_t size_bytes)
+{
+	struct slab_state *state = opaque;
+
+	IN_EACH_USAGE(state, object->owner, object->origin, address,
+		      usage->unconfirmed_bytes += size_bytes);
 }
 
 static void begin(void *opaque)
@@ -264,6 +277,7 @@ static void add_usage(struct usage *sum, const struct usage *part)
 	sum->allocated_bytes += part->allocated_bytes;
 	sum->bytes.live += part->bytes.live;
 	sum->live_objects += part->live_objects;
+	sum->unconfirmed_bytes += part->unconfirmed_bytes;
 	sum->frees += part->frees;
 	sum->freed_bytes += part->freed_bytes;
 	sum->released_bytes += part->released_bytes;
@@ -288,7 +302,7 @@ static void row_add_usage(struct row *row, const struct usage *usage)
 			cell_unsigned(usage->lifetime_total_ns)),
 		cell_if(usage->lifetimes, cell_unsigned(usage->lifetime_max_ns)),
 		cell_unsigned(usage->bytes.peak), cell_unsigned(usage->live_objects),
-		cell_unsigned(usage->bytes.live));
+		cell_unsigned(usage->bytes.live), cell_unsigned(usage->unconfirmed_bytes));
 }
 
 static void report_tasks(struct slab_state *state)
@@ -389,6 +403,9 @@ static void report(void *opaque)
 	bool has_frees = scope_recorded(scope, EV_SLAB_FREE);
 	size_t first = scope->tables.count;
 
+	if (has_frees)
+		warn_of_doubts(scope, slab_visit_unconfirmed(scope, count_unconfirmed, state) &
+					      DOUBT_OTHER_TASKS);
 	report_tasks(state);
 	if (scope_wants(scope, &callers_table))
 		report_callers(state);
@@ -431,8 +448,8 @@ const struct analysis slab_analysis = {
 			 { &caches_table, VIEW_MAIN }, { &totals_table, VIEW_MAIN, true },
 			 { &lifetimes_table, VIEW_HISTOGRAM }, { &addresses_table, VIEW_BY_NAME }),
 	.panels = PANELS({ "Slab still held", &totals_table,
-			   "[{live_bytes} live of ]{allocated_bytes} allocated", &threads_table,
-			   "{comm}[ {tid}]", "live_bytes" }),
+			   "{held_bytes} held[, {unconfirmed_bytes} unconfirmed]", &threads_table,
+			   "{comm}[ {tid}]", "held_bytes" }),
 	.adjust_reading = adjust_reading,
 	.prepare = memory_prepare,
 	.state_size = sizeof(struct slab_state),

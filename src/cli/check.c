@@ -199,7 +199,7 @@ const struct command check_command = {
 	.groups = OPTION_GROUPS(&rule_options, &period_options, &result_selection_options, &output_options,
 				&reading_options, &symbol_options, &page_size_options, &lami_options),
 	.examples = "kblame check --rule 'sched_threads[comm=audio*].wakeup_wait_p99_ns < 200us' perf.data\n"
-		    "kblame check --rule 'slab_totals.live_bytes <= baseline + 10%' --baseline good.kblame perf.data\n"
+		    "kblame check --rule 'slab_totals.held_bytes <= baseline + 10%' --baseline good.kblame perf.data\n"
 		    "kblame check --rules ci.rules --strict --format json perf.data",
 	.settings_size = sizeof(struct check_settings),
 	.list_tables = list_tables,

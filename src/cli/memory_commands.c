@@ -49,7 +49,7 @@ static struct error *run_with_stacks(struct invocation *invocation, const char *
 	if (report->table_names.count > 1 || !text_in_words(report->table_names.items[0], tables))
 		return error_usage("--folded prints one of these tables: %s", tables);
 	if (settings->live && !report->sort_columns.count)
-		VEC_PUSH(&report->sort_columns, memory_copy_text("live_bytes"));
+		VEC_PUSH(&report->sort_columns, memory_copy_text("held_bytes"));
 	report->format = live || settings->live ? &folded_live_format : &folded_allocated_format;
 	return run_report_command(invocation);
 }
@@ -91,7 +91,7 @@ static const struct option_group slab_options = { "Lifetimes", OPTIONS(
 static const struct option_group flame_options = { "Flame graphs", OPTIONS(
 	{ "folded", 0, NULL, "print folded stacks, weighed by allocated bytes", option_flag,
 	  offsetof(struct memory_settings, folded) },
-	{ "live", 0, NULL, "weigh them by live bytes", option_flag,
+	{ "live", 0, NULL, "weigh them by the bytes still held", option_flag,
 	  offsetof(struct memory_settings, live) }) };
 
 static const struct option_group leak_flame_options = { "Flame graphs", OPTIONS(

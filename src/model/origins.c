@@ -82,20 +82,26 @@ struct stack stack_without_tracer(struct stack stack, struct symbols *symbols)
 	return stack;
 }
 
+bool function_stem(struct symbol symbol, char *into, size_t size_bytes)
+{
+	if (!symbol.name)
+		return false;
+
+	const char *name = symbol.name + strspn(symbol.name, "_");
+	*(char *)mempcpy(into, name, MIN(strcspn(name, "."), size_bytes - 1)) = '\0';
+	into[text_length_before(into, "_noprof") ?: strlen(into)] = '\0';
+	return true;
+}
+
 /* Functions that only pass a request on. alloc_page_buffers(), say, is a real caller. */
 static bool is_in_page_allocator(struct symbol symbol)
 {
 	static const char *const prefixes[] = { "alloc_pages", "alloc_frozen_pages",
 						"alloc_kmem_pages", NULL };
-	char stem[STEM_BYTES] = { 0 };
+	char stem[STEM_BYTES];
 
-	if (!symbol.name || symbol.module)
+	if (symbol.module || !function_stem(symbol, stem, sizeof(stem)))
 		return false;
-
-	/* __folio_alloc_noprof.constprop.0 is folio_alloc. */
-	const char *name = symbol.name + strspn(symbol.name, "_");
-	memcpy(stem, name, MIN(strcspn(name, "."), sizeof(stem) - 1));
-	stem[text_length_before(stem, "_noprof") ?: strlen(stem)] = '\0';
 	return starts_with_any(stem, prefixes) ||
 	       text_in_words(stem, "get_page_from_freelist get_free_pages get_zeroed_page "
 				   "alloc_page_interleave try_alloc_pages page_cache_alloc "
@@ -118,6 +124,17 @@ uint64_t stack_page_call_site(struct stack stack, struct symbols *symbols)
 	while (at < stack.count && is_in_page_allocator(symbols_find(symbols, stack.frames[at])))
 		at++;
 	return at < stack.count ? stack.frames[at] : 0;
+}
+
+uint64_t stack_vmalloc_call_site(struct stack stack, struct symbols *symbols)
+{
+	for (size_t at = 0; at < stack.count; at++) {
+		const char *name = symbols_find(symbols, stack.frames[at]).name;
+
+		if (name && !strstr(name, "vmalloc") && !strstr(name, "vzalloc"))
+			return stack.frames[at];
+	}
+	return 0;
 }
 
 static void init(void *state)

@@ -16,6 +16,7 @@ struct origin {
 	uint32_t site;	    /* a dense number for call_site */
 	intern_id stack;
 
+	uint32_t source; /* see model/slab.h; 0 for pages */
 	uint32_t allocated_bytes;
 	const char *cache; /* NULL until an event names it */
 	bool names_cache;  /* its allocations do, and not only their frees */
@@ -45,7 +46,7 @@ struct __attribute__((packed, aligned(4))) allocation {
 enum memory_change {
 	MEMORY_ALLOCATED,
 	MEMORY_FREED,
-	MEMORY_RETIRED, /* allocated again, so its free was not traced */
+	MEMORY_RETIRED, /* gone with no free of its own: allocated again, or its area is freed */
 	MEMORY_FAILED,
 	MEMORY_EMPTY,	       /* an allocation of no bytes, which nobody holds */
 	MEMORY_UNMATCHED_FREE, /* this and the rest have no allocation */
@@ -62,7 +63,8 @@ struct memory_notice {
 	bool continues; /* one free of pages can end several allocations: this is not its first */
 };
 
-/* `place` is an object's address, or the frame of the first of some pages. */
+/* `place` is an object's address, or the frame of the first of some pages, or NO_FRAME. */
+#define NO_FRAME UINT64_MAX
 typedef void allocation_visitor(void *context, uint64_t place, const struct allocation *allocation,
 				uint64_t amount);
 
@@ -110,10 +112,15 @@ static inline struct stack origins_stack(const struct origins *origins, intern_i
 	return (struct stack){ frames.bytes, frames.size_bytes / sizeof(uint64_t) };
 }
 
+/* Of __folio_alloc_noprof.constprop.0, that is folio_alloc. False if it has no name. */
+bool function_stem(struct symbol symbol, char *into, size_t size_bytes);
+
 /* Without the tracer's own frames, as far as the symbols show them. */
 struct stack stack_without_tracer(struct stack stack, struct symbols *symbols);
 /* The first frame outside the page allocator; 0 if there is none, or the symbols cannot tell. */
 uint64_t stack_page_call_site(struct stack stack, struct symbols *symbols);
+/* The same for a stack that starts in vmalloc. */
+uint64_t stack_vmalloc_call_site(struct stack stack, struct symbols *symbols);
 
 /* The traced kernel's symbols, for parts and analyses. An analysis's prepare opens them. */
 struct kernel_symbols {

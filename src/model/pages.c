@@ -138,9 +138,9 @@ ALWAYS_INLINE void replace_frames(struct sweep *sweep, const struct allocation *
 	}
 }
 
-static origin_id origin_of(struct pages *pages, const struct event *event)
+ALWAYS_INLINE origin_id origin_of(struct pages *pages, const struct event *event,
+				  const struct page_fields *page)
 {
-	const struct page_fields *page = &event->page;
 	struct key request = { page->gfp_flags,
 			       (uint64_t)page->order << 32 | (uint32_t)page->migrate_type };
 	intern_id stack = origins_keep_stack(&pages->origins, pages->model, event);
@@ -154,8 +154,9 @@ static origin_id origin_of(struct pages *pages, const struct event *event)
 				 .order = page->order,
 				 .migrate_type = page->migrate_type };
 	if (stack && pages->symbols->symbols)
-		origin.call_site = stack_page_call_site(origins_stack(&pages->origins, stack),
-							pages->symbols->symbols);
+		origin.call_site = (event->kind == EV_VMALLOC ? stack_vmalloc_call_site
+							      : stack_page_call_site)(
+			origins_stack(&pages->origins, stack), pages->symbols->symbols);
 	return origins_add(&pages->origins, request, stack, origin);
 }
 
@@ -180,8 +181,8 @@ static void on_alloc(void *state, const void *notice)
 		return;
 	}
 
-	struct allocation new = { event->time_ns, origin_of(pages, event), sweep.actor,
-				  event->cpu };
+	struct allocation new = { event->time_ns, origin_of(pages, event, &event->page),
+				  sweep.actor, event->cpu };
 	if (LIKELY(!has_failed))
 		replace_frames(&sweep, &new);
 	tell(&sweep, has_failed ? MEMORY_FAILED : MEMORY_ALLOCATED, &new,
@@ -200,8 +201,66 @@ static void on_free(void *state, const void *notice)
 		replace_frames(&sweep, &(struct allocation){ 0 });
 }
 
+/* A pool can also hold a device's memory, which has no frame. */
+static void on_pool_page(void *state, const void *notice)
+{
+	const struct event *event = notice;
+
+	if (event->page.frame && !frame_at(state, event->page.frame)->origin)
+		on_alloc(state, event);
+}
+
+static void retire_area(struct sweep *sweep, struct vmalloc_area *area)
+{
+	if (area->pages)
+		tell(sweep, MEMORY_RETIRED, &area->allocation, area->pages);
+	area->pages = 0;
+}
+
+static void add_area(struct sweep *sweep, const struct vmalloc_call *call)
+{
+	const struct event *event = sweep->event;
+	struct vmalloc_area *area = KEYED_AT(&sweep->pages->areas, event->vmalloc.address, 0);
+
+	retire_area(sweep, area);
+	area->allocation =
+		(struct allocation){ event->time_ns, call->origin, sweep->actor, event->cpu };
+	area->pages = call->pages;
+	tell(sweep, MEMORY_ALLOCATED, &area->allocation, area->pages);
+}
+
+static void on_vmalloc(void *state, const void *notice)
+{
+	struct pages *pages = state;
+	const struct event *event = notice;
+	const struct vmalloc_fields *fields = &event->vmalloc;
+	struct sweep sweep = { pages, event, interrupts_actor(pages->interrupts, event) };
+	struct vmalloc_call *call = SPARSE_AT(&pages->vmalloc_calls, sweep.actor);
+	struct page_fields request = { .gfp_flags = fields->gfp_flags, .migrate_type = -1 };
+
+	switch (fields->step) {
+	case VMALLOC_ENTRY:
+		*call = (struct vmalloc_call){ origin_of(pages, event, &request) };
+		break;
+	case VMALLOC_PAGES:
+		call->pages += fields->pages;
+		break;
+	case VMALLOC_EXIT:
+		if (fields->address && call->origin && call->pages)
+			add_area(&sweep, call);
+		/* The origin stays: a large area's list of pages is an area, made before them. */
+		call->pages = 0;
+		break;
+	default:
+		retire_area(&sweep, KEYED_AT(&pages->areas, fields->address, 0));
+	}
+}
+
 void pages_visit_live(const struct pages *pages, allocation_visitor *visit, void *context)
 {
+	VEC_FOR_EACH(area, &pages->areas)
+		if (area->pages)
+			visit(context, NO_FRAME, &area->allocation, area->pages);
 	VEC_FOR_EACH(group, &pages->groups) {
 		uint64_t first = group->key.major * GROUP_FRAMES;
 
@@ -228,6 +287,8 @@ static void init(void *state)
 	pages->symbols = model_use(pages->model, &symbols_part);
 	model_handle(pages->model, EV_PAGE_ALLOC, on_alloc, pages);
 	model_handle(pages->model, EV_PAGE_FREE, on_free, pages);
+	model_handle(pages->model, EV_POOL_PAGE, on_pool_page, pages);
+	model_handle(pages->model, EV_VMALLOC, on_vmalloc, pages);
 }
 
 static void deinit(void *state)
@@ -235,12 +296,15 @@ static void deinit(void *state)
 	struct pages *pages = state;
 
 	KEYED_FREE(&pages->groups);
+	KEYED_FREE(&pages->areas);
+	SPARSE_FREE(&pages->vmalloc_calls);
 	arena_deinit(&pages->storage);
 	origins_deinit(&pages->origins);
 }
 
 const struct model_part pages_part = {
-	.kinds = EVENT_BIT(EV_PAGE_ALLOC) | EVENT_BIT(EV_PAGE_FREE),
+	.kinds = EVENT_BIT(EV_PAGE_ALLOC) | EVENT_BIT(EV_PAGE_FREE) | EVENT_BIT(EV_POOL_PAGE) |
+		 EVENT_BIT(EV_VMALLOC),
 	.uses = PARTS(&interrupts_part, &symbols_part),
 	.state_size = sizeof(struct pages),
 	.init = init,

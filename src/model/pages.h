@@ -7,9 +7,14 @@
  * Old kernels give the address of a struct page, whose size is unknown, and so the block's other
  * frames are too. There a block is kept at its first frame alone, and what its first free leaves
  * of it is retired.
+ *
+ * The bulk allocator has no event. A page pool tells of each frame that it takes. What vmalloc
+ * takes is only counted, and kept by the address of its area; those pages are retired with the
+ * area, and the frees of their frames match nothing.
  */
 #pragma once
 
+#include "base/sparse.h"
 #include "model/interrupts.h"
 #include "model/origins.h"
 
@@ -22,10 +27,23 @@ struct frame_group {
 	struct allocation whole;
 };
 
+struct vmalloc_area {
+	struct key key;
+	struct allocation allocation;
+	uint64_t pages; /* 0 once it is freed */
+};
+
+struct vmalloc_call {
+	origin_id origin; /* 0 before the task's first */
+	uint64_t pages;
+};
+
 struct pages {
 	struct model *model;
 	KEYED(struct frame_group) groups;
 	struct arena storage;
+	KEYED(struct vmalloc_area) areas;
+	SPARSE(struct vmalloc_call) vmalloc_calls; /* by task */
 	bool frames_are_pointers;
 	const struct interrupts *interrupts;
 	const struct kernel_symbols *symbols;

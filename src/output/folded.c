@@ -47,7 +47,7 @@ static void report_allocated(struct printer *printer, const struct report *repor
 
 static void report_live(struct printer *printer, const struct report *report)
 {
-	print_folded(printer, report, "live_bytes");
+	print_folded(printer, report, "held_bytes");
 }
 
 static void report_time(struct printer *printer, const struct report *report)

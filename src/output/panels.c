@@ -37,8 +37,11 @@ static bool add_named_cell(struct buffer *into, const struct style *style, const
 	*template = end;
 	if (at < 0)
 		return false;
-	add_human_cell(into, style, &table->columns.items[at], table_row(table, row)[at]);
-	return table_row(table, row)[at].type != CELL_UNKNOWN;
+
+	const struct column *column = &table->columns.items[at];
+	struct cell cell = table_row(table, row)[at];
+	add_human_cell(into, style, column, cell);
+	return cell.type != CELL_UNKNOWN && (cell.integer || !column->shown_unless_zero);
 }
 
 void add_panel_text(struct buffer *text, const struct style *style, const char *template,

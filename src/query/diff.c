@@ -192,25 +192,50 @@ static struct cell difference(struct cell before, struct cell after)
 	return cell_real(fabs(change) > fabs(cell_to_double(before)) * 1e-14 ? change : 0);
 }
 
+/* Live memory that is partly unconfirmed is compared by the rest, if both inputs tell that. */
+static size_t column_for(const struct differ *differ, const struct comparison *comparison,
+			 const struct row_pair *pair)
+{
+	int held_at = table_find_column(comparison->after->table, "held_bytes");
+	const struct cell *sides[] = { pair->before, pair->after };
+	bool differs = false;
+
+	if (held_at < 0 || differ->request->measures.count)
+		return comparison->at;
+	for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
+		if (sides[i] && sides[i][held_at].type == CELL_UNKNOWN)
+			return comparison->at;
+		differs |=
+			sides[i] && sides[i][held_at].integer != sides[i][comparison->at].integer;
+	}
+	return differs ? (size_t)held_at : comparison->at;
+}
+
 static void add_changes(struct differ *differ, const struct comparison *comparison, double weight)
 {
 	const struct table *table = comparison->after->table;
 	CLEANUP(buffer_deinit) struct buffer name = { 0 };
-	CLEANUP(freep)
-	char *measure = memory_format("%s.%s%s", table->spec->name, comparison->column->name,
-				      comparison->is_rate ? "/s" : "");
 	double extent = fmax(least_extent(differ, comparison),
 			     fmax(extent_of(comparison, comparison->before),
 				  extent_of(comparison, comparison->after)));
 
 	VEC_FOR_EACH(pair, &comparison->pairs) {
-		struct cell before = amount_of(comparison, comparison->before, pair->before);
-		struct cell after = amount_of(comparison, comparison->after, pair->after);
+		struct comparison of_pair = *comparison;
+
+		of_pair.at = column_for(differ, comparison, pair);
+
+		struct cell before = amount_of(&of_pair, comparison->before, pair->before);
+		struct cell after = amount_of(&of_pair, comparison->after, pair->after);
 		struct cell change = difference(before, after);
 		double size = cell_to_double(change), base = fabs(cell_to_double(before));
 
 		if (before.type == CELL_UNKNOWN || after.type == CELL_UNKNOWN || size == 0)
 			continue;
+
+		CLEANUP(freep)
+		char *measure = memory_format("%s.%s%s", table->spec->name,
+					      table->columns.items[of_pair.at].name,
+					      comparison->is_rate ? "/s" : "");
 		name.size = 0;
 		add_row_name(&name, table, pair->after ?: pair->before);
 		TABLE_ADD(table->spec->shape == SHAPE_TOTALS ? differ->totals : differ->changes,

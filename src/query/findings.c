@@ -233,6 +233,9 @@ static void find_slab_growth(struct search *search, struct row row)
 {
 	uint64_t allocated = number_at(row, "allocated_bytes");
 	uint64_t gone = number_at(row, "released_bytes") + number_at(row, "retired_bytes");
+
+	gone += number_at(row, "unconfirmed_bytes");
+
 	uint64_t grown = allocated - MIN(gone, allocated);
 
 	if (!cell_at(row, "live_bytes").type || (double)grown < SLAB_KEPT_SHARE * (double)allocated)

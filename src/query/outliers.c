@@ -17,11 +17,19 @@
 static const struct figure {
 	const char *column;
 	double least_difference; /* per second, for what adds up */
+	const char *confirmed;	 /* the same without unconfirmed memory */
 } figures[] = {
-	{ "busy_share", 0.1 },		{ "interrupt_share", 0.02 }, { "wakeup_wait_p99_ns", 2e5 },
-	{ "disk_service_p99_ns", 1e6 }, { "disk_bytes", 1 << 20 },   { "network_bytes", 1 << 20 },
-	{ "syscalls", 1000 },		{ "syscall_errors", 100 },   { "live_slab_bytes", 1 << 16 },
-	{ "live_page_bytes", 1 << 20 }, { "boot_ns", 1e9 },
+	{ "busy_share", 0.1 },
+	{ "interrupt_share", 0.02 },
+	{ "wakeup_wait_p99_ns", 2e5 },
+	{ "disk_service_p99_ns", 1e6 },
+	{ "disk_bytes", 1 << 20 },
+	{ "network_bytes", 1 << 20 },
+	{ "syscalls", 1000 },
+	{ "syscall_errors", 100 },
+	{ "live_slab_bytes", 1 << 16, "held_slab_bytes" },
+	{ "live_page_bytes", 1 << 20, "held_page_bytes" },
+	{ "boot_ns", 1e9 },
 };
 
 /* clang-format off */
@@ -57,10 +65,27 @@ static struct cell figure_of(const struct table *hosts, size_t row, int at)
 	return cell_per_second(cells[at], cells[table_find_column(hosts, "duration_ns")].integer);
 }
 
+/* Results that were saved before memory could be unconfirmed have only the whole. */
+static int column_of(const struct table *hosts, const struct figure *figure)
+{
+	int at = table_find_column(hosts, figure->column);
+	int confirmed_at = table_find_column(hosts, figure->confirmed);
+	bool differs = false;
+
+	for (size_t row = 0; confirmed_at >= 0 && row < hosts->row_count; row++) {
+		const struct cell *cells = table_row(hosts, row);
+
+		if (cells[at].type != CELL_UNKNOWN && cells[confirmed_at].type == CELL_UNKNOWN)
+			return at;
+		differs |= cells[at].integer != cells[confirmed_at].integer;
+	}
+	return differs ? confirmed_at : at;
+}
+
 static void add_outliers(struct table *outliers, const struct table *hosts,
 			 const struct figure *figure)
 {
-	int at = table_find_column(hosts, figure->column);
+	int at = column_of(hosts, figure);
 	const struct column *column = &hosts->columns.items[at];
 	bool is_rate = column_adds_up(column);
 	CLEANUP(freep) char *measure = memory_format("%s%s", column->name, is_rate ? "/s" : "");

@@ -31,6 +31,8 @@ const struct table_spec hosts_table = {
 		{ "syscall_errors", "ERRORS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
 		{ "live_slab_bytes", "LIVE SLAB", UNIT_BYTES, RULE_SUM, LEVEL_TEXT },
 		{ "live_page_bytes", "LIVE PAGES", UNIT_BYTES, RULE_SUM, LEVEL_TEXT },
+		{ "held_slab_bytes", "HELD SLAB", UNIT_BYTES, RULE_SUM, LEVEL_WIDE },
+		{ "held_page_bytes", "HELD PAGES", UNIT_BYTES, RULE_SUM, LEVEL_WIDE },
 		{ "boot_ns", "BOOT TIME", UNIT_NS, RULE_MAX, LEVEL_TEXT }),
 };
 
@@ -158,6 +160,8 @@ void result_describe_run(struct result *result, const struct outcome *outcome,
 		  result_total(result, "syscall_totals", "errors"),
 		  result_total(result, "slab_totals", "live_bytes"),
 		  result_total(result, "page_totals", "live_bytes"),
+		  result_total(result, "slab_totals", "held_bytes"),
+		  result_total(result, "page_totals", "held_bytes"),
 		  result_total(result, "boot_totals", "boot_ns"));
 	VEC_FOR_EACH(warning, &outcome->warnings)
 		TABLE_ADD(warnings, name, cell_text(warning->code),

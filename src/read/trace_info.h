@@ -73,6 +73,8 @@ struct trace_info {
 	bool has_subject_only; /* other tasks were not recorded */
 	bool in_pid_namespace;
 
+	bool omits_tasks; /* another recorder followed only some, and does not say which */
+
 	warning_list warnings;
 };
 

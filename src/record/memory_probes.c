@@ -4,8 +4,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/file.h"
-
 #if defined(__x86_64__) || defined(__i386__)
 #define CALLER "$stack0"
 #elif defined(__riscv)
@@ -59,9 +57,23 @@ struct array_probe {
 	struct tier tiers[4];
 };
 
+/* The kernel declares the array without its length, and perf then cannot read or convert it. */
+static void state_length(struct tracepoint *tracepoint, unsigned length)
+{
+	const char *format = tracepoint->format, *brackets = strstr(format, "[];");
+
+	if (!brackets)
+		return;
+
+	char *stated = memory_format("%.*s[%u]%s", (int)(brackets - format), format, length,
+				     brackets + strlen("[]"));
+	free(tracepoint->format);
+	tracepoint->format = stated;
+}
+
 static bool add_tiers(struct adding adding, const struct array_probe *probe)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(probe->tiers) && probe->tiers[i].length; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(probe->tiers); i++) {
 		const struct tier *tier = &probe->tiers[i];
 		CLEANUP(freep) char *name = memory_format("%s_%u", probe->name, tier->length);
 		CLEANUP(freep)
@@ -72,6 +84,7 @@ static bool add_tiers(struct adding adding, const struct array_probe *probe)
 
 		if (!added)
 			return false;
+		state_length(added, tier->length);
 		added->filter = tier->filter;
 		added->traits |= probe->traits;
 	}
@@ -91,26 +104,13 @@ static const struct array_probe bulk_alloc = {
 	"done=$retval:u8 count=$arg3:u32 bytes_req=s->object_size bytes_alloc=s->size", "$arg4",
 	TAKES_STACK, { TIERS("done != 0") },
 };
-
-/*
- * Before that, the filled array is seen only by this hook, if the compiler left it a function.
- * Single objects pass it too, and have their tracepoint. The offsets are SLUB's until Linux 6.7.
- */
-static const struct array_probe bulk_alloc_hook = {
-	"p", "kblame_bulk_alloc", "memcg_slab_post_alloc_hook",
-	"count=$arg4:u32 bytes_req=+28($arg1):u32 bytes_alloc=+24($arg1):u32", "$arg5",
-	TAKES_STACK, { { 8, "count > 1 && count <= 8" }, { 32, "count > 8" } },
-};
 /* clang-format on */
 
+/* The last probe on a function runs first, before a return probe replaces the return address. */
 static bool add_bulk_allocs(struct adding adding)
 {
-	/* Only SLUB has this folder. */
-	bool has_known_layout = sizeof(long) == 8 && path_is_directory("/sys/kernel/slab");
-
-	return add_tiers(adding, &bulk_alloc) ||
-	       (has_known_layout && add_tiers(adding, &bulk_alloc_hook) &&
-		add(adding, "p", "kblame_bulk_caller", bulk_alloc.function, "call_site=" CALLER));
+	return add_tiers(adding, &bulk_alloc) &&
+	       add(adding, "p", "kblame_bulk_caller", bulk_alloc.function, "call_site=" CALLER);
 }
 
 static bool add_slab_frees(struct adding adding)

@@ -106,7 +106,7 @@ def test_the_totals_shown_are_those_of_the_json(browser, show):
     assert total("cpu_totals", "busy_ns") == amount(find(browser, "#timeline-cpu .total").text)
     assert total("disk_totals", "bytes") == amount(find(browser, "#timeline-disk .total").text)
     root = find(browser, "#flame-slab button").text.split(" · ")[1]
-    assert total("slab_totals", "live_bytes") == amount(root.split(",")[0])
+    assert total("slab_totals", "held_bytes") == amount(root.split(",")[0])
     for row in tables["sched_latency"]["rows"]:
         Select(centred(browser, "#heat-sched_latency select")).select_by_visible_text(row["kind"])
         assert find(browser, "#heat-sched_latency .total").text == f"{row['count']:,}"

@@ -3,7 +3,7 @@
 import pytest
 
 from support.memory import OBJECT, inside, pick, save_with_stacks, two_tasks
-from support.run import rows, run, warning_codes
+from support.run import rows, run
 
 STEPS = 100
 CURVES = {
@@ -48,13 +48,12 @@ def test_a_window_starts_from_what_was_held_before(tmp_path, curve, shape):
     assert (owner["shape"], owner["series"][0]) == (shape, 64 * curve(0))
 
 
-def test_ages_are_weighed_by_size_and_the_bound_is_stated(tracer, tmp_path):
+def test_ages_are_weighed_by_size(tracer, tmp_path):
     s = two_tasks().at(2000).kmalloc(OBJECT, 96).at(6000).kmalloc(OBJECT + 96, 32)
     s.at(7000, cpu=1).kmalloc(OBJECT + 256, 512).at(10_000).kfree(OBJECT + 256)
     trace = s.save(tracer, tmp_path)
     (owner,) = rows("slab_leak_owners", "leaks", trace)
     assert pick(owner, "comm live_bytes age_max_ns age_mean_ns") == ("maker", 128, 8000, 7000)
-    assert "upper_bound" in warning_codes("leaks", trace)
 
 
 def test_grouped_rows_get_the_shape_of_their_sum(tmp_path):

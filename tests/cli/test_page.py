@@ -57,8 +57,8 @@ def test_the_timelines_add_up_to_the_totals(tmp_path, arguments):
     expected = {
         "cpu": total("cpu_threads", "cpu_ns"),
         "cpu_wait": total("sched_states", "runnable_ns"),
-        "slab": total("slab_totals", "live_bytes"),
-        "page_bytes": total("page_totals", "live_bytes"),
+        "slab": total("slab_totals", "held_bytes"),
+        "page_bytes": total("page_totals", "held_bytes"),
         "disk": total("disk_totals", "read_bytes", "written_bytes"),
         "network": total("interface_totals", "bytes"),
     }

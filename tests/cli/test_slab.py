@@ -161,5 +161,6 @@ def test_live_objects_outlast_the_forgetting_of_freed_addresses(tmp_path):
 def test_the_summary_has_a_panel_for_each_allocator(tracer, tmp_path):
     s = two_tasks().at(2000).kmalloc(A, 64).kmalloc(B, 32).kfree(B)
     text = run(s.page_alloc(8, 2).page_free(8).save(tracer, tmp_path)).stdout
-    assert "64 B live of 96 B allocated" in text
-    assert "3 live of 4 allocated" in text
+    assert "64 B held" in text
+    assert "3 held" in text
+    assert "unconfirmed" not in text

@@ -25,8 +25,8 @@ def test_it_is_small_and_its_totals_are_those_of_the_json(tmp_path):
             assert page.rows(name) == tables[name]["rows"]
     for metric, name, column in [
         ("cpu", "cpu_totals", "busy_ns"),
-        ("slab", "slab_totals", "live_bytes"),
-        ("page_bytes", "page_totals", "live_bytes"),
+        ("slab", "slab_totals", "held_bytes"),
+        ("page_bytes", "page_totals", "held_bytes"),
         ("disk", "disk_totals", "bytes"),
         ("network", "interface_totals", "bytes"),
     ]:

@@ -17,7 +17,7 @@ from support.run import report, run
 COMMANDS = ["cpu", "sched", "irq", "syscalls", "io", "pages", "slab", "leaks", "pressure"]
 COMBINE = {"sum": lambda a, b: a + b, "min": min, "max": max}
 # What is held at a window's end, or counted once in each, does not add up over time.
-LEVELS = re.compile(r"live_|unconfirmed_|leak_|\.tasks$")
+LEVELS = re.compile(r"live_|held_|unconfirmed_|leak_|\.tasks$")
 # A cache is named by its first free. After a loss, a task is named by whichever event is read next.
 LEARNED = "cache", "comm", "pid"
 # These count the time before a task's first event, and so only for the tasks that a pass has met.

@@ -23,7 +23,7 @@ finish() { try $1 true; wait $2 && echo 0 >/out/$1.status || echo $? >/out/$1.st
 """
 
 
-def run_in_guest(folder, script, files=None, **options):
+def run_in_guest(folder, script, files=None, programs=(), **options):
     """Runs the script in a guest that has kblame and the workload."""
     workload = folder / "workload"
     sources = sorted((ROOT / "tests/guest/workload").glob("*.c"))
@@ -33,8 +33,8 @@ def run_in_guest(folder, script, files=None, **options):
     guest = Guest(folder, **options)
     guest.add_program(BINARY, "/usr/bin/kblame")
     guest.add_program(workload)
-    guest.add_program("setpriv")
-    guest.add_program("/sbin/setcap")
+    for program in "setpriv", "/sbin/setcap", *programs:
+        guest.add_program(program)
     for path, content in (files or {}).items():
         guest.add_file(path, content, 0o755)
     return guest.run(SHELL_FUNCTIONS + script)

@@ -2,6 +2,7 @@
 
 #include "analysis/latency.h"
 #include "analysis/memory.h"
+#include "analysis/unconfirmed.h"
 #include "model/block.h"
 #include "model/cpus.h"
 #include "model/packets.h"
@@ -106,6 +107,28 @@ static void seed_pages(void *opaque, uint64_t place, const struct allocation *al
 	struct timelines_state *state = opaque;
 
 	seed(state, METRIC_PAGES, allocation, amount * state->page_weight);
+}
+
+/* What turns out to be unconfirmed is taken out again, from its birth on. */
+static void omit(struct timelines_state *state, enum metric metric,
+		 const struct allocation *allocation, uint64_t amount)
+{
+	steps_add(&state->metrics[metric], allocation->owner,
+		  MAX(allocation->born_ns, state->scope->begin_ns), -(int64_t)amount);
+}
+
+static void omit_slab(void *state, uint64_t place, const struct allocation *allocation,
+		      uint64_t amount)
+{
+	omit(state, METRIC_SLAB, allocation, amount);
+}
+
+static void omit_pages(void *opaque, uint64_t place, const struct allocation *allocation,
+		       uint64_t amount)
+{
+	struct timelines_state *state = opaque;
+
+	omit(state, METRIC_PAGES, allocation, amount * state->page_weight);
 }
 
 /* `device` is from model_keep_text(), and `direction` is a literal. */
@@ -305,6 +328,8 @@ static void report(void *opaque)
 					  ? "cpu_wait"
 					  : "preempted");
 	}
+	slab_visit_unconfirmed(scope, omit_slab, state);
+	pages_visit_unconfirmed(scope, omit_pages, state);
 	/* Without the frees, nobody knows what is live. */
 	if (scope_recorded(scope, EV_SLAB_FREE))
 		report_by_process(state, table, METRIC_SLAB, "slab");

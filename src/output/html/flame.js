@@ -115,7 +115,7 @@ export function flameFigure(allocator, title) {
   const [totals] = rowsOf(`${allocator}_totals`);
   if (!rows.length) return null;
 
-  const column = totals.live_bytes === null ? "live_pages" : "live_bytes";
+  const column = totals.held_bytes === null ? "held_pages" : "held_bytes";
   const root = { name: "all", amount: 0, depth: 0, children: new Map() };
   for (const row of rows) {
     const owner = [row.comm ?? "?", row.tid ?? row.pid].join(" ").trim();
@@ -139,6 +139,6 @@ export function flameFigure(allocator, title) {
           : " · by owner and call site; the trace has no stacks",
       ),
     ),
-    new Flame(root, column === "live_bytes" ? size : (pages) => `${count(pages)} pages`).element,
+    new Flame(root, column === "held_bytes" ? size : (pages) => `${count(pages)} pages`).element,
   );
 }

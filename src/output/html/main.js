@@ -75,7 +75,7 @@ function latenciesSection(view, metrics) {
 function memorySection() {
   const figures = [flameFigure("slab", "Slab"), flameFigure("page", "Pages")].filter(Boolean);
   const help =
-    "What is still allocated at the end: an upper bound on leaks. Click a frame, or use the arrows and Enter, to zoom.";
+    "What is still held at the end, without unconfirmed memory. Click a frame, or use the arrows and Enter, to zoom.";
   return figures.length > 0 && [make("p.quiet", {}, help), figures];
 }
 

@@ -114,6 +114,7 @@ static struct error *check_ids(const struct perf_file *file)
 
 static void warn_of_selection(const struct perf_file *file, struct trace_info *info)
 {
+	info->omits_tasks = file->follows_tasks;
 	if (file->follows_tasks)
 		warn_about(
 			&info->warnings, "partial_recording",

@@ -57,15 +57,18 @@ static int run_scenario(const char *name)
 	static const struct {
 		const char *name;
 		void (*run)(void);
+		bool only_by_name;
 	} scenarios[] = {
-		{ "pages", scenario_pages }, { "files", scenario_files },
-		{ "net", scenario_net },     { "sched", scenario_sched },
-		{ "slab", scenario_slab },   { "spawn", scenario_spawn },
+		{ "pages", scenario_pages },	   { "files", scenario_files },
+		{ "net", scenario_net },	   { "sched", scenario_sched },
+		{ "slab", scenario_slab },	   { "spawn", scenario_spawn },
+		{ "leaks", scenario_leaks, true }, { "no-leaks", scenario_no_leaks, true },
 	};
 	int found = 0;
 
 	for (size_t i = 0; i < LEN(scenarios); i++)
-		if (!strcmp(name, "all") || !strcmp(name, scenarios[i].name)) {
+		if ((!strcmp(name, "all") && !scenarios[i].only_by_name) ||
+		    !strcmp(name, scenarios[i].name)) {
 			scenarios[i].run();
 			found = 1;
 		}

@@ -3,8 +3,9 @@
  *
  *   workload TRUTH_FILE [name=value ...] SCENARIO ...
  *
- * Scenarios: pages files net sched slab spawn, or all.  Needs root, 4 CPUs and
- * a current directory on a disk filesystem that it may fill with files.
+ * Scenarios: pages files net sched slab spawn, or all of those; leaks, no-leaks.
+ * Needs root, 4 CPUs and a current directory on a disk filesystem that it may
+ * fill with files.
  *
  * Every part of a scenario runs in a task of its own, under a comm of its own
  * ("wl-...").  A task notes what it did in shared memory, so the bookkeeping
@@ -25,6 +26,7 @@
 #include <sched.h>
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -140,4 +142,6 @@ void scenario_net(void);
 void scenario_sched(void);
 void scenario_slab(void);
 void scenario_spawn(void);
+void scenario_leaks(void);
+void scenario_no_leaks(void);
 int after_exec(char **argv);
