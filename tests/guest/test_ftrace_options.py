@@ -100,6 +100,7 @@ REFUSED = {
     "raw.context-info": "context-info",
     "raw.fields": "fields",
     "raw.latency-format+verbose": "verbose",
+    "raw.hash-ptr": None,
     "raw.one-cpu": None,
     "raw.all-cpus": "per_cpu",
     "raw.printk-msg-only": None,
@@ -171,6 +172,15 @@ def test_the_others_are_refused_by_name(out):
 def test_what_an_option_leaves_out_is_a_gap(name, option, out):
     path = out / f"raw.{name}.txt"
     assert option in run("cpu", "--strict", path, status=3).stderr.replace(str(path), "")
+
+
+def test_pointers_that_are_not_hashed(out):
+    """Some kernels then print the first text of each event as empty."""
+    path = out / "raw.hash-ptr.txt"
+    if "prev_comm= prev_pid=" in path.read_text():
+        assert "nohash-ptr" in refusal(path)
+    else:
+        assert results_of(path, COMMANDS, INEXACT) == results_of(out / "raw.dat", COMMANDS, INEXACT)
 
 
 def test_the_uptime_clock_with_its_rate(out, monkeypatch):

@@ -225,11 +225,10 @@ static COLD void report_fields(struct text_decoder *self, const struct text_clas
 			       const struct columns *columns, struct chunk *chunk)
 {
 	if (slice_find(columns->payload, "ptrval")) {
-		warn_of_damage(
-			&chunk->warnings, "hidden_pointers",
-			"%s: the kernel hid the addresses of some objects, which are left "
-			"out; write 0 to options/hash-ptr in tracefs, or record with trace-cmd",
-			self->header->events.path);
+		warn_of_damage(&chunk->warnings, "hidden_pointers",
+			       "%s: the kernel hid the addresses of some objects, which are left "
+			       "out; record with trace-cmd, or boot with no_hash_pointers",
+			       self->header->events.path);
 		return;
 	}
 	report_line(self, chunk, "cannot read the fields of a ", class->name);
@@ -290,6 +289,29 @@ static COLD bool time_restarts(const struct text_decoder *self, const struct tex
 	       (!cpu->has_had_event || !class->has_had_event || time_ns <= self->facts.first_ns);
 }
 
+/* What an option of ftrace's does to every line of an event. */
+static COLD const char *find_misprint(const struct columns *columns)
+{
+	struct slice text = columns->payload, after_device = text;
+	bool has_name = !columns->tid || columns->comm.at < columns->comm.end;
+
+	if (slice_ends_with(text, " args=<INVALID-SIZE>"))
+		return "ftrace's option fields leaves out the arguments of system calls; print it "
+		       "with nofields";
+	slice_take_word(&after_device);
+	/* As in Linux 6.1, the first text of each event is empty. */
+	if ((has_name && slice_starts_with(text, "prev_comm= prev_pid=")) ||
+	    slice_starts_with(text, "filename= pid=") || slice_starts_with(text, "dev= skbaddr=") ||
+	    slice_ends_with(text, " [action=]") || slice_find(text, " gfp_flags= ") ||
+	    slice_ends_with(text, " gfp_flags=") ||
+	    (slice_starts_with(text, "irq=") && slice_ends_with(text, " name=")) ||
+	    (slice_starts_with(columns->name, "block_") && slice_starts_with(after_device, "  ")))
+		return "this kernel leaves out names with ftrace's option nohash-ptr; print it "
+		       "with "
+		       "hash-ptr, or record with trace-cmd";
+	return NULL;
+}
+
 ALWAYS_INLINE struct error *refuse_unusable(const struct text_decoder *self,
 					    const struct text_class *class,
 					    const struct text_cpu *cpu,
@@ -314,11 +336,10 @@ ALWAYS_INLINE struct error *refuse_unusable(const struct text_decoder *self,
 				 "print it with 'perf script -F +pid,+tid', or if it was recorded "
 				 "in a container, give the perf.data itself",
 				 path, self->line_offset);
-	if (UNLIKELY(!class->has_had_event) &&
-	    slice_ends_with(columns->payload, " args=<INVALID-SIZE>"))
-		return error_new("%s: byte %" PRIu64 ": ftrace's option fields leaves out the "
-				 "arguments of system calls; print it with nofields",
-				 path, self->line_offset);
+
+	const char *fault = UNLIKELY(!class->has_had_event) ? find_misprint(columns) : NULL;
+	if (UNLIKELY(fault))
+		return error_new("%s: byte %" PRIu64 ": %s", path, self->line_offset, fault);
 	return NULL;
 }
 
