@@ -12,7 +12,8 @@ kblame-cpu - CPU time by task and by CPU
 
 A task's CPU time runs from its switch-in to its switch-out, clipped to the window. It includes the
 interrupts and hypervisor steal in between; *kblame-irq*(1) gives the former. The time before a
-CPU's first switch belongs to the task that this switch takes off. Idle tasks get no row.
+CPU's first switch belongs to the task that this switch takes off, unless it has been on another
+CPU meanwhile. Idle tasks get no row.
 
 Where events were lost, or a switch is missing, the time is charged to nobody and shown as unknown.
 *perf record --exclude-perf* hides perf's own switches, and so leaves some.

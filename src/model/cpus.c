@@ -23,7 +23,11 @@ void cpus_start_with(struct model *model, const first_tasks *first)
 		cpu->running = tasks_get(&model->tasks, found->tid);
 		set_current(cpu, cpu->running, found->tid);
 		tasks_set_name(&model->tasks, cpu->running, *found->comm ? found->comm : NULL);
-		model_task(model, cpu->running)->cpu = (uint16_t)number;
+
+		struct task *task = model_task(model, cpu->running);
+		if (task->cpu >= first->count ||
+		    found->switch_ns < first->items[task->cpu].switch_ns)
+			task->cpu = (uint16_t)number;
 	}
 }
 
@@ -48,6 +52,18 @@ static struct run_notice run_until(const struct model *model, uint32_t number, u
 				    cpu->running_since_ns, end_ns };
 }
 
+/*
+ * A CPU's first task was switched in unseen if it was born in the trace, or ran elsewhere, as perf
+ * does while it starts on each CPU in turn. In a snapshot, that can be before all CPUs are covered.
+ */
+static bool came_later(const struct model *model, task_id id)
+{
+	const struct task *task = model_task(model, id);
+
+	return task_is_thread(id) &&
+	       (task->born_ns || (task->has_run && !model->info->covered_from_ns));
+}
+
 /* No switch ends it, so it is doubted if its task has moved on, or never had the switch-in. */
 static struct run_notice unconfirmed_run(const struct model *model, uint32_t cpu, uint64_t end_ns)
 {
@@ -55,7 +71,7 @@ static struct run_notice unconfirmed_run(const struct model *model, uint32_t cpu
 	const struct task *task = model_task(model, run.task);
 
 	if (task_is_thread(run.task) &&
-	    (task->cpu != cpu || (task->born_ns && !model->cpus[cpu].has_switched)))
+	    (task->cpu != cpu || (!model->cpus[cpu].has_switched && came_later(model, run.task))))
 		run.task = TASK_UNKNOWN;
 	return run;
 }
@@ -94,10 +110,14 @@ static bool end_run(struct model *model, const struct event *event, task_id prev
 
 	run.ended_by = event;
 	if (UNLIKELY(!cpu->has_switched)) {
-		/* A task that was born in the trace was switched in, though no event shows it. */
-		bool is_whole = !model_cpu_gap_since(model, event->cpu, 0) &&
-				!model_task(model, prev)->born_ns;
+		bool is_whole =
+			!model_cpu_gap_since(model, event->cpu, 0) && !came_later(model, prev);
 
+		if (!is_whole && model->remembers_broken_runs)
+			map_set(&model->broken_runs, event->cpu, run.begin_ns, 0);
+		if (is_whole)
+			model_task(model, prev)->cpu = event->cpu;
+		model_task(model, prev)->has_run = true;
 		run.task = is_whole ? prev : TASK_UNKNOWN;
 		run.prio = event->sched_switch.prev_prio;
 	} else if (UNLIKELY(run.task != prev && run.task)) {

@@ -228,3 +228,13 @@ def test_a_trace_of_some_tasks_times_no_wait_of_the_others(tmp_path):
         s.at(time_ns, task=followed).switch(IDLE, "S")
     trace = s.at(9000, task=followed).switch(other, "S").save("perf", tmp_path)
     assert rows("sched_threads", "sched", trace) == []
+
+
+@pytest.mark.parametrize("window", [[], ["--end", "9000ns"]])
+def test_a_task_is_the_first_of_only_one_cpu(tracer, tmp_path, window):
+    s = Scenario(cpus=2)
+    task = s.task(10, "perf")
+    s.at(1000, cpu=0, task=task).irq_entry(1).irq_exit(1).at(3000).switch(IDLE)
+    trace = s.at(9000, cpu=1, task=task).switch(IDLE, "S").save(tracer, tmp_path)
+    found = rows("cpus", "cpu", *window, trace)
+    assert [(row["busy_ns"], row["unknown_ns"]) for row in found] == [(2000, 0), (0, 8000)]
