@@ -23,9 +23,14 @@ tasks killed --delay-accounting -- sh -c 'kill -9 $PPID' || true
 for _ in $(seq 100); do grep -q 0 $switch || sleep 0.1; done
 cat $switch >>/out/switch
 
-# The kernel frees a PID before it reports the exit, so a reuse at once could overtake that report.
 tasks reused -- sh -c 'for name in true false; do
-    echo 4999 >/proc/sys/kernel/ns_last_pid; /bin/$name || :; sleep 1; done'
+    echo 4999 >/proc/sys/kernel/ns_last_pid; /bin/$name || :; done'
+mount -t debugfs debugfs /sys/kernel/debug; echo full >/sys/kernel/debug/sched/preempt
+tasks overtaken -- family reuse 60
+tasks lagging -- sh -c 'kill -STOP $PPID; family reuse 60; echo 4999 >/proc/sys/kernel/ns_last_pid
+    sleep 2 & sleep 0.5; kill -CONT $PPID; wait'
+family deaf kblame sample --tasks-only --hz 1 -o /out/unannounced -- family reuse 60
+echo voluntary >/sys/kernel/debug/sched/preempt
 
 sh -c 'i=0; while [ $i -lt 5000 ]; do i=$((i + 1)); done; : >spun; exec sleep 1000' &
 until [ -e spun ]; do sleep 0.2; done; sleep 1
@@ -135,6 +140,19 @@ def test_delay_accounting_is_on_only_when_asked_and_only_meanwhile(out):
 def test_a_reused_pid_is_another_process(out):
     holders = [process for process in Archive(out / "reused").processes if process.pid == 5000]
     assert [(each.comm, each.status) for each in holders] == [("true", 0), ("false", 256)]
+
+
+@pytest.mark.parametrize("case", ["overtaken", "lagging", "unannounced"])
+def test_a_pid_that_is_reused_before_the_exit_is_reported(out, case):
+    holders = [process for process in Archive(out / case).processes if process.pid == 5000]
+    expected = [(str(number), number << 8) for number in range(60)]
+    expected += [("sleep", 0)] * (case == "lagging")
+    assert [(each.comm, each.status) for each in holders] == expected
+    for number, holder in enumerate(holders[:60]):
+        assert holder.is_final
+        own = [["holder", str(number)], ["reuse", "60"]]
+        assert all(program[2:] in own for program in holder.programs if program[2:])
+        assert holder.end_ns - holder.start_ns >= (0 if number % 4 else 30e6)
 
 
 def test_the_whole_system_is_counted_from_the_start_of_the_recording(out):

@@ -6,6 +6,8 @@
  *   threads       three threads that each compute for 60 ms, write 1 MiB and end
  *   thread-exec   a thread that computes for 60 ms and then runs `family rest`
  *   idle COUNT    that many children that sleep, as it then does, until they are killed
+ *   reuse COUNT   that many children with one PID, each forked the moment that the last is reaped;
+ *                 number N runs `family holder N`, which takes that name and exits with N
  *   deaf PROGRAM  runs it as on a kernel without the process-event connector
  *   rest          sleeps for 2 s, so that even a stalled collector finds it
  */
@@ -13,8 +15,10 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/netlink.h>
+#include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -124,6 +128,32 @@ static void run_idle(long count)
 	pause();
 }
 
+/* On a kernel that preempts, the parent runs before the exit of its child is reported. */
+static void run_reuse(long count)
+{
+	pid_t pid = 5000;
+	struct clone_args how = { .exit_signal = SIGCHLD,
+				  .set_tid = (unsigned long)&pid,
+				  .set_tid_size = 1 };
+	cpu_set_t first = { { 1 } };
+
+	require(!sched_setaffinity(0, sizeof(first), &first), "affinity");
+	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 9 }), "priority");
+	for (long i = 0; i < count; i++) {
+		char number[24];
+		long child = syscall(SYS_clone3, &how, sizeof(how));
+
+		if (child == 0) {
+			/* A higher priority lets a holder's whole life overtake the report too. */
+			sched_setparam(0, &(struct sched_param){ 1 + (int)(i % 3) });
+			sprintf(number, "%ld", i);
+			execl("/proc/self/exe", "family", "holder", number, (char *)NULL);
+			_exit(255);
+		}
+		require(child == pid && waitpid(pid, NULL, 0) == pid, "clone3");
+	}
+}
+
 static void run_deaf(char **command)
 {
 	struct sock_filter rules[] = {
@@ -153,6 +183,13 @@ int main(int argc, char **argv)
 		run_threads();
 	if (strcmp(mode, "idle") == 0)
 		run_idle(count);
+	if (strcmp(mode, "reuse") == 0)
+		run_reuse(count);
+	if (strcmp(mode, "holder") == 0 && argc > 2) {
+		prctl(PR_SET_NAME, argv[2]);
+		usleep(count % 4 ? 0 : 30000);
+		return (int)count;
+	}
 	if (strcmp(mode, "deaf") == 0 && argc > 2)
 		run_deaf(argv + 2);
 	if (strcmp(mode, "rest") == 0)

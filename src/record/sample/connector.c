@@ -58,6 +58,7 @@ static bool decode(const struct nlmsghdr *message, struct task_event *ret)
 		return true;
 	case PROC_EVENT_EXIT:
 		ret->kind = TASK_EXITED;
+		ret->ppid = event.event_data.exit.parent_tgid;
 		ret->exit_status = event.event_data.exit.exit_code;
 		return true;
 	default:

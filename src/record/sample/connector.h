@@ -16,7 +16,7 @@ struct task_event {
 	enum task_event_kind kind;
 	uint64_t time_ns; /* monotonic */
 	pid_t pid, tid;
-	pid_t ppid;	      /* of a fork */
+	pid_t ppid;	      /* of a fork; of an exit, unless the task was reaped already */
 	uint32_t exit_status; /* of an exit */
 	char comm[17];	      /* of a rename */
 };

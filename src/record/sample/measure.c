@@ -62,13 +62,16 @@ static void read_threads(struct tracker *tracker, struct process *process)
 	VEC_FOR_EACH(thread, &process->threads) {
 		if (thread->is_finished)
 			continue;
-		if (!sources->taskstats.queries) {
+		record.counters = thread->counters;
+		if (!sources->taskstats.queries)
 			procfs_thread_counters(&sources->procfs, process->pid, thread->tid,
-					       !process->lacks_delays, &thread->counters);
-		} else if (taskstats_query(&sources->taskstats, thread->tid, &record)) {
-			counters_advance(&thread->counters, &record.counters);
-			peak_bytes = MAX(peak_bytes, record.counters.value[COUNTER_PEAK_RSS_BYTES]);
-		}
+					       !process->lacks_delays, &record.counters);
+		else if (!taskstats_query(&sources->taskstats, thread->tid, &record))
+			continue;
+		if (tracker_id_has_passed_on(tracker, thread->tid))
+			continue;
+		counters_advance(&thread->counters, &record.counters);
+		peak_bytes = MAX(peak_bytes, record.counters.value[COUNTER_PEAK_RSS_BYTES]);
 	}
 	if (!sources->taskstats.queries)
 		procfs_peak_rss(&sources->procfs, process->pid, &peak_bytes);
@@ -114,7 +117,8 @@ static void measure(struct tracker *tracker, struct process *process, bool is_la
 	uint64_t clock_ns = (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
 	if (process->is_sampled && clock_ns == process->clock_ns && !is_unsettled(process))
 		return;
-	if (!procfs_status(&tracker->sources->procfs, process->pid, &status))
+	if (!procfs_status(&tracker->sources->procfs, process->pid, &status) ||
+	    tracker_id_has_passed_on(tracker, process->pid))
 		return;
 	/* Another process has its PID. */
 	process->is_missing = before.state && status.start_ticks != before.start_ticks;
@@ -168,7 +172,7 @@ void tracker_measure(struct tracker *tracker, bool forked, bool is_last_round)
 		any_missing |= (*each)->is_missing;
 	}
 	/* Most of those have an exit event by now, which says more. */
-	if (any_missing)
+	if (any_missing || tracker->events_head < tracker->events.count)
 		is_current = tracker_follow(tracker);
 	if (any_missing && is_current)
 		end_missing(tracker);

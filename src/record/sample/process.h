@@ -16,6 +16,7 @@ struct process {
 	pid_t pid, ppid;
 	int64_t start_ns;
 	uint64_t found_ns; /* when it was found in /proc; 0 if its fork was reported */
+	bool awaits_fork;  /* it was found, perhaps ahead of that report */
 	char comm[TASK_NAME_BYTES];
 	uint64_t program_hash;
 

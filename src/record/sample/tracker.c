@@ -81,6 +81,7 @@ struct process *tracker_add(struct tracker *tracker, pid_t pid, pid_t ppid, int6
 		.ppid = ppid,
 		.start_ns = start_ns,
 		.found_ns = comm ? monotonic_ns() : 0,
+		.awaits_fork = comm,
 		.threads_are_unsure = comm,
 		.lacks_delays = !tracker->sources->has_delays,
 	};
@@ -101,13 +102,19 @@ void tracker_note_program(struct tracker *tracker, struct process *process, uint
 
 	program->size = 0;
 	procfs_program(procfs, process->pid, program);
+
+	bool has_name = procfs_read(procfs, "%d/comm", process->pid) && procfs->text.size;
+	if (!process->awaits_fork && tracker_id_has_passed_on(tracker, process->pid)) {
+		program->size = 0;
+		has_name = false;
+	}
 	for (size_t i = 0; i < program->size; i++)
 		hash = hash * 1099511628211u + (uint8_t)program->data[i];
 	if (!surely_new && (!program->size || hash == process->program_hash))
 		return;
 	process->program_hash = hash;
 
-	if (procfs_read(procfs, "%d/comm", process->pid) && procfs->text.size) {
+	if (has_name) {
 		procfs->text.size--;
 		set_name(tracker, process, buffer_text(&procfs->text));
 	}
@@ -319,15 +326,13 @@ void tracker_end(struct tracker *tracker, struct process *process, uint64_t time
 {
 	for (size_t i = process->threads.count; i-- > 0;) {
 		struct thread *thread = &process->threads.items[i];
-		struct thread_record record;
 
 		if (thread->is_finished)
 			continue;
 
-		bool found = tracker_take_record(tracker, thread->tid, &record);
-		if (found && status == STATUS_UNKNOWN)
-			status = (int)record.exit_status;
-		tracker_finish_thread(tracker, process, thread, found ? &record : NULL, time_ns);
+		int its_status = tracker_finish_unreported(tracker, process, thread, time_ns);
+		if (status == STATUS_UNKNOWN)
+			status = its_status;
 	}
 	process_sum_threads(process);
 	if (process->needs_baseline) {
@@ -359,6 +364,9 @@ void tracker_deinit(struct tracker *tracker)
 	map_deinit(&tracker->by_pid);
 	map_deinit(&tracker->foreign);
 	ledger_deinit(&tracker->own_children);
+	VEC_FREE(&tracker->events);
+	map_deinit(&tracker->coming_forks);
+	map_deinit(&tracker->owed_exits);
 	VEC_FREE(&tracker->early);
 	VEC_FREE(&tracker->listing);
 	buffer_deinit(&tracker->program);

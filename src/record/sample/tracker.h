@@ -3,6 +3,9 @@
  * With events, they alone say when a task starts and ends, and each exit fetches its record.
  * Without, or after some were lost, /proc is scanned and exit records stand on their own.
  *
+ * An id can pass to another task at any moment: before /proc is read for an event that has waited,
+ * and even before the exit is reported, as the kernel frees the id first.
+ *
  * tracker.c starts and ends processes, follow.c applies what netlink sends, and measure.c polls.
  */
 #pragma once
@@ -42,6 +45,11 @@ struct tracker {
 	uint64_t inherited_count; /* the processes that it found */
 	bool needs_scan;
 	struct map foreign; /* (pid, inode) of what the last scan left out */
+
+	VEC(struct task_event) events; /* read ahead, to learn of forks */
+	size_t events_head;
+	struct map coming_forks; /* how many of those events give out each tid */
+	struct map owed_exits; /* by pid and tid: how many tasks were ended ahead of their event */
 
 	VEC(struct early_record) early;
 	size_t early_head; /* those before it are taken */
@@ -90,6 +98,12 @@ void process_sum_threads(struct process *process);
 void tracker_finish_thread(struct tracker *tracker, struct process *process, struct thread *thread,
 			   const struct thread_record *record, uint64_t time_ns);
 
+/* Whether a fork that is yet to be applied gives out the id. What was just read is then not to be
+ * used. */
+bool tracker_id_has_passed_on(struct tracker *tracker, pid_t tid);
+/* Finishes a thread whose exit has not been reported. Gives its status, if a record tells. */
+int tracker_finish_unreported(struct tracker *tracker, struct process *process,
+			      struct thread *thread, uint64_t time_ns);
 bool tracker_take_record(struct tracker *tracker, pid_t tid, struct thread_record *ret);
 /* Applies the exit records from before then, for which no event came. False if there are more. */
 bool tracker_apply_stray_records(struct tracker *tracker, uint64_t before_ns);
