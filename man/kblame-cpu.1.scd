@@ -39,11 +39,11 @@ It needs *sched_switch* events, and *sched_migrate_task* for migrations.
 	priority, as its switches show.
 
 *cpus*
-	*cpu*; *busy_ns*, *idle_ns* and *unknown_ns*, which add up to the window; *busy_share*, of the
-	time that is known; *switches*. With a task filter, only those tasks count as busy.
+	*cpu*; *busy_ns*, *idle_ns*, *unknown_ns* and *offline_ns*, which add up to the window;
+	*busy_share*, of the time that is known and on line; *switches*. With a task filter, only those tasks count as busy.
 
 *cpu_totals*
-	The same for all the selected CPUs together, and their number, *cpus*.
+	The same for all the selected CPUs together, and *cpus*, the number that were ever on line.
 
 # EXAMPLES
 

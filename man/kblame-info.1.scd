@@ -29,7 +29,8 @@ It reads every event of the trace, and so takes no window or filter.
 *losses*
 	Each gap: *begin_ns*, *end_ns*; *cpu*, unknown if it concerns all; *domain*, *kernel* or *user*;
 	*lost_events*, if the tracer counted them; and *cause*. That is *discarded* when the tracer's
-	buffer was full, *missing* when whole packets are gone, *damaged*, or *cut*. In a full
+	buffer was full, *missing* when whole packets are gone, *hotplug* while the CPU went off or
+	on line, *damaged*, or *cut*. In a full
 	buffer LTTng still writes the events that fit, so such a gap begins 256 bytes before its packet's
 	end.
 

@@ -18,6 +18,9 @@ until Ctrl-C, and then prints the summary. It needs root and no other tracer.
 The whole system is recorded. Reports on the trace count _COMMAND_ and its
 descendants, unless they are given *--all-tasks* or a filter for tasks.
 
+CPUs are followed off and on line, and across suspend. The moments in which a CPU
+leaves or comes back cannot be recorded, and are gaps in the trace.
+
 The trace is standard perf.data, and holds all that is needed to analyse it on
 another machine. It has the names of files and the addresses of sockets, but
 never what was read or written. Its mode is 0600, and it belongs to the user who

@@ -23,6 +23,7 @@ static const struct table_spec threads_table = {
 	{ "busy_ns", "BUSY", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
 	{ "idle_ns", "IDLE", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
 	{ "unknown_ns", "UNKNOWN", UNIT_NS, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }, \
+	{ "offline_ns", "OFF LINE", UNIT_NS, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }, \
 	{ "known_ns", NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN }, \
 	{ "busy_share", "%BUSY", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "busy_ns", "known_ns", \
 	  .has_bar = true }, \
@@ -47,7 +48,7 @@ struct thread_usage {
 };
 
 struct cpu_usage {
-	uint64_t busy_ns, idle_ns, unknown_ns, switches;
+	uint64_t busy_ns, idle_ns, unknown_ns, offline_ns, switches;
 };
 
 struct cpu_state {
@@ -81,7 +82,9 @@ static void on_run(void *opaque, const void *notice)
 	struct cpu_usage *cpu = VEC_REACH(&state->cpus, run->cpu);
 
 	if (!task_is_thread(run->task)) {
-		*(run->task == TASK_IDLE ? &cpu->idle_ns : &cpu->unknown_ns) += ns;
+		*(run->task == TASK_IDLE ? &cpu->idle_ns
+		  : run->is_offline	 ? &cpu->offline_ns
+					 : &cpu->unknown_ns) += ns;
 		return;
 	}
 	if (scope_filters_pass(state->scope, run->task, run->cpu))
@@ -187,13 +190,14 @@ static void report_threads(struct cpu_state *state)
 static uint64_t known_ns(const struct scope *scope, const struct cpu_usage *usage,
 			 uint64_t window_ns)
 {
-	return window_ns - (scope->model->info->has_subject_only ? 0 : usage->unknown_ns);
+	return window_ns - usage->offline_ns -
+	       (scope->model->info->has_subject_only ? 0 : usage->unknown_ns);
 }
 
 #define USAGE_CELLS(scope, usage, window_ns)                                                       \
 	cell_unsigned((usage)->busy_ns),                                                           \
 		cell_if(!(scope)->model->info->has_subject_only, cell_unsigned((usage)->idle_ns)), \
-		cell_unsigned((usage)->unknown_ns),                                                \
+		cell_unsigned((usage)->unknown_ns), cell_unsigned((usage)->offline_ns),            \
 		cell_unsigned(known_ns(scope, usage, window_ns)), cell_unsigned((usage)->switches)
 
 static void name_bases_of_shares(struct scope *scope)
@@ -215,6 +219,7 @@ static void report_cpus(struct cpu_state *state)
 	struct table *table = scope_table(scope, &cpus_table);
 	uint64_t window_ns = scope->end_ns - scope->begin_ns;
 	struct cpu_usage all = { 0 };
+	uint32_t ever_online = 0;
 
 	for (uint32_t cpu = 0; cpu < scope->cpu_count; cpu++) {
 		const struct cpu_usage *usage = VEC_REACH(&state->cpus, cpu);
@@ -225,13 +230,15 @@ static void report_cpus(struct cpu_state *state)
 		all.busy_ns += usage->busy_ns;
 		all.idle_ns += usage->idle_ns;
 		all.unknown_ns += usage->unknown_ns;
+		all.offline_ns += usage->offline_ns;
+		ever_online += !window_ns || usage->offline_ns < window_ns;
 		all.switches += usage->switches;
 	}
 
 	/* Shares are shown to a tenth of a percent. */
 	uint64_t all_ns = window_ns * table->row_count;
-	bool bases_differ = known_ns(scope, &all, all_ns) < all_ns - all_ns / 1000;
-	TABLE_ADD(scope_table(scope, &totals_table), cell_unsigned(table->row_count),
+	bool bases_differ = known_ns(scope, &all, all_ns) < all_ns - all.offline_ns - all_ns / 1000;
+	TABLE_ADD(scope_table(scope, &totals_table), cell_unsigned(ever_online),
 		  USAGE_CELLS(scope, &all, all_ns), cell_text(bases_differ ? "known" : NULL));
 	if (bases_differ)
 		name_bases_of_shares(scope);

@@ -194,7 +194,7 @@ static void report_analyses(struct scope *scope)
 
 static void report_losses(struct info_state *state)
 {
-	static const char *const causes[] = { "discarded", "missing", "damaged", "cut" };
+	static const char *const causes[] = { "discarded", "missing", "damaged", "cut", "hotplug" };
 	struct scope *scope = state->scope;
 	struct table *losses = scope_table(scope, &losses_table);
 	struct table *cpus = scope_table(scope, &cpus_table);

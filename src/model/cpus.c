@@ -47,9 +47,13 @@ static struct run_notice run_until(const struct model *model, uint32_t number, u
 	const struct cpu *cpu = &model->cpus[number];
 	bool in_gap = model_cpu_gap_since(model, number, cpu->running_since_ns);
 
-	return (struct run_notice){ in_gap ? TASK_UNKNOWN : cpu->running, number,
+	return (struct run_notice){ in_gap ? TASK_UNKNOWN : cpu->running,
+				    number,
 				    cpu->has_switched ? cpu->running_prio : NO_PRIORITY,
-				    cpu->running_since_ns, end_ns };
+				    cpu->running_since_ns,
+				    end_ns,
+				    NULL,
+				    cpu->is_offline };
 }
 
 /*
@@ -100,6 +104,23 @@ void cpus_forget(struct model *model, uint32_t number)
 	cpu->running = TASK_UNKNOWN;
 	cpu->has_switched = true;
 	set_current(cpu, TASK_UNKNOWN, NO_TID);
+}
+
+static void on_cpu_state(void *state, const void *notice)
+{
+	struct model *model = state;
+	const struct cpu_state_fields *fields = &((const struct event *)notice)->cpu_state;
+	struct cpu *cpu = &model->cpus[fields->cpu];
+
+	if (cpu->is_offline != fields->is_online)
+		return;
+
+	struct run_notice run = run_until(model, fields->cpu, model->now_ns);
+	model_notify(model, NOTICE_RUN, &run);
+	cpu->running = TASK_UNKNOWN;
+	cpus_forget(model, fields->cpu);
+	cpu->running_since_ns = model->now_ns;
+	cpu->is_offline = !fields->is_online;
 }
 
 /* Returns whether the run is known to be prev's. */
@@ -182,6 +203,7 @@ static void on_switch(void *state, const void *notice)
 	struct task *next = model_task(model, change.next);
 	next->cpu = event->cpu;
 	next->has_run = cpu->has_switched = true;
+	cpu->is_offline = false;
 	cpu->running = change.next;
 	cpu->running_prio = fields->next_prio;
 	cpu->running_since_ns = model->now_ns;
@@ -215,6 +237,7 @@ static void on_switch_of_subject(void *state, const void *notice)
 
 void cpus_attach(struct model *model)
 {
+	model_handle(model, EV_CPU_STATE, on_cpu_state, model);
 	model_handle(model, EV_SWITCH,
 		     model->info->has_subject_only ? on_switch_of_subject : on_switch, model);
 }

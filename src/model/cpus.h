@@ -1,6 +1,6 @@
 /*
  * What ran on each CPU. The runs of a CPU follow each other without a hole from time 0: where a
- * switch is missing or events were lost, the run is TASK_UNKNOWN's.
+ * switch is missing or events were lost, the run is TASK_UNKNOWN's. So is a time off line.
  */
 #pragma once
 
@@ -12,6 +12,7 @@ struct run_notice {
 	int32_t prio; /* or NO_PRIORITY */
 	uint64_t begin_ns, end_ns;
 	const struct event *ended_by; /* the switch, or NULL */
+	bool is_offline;
 };
 
 /* Follows the run that it ends. */

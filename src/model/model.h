@@ -45,7 +45,7 @@ struct cpu {
 
 	task_id running; /* by the switches alone, so that all commands agree on times */
 	int32_t running_prio;
-	bool has_switched;
+	bool has_switched, is_offline;
 	uint64_t running_since_ns;
 
 	uint64_t *counters; /* at its last switch; NULL if it had none */

@@ -12,6 +12,7 @@
 enum event_kind {
 	EV_OTHER, /* only its time, CPU and task mean anything */
 	EV_LOSS,
+	EV_CPU_STATE,
 
 	EV_SWITCH,
 	EV_WAKING,
@@ -136,6 +137,7 @@ enum loss_cause {
 	LOSS_MISSING,	/* whole packets or pages are gone, with an unknown number of events */
 	LOSS_DAMAGED,	/* unreadable bytes were skipped */
 	LOSS_CUT,	/* the file ends too early */
+	LOSS_HOTPLUG,	/* the CPU was on its way off or on line */
 };
 
 enum block_operation {
@@ -160,6 +162,12 @@ struct loss_fields {
 	uint64_t events; /* 0 if unknown */
 	uint32_t cause;
 	uint32_t in_user_space; /* the kernel's events are whole */
+};
+
+/* The event's own CPU is NO_CPU: one that is never on line is none of the trace's. */
+struct cpu_state_fields {
+	uint32_t cpu;
+	uint32_t is_online;
 };
 
 /* Priorities are on the kernel's scale: 120 is nice 0. */
@@ -351,6 +359,7 @@ struct event {
 	arena_ref extra;
 	union {
 		struct loss_fields loss;
+		struct cpu_state_fields cpu_state;
 		struct switch_fields sched_switch;
 		struct subject_fields subject;
 		struct fork_fields fork;

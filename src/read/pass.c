@@ -92,6 +92,15 @@ static void add_facts(struct pass_facts *facts, const struct filled_chunk *fille
 	warning_list_append(&facts->warnings, &chunk->warnings);
 }
 
+static COLD void clamp_late_events(struct pass *pass, struct event *at, const struct event *end,
+				   uint64_t least_ns)
+{
+	for (; at < end && at->time_ns < least_ns; at++) {
+		pass->facts.late_events += !(at->flags & EVENT_SIDEBAND);
+		at->time_ns = least_ns;
+	}
+}
+
 /* Takes the next chunk of the lagging producer. */
 static struct error *advance_horizon(struct pass *pass, uint64_t *first_ns)
 {
@@ -99,6 +108,10 @@ static struct error *advance_horizon(struct pass *pass, uint64_t *first_ns)
 	size_t producer = (size_t)(feed - pass->feeds.items);
 	struct filled_chunk *filled = pump_take(pass->pump, producer);
 	struct event *begin = filled->chunk.events;
+	/* The time reached depends on the kinds of events that are read, and such a promise does
+	 * not. */
+	uint64_t promised_ns =
+		pass->set.producers.items[producer]->has_deep_rounds ? feed->horizon_ns : 0;
 
 	if (filled->error)
 		return TAKE(filled->error);
@@ -112,6 +125,8 @@ static struct error *advance_horizon(struct pass *pass, uint64_t *first_ns)
 		struct event *end = filled->chunk.events + *run_end;
 		uint64_t rank = (uint64_t)producer << PRODUCER_SHIFT | feed->runs_taken++;
 
+		if (UNLIKELY(begin->time_ns < promised_ns))
+			clamp_late_events(pass, begin, end, promised_ns);
 		heap_push(pass, (struct open_run){ { begin->time_ns, rank }, begin, end, filled });
 		begin = end;
 	}
@@ -159,14 +174,6 @@ void pass_free(struct pass *pass)
 const struct pass_facts *pass_facts(const struct pass *pass)
 {
 	return &pass->facts;
-}
-
-static COLD void clamp_late_events(struct pass *pass, struct event *at, const struct event *end)
-{
-	for (; at < end && at->time_ns < pass->now_ns; at++) {
-		pass->facts.late_events += !(at->flags & EVENT_SIDEBAND);
-		at->time_ns = pass->now_ns;
-	}
 }
 
 /* A tracer's notes can be stamped after the last event, where the trace has ended. */
@@ -221,7 +228,7 @@ struct error *pass_next(struct pass *pass, struct event_run *ret)
 	for (; end < furthest && end->time_ns <= limit_ns; end++)
 		prefetch_after(end);
 	if (UNLIKELY(top.at->time_ns < pass->now_ns))
-		clamp_late_events(pass, top.at, end);
+		clamp_late_events(pass, top.at, end, pass->now_ns);
 	if (UNLIKELY(end[-1].time_ns > pass->facts.end_ns))
 		clamp_trailing_notes(pass, top.at, end);
 	pass->now_ns = end[-1].time_ns;

@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "read/perf/counters.h"
 #include "record/abi.h"
-#include "record/janitor.h"
 #include "record/sideband.h"
 #include "record/system.h"
 
@@ -20,12 +19,12 @@
 #define SMALLEST_DEFAULT_RING_BYTES (64 * KIB)
 #define COMMON_PID_AT 4
 
-static int open_event(const struct perf_event_attr *attribute, pid_t tid, int cpu, int group)
+int capture_open_event(const struct perf_event_attr *attribute, pid_t tid, int cpu, int group)
 {
 	return (int)syscall(SYS_perf_event_open, attribute, tid, cpu, group, PERF_FLAG_FD_CLOEXEC);
 }
 
-static struct error *error_of_opening(const char *name, int failure)
+struct error *error_of_opening(const char *name, int failure)
 {
 	if (failure == EACCES || failure == EPERM) {
 		CLEANUP(freep) char *refused = memory_format("tracing %s is not allowed", name);
@@ -59,7 +58,6 @@ static struct perf_event_attr attribute_for(const struct capture *capture, uint3
 		.sample_id_all = true,
 		.use_clockid = true,
 		.clockid = CLOCK_MONOTONIC,
-		.write_backward = request->snapshot_bytes != 0,
 	};
 }
 
@@ -70,10 +68,11 @@ static struct error *open_ring(struct capture *capture, uint32_t cpu)
 		attribute_for(capture, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 
 	owner.inherit = false;
+	owner.write_backward = capture->request->snapshot_bytes != 0;
 	owner.disabled = owner.watermark = true;
 	owner.wakeup_watermark = (uint32_t)(capture->ring_bytes / 8);
 
-	int fd = open_event(&owner, 0, (int)cpu, -1);
+	int fd = capture_open_event(&owner, 0, (int)cpu, -1);
 	if (fd < 0 && errno == EINVAL && capture->counts_losses) {
 		capture->counts_losses = false;
 		return open_ring(capture, cpu);
@@ -89,6 +88,7 @@ static void close_rings(struct capture *capture)
 	VEC_FOR_EACH(ring, &capture->rings) {
 		ring_unmap(ring);
 		close(ring->fd);
+		aliases_deinit(&ring->aliases);
 	}
 	VEC_FREE(&capture->rings);
 }
@@ -114,22 +114,6 @@ static struct error *open_rings(struct capture *capture, const number_list *cpus
 	close_rings(capture);
 	capture->ring_bytes /= 2;
 	return open_rings(capture, cpus);
-}
-
-/* How to open one of capture->events. */
-struct event_plan {
-	char *filter;
-	size_t leader; /* the index of its group's first event */
-	bool is_probe;
-};
-
-typedef VEC(struct event_plan) event_plans;
-
-static void event_plans_deinit(event_plans *plans)
-{
-	VEC_FOR_EACH(plan, plans)
-		free(plan->filter);
-	VEC_FREE(plans);
 }
 
 static char *filter_for(const struct capture *capture, const struct tracepoint *tracepoint)
@@ -204,32 +188,53 @@ static void plan_events(struct capture *capture, const tracepoint_list *tracepoi
 	}
 }
 
-static struct error *connect_event(int fd, const struct ring *ring, const struct event_plan *plan,
-				   struct recorded_event *event)
+static struct error *connect_event(struct capture *capture, int fd, uint32_t ring_index,
+				   size_t index)
 {
+	struct ring *ring = &capture->rings.items[ring_index];
+	struct recorded_event *event = &capture->events.items[index];
+	const char *filter = capture->plans.items[index].filter;
+	uint64_t id;
+
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ||
-	    ioctl(fd, PERF_EVENT_IOC_ID, VEC_ADD(&event->ids)) != 0 ||
-	    (plan->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, plan->filter) != 0))
+	    ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0 ||
+	    (filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) != 0))
 		return error_of_opening(event->name, errno);
+	if (capture->has_listed_ids)
+		aliases_add(&ring->aliases, id, &event->attribute,
+			    event->ids.items[ring_index % event->ids.count]);
+	else
+		VEC_PUSH(&event->ids, id);
 	return NULL;
 }
 
-static struct error *open_groups(struct capture *capture, const event_plans *plans, pid_t tid,
-				 uint32_t ring_index)
+/* `ret_is_offline` is only ever set to true. */
+static struct error *open_groups(struct capture *capture, pid_t tid, uint32_t ring_index,
+				 bool *ret_is_offline)
 {
 	const struct ring *ring = &capture->rings.items[ring_index];
 	size_t first = capture->open.count;
 
-	for (size_t i = 0; i < plans->count; i++) {
-		struct recorded_event *event = &capture->events.items[i];
-		const struct event_plan *plan = &plans->items[i];
-		bool leads = plan->leader == i, is_counter = !event->attribute.sample_period;
-		int fd = open_event(&event->attribute, tid, (int)ring->cpu,
-				    leads ? -1 : capture->open.items[first + plan->leader].fd);
+	for (size_t i = 0; i < capture->plans.count; i++) {
+		const struct recorded_event *event = &capture->events.items[i];
+		const struct event_plan *plan = &capture->plans.items[i];
+		struct perf_event_attr attribute = event->attribute;
+		bool leads = plan->leader == i, is_counter = !attribute.sample_period;
 
-		/* A thread can end at any moment. */
+		/* The file has its records oldest first, however the rings hold them. */
+		attribute.write_backward = capture->request->snapshot_bytes != 0;
+
+		int fd = capture_open_event(&attribute, tid, (int)ring->cpu,
+					    leads ? -1
+						  : capture->open.items[first + plan->leader].fd);
+
+		/* A thread can end at any moment, and a CPU go off line. */
 		if (fd < 0 && errno == ESRCH)
 			return NULL;
+		if (fd < 0 && errno == ENODEV && (!is_counter || capture->has_listed_ids)) {
+			*ret_is_offline = true;
+			return NULL;
+		}
 		if (fd < 0 && is_counter && errno != EMFILE)
 			return error_new("--counter: this machine cannot count %s%s", event->name,
 					 errno == EINVAL ? " together with the others" : "");
@@ -237,9 +242,32 @@ static struct error *open_groups(struct capture *capture, const event_plans *pla
 			return error_of_opening(event->name, errno);
 		VEC_PUSH(&capture->open,
 			 (struct open_event){ fd, ring_index, leads, !is_counter, plan->is_probe });
-		TRY(connect_event(fd, ring, plan, event));
+		TRY(connect_event(capture, fd, ring_index, i));
 	}
 	return NULL;
+}
+
+static struct error *open_on_ring(struct capture *capture, const struct inventory *inventory,
+				  uint32_t ring, bool *ret_is_offline)
+{
+	if (!capture->request->tasks_only)
+		return open_groups(capture, WHOLE_SYSTEM, ring, ret_is_offline);
+	VEC_FOR_EACH(task, &inventory->tasks)
+		TRY(open_groups(capture, task->tid, ring, ret_is_offline));
+	return NULL;
+}
+
+/* perf keeps a counter's last value by its id, so CPUs that may come later need their own. */
+static void reserve_ids(struct capture *capture, size_t cpu_count)
+{
+	uint64_t highest = 0;
+
+	VEC_FOR_EACH(event, &capture->events)
+		highest = MAX(highest, VEC_LAST(&event->ids));
+	VEC_FOR_EACH(event, &capture->events)
+		while (event->ids.count < cpu_count)
+			VEC_PUSH(&event->ids, ++highest);
+	capture->has_listed_ids = true;
 }
 
 static void allow_many_descriptors(void)
@@ -256,36 +284,31 @@ struct error *capture_open(struct capture *capture, const struct record_request 
 			   const tracepoint_list *tracepoints, const struct inventory *inventory,
 			   pid_t own_kernel_tid)
 {
-	CLEANUP(event_plans_deinit) event_plans plans = { 0 };
+	CLEANUP(number_list_deinit) number_list present = { 0 };
 	CLEANUP(number_list_deinit) number_list cpus = { 0 };
+	bool is_offline; /* which hotplug.c hears of too */
 
-	TRY(system_online_cpus(&cpus));
+	TRY(system_list_cpus("present", &present));
+	/* A task's event can wait on a CPU that is off line. */
+	TRY(system_list_cpus(request->tasks_only ? "present" : "online", &cpus));
 	*capture =
 		(struct capture){ request, .ring_bytes = record_buffer_bytes(request, cpus.count),
 				  .own_kernel_tid = own_kernel_tid, .counts_losses = true };
 	capture->samples_have_ip = request->stacks || request->counters.count;
 	allow_many_descriptors();
 	TRY(open_rings(capture, &cpus));
-	plan_events(capture, tracepoints, &plans);
+	plan_events(capture, tracepoints, &capture->plans);
 
-	for (size_t i = 0; i < (request->tasks_only ? inventory->tasks.count : 1); i++) {
-		pid_t tid = request->tasks_only ? inventory->tasks.items[i].tid : WHOLE_SYSTEM;
-
-		for (uint32_t ring = 0; ring < capture->rings.count; ring++)
-			TRY(open_groups(capture, &plans, tid, ring));
-	}
+	for (uint32_t ring = 0; ring < capture->rings.count; ring++)
+		TRY(open_on_ring(capture, inventory, ring, &is_offline));
 	if (!VEC_LAST(&capture->events).ids.count)
 		return error_new("the processes to record have ended");
-	/* The file has its records oldest first, however the rings hold them. */
-	VEC_FOR_EACH(event, &capture->events)
-		event->attribute.write_backward = false;
+	reserve_ids(capture, present.count);
 	return NULL;
 }
 
-void capture_close(struct capture *capture)
+void capture_close(struct capture *capture, number_list *slow)
 {
-	CLEANUP(number_list_deinit) number_list slow = { 0 };
-
 	/*
 	 * The kernel takes tens of milliseconds to release each tracepoint, one after the other.
 	 * Members go first: without their leader they would be enabled again, each on its own.
@@ -296,9 +319,8 @@ void capture_close(struct capture *capture)
 		if (event->is_probe)
 			close(event->fd);
 		else
-			VEC_PUSH(&slow, (uint32_t)event->fd);
+			VEC_PUSH(slow, (uint32_t)event->fd);
 	}
-	janitor_close_later(&slow);
 	VEC_FREE(&capture->open);
 	close_rings(capture);
 	VEC_FOR_EACH(event, &capture->events) {
@@ -306,6 +328,9 @@ void capture_close(struct capture *capture)
 		VEC_FREE(&event->ids);
 	}
 	VEC_FREE(&capture->events);
+	VEC_FOR_EACH(plan, &capture->plans)
+		free(plan->filter);
+	VEC_FREE(&capture->plans);
 }
 
 void capture_set_enabled(const struct capture *capture, bool enabled)
@@ -316,9 +341,9 @@ void capture_set_enabled(const struct capture *capture, bool enabled)
 			      0);
 }
 
-uint64_t capture_untold_losses(const struct capture *capture, const struct ring *ring)
+static uint64_t count_losses(const struct capture *capture, const struct ring *ring)
 {
-	uint64_t lost_events = 0;
+	uint64_t lost_events = ring->lost_by_closed_events;
 
 	VEC_FOR_EACH(event, &capture->open) {
 		/* A value, an id and the losses; a group has a count and then that for each member.
@@ -333,7 +358,77 @@ uint64_t capture_untold_losses(const struct capture *capture, const struct ring 
 		if (got >= 3 * 8)
 			lost_events += words[got == 3 * 8 ? 2 : 3];
 	}
+	return lost_events;
+}
+
+uint64_t capture_untold_losses(const struct capture *capture, const struct ring *ring)
+{
+	uint64_t lost_events = count_losses(capture, ring);
+
 	return lost_events - MIN(lost_events, ring->lost_events);
+}
+
+/* The number of rings if there is none. */
+static uint32_t find_ring(const struct capture *capture, uint32_t cpu)
+{
+	uint32_t index = 0;
+
+	while (index < capture->rings.count && capture->rings.items[index].cpu != cpu)
+		index++;
+	return index;
+}
+
+bool capture_has_ring(const struct capture *capture, uint32_t cpu)
+{
+	return find_ring(capture, cpu) < capture->rings.count;
+}
+
+static struct error *add_ring(struct capture *capture, uint32_t cpu)
+{
+	TRY(open_ring(capture, cpu));
+
+	int failure = ring_map(&VEC_LAST(&capture->rings), capture->ring_bytes,
+			       capture->request->snapshot_bytes);
+	if (!failure)
+		return NULL;
+	close(capture->rings.items[--capture->rings.count].fd);
+	return error_new("cannot have a buffer for it: %s", strerror(failure));
+}
+
+/* This is quick, as other CPUs keep the tracepoints in use. Members go first. */
+static void close_events_of(struct capture *capture, uint32_t ring_index)
+{
+	struct ring *ring = &capture->rings.items[ring_index];
+	size_t kept = 0;
+
+	ring->lost_by_closed_events = count_losses(capture, ring);
+	for (size_t i = capture->open.count; i-- > 0;)
+		if (capture->open.items[i].ring == ring_index)
+			close(capture->open.items[i].fd);
+	VEC_FOR_EACH(event, &capture->open)
+		if (event->ring != ring_index)
+			capture->open.items[kept++] = *event;
+	capture->open.count = kept;
+}
+
+struct error *capture_resume(struct capture *capture, uint32_t cpu, const struct subject *subject,
+			     bool *ret_is_recorded)
+{
+	CLEANUP(inventory_deinit) struct inventory inventory = { 0 };
+	uint32_t ring = find_ring(capture, cpu);
+	bool is_offline = false;
+
+	if (ring == capture->rings.count)
+		TRY(add_ring(capture, cpu));
+	close_events_of(capture, ring);
+	if (capture->request->tasks_only)
+		subject_list_tasks(subject, &inventory);
+	TRY(open_on_ring(capture, &inventory, ring, &is_offline));
+	VEC_FOR_EACH(event, &capture->open)
+		if (event->ring == ring && event->leads_group && !is_offline)
+			ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
+	*ret_is_recorded = !is_offline;
+	return NULL;
 }
 
 /* Renames this thread to what it is called, and looks at the event that this causes. */
@@ -342,7 +437,7 @@ static pid_t tid_in_own_event(uint32_t rename_id)
 	const struct perf_event_attr attribute = { PERF_TYPE_TRACEPOINT, sizeof(attribute),
 						   rename_id, .sample_period = 1,
 						   .sample_type = PERF_SAMPLE_RAW };
-	CLEANUP(closep) int fd = open_event(&attribute, 0, -1, -1);
+	CLEANUP(closep) int fd = capture_open_event(&attribute, 0, -1, -1);
 	struct ring ring = { .fd = fd };
 	char name[16];
 

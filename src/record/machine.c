@@ -12,6 +12,7 @@
 
 #define MINOR_BITS 20
 #define CLOCK_DATA_VERSION 1
+#define LEAST_JUMP_NS ((int64_t)NS_PER_MS)
 
 static void note_disk(const char *folder, struct buffer *notes)
 {
@@ -72,6 +73,19 @@ static void add_clock(struct buffer *into)
 	encode_u32(into, CLOCK_MONOTONIC);
 	encode_u64(into, clock_now_ns(CLOCK_REALTIME));
 	encode_u64(into, clock_now_ns(CLOCK_MONOTONIC));
+}
+
+bool wall_clock_has_jumped(struct wall_clock *clock)
+{
+	uint64_t before_ns = clock_now_ns(CLOCK_MONOTONIC), wall_ns = clock_now_ns(CLOCK_REALTIME);
+	uint64_t after_ns = clock_now_ns(CLOCK_MONOTONIC);
+	struct wall_clock now = { (int64_t)(wall_ns - after_ns), (int64_t)(wall_ns - before_ns) };
+	bool has_jumped = clock->most_ns && (now.least_ns > clock->most_ns + LEAST_JUMP_NS ||
+					     now.most_ns < clock->least_ns - LEAST_JUMP_NS);
+
+	now.jumped_by_ns = has_jumped ? after_ns : clock->jumped_by_ns;
+	*clock = now;
+	return has_jumped;
 }
 
 static void add_command_line(struct buffer *into)

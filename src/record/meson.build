@@ -1,8 +1,10 @@
 sources += files(
   'abi.c',
+  'aliases.c',
   'capture.c',
   'catalog.c',
   'destination.c',
+  'hotplug.c',
   'inventory.c',
   'janitor.c',
   'lttng_client.c',

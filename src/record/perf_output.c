@@ -117,6 +117,8 @@ static void add_features(struct perf_output *output, const struct perf_features 
 		struct section section = add_section(file, body->data, body->size);
 		buffer_add(&output->feature_list, &section, sizeof(section));
 		header->feature_map[0] |= 1UL << i;
+		if (i == PERF_FEATURE_CLOCK_DATA)
+			output->clock_data_offset = section.offset;
 	}
 	header->preface.feature_list_offset =
 		add_section(file, output->feature_list.data, output->feature_list.size).offset;
@@ -192,6 +194,13 @@ void perf_output_end_round(struct perf_output *output)
 static int set_number(const struct perf_output *output, size_t offset, uint64_t value)
 {
 	return write_at(output->fd, &value, sizeof(value), offset);
+}
+
+void perf_output_drop_wall_clock(struct perf_output *output)
+{
+	/* The time follows a version and the clock's id. */
+	if (!output->failure)
+		output->failure = set_number(output, (size_t)output->clock_data_offset + 8, 0);
 }
 
 /* The size of the data goes last: until then, readers take the file as unfinished. */

@@ -26,7 +26,7 @@ void perf_features_deinit(struct perf_features *features);
 /* A zeroed output is unopened. It does not own its descriptor. */
 struct perf_output {
 	int fd;
-	uint64_t data_offset, end;
+	uint64_t data_offset, end, clock_data_offset;
 	/* Ends of rounds, to cut at after an error. The earlier leaves room for the list. */
 	uint64_t latest_safe_end, earlier_safe_end;
 	struct buffer feature_list, packed;
@@ -42,6 +42,8 @@ void perf_output_begin(struct perf_output *output, int fd, bool compress,
 void perf_output_add(struct perf_output *output, const void *bytes, size_t size_bytes);
 /* To be called when every CPU's buffer has been added once more. */
 void perf_output_end_round(struct perf_output *output);
+/* Says that no one offset leads from the trace's clock to the wall clock. */
+void perf_output_drop_wall_clock(struct perf_output *output);
 /* After a failure it drops the unfinished round. False if even so the file is not whole. */
 bool perf_output_finish(struct perf_output *output);
 void perf_output_deinit(struct perf_output *output);

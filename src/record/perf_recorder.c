@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "read/notes.h"
-#include "record/capture.h"
 #include "record/destination.h"
+#include "record/hotplug.h"
 #include "record/memory_probes.h"
 #include "record/sideband.h"
 #include "record/subject.h"
@@ -25,6 +25,9 @@ struct recorder {
 	tracepoint_list tracepoints;
 	struct probes probes;
 	struct capture capture;
+	size_t watched_rings;
+	struct hotplug hotplug;
+	struct wall_clock wall_clock;
 	struct inventory inventory; /* from just before the start */
 	struct kernel_symbols symbols;
 
@@ -35,7 +38,11 @@ struct recorder {
 
 static void recorder_deinit(struct recorder *recorder)
 {
-	capture_close(&recorder->capture);
+	CLEANUP(number_list_deinit) number_list slow = { 0 };
+
+	capture_close(&recorder->capture, &slow);
+	hotplug_close(&recorder->hotplug, &slow);
+	janitor_close_later(&slow);
 	probes_remove(&recorder->probes);
 	tracefs_close(&recorder->tracefs);
 	perf_output_deinit(&recorder->output);
@@ -48,11 +55,10 @@ static void recorder_deinit(struct recorder *recorder)
 
 static void list_tasks(const struct recorder *recorder, struct inventory *into)
 {
-	pid_list roots = { 0 };
-
-	subject_list_pids(&recorder->subject, &roots);
-	inventory_list_tasks(into, recorder->request->tasks_only ? &roots : NULL);
-	VEC_FREE(&roots);
+	if (recorder->request->tasks_only)
+		subject_list_tasks(&recorder->subject, into);
+	else
+		inventory_list_tasks(into, NULL);
 }
 
 static void list_files(const struct recorder *recorder, struct inventory *inventory)
@@ -111,23 +117,17 @@ static struct error *error_of_output(const char *path, const struct perf_output 
  */
 static void visit_busy_cpus(const struct inventory *inventory)
 {
-	cpu_set_t allowed, visited, one;
+	cpu_set_t visited;
 
-	if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
-		return;
 	CPU_ZERO(&visited);
 	VEC_FOR_EACH(task, &inventory->tasks) {
 		int cpu = task->busy_cpu;
 
-		if (cpu < 0 || task->pid == getpid() || !CPU_ISSET(cpu, &allowed) ||
-		    CPU_ISSET(cpu, &visited))
+		if (cpu < 0 || task->pid == getpid() || CPU_ISSET(cpu, &visited))
 			continue;
 		CPU_SET(cpu, &visited);
-		CPU_ZERO(&one);
-		CPU_SET(cpu, &one);
-		sched_setaffinity(0, sizeof(one), &one);
+		system_visit_cpu(cpu);
 	}
-	sched_setaffinity(0, sizeof(allowed), &allowed);
 }
 
 static struct error *select_events(struct recorder *recorder)
@@ -158,6 +158,9 @@ static struct error *prepare(struct recorder *recorder)
 	TRY(destination_create_file(request->path, &recorder->destination));
 	recorder->own_kernel_tid = capture_own_kernel_tid();
 	TRY(select_events(recorder));
+	TRY(hotplug_open(&recorder->hotplug, request, recorder->tracefs.root, &recorder->capture));
+	subject_also_watch(&recorder->subject, recorder->hotplug.ready_fd);
+	wall_clock_has_jumped(&recorder->wall_clock);
 	if (request->tasks_only)
 		list_tasks(recorder, &recorder->inventory);
 	TRY(capture_open(&recorder->capture, request, &recorder->tracepoints, &recorder->inventory,
@@ -170,20 +173,46 @@ static struct error *prepare(struct recorder *recorder)
 	list_files(recorder, &recorder->inventory);
 	if (request->snapshot_bytes)
 		return NULL;
-	VEC_FOR_EACH(ring, &recorder->capture.rings)
-		subject_also_watch(&recorder->subject, ring->fd);
 	begin_file(recorder, &recorder->inventory, &notes, recorder->destination.fd,
 		   &recorder->output);
 	return error_of_output(request->path, &recorder->output);
 }
 
-static void drain(struct recorder *recorder)
+static enum subject_news wait_and_follow_cpus(struct recorder *recorder)
 {
-	bool had_records = false;
+	const struct capture *capture = &recorder->capture;
+
+	while (!recorder->request->snapshot_bytes && recorder->watched_rings < capture->rings.count)
+		subject_also_watch(&recorder->subject,
+				   capture->rings.items[recorder->watched_rings++].fd);
+
+	enum subject_news news = subject_wait(
+		&recorder->subject, hotplug_patience_ms(&recorder->hotplug, DRAIN_INTERVAL_MS));
+	hotplug_follow(&recorder->hotplug, &recorder->subject);
+	if (wall_clock_has_jumped(&recorder->wall_clock) && !recorder->request->snapshot_bytes)
+		perf_output_drop_wall_clock(&recorder->output);
+	return news;
+}
+
+static void add_cpu_changes(const struct recorder *recorder, bool with_open_gaps, uint64_t from_ns,
+			    struct perf_output *output)
+{
+	CLEANUP(buffer_deinit) struct buffer records = { 0 };
+
+	hotplug_add_records(&recorder->hotplug, with_open_gaps, from_ns, &records);
+	perf_output_add(output, records.data, records.size);
+}
+
+static void drain(struct recorder *recorder, bool is_last)
+{
+	bool had_records = recorder->hotplug.changes.count || is_last;
 
 	VEC_FOR_EACH(ring, &recorder->capture.rings)
 		had_records |= ring_drain(ring, &recorder->output);
-	if (had_records)
+	add_cpu_changes(recorder, is_last, 0, &recorder->output);
+	recorder->hotplug.changes.count = 0;
+	/* A gap is written when it has ended, and readers must not have passed its start. */
+	if (had_records && (is_last || !hotplug_has_open_gap(&recorder->hotplug)))
 		perf_output_end_round(&recorder->output);
 }
 
@@ -222,11 +251,10 @@ static struct error *record_everything(struct recorder *recorder)
 	const char *path = recorder->request->path;
 
 	TRY(destination_publish(&recorder->destination));
-	while (!recorder->output.failure &&
-	       subject_wait(&recorder->subject, DRAIN_INTERVAL_MS) != SUBJECT_IS_OVER)
-		drain(recorder);
+	while (!recorder->output.failure && wait_and_follow_cpus(recorder) != SUBJECT_IS_OVER)
+		drain(recorder, false);
 	stop(recorder);
-	drain(recorder);
+	drain(recorder, true);
 	add_last_losses(recorder);
 	recorder->result->has_trace = perf_output_finish(&recorder->output);
 	if (recorder->output.failure && recorder->subject.has_live_command)
@@ -273,9 +301,12 @@ static struct error *write_snapshot(const struct recorder *recorder,
 	begin_file(recorder, covered_from_ns ? &now : &recorder->inventory, &notes, destination->fd,
 		   &output);
 	for (size_t i = 0; i < count; i++) {
-		ring_copy_write(&copies[i], &output);
+		ring_copy_write(&copies[i], &recorder->capture.rings.items[i].aliases, &output);
 		ring_copy_deinit(&copies[i]);
 	}
+	add_cpu_changes(recorder, true, covered_from_ns, &output);
+	if (recorder->wall_clock.jumped_by_ns > covered_from_ns)
+		perf_output_drop_wall_clock(&output);
 	perf_output_end_round(&output);
 	perf_output_finish(&output);
 	TRY(error_of_output(destination->path, &output));
@@ -295,8 +326,7 @@ static void write_numbered_snapshot(struct recorder *recorder)
 
 static struct error *record_snapshots(struct recorder *recorder)
 {
-	for (enum subject_news news;
-	     (news = subject_wait(&recorder->subject, INT32_MAX)) != SUBJECT_IS_OVER;)
+	for (enum subject_news news; (news = wait_and_follow_cpus(recorder)) != SUBJECT_IS_OVER;)
 		if (news == SUBJECT_WANTS_SNAPSHOT)
 			write_numbered_snapshot(recorder);
 	stop(recorder);

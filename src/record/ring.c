@@ -66,6 +66,31 @@ static uint64_t scan_records(struct ring *ring, uint64_t tail, uint64_t head)
 	return at;
 }
 
+static void copy_out(const struct ring *ring, uint64_t position, uint64_t size_bytes,
+		     struct buffer *into)
+{
+	size_t first_bytes = bytes_before_wrap(ring, position, size_bytes);
+
+	buffer_add(into, ring_at(ring, position), first_bytes);
+	buffer_add(into, ring->data, (size_t)size_bytes - first_bytes);
+}
+
+static void write_records(const struct ring *ring, uint64_t position, uint64_t size_bytes,
+			  struct perf_output *output)
+{
+	CLEANUP(buffer_deinit) struct buffer copy = { 0 };
+	size_t first_bytes = bytes_before_wrap(ring, position, size_bytes);
+
+	if (ring->aliases.list.count) {
+		copy_out(ring, position, size_bytes, &copy);
+		aliases_apply(&ring->aliases, &copy);
+		perf_output_add(output, copy.data, copy.size);
+	} else {
+		perf_output_add(output, ring_at(ring, position), first_bytes);
+		perf_output_add(output, ring->data, (size_t)size_bytes - first_bytes);
+	}
+}
+
 bool ring_drain(struct ring *ring, struct perf_output *output)
 {
 	uint64_t head = head_of(ring), tail = ring->control->data_tail;
@@ -75,14 +100,31 @@ bool ring_drain(struct ring *ring, struct perf_output *output)
 	/* Room goes back piece by piece, so a slow write does not hold all of it. */
 	while (tail != head) {
 		uint64_t size_bytes = scan_records(ring, tail, head) - tail;
-		size_t first_bytes = bytes_before_wrap(ring, tail, size_bytes);
 
-		perf_output_add(output, ring_at(ring, tail), first_bytes);
-		perf_output_add(output, ring->data, (size_t)size_bytes - first_bytes);
+		write_records(ring, tail, size_bytes, output);
 		tail += size_bytes;
 		__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
 	}
 	return true;
+}
+
+bool ring_peek(const struct ring *ring, void *into, size_t size_bytes)
+{
+	uint64_t tail = ring->control->data_tail;
+
+	if (head_of(ring) == tail)
+		return false;
+	for (size_t at = 0; at < size_bytes; at += 8)
+		memcpy((char *)into + at, ring_at(ring, tail + at), 8);
+	return true;
+}
+
+void ring_skip(struct ring *ring)
+{
+	uint64_t tail = ring->control->data_tail;
+	const struct perf_event_header *header = ring_at(ring, tail);
+
+	__atomic_store_n(&ring->control->data_tail, tail + header->size, __ATOMIC_RELEASE);
 }
 
 void ring_pause(const struct ring *ring, bool paused)
@@ -116,11 +158,9 @@ void ring_copy_paused(const struct ring *ring, bool samples_have_ip, struct ring
 {
 	/* The head starts at 0 and falls. */
 	uint64_t head = head_of(ring), size_bytes = MIN(-head, ring->size_bytes);
-	size_t first_bytes = bytes_before_wrap(ring, head, size_bytes);
 
 	*ret = (struct ring_copy){ .samples_have_ip = samples_have_ip };
-	buffer_add(&ret->bytes, ring_at(ring, head), first_bytes);
-	buffer_add(&ret->bytes, ring->data, (size_t)size_bytes - first_bytes);
+	copy_out(ring, head, size_bytes, &ret->bytes);
 
 	/* An event that was under way at the pause may have spoilt the oldest bytes. */
 	size_bytes =
@@ -138,7 +178,8 @@ void ring_copy_paused(const struct ring *ring, bool samples_have_ip, struct ring
 		ret->overwritten_before_ns = time_of_record(ret, VEC_LAST(&ret->starts));
 }
 
-void ring_copy_write(const struct ring_copy *copy, struct perf_output *output)
+void ring_copy_write(const struct ring_copy *copy, const struct aliases *aliases,
+		     struct perf_output *output)
 {
 	CLEANUP(buffer_deinit) struct buffer forwards = { 0 };
 
@@ -152,6 +193,7 @@ void ring_copy_write(const struct ring_copy *copy, struct perf_output *output)
 			start = copy->starts.items[--i - 1];
 		buffer_add(&forwards, copy->bytes.data + start, end - start);
 	}
+	aliases_apply(aliases, &forwards);
 	perf_output_add(output, forwards.data, forwards.size);
 }
 

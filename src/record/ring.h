@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "record/perf_output.h"
+#include "record/aliases.h"
 
 struct ring {
 	uint32_t cpu;
@@ -13,6 +13,8 @@ struct ring {
 	const uint8_t *data;
 	uint64_t size_bytes;
 	uint64_t lost_events; /* as told by the records drained so far */
+	uint64_t lost_by_closed_events;
+	struct aliases aliases;
 };
 
 /* Gives 0 or an errno. */
@@ -21,6 +23,9 @@ void ring_unmap(struct ring *ring);
 
 /* Whether there was anything. */
 bool ring_drain(struct ring *ring, struct perf_output *output);
+/* Copies the start of the oldest record, if there is one. `size_bytes` is a multiple of 8. */
+bool ring_peek(const struct ring *ring, void *into, size_t size_bytes);
+void ring_skip(struct ring *ring);
 
 /* An overwriting ring's content, newest record first. A zeroed copy is empty. */
 struct ring_copy {
@@ -34,5 +39,6 @@ struct ring_copy {
 void ring_pause(const struct ring *ring, bool paused);
 void ring_copy_paused(const struct ring *ring, bool samples_have_ip, struct ring_copy *ret);
 /* Oldest first. */
-void ring_copy_write(const struct ring_copy *copy, struct perf_output *output);
+void ring_copy_write(const struct ring_copy *copy, const struct aliases *aliases,
+		     struct perf_output *output);
 void ring_copy_deinit(struct ring_copy *copy);

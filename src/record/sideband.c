@@ -1,5 +1,6 @@
 #include "record/sideband.h"
 
+#include "read/notes.h"
 #include "record/encode.h"
 
 static size_t begin_record(struct buffer *into, uint32_t type, uint16_t misc)
@@ -60,4 +61,13 @@ void sideband_add_loss(uint64_t events, struct record_trailer trailer, struct bu
 	encode_u64(into, trailer.id);
 	encode_u64(into, events);
 	end_record(into, start, trailer);
+}
+
+void sideband_add_cpu_change(struct cpu_change change, struct buffer *into)
+{
+	size_t start = begin_record(into, PERF_RECORD_THROTTLE, 0);
+
+	change.magic = NOTES_MAGIC;
+	buffer_add(into, &change, sizeof(change));
+	end_record(into, start, (struct record_trailer){ 0 });
 }

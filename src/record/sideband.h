@@ -1,6 +1,7 @@
 /* Records that the kernel would have written, had the recording been on or had there been room. */
 #pragma once
 
+#include "read/perf/cpu_changes.h"
 #include "record/inventory.h"
 #include "record/machine.h"
 
@@ -26,3 +27,4 @@ void sideband_add_tasks(const struct inventory *inventory, struct buffer *into);
 /* With this perf relates the kernel's addresses to symbols. */
 void sideband_add_kernel_map(const struct kernel_symbols *symbols, struct buffer *into);
 void sideband_add_loss(uint64_t events, struct record_trailer trailer, struct buffer *into);
+void sideband_add_cpu_change(struct cpu_change change, struct buffer *into);

@@ -157,6 +157,15 @@ void subject_list_pids(const struct subject *subject, pid_list *into)
 		VEC_PUSH(into, subject->command_pid);
 }
 
+void subject_list_tasks(const struct subject *subject, struct inventory *into)
+{
+	pid_list roots = { 0 };
+
+	subject_list_pids(subject, &roots);
+	inventory_list_tasks(into, &roots);
+	VEC_FREE(&roots);
+}
+
 static void note_descendants(const struct subject *subject, struct buffer *notes)
 {
 	CLEANUP(inventory_deinit) struct inventory inventory = { 0 };

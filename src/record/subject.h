@@ -8,7 +8,7 @@
 #include <signal.h>
 
 #include "base/buffer.h"
-#include "record/request.h"
+#include "record/inventory.h"
 
 /* A zeroed subject is unprepared. */
 struct subject {
@@ -43,6 +43,8 @@ struct error *subject_start(struct subject *subject);
 
 /* The processes that the recording is about: those asked for, or else the command. */
 void subject_list_pids(const struct subject *subject, pid_list *into);
+/* Their tasks, and those of their descendants. */
+void subject_list_tasks(const struct subject *subject, struct inventory *into);
 void subject_add_notes(const struct subject *subject, struct buffer *notes);
 
 /* Makes subject_wait() return whenever `fd` is readable. */

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -78,17 +79,29 @@ static void add_number(void *list, uint32_t number)
 	VEC_PUSH((number_list *)list, number);
 }
 
-struct error *system_online_cpus(number_list *ret)
+struct error *system_list_cpus(const char *which, number_list *ret)
 {
-	static const char path[] = "/sys/devices/system/cpu/online";
+	CLEANUP(freep) char *path = memory_format("/sys/devices/system/cpu/%s", which);
 	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
-	char *list = system_read(&storage, path);
+	char *list = system_read(&storage, "%s", path);
 
 	if (!list)
 		return error_from_errno(path);
 	if (!text_parse_ranges(strsep(&list, "\n"), MOST_CPUS, add_number, ret) || !ret->count)
 		return error_new("%s: this is no list of CPUs", path);
 	return NULL;
+}
+
+void system_visit_cpu(int cpu)
+{
+	cpu_set_t allowed, one;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0 || !CPU_ISSET(cpu, &allowed))
+		return;
+	CPU_ZERO(&one);
+	CPU_SET(cpu, &one);
+	sched_setaffinity(0, sizeof(one), &one);
+	sched_setaffinity(0, sizeof(allowed), &allowed);
 }
 
 bool system_is_in_pid_namespace(void)

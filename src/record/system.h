@@ -25,7 +25,10 @@ void system_list_numbers(number_list *into, const char *path_format, ...) PRINTF
 /* The number after `label` in the text, or 0. */
 uint64_t number_after_label(const char *text, const char *label, int base);
 
-struct error *system_online_cpus(number_list *ret);
+/* Those that are "online", "present" or "possible", in order. */
+struct error *system_list_cpus(const char *which, number_list *ret);
+/* Runs on the CPU for an instant, if this task may. */
+void system_visit_cpu(int cpu);
 /* If so, our process ids are not those in the kernel's events. */
 bool system_is_in_pid_namespace(void);
 uint64_t clock_now_ns(clockid_t clock);

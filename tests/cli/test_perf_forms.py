@@ -105,9 +105,8 @@ def test_events_of_a_cpu_that_was_paused_before_it_wrote_them(delay_ms, tmp_path
         data.finish_round()
     path = data.save(tmp_path / "perf.data")
     found = [event["time_ns"] for event in events(path)]
-    assert len(found) == len(times) and found == sorted(found)
-    assert (found == sorted(times)) == (delay_ms < 10)
-    assert ("late_events" in warnings(path)) == (delay_ms > 10)
+    assert found == sorted(times)
+    assert "late_events" not in warnings(path)
 
 
 def test_overwritten_buffers_are_stored_newest_first(tmp_path):

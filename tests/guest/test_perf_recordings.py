@@ -1,15 +1,13 @@
 """What perf itself writes in each of its modes, read by kblame and by `perf script`."""
 
-import re
 import shutil
-from collections import Counter
 
 import pytest
 
 from support import peers
 from support.guest import Guest
 from support.inputs import event_counts, warnings
-from support.run import events, report, run
+from support.run import events, report
 
 SCRIPT = """
 mkdir -p /tmp; cd /out
@@ -39,13 +37,7 @@ def moments(found):
 
 @pytest.mark.parametrize("name", ["compressed-pipe", "compressed-directory", "both", "one-task"])
 def test_same_events_as_perf(name, out):
-    """An event written too late to be put in order keeps its name and CPU, but not its time."""
-    found, printed = moments(events(out / name)), moments(peers.perf_script_events(out / name))
-    # How late is too late depends on how far ahead the command reads, so `info` cannot tell.
-    warned = re.search(r"(\d+) events were written too late", run("events", out / name).stderr)
-    late = int(warned[1]) if warned else 0
-    assert sorted(moment[1:] for moment in found) == sorted(moment[1:] for moment in printed)
-    assert (Counter(found) - Counter(printed)).total() == late <= len(printed) // 1000
+    assert moments(events(out / name)) == moments(peers.perf_script_events(out / name))
 
 
 def test_overwritten_buffers(out):

@@ -23,7 +23,7 @@ finish() { try $1 true; wait $2 && echo 0 >/out/$1.status || echo $? >/out/$1.st
 """
 
 
-def run_in_guest(folder, script, files=None, programs=(), **options):
+def run_in_guest(folder, script, files=None, programs=(), qemu_options=None, **options):
     """Runs the script in a guest that has kblame and the workload."""
     workload = folder / "workload"
     sources = sorted((ROOT / "tests/guest/workload").glob("*.c"))
@@ -31,6 +31,7 @@ def run_in_guest(folder, script, files=None, programs=(), **options):
         ["cc", "-O1", "-D_GNU_SOURCE", "-static", "-pthread", "-o", workload, *sources], check=True
     )
     guest = Guest(folder, **options)
+    guest.qemu_options = qemu_options or {}
     guest.add_program(BINARY, "/usr/bin/kblame")
     guest.add_program(workload)
     for program in "setpriv", "/sbin/setcap", *programs:

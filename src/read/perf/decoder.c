@@ -12,8 +12,6 @@
 /* Times further than this from those that the file states, or else from the last, are damage. */
 #define STATED_TIME_SLACK_NS (60 * NS_PER_SECOND)
 #define LONGEST_SILENCE_NS (NS_PER_SECOND * 3600 * 24 * 30)
-/* A host can pause a virtual CPU between stamping a sample and writing it. */
-#define LONGEST_PAUSE_NS (10 * NS_PER_MS)
 
 void perf_decoder_init(struct perf_decoder *decoder, const struct perf_classes *classes,
 		       const struct perf_part *part)
@@ -25,7 +23,6 @@ void perf_decoder_init(struct perf_decoder *decoder, const struct perf_classes *
 		.classes = classes,
 		.cpus = memory_new(NO_CPU + 1, sizeof(*decoder->cpus)),
 		.in_pid_namespace = classes->info->in_pid_namespace,
-		.trusts_rounds = !part->milestones.count,
 		.lost_in_gaps = part == file->parts.items ? file->lost_in_other_parts : 0,
 	};
 	if (file->first_sample_ns && file->last_sample_ns >= file->first_sample_ns) {
@@ -398,6 +395,7 @@ bool perf_decoder_leaves(uint32_t type)
 {
 	return type == PERF_USER_TRACING_DATA || type == PERF_USER_AUXTRACE ||
 	       type == PERF_USER_COMPRESSED || type == PERF_USER_COMPRESSED2 ||
+	       type == PERF_USER_FINISHED_ROUND || type == PERF_RECORD_THROTTLE ||
 	       type >= SIMPLEPERF_FIRST;
 }
 
@@ -441,12 +439,6 @@ static bool decode_other(struct perf_decoder *decoder, const uint8_t *record, si
 		return !decoder->file->uses_switch_records ||
 		       !(misc & PERF_RECORD_MISC_SWITCH_OUT) ||
 		       decode_switch(decoder, misc, in, chunk);
-	case PERF_USER_FINISHED_ROUND:
-		/* The next round overlaps this one in time, but hardly the last. */
-		if (decoder->trusts_rounds && decoder->newest_at_last_round_ns > LONGEST_PAUSE_NS)
-			chunk->horizon_ns = decoder->newest_at_last_round_ns - LONGEST_PAUSE_NS;
-		decoder->newest_at_last_round_ns = decoder->newest_ns;
-		return true;
 	default:
 		return !perf_decoder_leaves(type);
 	}

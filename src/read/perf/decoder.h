@@ -17,9 +17,9 @@ struct perf_decoder {
 	struct map late_ids; /* attributes by the ids that simpleperf announces between samples */
 
 	struct perf_cpu *cpus; /* up to NO_CPU */
-	uint64_t newest_ns, newest_at_last_round_ns;
+	uint64_t newest_ns;
 	uint64_t least_plausible_ns, plausible_span_ns;
-	bool has_stated_times, trusts_rounds;
+	bool has_stated_times;
 	uint64_t lost_in_gaps;
 
 	/* Skipped bytes may have held events of any CPU, from its last one to its next. */

@@ -38,7 +38,7 @@ static void read_clock_data(struct cursor *in, struct trace_info *info)
 	cursor_bytes(in, 8); /* version and clock id */
 	uint64_t wall_ns = cursor_u64(in), trace_ns = cursor_u64(in);
 
-	info->has_wall_clock = !in->overrun;
+	info->has_wall_clock = !in->overrun && wall_ns;
 	info->wall_offset_ns = (int64_t)(wall_ns - trace_ns);
 }
 

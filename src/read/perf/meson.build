@@ -2,6 +2,7 @@ sources += files(
   'abi.c',
   'classes.c',
   'counters.c',
+  'cpu_changes.c',
   'decoder.c',
   'features.c',
   'file.c',

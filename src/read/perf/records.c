@@ -2,9 +2,23 @@
 
 #include <inttypes.h>
 
+#include "read/perf/cpu_changes.h"
 #include "read/perf/input.h"
 
 #define MOST_LATE_IDS (1u << 22)
+/* A host can pause a virtual CPU between stamping a sample and writing it. */
+#define USUAL_PAUSE_NS (10 * NS_PER_MS)
+#define STAGE_SAMPLES 65536
+
+/*
+ * Whole rounds with at least STAGE_SAMPLES. The horizon moves only at a stage's end, which also
+ * ends a chunk, so the file alone decides whether an event is too late.
+ */
+struct stage {
+	uint64_t samples_before;
+	uint64_t oldest_ns; /* in its earlier chunks */
+	bool has_ended;
+};
 
 struct perf_records {
 	struct producer producer;
@@ -12,6 +26,8 @@ struct perf_records {
 	struct perf_decoder decoder;
 	uint64_t samples_read;
 	size_t next_milestone;
+	struct stage stage;
+	uint64_t newest_at_last_round_ns;
 	bool at_end;
 	uint32_t cpus_closed;
 };
@@ -79,6 +95,33 @@ static struct error *read_late_ids(struct perf_records *records)
 	return NULL;
 }
 
+static void end_round(struct perf_records *records, struct chunk *chunk)
+{
+	struct stage *stage = &records->stage;
+	uint64_t samples = records->samples_read + chunk->events_read;
+	/* The next round overlaps this one in time, but hardly the last. */
+	uint64_t passed_ns = records->newest_at_last_round_ns;
+
+	passed_ns -= MIN(passed_ns, USUAL_PAUSE_NS);
+	records->newest_at_last_round_ns = records->decoder.newest_ns;
+	if (records->input.part->milestones.count ||
+	    samples - stage->samples_before < STAGE_SAMPLES)
+		return;
+	/* Holding back all of this stage covers a longer pause, and a time that is far ahead. */
+	passed_ns = MIN(passed_ns, MIN(stage->oldest_ns, chunk->first_ns));
+	chunk->horizon_ns = MAX(chunk->horizon_ns, passed_ns);
+	*stage = (struct stage){ samples, UINT64_MAX, true };
+}
+
+static struct error *read_cpu_change(struct perf_input *input, struct chunk *chunk)
+{
+	struct cursor in;
+
+	TRY(perf_input_body(input, &in));
+	cpu_change_decode(in, input->part->path, chunk);
+	return NULL;
+}
+
 static struct error *read_some(struct perf_records *records, struct chunk *chunk)
 {
 	struct perf_input *input = &records->input;
@@ -96,6 +139,10 @@ static struct error *read_some(struct perf_records *records, struct chunk *chunk
 	uint64_t used = input->record_bytes;
 	if (input->type == SIMPLEPERF_EVENT_IDS)
 		TRY(read_late_ids(records));
+	if (input->type == PERF_RECORD_THROTTLE)
+		TRY(read_cpu_change(input, chunk));
+	if (input->type == PERF_USER_FINISHED_ROUND)
+		end_round(records, chunk);
 	if (!perf_decoder_leaves(input->type))
 		used = perf_decode_records(&records->decoder, input->view.at,
 					   input->view.left_bytes, chunk);
@@ -141,8 +188,11 @@ static struct error *fill(struct producer *producer, struct chunk *chunk)
 	struct perf_records *records = (struct perf_records *)producer;
 	uint64_t first_offset = records->input.offset;
 
-	while (!chunk_is_full(chunk) && !records->at_end)
+	records->stage.has_ended = false;
+	while (!chunk_is_full(chunk) && !records->at_end && !records->stage.has_ended)
 		TRY(read_some(records, chunk));
+	if (!records->stage.has_ended)
+		records->stage.oldest_ns = MIN(records->stage.oldest_ns, chunk->first_ns);
 	pass_milestones(records, chunk);
 	chunk->bytes_read = records->input.offset - first_offset;
 	chunk->is_last = records->at_end && close_gaps(records, chunk);
@@ -164,6 +214,7 @@ struct producer *perf_records_new(const struct perf_classes *classes, const stru
 
 	records->producer = (struct producer){ fill, free_records,
 					       .has_deep_rounds = classes->file->parts.count == 1 };
+	records->stage.oldest_ns = UINT64_MAX;
 	perf_input_init(&records->input, classes->file, part);
 	perf_decoder_init(&records->decoder, classes, part);
 	return &records->producer;
