@@ -18,7 +18,7 @@ void cpus_start_with(struct model *model, const first_tasks *first)
 		const struct first_task *found = &first->items[number];
 		struct cpu *cpu = &model->cpus[number];
 
-		if (!found->known)
+		if (!found->known || cpu->has_switched)
 			continue;
 		cpu->running = tasks_get(&model->tasks, found->tid);
 		set_current(cpu, cpu->running, found->tid);
@@ -76,6 +76,9 @@ static struct run_notice unconfirmed_run(const struct model *model, uint32_t cpu
 
 	if (task_is_thread(run.task) &&
 	    (task->cpu != cpu || (!model->cpus[cpu].has_switched && came_later(model, run.task))))
+		run.task = TASK_UNKNOWN;
+	/* A tracer stops following a task before its last switch. */
+	if (model->info->omits_tasks && task->has_exited)
 		run.task = TASK_UNKNOWN;
 	return run;
 }
@@ -235,9 +238,34 @@ static void on_switch_of_subject(void *state, const void *notice)
 	on_switch(model, &event);
 }
 
+static void on_filtered_switch(void *state, const void *notice)
+{
+	struct model *model = state;
+	const struct switch_filter *filter = &model->info->switch_filter;
+	struct cpu *cpu = &model->cpus[((const struct event *)notice)->cpu];
+
+	on_switch(model, notice);
+	model_task(model, model->current)->was_switched_out = true;
+
+	/* Only a task that is followed shows its own switches, and its forks. */
+	const struct task *next = model_task(model, cpu->running);
+	if ((model->info->omits_tasks && !next->was_switched_out && !next->born_ns) ||
+	    !switch_filter_fits(filter, next->tid, next->comm))
+		cpu->running = TASK_UNKNOWN;
+}
+
 void cpus_attach(struct model *model)
 {
+	bool is_filtered = trace_info_lacks_switches(model->info);
+
+	/* The first switch shown need not be a CPU's first, so it says nothing of the time before.
+	 */
+	for (uint32_t number = 0; is_filtered && number < MOST_CPUS; number++)
+		model->cpus[number].has_switched = true;
 	model_handle(model, EV_CPU_STATE, on_cpu_state, model);
 	model_handle(model, EV_SWITCH,
-		     model->info->has_subject_only ? on_switch_of_subject : on_switch, model);
+		     model->info->has_subject_only ? on_switch_of_subject
+		     : is_filtered		   ? on_filtered_switch
+						   : on_switch,
+		     model);
 }

@@ -371,7 +371,7 @@ static bool has_silent_cpu(const struct model *model)
 	for (uint32_t cpu = 0; cpu < MIN(model->info->cpu_count, MOST_CPUS); cpu++)
 		if (!model->cpus[cpu].has_switched)
 			return !model->info->has_subject_only;
-	return false;
+	return trace_info_lacks_switches(model->info);
 }
 
 void states_show_open_of(const struct states *states, task_id task, uint64_t end_ns,

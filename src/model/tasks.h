@@ -35,7 +35,8 @@ struct task {
 	uint8_t fork_sources;
 	uint8_t role;
 	bool has_run, has_exited, is_dead;
-	uint64_t born_ns; /* 0 if before the trace */
+	bool was_switched_out; /* kept only in traces that lack some switches */
+	uint64_t born_ns;      /* 0 if before the trace */
 	uint64_t died_ns;
 };
 

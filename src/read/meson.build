@@ -11,6 +11,7 @@ sources += files(
   'shuffle.c',
   'source.c',
   'task_state.c',
+  'switch_filter.c',
   'ticks.c',
   'trace_info.c',
   'vocabulary.c',

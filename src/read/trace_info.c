@@ -17,6 +17,7 @@ void trace_info_deinit(struct trace_info *info)
 	}
 	VEC_FREE(&info->modules);
 	VEC_FREE(&info->node_of_cpu);
+	switch_filter_deinit(&info->switch_filter);
 	text_list_deinit(&info->counter_names);
 	VEC_FOR_EACH(flag, &info->gfp_names)
 		free(flag->name);

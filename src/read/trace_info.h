@@ -3,6 +3,7 @@
 
 #include "base/warnings.h"
 #include "read/event.h"
+#include "read/switch_filter.h"
 #include "read/syscall/calls.h"
 
 #define VERSION(major, minor, patch) ((uint32_t)(major) << 20 | (minor) << 12 | (patch))
@@ -54,6 +55,7 @@ struct trace_info {
 	int64_t wall_offset_ns;	  /* wall-clock time minus event time */
 	uint64_t covered_from_ns; /* older events of some CPUs were overwritten */
 
+	struct switch_filter switch_filter;
 	text_list counter_names;
 	flag_names gfp_names;	/* in the order in which they are to be matched */
 	bool invents_gfp_masks; /* the trace has only the names */
@@ -93,6 +95,11 @@ void trace_info_set_text(char **member, const char *text);
 static inline bool trace_info_has_address(const struct trace_info *info, uint64_t address)
 {
 	return address && !(info->invents_addresses && address >> 60 == STAND_IN_BASE >> 60);
+}
+
+static inline bool trace_info_lacks_switches(const struct trace_info *info)
+{
+	return info->omits_tasks || info->switch_filter.has_expression;
 }
 
 /* -1 if unknown. */

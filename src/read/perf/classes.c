@@ -12,12 +12,8 @@ static void init_plain_class(struct perf_classes *classes, struct perf_class *cl
 			     const struct read_request *request)
 {
 	struct binding *binding = ARENA_NEW(&classes->arena, struct binding);
-	struct read_request without_kinds = *request;
 
-	/* It has no fields, whatever its name promises. */
-	without_kinds.kinds = 0;
-	binding_init(binding, classes->info, &without_kinds, class->attribute.name ?: "sample",
-		     NULL, 0);
+	binding_init(binding, classes->info, request, class->attribute.name ?: "sample", NULL, 0);
 	class->binding = binding;
 }
 
@@ -61,7 +57,10 @@ struct perf_classes *perf_classes_new(const struct perf_file *file, const struct
 {
 	struct perf_classes *classes = NEW(struct perf_classes);
 	CLEANUP(map_deinit) struct map by_format = { 0 };
+	struct read_request *without_kinds = ARENA_NEW(&classes->arena, struct read_request);
 
+	*without_kinds = *request;
+	without_kinds->kinds = 0;
 	classes->file = file;
 	classes->info = info;
 	classes->list =
@@ -71,15 +70,18 @@ struct perf_classes *perf_classes_new(const struct perf_file *file, const struct
 
 		class->attribute = file->attributes.items[i];
 		if (!class->attribute.format) {
-			init_plain_class(classes, class, request);
+			/* It has no fields, whatever its name promises. */
+			init_plain_class(classes, class, without_kinds);
 			continue;
 		}
 
-		uint32_t twin = map_get(&by_format, class->attribute.format->id, 0);
+		bool is_set_aside = class->attribute.is_set_aside;
+		uint32_t twin = map_get(&by_format, class->attribute.format->id, is_set_aside);
 		init_tracepoint_class(classes, class,
-				      twin == MAP_MISSING ? NULL : &classes->list[twin], request);
+				      twin == MAP_MISSING ? NULL : &classes->list[twin],
+				      is_set_aside ? without_kinds : request);
+		map_set(&by_format, class->attribute.format->id, is_set_aside, i);
 		classes->reads_mappings |= perf_abi_plan(class, info->arch);
-		map_set(&by_format, class->attribute.format->id, 0, i);
 	}
 	for (uint32_t i = 0; i < file->attributes.count; i++)
 		classes->has_quick_class |= perf_quick_plan(&classes->list[i]);

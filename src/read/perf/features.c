@@ -42,14 +42,37 @@ static void read_clock_data(struct cursor *in, struct trace_info *info)
 	info->wall_offset_ns = (int64_t)(wall_ns - trace_ns);
 }
 
-static void read_command_line(struct cursor *in, struct perf_file *perf)
+/* The recorded command can have a --filter of its own, with no "--" before it. */
+static bool is_filter_of_switches(const char *filter, bool follows_switch)
 {
+	return strstr(filter, "prev_") || strstr(filter, "next_") ||
+	       (follows_switch && (strcasestr(filter, "comm") || strcasestr(filter, "cpu")));
+}
+
+/* A filter is for the events of the last -e. */
+static void read_command_line(struct cursor *in, struct perf_file *perf, struct trace_info *info)
+{
+	const char *option = "";
+	bool names_switch = true;
+
 	for (uint32_t left = cursor_u32(in); left && !in->overrun; left--) {
 		const char *word = read_string(in);
+		const char *events = text_in_words(option, "-e -ae --event")
+					     ? word
+					     : text_after(word, "--event=");
+		const char *filter =
+			text_equal(option, "--filter") ? word : text_after(word, "--filter=");
 
 		if (text_equal(word, "--"))
 			return;
-		perf->has_filter |= text_equal(word, "--filter") || text_after(word, "--filter=");
+		events = events ?: strchr(word, ':') ? text_after(word, "-e") : NULL;
+		if (events)
+			names_switch = strstr(events, "sched_switch") ||
+				       (strstr(events, "sched") && strchr(events, '*'));
+		if (filter && is_filter_of_switches(filter, names_switch))
+			switch_filter_add(&info->switch_filter, filter);
+		perf->has_filter |= filter != NULL;
+		option = word;
 	}
 }
 
@@ -103,7 +126,7 @@ struct error *perf_file_add_feature(struct perf_file *perf, uint64_t feature, st
 		info->cpu_count = MIN(online, MOST_CPUS);
 		break;
 	case PERF_FEATURE_COMMAND_LINE:
-		read_command_line(&body, perf);
+		read_command_line(&body, perf, info);
 		break;
 	case PERF_FEATURE_EVENT_NAMES:
 		read_event_names(&body, perf);

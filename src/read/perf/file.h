@@ -30,6 +30,7 @@ struct perf_attribute {
 	uint64_t sample_type, read_format;
 	uint64_t user_registers; /* a mask of those that its samples have */
 	bool is_sampled;	 /* only some occurrences were recorded */
+	bool is_set_aside;	 /* its samples are listed and counted, but not analysed */
 	bool has_id_trailer, has_switch_records, is_newest_first;
 
 	uint32_t id_at, tid_at, time_at, cpu_at;

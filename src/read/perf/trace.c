@@ -26,24 +26,35 @@ struct event_census {
 	size_t decoded, without_format, without_payload;
 };
 
-static void describe_tracepoint(const struct perf_file *file,
-				const struct perf_attribute *attribute, struct map *seen,
-				struct trace_info *info)
+/* `analysed` has the index of an attribute for each format. */
+static void describe_tracepoint(struct perf_file *file, struct perf_attribute *attribute,
+				struct map *analysed, struct trace_info *info)
 {
 	const struct tracepoint_format *format = attribute->format;
+	uint32_t earlier = map_get(analysed, format->id, 0);
 
-	if (attribute->is_sampled)
-		warn_of_damage(&info->warnings, "sampled_events",
-			       "only a sample of the %s events was recorded, so counts and times "
-			       "are wrong; record with -c 1",
-			       format->name);
-	if (map_get(seen, format->id, 0) == MAP_MISSING)
-		info->declared |= tracepoint_kind_bit(&file->formats, format);
-	else
+	if (attribute->is_sampled) {
+		attribute->is_set_aside = true;
+		warn_of_damage(
+			&info->warnings, "sampled_events",
+			"only a sample of the %s events was recorded, so they are not analysed; "
+			"record with -c 1",
+			format->name);
+		return;
+	}
+	info->declared |= tracepoint_kind_bit(&file->formats, format);
+	if (earlier != MAP_MISSING) {
+		struct perf_attribute *other = &file->attributes.items[earlier];
+		/* It may have stacks or counters. */
+		bool says_more = attribute->sample_type & ~other->sample_type;
+
+		(says_more ? other : attribute)->is_set_aside = true;
 		warn_about(&info->warnings, "repeated_event",
-			   "%s was enabled more than once, so its events may count twice",
-			   format->name);
-	map_set(seen, format->id, 0, 0);
+			   "%s was enabled more than once, and only one of those is analysed%s",
+			   format->name, file->has_filter ? "; join their filters with ||" : "");
+	}
+	if (!attribute->is_set_aside)
+		map_set(analysed, format->id, 0, (uint32_t)(attribute - file->attributes.items));
 }
 
 static struct event_census bind_formats(struct perf_file *file, struct trace_info *info)
@@ -118,8 +129,9 @@ static void warn_of_selection(const struct perf_file *file, struct trace_info *i
 	if (file->follows_tasks)
 		warn_about(
 			&info->warnings, "partial_recording",
-			"only the events of some tasks were recorded, so times on a CPU, waits and "
-			"live memory are not reliable; record with -a");
+			"only the events of some tasks were recorded, so most times on a CPU and "
+			"waits "
+			"are unknown, and memory that others freed counts as live; record with -a");
 	if (file->has_filter)
 		warn_about(&info->warnings, "filtered_events",
 			   "the events were recorded through a --filter, so the results leave out "
