@@ -216,7 +216,7 @@ static void drain(struct recorder *recorder, bool is_last)
 		perf_output_end_round(&recorder->output);
 }
 
-static void stop(const struct recorder *recorder)
+static void stop(struct recorder *recorder)
 {
 	CLEANUP(inventory_deinit) struct inventory inventory = { 0 };
 
@@ -226,6 +226,7 @@ static void stop(const struct recorder *recorder)
 		list_tasks(recorder, &inventory);
 		visit_busy_cpus(&inventory);
 	}
+	hotplug_follow(&recorder->hotplug, &recorder->subject);
 	capture_set_enabled(&recorder->capture, false);
 }
 
