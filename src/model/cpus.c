@@ -1,5 +1,6 @@
 #include "model/cpus.h"
 
+#include "base/text.h"
 #include "model/core.h"
 
 static const struct anomaly missing_switch = {
@@ -76,6 +77,9 @@ static struct run_notice unconfirmed_run(const struct model *model, uint32_t cpu
 
 	if (task_is_thread(run.task) &&
 	    (task->cpu != cpu || (!model->cpus[cpu].has_switched && came_later(model, run.task))))
+		run.task = TASK_UNKNOWN;
+	/* This thread takes the CPU off line, which ends perf's events there. */
+	if (task->comm && text_after(task->comm, "cpuhp/"))
 		run.task = TASK_UNKNOWN;
 	/* A tracer stops following a task before its last switch. */
 	if (model->info->omits_tasks && task->has_exited)

@@ -108,3 +108,11 @@ def test_intervals_share_the_time_off_line(cycled):
         3500,
     ]
     assert [row["cpus"] for row in totals] == [2, 2, 2, 1, 1, 1, 2, 2, 2, 2]
+
+
+def test_a_cpu_that_perf_lost_to_hotplug_is_not_busy_to_the_end(tmp_path):
+    s = Scenario(cpus=2)
+    s.at(1000, 0).switch(s.task(100, "steady")).at(11000, 0).switch(IDLE)
+    s.at(2000, 1).switch(s.task(20, "cpuhp/1"))
+    cpus = rows_by("cpu", "cpus", "cpu", s.save_perf(tmp_path / "perf.data"))
+    assert parts(cpus[1]) == (0, 1000, 9000, 0)
