@@ -102,7 +102,8 @@ Pruning takes rows away, but no time: a process without a row of its own is draw
 	in which case *end_ns* is its last sign of life. *exit_code* or *signal*. *cpu_ns*,
 	*cpu_wait_ns* (on a run queue), *io_delay_ns* (waiting for block I/O), *blocked_ns* (in
 	uninterruptible sleep, for any reason), *swap_delay_ns*, *reclaim_delay_ns*, *read_bytes* and
-	*written_bytes* (of storage), *peak_rss_bytes* and *command_line*.
+	*written_bytes* (of storage), *peak_rss_bytes* and *command_line*. *estimated_cpu_ns* is the
+	part of *cpu_ns* that was measured only for it and its siblings together.
 
 *boot_commands*
 	The same sums by *comm*, with the number of *processes*.

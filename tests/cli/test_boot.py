@@ -59,6 +59,7 @@ def test_every_kind_of_record_in_our_journal(folder):
         (111, 3, None, r"a x\y"),
         (50, None, 9, None),
     ]
+    assert processes(folder, "estimated_cpu_ns")[1:] == [(11,), (0,)]
     counters = "cpu_wait_ns swap_delay_ns reclaim_delay_ns read_bytes written_bytes peak_rss_bytes"
     assert processes(folder, *counters.split())[1] == (20, 4, 5, 600, 700, 8192)
     assert warning_codes("boot", folder) == []

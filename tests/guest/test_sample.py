@@ -94,6 +94,8 @@ def test_500_short_processes_have_their_cpu_time(kernel, tmp_path):
 
     listed = rows("boot_processes", "boot", out / "short")
     assert {(pid, ppid) for pid, ppid, _ in waits} < {(row["pid"], row["ppid"]) for row in listed}
+    tails = {process.pid: process.tail_ns for process in archive.processes}
+    assert {row["pid"]: row["estimated_cpu_ns"] for row in listed} == tails
     whole_ns = int(archive.header["kblame.command.cpu_ns"])
     assert sum(row["cpu_ns"] for row in listed) == pytest.approx(whole_ns, rel=0.02)
 

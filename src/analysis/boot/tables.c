@@ -55,6 +55,7 @@ const struct table_spec boot_processes_table = {
 		{ "exit_code", "EXIT", UNIT_ID, RULE_SAME, LEVEL_WIDE },
 		{ "signal", "SIGNAL", UNIT_ID, RULE_SAME, LEVEL_WIDE },
 		USE_COLUMNS(LEVEL_WIDE),
+		{ "estimated_cpu_ns", "CPU ESTIMATED", UNIT_NS, RULE_SUM, LEVEL_WIDE },
 		{ "peak_rss_bytes", "PEAK RSS", UNIT_BYTES, RULE_MAX, LEVEL_WIDE },
 		{ "command_line", "COMMAND LINE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE }),
 };
@@ -173,6 +174,9 @@ static void add_process(struct table *table, const struct process *process)
 		  cell_if(status >= 0 && WIFEXITED(status), cell_id(WEXITSTATUS(status))),
 		  cell_if(status >= 0 && WIFSIGNALED(status), cell_id(WTERMSIG(status))),
 		  USE_CELLS(process->totals, life->known),
+		  cell_if(life->known & AMOUNT_BIT(AMOUNT_CPU_NS),
+			  cell_unsigned(MIN(process->totals[AMOUNT_ESTIMATED_CPU_NS],
+					    process->totals[AMOUNT_CPU_NS]))),
 		  cell_if(life->peak_rss_bytes, cell_unsigned(life->peak_rss_bytes)),
 		  cell_text(life->command_line));
 }

@@ -190,6 +190,8 @@ static bool take_tail(struct journal *journal, struct record *record)
 		return false;
 	emit_delay(journal->reading, record->process, record->time_ns, record->time_ns,
 		   AMOUNT_CPU_NS, cpu_ns);
+	emit_delay(journal->reading, record->process, record->time_ns, record->time_ns,
+		   AMOUNT_ESTIMATED_CPU_NS, cpu_ns);
 	life_of(journal, record)->known |= AMOUNT_BIT(AMOUNT_CPU_NS);
 	return true;
 }
