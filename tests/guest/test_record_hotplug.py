@@ -69,7 +69,7 @@ record() {
 """
 SCRIPT += "".join(f"record {name} '{options}' cycles\n" for name, options in MODES.items())
 SCRIPT += "record slept '' sleep\n"
-SCRIPT += "record added '' plug 4; record added_tasks --tasks-only plug 5\n"
+PLUGGING = "record added '' plug 4; record added_tasks --tasks-only plug 5\n"
 
 
 def plug_cpus_on_request(folder, stop):
@@ -90,8 +90,10 @@ def out(request, tmp_path_factory):
     (folder / "monitor.out").touch()
     threading.Thread(target=plug_cpus_on_request, args=(folder, stop), daemon=True).start()
     machine = {"-smp": "4,sockets=6,maxcpus=6", "-monitor": "pipe:monitor"}
+    # Linux 6.12 does not take QEMU 7.2's empty sockets for possible CPUs.
+    script = SCRIPT + PLUGGING * (request.param == "6.1")
     try:
-        return run_in_guest(folder, SCRIPT, {"/stage": STAGE}, (), machine, kernel=request.param)
+        return run_in_guest(folder, script, {"/stage": STAGE}, (), machine, kernel=request.param)
     finally:
         stop.set()
 
@@ -105,8 +107,10 @@ def times(out, name):
     return [int(line) for line in (out / f"{name}.times").read_text().split()]
 
 
-@pytest.mark.parametrize("name", [*MODES, "added", "added_tasks", "slept"])
-def test_work_on_a_cpu_that_came_back_is_all_there(out, name):
+@pytest.mark.parametrize("name", [*MODES, "slept", "added", "added_tasks"])
+def test_work_on_a_cpu_that_came_back_is_all_there(out, name, request):
+    if name.startswith("added") and request.node.callspec.params["out"] != "6.1":
+        pytest.skip("no CPU can be plugged into this guest")
     trace = out / f"{name}.data"
     assert outcome(out, name)[0] == 0
     assert counts_by_kblame(trace) == counts_by_perf(trace)
@@ -157,7 +161,7 @@ def test_tasks_need_no_gap(out):
 
 def test_no_wall_clock_holds_on_both_sides_of_a_jump(out):
     assert rows("trace_info", "info", out / "slept.data")[0]["begin_time"] is None
-    assert rows("trace_info", "info", out / "added.data")[0]["begin_time"] is not None
+    assert rows("trace_info", "info", out / "system.data")[0]["begin_time"] is not None
 
 
 def test_counters_go_on(out):
