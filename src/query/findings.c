@@ -246,8 +246,9 @@ static void find_slab_growth(struct search *search, struct row row)
 	if (!finding)
 		return;
 	name_task(finding, row, "leaks");
-	say(finding, " holds ", add_size, grown);
-	buffer_add_text(&finding->message, " more slab than at the start");
+	say(finding, " holds ", add_size, number_at(row, "held_bytes"));
+	say(finding, " of slab, ", add_size, grown);
+	buffer_add_text(&finding->message, " more than at the start");
 }
 
 static void find_storm(struct search *search, struct row row)
