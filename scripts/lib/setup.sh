@@ -1,7 +1,9 @@
 # shellcheck shell=bash
 # Installs packages and builds. Sourced, with the top of the repository as the working directory.
 
-BUILD_TOOLS=(gcc meson ninja-build pkg-config scdoc)
+# Meson uses ccache if it finds it. Without the folder in its keys, all checkouts share one cache.
+export CCACHE_NOHASHDIR=true
+BUILD_TOOLS=(gcc ccache meson ninja-build pkg-config scdoc)
 BUILD_LIBRARIES=(
 	libc6-dev libzstd-dev zlib1g-dev libarchive-dev libjson-c-dev libelf-dev libdw-dev
 	libxxhash-dev libcmocka-dev libmnl-dev libsqlite3-dev libcairo2-dev
@@ -10,7 +12,7 @@ BUILD_LIBRARIES=(
 BUILD_PACKAGES=("${BUILD_TOOLS[@]}" "${BUILD_LIBRARIES[@]}" fonts-dejavu-core)
 
 # babeltrace2 and perf are the independent readers that the tests compare with.
-TEST_PACKAGES=(python3-pytest protobuf-compiler python3-bt2 babeltrace2 linux-perf trace-cmd)
+TEST_PACKAGES=(python3-pytest{,-xdist} protobuf-compiler python3-bt2 babeltrace2 linux-perf trace-cmd)
 # The original of the lttng-* commands.
 TEST_PACKAGES+=(python3-lttnganalyses)
 
@@ -34,8 +36,12 @@ install_packages() {
 		apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# configure FOLDER [MESON OPTION...]
+configure() {
+	[[ -f $1/build.ninja ]] || meson setup "$@"
+}
+
 # build FOLDER [MESON OPTION...]
 build() {
-	[[ -f $1/build.ninja ]] || meson setup "$@" || return
-	ninja -C "$1" -j "$(nproc)"
+	configure "$@" && ninja -C "$1" -j "$(nproc)"
 }

@@ -32,12 +32,13 @@ cause_of_failure() {
 
 # step TITLE COMMAND...: the step counts as one, besides the tests that it reports.
 step() {
-	local title=$1 log status good bad
+	local title=$1 log status good bad began=$SECONDS
 	shift
 	printf '\n== %s\n' "$title"
 	log=$(mktemp)
 	"$@" 2>&1 | tee "$log"
 	status=${PIPESTATUS[0]}
+	((SECONDS - began < 10)) || echo "($((SECONDS - began)) s)"
 	read -r good bad < <(count_tests "$log")
 	((status == 0)) || failures+=("$title"$'\n'"$(cause_of_failure "$log")")
 	rm -f "$log"
@@ -55,6 +56,7 @@ finish() {
 }
 
 # pytest_on BUILD_FOLDER ARGUMENT...: Debian's Python, which has the modules that were installed.
+# A file's tests stay in one process, as they share its fixtures.
 pytest_on() {
-	KBLAME=$1/kblame /usr/bin/python3 -m pytest -q "${@:2}"
+	KBLAME=$1/kblame /usr/bin/python3 -m pytest -q -n auto --dist loadfile "${@:2}"
 }
