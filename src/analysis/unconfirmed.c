@@ -44,11 +44,11 @@ static bool is_freed_by_rcu(const char *function, uint32_t size_bytes, uint32_t 
 	return text_equal(function, "d_alloc") && size_bytes <= DENTRY_NAME_BYTES;
 }
 
-/* The maple tree frees in bulk until Linux 6.17, and by kfree_rcu() from then on. */
+/* The maple tree frees in bulk, or in newer kernels by kfree_rcu(). */
 static bool is_maple_node(const char *function, uint32_t size_bytes)
 {
 	return (text_after(function, "mas_") || text_after(function, "mt_") ||
-		text_after(function, "mtree_")) &&
+		text_after(function, "mtree_") || text_equal(function, "dst_setup")) &&
 	       size_bytes <= MAPLE_NODE_BYTES;
 }
 

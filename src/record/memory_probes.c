@@ -57,18 +57,19 @@ struct array_probe {
 	struct tier tiers[4];
 };
 
-/* The kernel declares the array without its length, and perf then cannot read or convert it. */
-static void state_length(struct tracepoint *tracepoint, unsigned length)
+/* The kernel declares "u64 objects[]". perf needs the length, and converts only longs whole. */
+static void declare_array(struct tracepoint *tracepoint, unsigned length)
 {
-	const char *format = tracepoint->format, *brackets = strstr(format, "[];");
+	const char *format = tracepoint->format, *name = strstr(format, " objects[");
 
-	if (!brackets)
+	if (!name)
 		return;
 
-	char *stated = memory_format("%.*s[%u]%s", (int)(brackets - format), format, length,
-				     brackets + strlen("[]"));
+	const char *type = (const char *)memrchr(format, ':', (size_t)(name - format)) + 1;
+	char *declared = memory_format("%.*sunsigned long objects[%u%s", (int)(type - format),
+				       format, length, strchr(name, ']'));
 	free(tracepoint->format);
-	tracepoint->format = stated;
+	tracepoint->format = declared;
 }
 
 static bool add_tiers(struct adding adding, const struct array_probe *probe)
@@ -84,7 +85,7 @@ static bool add_tiers(struct adding adding, const struct array_probe *probe)
 
 		if (!added)
 			return false;
-		state_length(added, tier->length);
+		declare_array(added, tier->length);
 		added->filter = tier->filter;
 		added->traits |= probe->traits;
 	}
@@ -154,7 +155,7 @@ void memory_probes_add(const struct probes *probes, const struct record_request 
 		return;
 	if (add_slab_frees(adding))
 		add_bulk_allocs(adding);
-	else
+	else if (!request->tasks_only)
 		record_tell(request,
 			    "bulk frees and kfree_rcu() are not recorded, which takes root "
 			    "and a kernel with kprobes; what they may have freed will be "
