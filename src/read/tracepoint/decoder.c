@@ -75,6 +75,28 @@ static void add_slot(struct tracepoint_decoder *decoder, const struct slot *slot
 	}
 }
 
+/* One copy takes the place of the six loads of a raw system call. */
+static void join_arguments(struct tracepoint_decoder *decoder)
+{
+	size_t count = sizeof(((struct draft *)NULL)->arguments) / 8;
+
+	if (decoder->load_count < count)
+		return;
+
+	const struct tracepoint_load *first = &decoder->loads[decoder->load_count - count];
+	for (size_t i = 0; i < count; i++) {
+		const struct integer_load *integer = &first[i].integer;
+
+		if (first[i].target != offsetof(struct draft, arguments) + 8 * i ||
+		    integer->offset_bytes != first->integer.offset_bytes + 8 * i ||
+		    integer->shift_down || integer->swap)
+			return;
+	}
+	decoder->arguments_at = first->integer.offset_bytes;
+	if (decoder->arguments_at)
+		decoder->load_count -= (uint32_t)count;
+}
+
 struct tracepoint_decoder *tracepoint_decoder_new(const struct tracepoint_formats *formats,
 						  const struct tracepoint_format *format,
 						  const struct trace_info *info,
@@ -95,6 +117,7 @@ struct tracepoint_decoder *tracepoint_decoder_new(const struct tracepoint_format
 	shuffle_init(&decoder->shuffle, &decoder->binding.blank);
 	for (size_t i = 0; i < decoder->binding.slot_count; i++)
 		add_slot(decoder, &decoder->binding.slots[i]);
+	join_arguments(decoder);
 	return decoder;
 }
 
@@ -123,6 +146,8 @@ ALWAYS_INLINE struct span locate(const struct tracepoint_decoder *decoder,
 void tracepoint_load_rest(const struct tracepoint_decoder *decoder, const uint8_t *record,
 			  size_t size_bytes, struct draft *draft, struct chunk *chunk)
 {
+	if (decoder->arguments_at)
+		memcpy(draft->arguments, record + decoder->arguments_at, sizeof(draft->arguments));
 	for (const struct tracepoint_load *load = decoder->loads;
 	     load < decoder->loads + decoder->load_count; load++)
 		draft_store(draft, load->target, load->wide, integer_load(&load->integer, record));

@@ -19,6 +19,7 @@ struct tracepoint_load {
 struct tracepoint_decoder {
 	uint32_t least_bytes; /* a shorter record is damaged */
 	uint32_t load_count, copy_count;
+	uint32_t arguments_at; /* if not 0, a call's registers lie there as the draft has them */
 	bool big_endian;
 	struct shuffle shuffle;
 	struct tracepoint_load loads[MOST_SLOTS]; /* those that the shuffle did not take */
@@ -70,7 +71,7 @@ ALWAYS_INLINE struct draft *tracepoint_decode(const struct tracepoint_decoder *d
 
 	tracepoint_shuffle(decoder, record, &draft->event);
 	draft_clear_parts(draft);
-	if (decoder->load_count | decoder->copy_count)
+	if (decoder->load_count | decoder->copy_count | decoder->arguments_at)
 		tracepoint_load_rest(decoder, record, size_bytes, draft, chunk);
 	if (UNLIKELY(decoder->binding.wants_fields)) {
 		values->size = 0;
