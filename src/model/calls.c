@@ -133,7 +133,7 @@ static NEVER_INLINE const struct event *settle_entry(struct calls *calls, struct
 	return ret;
 }
 
-static void tell_of_entry(struct model *model, const struct caller *caller, uint32_t cpu)
+ALWAYS_INLINE void tell_of_entry(struct model *model, const struct caller *caller, uint32_t cpu)
 {
 	if (model_has_listener(model, NOTICE_CALL_ENTRY)) {
 		struct call_notice call = describe_entry(caller, model->current, cpu);

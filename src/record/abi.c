@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "read/syscall/arguments.h"
 #include "record/system.h"
@@ -11,7 +12,7 @@ void abi_ask_for_mark(const struct tracepoint *tracepoint, struct perf_event_att
 	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
 	struct utsname names;
 
-	if (!text_equal(tracepoint->subsystem, "raw_syscalls") || uname(&names) != 0 ||
+	if (!text_equal(tracepoint->name, "sys_enter") || uname(&names) != 0 ||
 	    !arch_has_two_tables(arch_from_name(names.machine)))
 		return;
 	/* The mark comes only with a register. This one shows int 0x80, and on arm64 it is x2. */
@@ -21,4 +22,27 @@ void abi_ask_for_mark(const struct tracepoint *tracepoint, struct perf_event_att
 	 */
 	if (strstr(system_read(&storage, "/proc/cpuinfo") ?: "", " fred "))
 		attribute->sample_regs_user |= 1 << X86_REGISTER_R9;
+}
+
+bool abi_find_compat_mapping(pid_t pid, struct compat_mapping *ret)
+{
+	static const char *const names[] = { "[vdso]", "[sigpage]" };
+	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
+
+	/* A 64-bit vector starts with a small number, and a 32-bit one with that and its value. */
+	if (!system_read(&storage, "/proc/%d/auxv", pid) || storage.size < 8 ||
+	    load_u64(storage.data, false) <= UINT32_MAX)
+		return false;
+	for (char *rest = system_read(&storage, "/proc/%d/maps", pid); rest;) {
+		const char *line = strsep(&rest, "\n"), *name = strrchr(line, ' ');
+
+		for (size_t i = 0; name && i < ARRAY_SIZE(names); i++) {
+			if (!text_equal(name + 1, names[i]))
+				continue;
+			*ret = (struct compat_mapping){ names[i], strtoull(line, NULL, 16),
+							number_after_label(line, "-", 16) };
+			return true;
+		}
+	}
+	return false;
 }

@@ -1,6 +1,7 @@
 #include "record/sideband.h"
 
 #include "read/notes.h"
+#include "record/abi.h"
 #include "record/encode.h"
 
 static size_t begin_record(struct buffer *into, uint32_t type, uint16_t misc)
@@ -21,6 +22,23 @@ static void end_record(struct buffer *into, size_t start, struct record_trailer 
 	       sizeof(size_bytes));
 }
 
+static void add_compat_mapping(pid_t pid, struct buffer *into)
+{
+	struct compat_mapping mapping;
+
+	if (!abi_find_compat_mapping(pid, &mapping))
+		return;
+
+	size_t start = begin_record(into, PERF_RECORD_MMAP, PERF_RECORD_MISC_USER);
+	encode_u32(into, (uint32_t)pid);
+	encode_u32(into, (uint32_t)pid);
+	encode_u64(into, mapping.begin);
+	encode_u64(into, mapping.end - mapping.begin);
+	encode_u64(into, 0);
+	encode_padded_text(into, mapping.name);
+	end_record(into, start, (struct record_trailer){ 0 });
+}
+
 void sideband_add_tasks(const struct inventory *inventory, struct buffer *into)
 {
 	VEC_FOR_EACH(task, &inventory->tasks) {
@@ -37,6 +55,8 @@ void sideband_add_tasks(const struct inventory *inventory, struct buffer *into)
 		encode_u32(into, (uint32_t)task->tid);
 		encode_padded_text(into, task->comm);
 		end_record(into, start, (struct record_trailer){ 0 });
+		if (task->tid == task->pid)
+			add_compat_mapping(task->pid, into);
 	}
 }
 

@@ -29,6 +29,13 @@ all="exec 3>&- 4>&-; for program in /bin/abi*; do \\$program || exit; done; cp /
 all="$all; /bin/abi64 /bin/abi32 /bin/abi32 /tmp/last || exit; true"
 kblame record --for io --no-summary -o /out/kblame -- sh -c "$all"
 
+mkfifo /tmp/fifo
+waiting <>/tmp/fifo &
+until grep -q pipe /proc/$!/stack && grep -q waiting /proc/$!/comm; do sleep 0.1; done
+await="while grep -q pipe /proc/$!/stack; do sleep 0.1; done; sleep 1"
+kblame record --for syscalls --no-summary -o /out/joined -- sh -c "echo >/tmp/fifo; $await"
+kill $!
+
 cd /sys/kernel/tracing
 echo 1 >options/event-fork
 echo $$ >set_event_pid
@@ -57,6 +64,8 @@ def run_programs(guest, kblame, compilers, script):
     for name, compiler in compilers.items():
         program = build(guest.folder, name, f"{compiler} {FLAGS}", "any_abi.c")
         guest.add_file(f"/bin/{name}", program.read_bytes(), 0o755)
+    waiting = build(guest.folder, "waiting", f"{compilers['abi32']} {FLAGS} -DWAITING", "any_abi.c")
+    guest.add_file("/bin/waiting", waiting.read_bytes(), 0o755)
     return guest.run(script)
 
 
@@ -115,6 +124,19 @@ def test_calls_have_their_names_on_arm64(arm64, trace):
     assert calls_of(arm64 / trace, "abi64") == true_calls()
     assert calls_of(arm64 / trace, "abi32") == true_calls(set_tls=1)
     assert calls_of(arm64 / trace, "last") == true_calls(4, set_tls=2)
+
+
+def joined_calls(out):
+    found = rows("syscalls", "syscalls", "--all-tasks", "--comm", "waiting", out / "joined")
+    return [(row["syscall"], row["calls"]) for row in found]
+
+
+def test_a_call_that_was_under_way_on_x86(x86):
+    assert joined_calls(x86) == [("read", 1)]
+
+
+def test_a_call_that_was_under_way_on_arm64(arm64):
+    assert joined_calls(arm64) == [("read", 1)]
 
 
 def test_text_of_our_recording_has_the_same_calls(x86, tmp_path):

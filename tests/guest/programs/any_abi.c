@@ -3,6 +3,7 @@
  * the line of the first call that the kernel did not answer as expected.
  *
  * any_abi [NEXT ARGUMENT...] ends by running NEXT, with descriptor 3 closed on exec and 4 not.
+ * With -DWAITING it only reads one byte, and then spins.
  * With -DBY_INTERRUPT, x86-64 code makes its getpid calls through int 0x80.
  */
 #if defined(__x86_64__) && defined(__ILP32__)
@@ -134,6 +135,11 @@ __attribute__((used)) static void start(word *stack)
 {
 	static const unsigned long long closed[3] = { 02000101, 0644 }, kept[3] = { 0101, 0644 };
 
+#ifdef WAITING
+	CALL(NR(0, 3, 3, 63), 0, (word)data, 1);
+	for (;;)
+		continue;
+#endif
 	/* The program before this one may have left them. */
 	EXPECT(WRITE(3, 5), -9);
 	WRITE(4, 6);
