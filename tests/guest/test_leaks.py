@@ -136,7 +136,9 @@ def test_a_recording_of_some_tasks_confirms_nothing(out):
 
 def test_perf_reads_the_probes(out, tmp_path):
     perf("data", "convert", "-i", out / "own", "--to-ctf", tmp_path / "ctf")
-    assert (
-        rows("slab_totals", "slab", "--all-tasks", tmp_path / "ctf")[0]["frees"]
-        == (rows("slab_totals", "slab", "--all-tasks", out / "own")[0]["frees"])
+    converted, own = (
+        rows("slab_totals", "slab", "--comm", "wl-*", trace)[0]
+        for trace in (tmp_path / "ctf", out / "own")
     )
+    for column in "allocations", "released_bytes", "live_bytes":
+        assert converted[column] == own[column], column

@@ -13,7 +13,7 @@ from support.recording import (
     run_in_guest,
     true_bytes_by_file,
 )
-from support.run import report, rows, rows_by, warning_codes
+from support.run import report, rows, rows_by, run, warning_codes
 
 SIZES = (
     "pages=2000 huge_pages=4 io_calls=20 fsyncs=3 direct_calls=8 net_calls=10 rounds=100 "
@@ -191,8 +191,9 @@ def test_slab_callers_have_symbols_without_the_traced_kernel(out):
 def test_perf_kmem_agrees(out):
     trace = out / "memory.data"
     text = perf("kmem", "--force", "-i", trace, "--slab", "stat")
-    [totals] = rows("slab_totals", "slab", "--all-tasks", trace)
-    assert f"Total bytes requested: {totals['requested_bytes']}\n" in text.replace(",", "")
+    ours = run("kmem", "-i", trace, "--slab", "stat").stdout
+    [requested] = [line for line in ours.splitlines() if line.startswith("Total bytes requested")]
+    assert f"{requested}\n" in text.replace(",", "")
 
 
 def test_stacks_are_recorded(out):
