@@ -48,6 +48,7 @@ def test_version_1_still_opens():
     assert tables["hosts"]["rows"][0]["duration_ns"] == 100 * MS
     for command, table in [("cpu", "cpus"), ("sched", "sched_latency"), ("slab", "slab_totals")]:
         newer = dict.fromkeys(["unconfirmed_bytes", "held_bytes"] * (command == "slab"))
+        newer |= dict.fromkeys(["offline_ns"] * (command == "cpu"))
         assert sorted(tables[table]["rows"], key=str) == sorted(
             (row | newer for row in rows(table, command, *window)), key=str
         )
