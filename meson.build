@@ -40,6 +40,7 @@ dependencies = [
   dependency('dl'),
   dependency('json-c', version: '>= 0.14'),
   dependency('libxxhash'),
+  dependency('libutf8proc'),
   dependency('libmnl'),
   dependency('libzstd'),
   dependency('zlib'),

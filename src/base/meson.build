@@ -22,5 +22,6 @@ sources += files(
   'temporary.c',
   'text.c',
   'tournament.c',
+  'utf8.c',
   'warnings.c',
 )

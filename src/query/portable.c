@@ -44,18 +44,16 @@ struct table *portable_table_new(const struct table_spec *spec)
 	return table;
 }
 
+static bool respell_invalid(struct buffer *into, struct character character)
+{
+	return character.code == UTF8_INVALID && respell_in_hex(into, character);
+}
+
 char *text_as_utf8(const char *text)
 {
 	struct buffer valid = { 0 };
 
-	while (*text) {
-		const char *start = text;
-
-		if (next_character(&text) == UTF8_INVALID)
-			buffer_format(&valid, "\\x%02x", (unsigned char)*start);
-		else
-			buffer_add(&valid, start, (size_t)(text - start));
-	}
+	add_respelled(&valid, text, respell_invalid);
 	return buffer_take_text(&valid);
 }
 

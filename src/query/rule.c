@@ -129,7 +129,7 @@ static struct error *find_column(struct rule_parser *parser, const char *start, 
 
 static bool is_typographic_quote(const char *text)
 {
-	uint32_t first = *text ? next_character(&text) : 0;
+	uint32_t first = *text ? next_character(&text).code : 0;
 
 	return first >= 0x2018 && first <= 0x201f;
 }

@@ -11,10 +11,8 @@ struct error *(rule_fail_at)(const struct rule_parser *parser, const char *where
 			     const char *format, ...)
 {
 	CLEANUP(buffer_deinit) struct buffer message = { 0 };
-	size_t column = 1;
+	size_t column = 1 + count_characters(parser->line, where);
 
-	for (const char *at = parser->line; at < where; column++)
-		next_character(&at);
 	BUFFER_ADD_VARIADIC(&message, format);
 	if (!parser->path)
 		return error_usage("column %zu: %s", column, buffer_text(&message));

@@ -34,6 +34,10 @@ static void no_field_is_a_formula(void **unused)
 static void shortening_counts_columns(void **unused)
 {
 	assert_int_equal(text_width("a日本"), 5);
+	/* As wcwidth(3) has them: Thai and Hebrew marks take no room, and these symbols two. */
+	assert_int_equal(text_width("\u0e19\u0e49\u05d1\u05bc"), 2);
+	assert_int_equal(text_width("\u231a\u2705\uffe5"), 6);
+	assert_int_equal(text_width("\U0001f321"), 1);
 	ASSERT_ADDS("日...", add_shortened, "日本語日本語", 6);
 	ASSERT_ADDS(".../file", add_shortened, "/a/long/file", 8);
 	ASSERT_ADDS("fits", add_shortened, "fits", 4);

@@ -5,6 +5,7 @@
 
 #include "analysis/period/definition.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 #define MOST_NESTING 100
 #define MOST_QUOTED_BYTES 16
@@ -17,22 +18,18 @@ struct parser {
 	unsigned depth;
 };
 
-static bool continues_character(char byte)
-{
-	return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
 static struct error *fail_at(const struct parser *parser, const char *at, const char *why)
 {
 	CLEANUP(buffer_deinit) struct buffer place = { 0 };
-	size_t line = 1, column = 1, quoted = MIN(strcspn(at, "\n"), MOST_QUOTED_BYTES);
+	const char *line_start = parser->text, *quote_end = at;
+	size_t line = 1;
 
-	for (const char *before = parser->text; before < at; before++) {
-		line += *before == '\n';
-		column = *before == '\n' ? 1 : column + !continues_character(*before);
-	}
-	while (continues_character(at[quoted]))
-		quoted++;
+	for (const char *end; (end = memchr(line_start, '\n', (size_t)(at - line_start))); line++)
+		line_start = end + 1;
+	while (*quote_end && *quote_end != '\n' && quote_end - at < MOST_QUOTED_BYTES)
+		next_character(&quote_end);
+
+	size_t column = 1 + count_characters(line_start, at), quoted = (size_t)(quote_end - at);
 	if (line > 1)
 		buffer_format(&place, "line %zu, ", line);
 	if (!*at)

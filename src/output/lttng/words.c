@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/utf8.h"
 #include "output/escape.h"
 
 #define DATE_LENGTH (sizeof("2026-01-31 ") - 1)
@@ -114,11 +115,11 @@ struct word time_word(struct calendar *calendar, uint64_t trace_ns)
 
 static void add_padded(struct buffer *into, const char *text, size_t width, bool pads_left)
 {
-	size_t start = into->size, characters = 0;
+	size_t start = into->size;
 
 	add_printable(into, text);
-	for (size_t at = start; at < into->size; at++)
-		characters += (into->data[at] & 0xc0) != 0x80;
+
+	size_t characters = count_characters(into->data + start, into->data + into->size);
 	if (characters >= width)
 		return;
 

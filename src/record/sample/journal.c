@@ -19,31 +19,34 @@ static bool is_control(uint32_t code)
 	return code < ' ' || code == 0x7f;
 }
 
+static bool respell_as_escape(struct buffer *out, struct character character)
+{
+	return (is_control(character.code) || character.code == '\\' ||
+		character.code == UTF8_INVALID) &&
+	       respell_in_hex(out, character);
+}
+
 static void add_escaped(struct buffer *out, const char *text)
 {
-	for (const char *start = text; *text; start = text) {
-		uint32_t code = next_character(&text);
+	add_respelled(out, text, respell_as_escape);
+}
 
-		if (is_control(code) || code == '\\' || code == UTF8_INVALID)
-			buffer_format(out, "\\x%02x", (uint8_t)*start);
-		else
-			buffer_add(out, start, (size_t)(text - start));
-	}
+static bool respell_plainly(struct buffer *out, struct character character)
+{
+	if (!is_control(character.code) && character.code != UTF8_INVALID)
+		return false;
+	buffer_add_char(out, character.code == UTF8_INVALID ? '?' : ' ');
+	return true;
 }
 
 /* For bootchart2's files, which have no escapes. pybootchartgui stops at what is not UTF-8. */
 static void add_plain(struct buffer *out, const char *text, char blank)
 {
-	for (const char *start = text; *text; start = text) {
-		uint32_t code = next_character(&text);
+	size_t at = out->size;
 
-		if (is_control(code) || code == ' ')
-			buffer_add_char(out, blank);
-		else if (code == UTF8_INVALID)
-			buffer_add_char(out, '?');
-		else
-			buffer_add(out, start, (size_t)(text - start));
-	}
+	for (add_respelled(out, text, respell_plainly); at < out->size; at++)
+		if (out->data[at] == ' ')
+			out->data[at] = blank;
 }
 
 static void add_text(struct buffer *out, const char *text)
