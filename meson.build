@@ -63,6 +63,7 @@ subdir('src/query')
 subdir('src/output')
 subdir('src/cli')
 subdir('src/record')
+subdir('src/dropin')
 
 configure_file(output: 'config.h', configuration: config)
 

@@ -1,5 +1,5 @@
 /* Files of rules for `kblame check`. */
-#include "query/rule.h"
+#include "query/check/rule.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes);
 

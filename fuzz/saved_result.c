@@ -1,6 +1,6 @@
 /* Saved results: what is read must be written back alike, and be fit to merge, compare and check.
  */
-#include "query/check.h"
+#include "query/check/check.h"
 #include "query/diff.h"
 #include "query/merge.h"
 #include "query/outliers.h"

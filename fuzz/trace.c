@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/args/command.h"
 #include "mutate.h"
 
 #define SEPARATOR "\n--next file--\n"

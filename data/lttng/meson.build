@@ -1,4 +1,4 @@
-# The names that src/cli/lttng/commands.c answers to. The links are also made in the build folder.
+# The names that src/dropin/lttng/commands.c answers to. The links are also made in the build folder.
 lttng_names = ['lttng-analyses-record', 'lttng-track-process']
 foreach analysis : [
   'cputop',

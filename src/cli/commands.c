@@ -1,15 +1,15 @@
 /* Every command, in the order of the help. */
-#include "cli/boot.h"
-#include "cli/compare.h"
-#include "cli/export.h"
-#include "cli/memory_commands.h"
-#include "cli/page.h"
-#include "cli/period_commands.h"
-#include "cli/record.h"
-#include "cli/report.h"
-#include "cli/results.h"
-#include "cli/sample.h"
-#include "cli/why.h"
+#include "cli/commands/boot.h"
+#include "cli/commands/compare.h"
+#include "cli/commands/export.h"
+#include "cli/commands/html.h"
+#include "cli/commands/memory.h"
+#include "cli/commands/periods.h"
+#include "cli/commands/record.h"
+#include "cli/commands/sample.h"
+#include "cli/commands/why.h"
+#include "cli/driver/report.h"
+#include "cli/driver/results.h"
 
 #define USUAL_OPTIONS \
 	&selection_options, &period_window_options, &output_options, &reading_options, &lami_options
@@ -104,7 +104,7 @@ const struct command *const commands[] = {
 	&syscalls_command,
 	&io_command,
 	&boot_command,
-	&page_command,
+	&html_command,
 	&record_command,
 	&pages_command,
 	&slab_command,

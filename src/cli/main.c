@@ -1,9 +1,9 @@
 #include "base/temporary.h"
 #include "base/text.h"
-#include "cli/complete.h"
-#include "cli/help.h"
-#include "cli/signals.h"
-#include "cli/terminal.h"
+#include "cli/args/complete.h"
+#include "cli/args/help.h"
+#include "cli/driver/signals.h"
+#include "cli/driver/terminal.h"
 
 static int explain(const struct invocation *invocation, const struct error *error)
 {

@@ -1,22 +1,20 @@
 sources += files(
   'backlog.c',
   'escape.c',
-  'folded.c',
-  'human.c',
-  'json.c',
-  'json_cell.c',
-  'lami.c',
-  'lami_format.c',
-  'lines.c',
-  'panels.c',
-  'perf_kmem.c',
   'printer.c',
   'stream.c',
-  'text.c',
-  'text_table.c',
   'whole_file.c',
+  'json/json.c',
+  'json/json_cell.c',
+  'json/lami.c',
+  'json/lami_format.c',
+  'json/lines.c',
+  'text/folded.c',
+  'text/human.c',
+  'text/panels.c',
+  'text/text.c',
+  'text/text_table.c',
 )
 subdir('chart')
-subdir('lttng')
 subdir('export')
 subdir('html')

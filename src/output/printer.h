@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "analysis/run.h"
-#include "output/human.h"
-#include "output/lami.h"
+#include "analysis/engine/run.h"
+#include "output/json/lami.h"
+#include "output/text/human.h"
 
 /* As a table's rows_left_out: there are more, but nobody knows how many. */
 #define UNCOUNTED_ROWS SIZE_MAX

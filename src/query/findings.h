@@ -1,7 +1,7 @@
 /* What stands out in a summary, with the command that explains it. A healthy trace has none. */
 #pragma once
 
-#include "analysis/run.h"
+#include "analysis/engine/run.h"
 
 #define MOST_FINDINGS 5
 

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "analysis/run.h"
+#include "analysis/engine/run.h"
 
 struct result_table {
 	struct table *table;

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "output/escape.h"
-#include "output/human.h"
+#include "output/text/human.h"
 
 #define ASSERT_ADDS(expected, function, ...)                       \
 	do {                                                       \

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "model/fd_table.h"
+#include "model/calls/fd_table.h"
 
 #define TABLES 4
 #define PLACES 300

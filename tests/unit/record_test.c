@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "analysis/analysis.h"
+#include "analysis/engine/analysis.h"
 #include "record/catalog.h"
 
 /* A kind without a tracepoint would be missing from every recording, and nothing would say so. */

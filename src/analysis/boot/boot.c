@@ -1,10 +1,10 @@
 #include "analysis/boot/boot.h"
 
 #include "analysis/boot/tables.h"
-#include "analysis/memory.h"
-#include "analysis/mismatch.h"
+#include "analysis/engine/mismatch.h"
+#include "analysis/memory/memory.h"
 #include "base/text.h"
-#include "model/timeline_trace.h"
+#include "model/boot/timeline_trace.h"
 #include "read/container/translated.h"
 
 void boot_request_deinit(struct boot_request *request)

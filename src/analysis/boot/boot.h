@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/boot/chart.h"
-#include "analysis/run.h"
+#include "analysis/engine/run.h"
 
 struct boot_request {
 	const char *crop_after; /* comma-separated names, or NULL */

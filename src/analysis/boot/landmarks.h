@@ -1,7 +1,7 @@
 /* Moments of a timeline: when a named process started, and when the machine came to rest. */
 #pragma once
 
-#include "model/timeline.h"
+#include "model/boot/timeline.h"
 
 #define NEVER UINT64_MAX
 /* How long the machine must rest to count as idle. A cropped chart shows that much of it. */

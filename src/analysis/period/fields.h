@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/period/definition.h"
-#include "model/model.h"
+#include "model/core/model.h"
 
 /* Which field stood at each place in the last event of a class. Zeroed at first. */
 struct field_place {

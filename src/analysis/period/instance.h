@@ -3,7 +3,7 @@
 
 #include "analysis/period/definition.h"
 #include "analysis/period/request.h"
-#include "model/tasks.h"
+#include "model/core/tasks.h"
 
 /* Where an event stands: after `rank` others of that time, among those that periods look at. */
 struct event_place {

@@ -9,7 +9,7 @@
 
 #include "analysis/period/instance.h"
 #include "base/warnings.h"
-#include "model/model.h"
+#include "model/core/model.h"
 
 struct matcher_settings {
 	const struct period_set *set;

@@ -1,5 +1,5 @@
 /* How long the instances of each period took, and how much of that their descendants took. */
-#include "analysis/latency.h"
+#include "analysis/engine/latency.h"
 #include "analysis/period/groups.h"
 #include "analysis/period/matcher.h"
 

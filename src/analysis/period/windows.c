@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/run.h"
+#include "analysis/engine/run.h"
 
 #define FEWER_WINDOWS "choose some with --period-slowest, --period-min or --period-select"
 

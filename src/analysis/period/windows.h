@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "analysis/engine/scope.h"
 #include "analysis/period/matcher.h"
-#include "analysis/scope.h"
 
 /* Every event is counted once for each open scope, and each holds its own sums. */
 #define MOST_OPEN_WINDOWS 10000

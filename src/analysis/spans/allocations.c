@@ -1,8 +1,8 @@
 /* Slab objects and pages from allocation to free, and how much of each is held over time. */
-#include "analysis/memory.h"
+#include "analysis/memory/memory.h"
 #include "analysis/spans/spans.h"
-#include "model/pages.h"
-#include "model/slab.h"
+#include "model/memory/pages.h"
+#include "model/memory/slab.h"
 
 #define LEVEL_STEP_NS (100 * NS_PER_US)
 

@@ -1,8 +1,8 @@
 /* Tasks, and their slices, states and wake-ups. */
 #include "analysis/spans/spans.h"
-#include "model/cpus.h"
-#include "model/interrupts.h"
-#include "model/states.h"
+#include "model/core/cpus.h"
+#include "model/sched/interrupts.h"
+#include "model/sched/states.h"
 
 /* clang-format off */
 const struct table_spec span_tasks = {

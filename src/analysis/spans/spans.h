@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/engine/analysis.h"
 
 /* clang-format off */
 #define SPAN_COLUMN(name, unit) { name, name, unit, RULE_KEY, LEVEL_TEXT }

@@ -1,8 +1,8 @@
 /* System calls, interrupts and block requests. */
-#include "analysis/errors.h"
+#include "analysis/calls/errors.h"
 #include "analysis/spans/spans.h"
-#include "model/block.h"
-#include "model/interrupts.h"
+#include "model/devices/block.h"
+#include "model/sched/interrupts.h"
 
 /* clang-format off */
 const struct table_spec span_calls = {

@@ -1,14 +1,14 @@
 #include "analysis/timelines/timelines.h"
 
-#include "analysis/latency.h"
-#include "analysis/memory.h"
-#include "analysis/unconfirmed.h"
-#include "model/block.h"
-#include "model/cpus.h"
-#include "model/packets.h"
-#include "model/pages.h"
-#include "model/slab.h"
-#include "model/states.h"
+#include "analysis/engine/latency.h"
+#include "analysis/memory/memory.h"
+#include "analysis/memory/unconfirmed.h"
+#include "model/core/cpus.h"
+#include "model/devices/block.h"
+#include "model/devices/packets.h"
+#include "model/memory/pages.h"
+#include "model/memory/slab.h"
+#include "model/sched/states.h"
 
 #define MOST_HEAT_STEPS 1024
 

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/engine/analysis.h"
 #include "analysis/timelines/steps.h"
-#include "model/timeline.h"
+#include "model/boot/timeline.h"
 
 #define MOST_TIMELINE_STEPS 4096
 

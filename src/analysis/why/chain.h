@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/path.h"
+#include "model/history/path.h"
 
 struct chain_node {
 	struct key key;

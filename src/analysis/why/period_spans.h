@@ -1,7 +1,7 @@
 /* The finished instances of periods, among which --worst period chooses. */
 #pragma once
 
-#include "analysis/scope.h"
+#include "analysis/engine/scope.h"
 
 struct period_span {
 	uint64_t begin_ns, end_ns;

@@ -1,8 +1,8 @@
 /* Which task `why` explains, and over which span of time. */
 #pragma once
 
-#include "analysis/scope.h"
-#include "model/history.h"
+#include "analysis/engine/scope.h"
+#include "model/history/history.h"
 
 struct subject {
 	task_id task; /* TASK_UNKNOWN if nothing says which */

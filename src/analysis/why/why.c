@@ -1,7 +1,7 @@
 /* A task's wall time, explained by its critical path. */
 #include <inttypes.h>
 
-#include "analysis/memory.h"
+#include "analysis/memory/memory.h"
 #include "analysis/why/chain.h"
 #include "analysis/why/period_spans.h"
 #include "analysis/why/subject.h"

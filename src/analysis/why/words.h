@@ -1,7 +1,7 @@
 /* The steps of a critical path in plain words. */
 #pragma once
 
-#include "model/path.h"
+#include "model/history/path.h"
 
 /* "name 123" */
 void add_task_name(struct buffer *into, const struct model *model, task_id task);

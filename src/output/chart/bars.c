@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "output/human.h"
+#include "output/text/human.h"
 
 #define NEAR_GUTTER 150
 

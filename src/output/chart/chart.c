@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "output/chart/sheet.h"
-#include "output/human.h"
+#include "output/text/human.h"
 
 #define PIXELS_PER_TICK 70
 #define MOST_CAVEATS 5

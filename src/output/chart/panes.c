@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "output/chart/sheet.h"
-#include "output/human.h"
+#include "output/text/human.h"
 
 #define PANE_HEIGHT 84
 #define PANE_GAP 18

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "output/escape.h"
-#include "output/human.h"
+#include "output/text/human.h"
 
 double sheet_x(const struct sheet *sheet, uint64_t time_ns)
 {

@@ -1,7 +1,7 @@
 /* The tree of processes: names, branches and the legend. */
 #include "output/chart/life.h"
 #include "output/escape.h"
-#include "output/human.h"
+#include "output/text/human.h"
 
 #define ARGUMENTS_HEIGHT 13
 #define DEEPEST_INDENT 14

@@ -3,7 +3,7 @@
 #include "config.h"
 #include "output/escape.h"
 #include "output/export/sqlite_database.h"
-#include "output/json_cell.h"
+#include "output/json/json_cell.h"
 
 /* "kblm", and the version of the schema. */
 #define APPLICATION_ID "1801612397"

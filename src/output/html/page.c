@@ -6,8 +6,8 @@
 #include "config.h"
 #include "output/chart/chart.h"
 #include "output/escape.h"
-#include "output/json_cell.h"
-#include "output/panels.h"
+#include "output/json/json_cell.h"
+#include "output/text/panels.h"
 #include "query/arrange.h"
 
 #define CHART_WIDTH 1240

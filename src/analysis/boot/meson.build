@@ -1,7 +1,0 @@
-sources += files(
-  'boot.c',
-  'chart.c',
-  'landmarks.c',
-  'rows.c',
-  'tables.c',
-)

@@ -1,0 +1,91 @@
+/*
+ * An analysis listens to the model and fills tables. It is one file and one line in registry.c.
+ *
+ * It has a zeroed state for each scope, which starts with a `struct scope *` that is set before
+ * anything is called. Its listeners are subscribed while the scope is open. They clip spans of
+ * time with scope_clip(), count a latency where it ends, and ask scope_selects() first.
+ */
+#pragma once
+
+#include "analysis/engine/scope.h"
+
+/* What makes a table appear. Any table can also be asked for by its name. */
+enum view {
+	VIEW_MAIN,
+	VIEW_DETAIL, /* in JSON, but not in text */
+	VIEW_TOP,
+	VIEW_HISTOGRAM,
+	VIEW_LOG,
+	VIEW_CULPRITS, /* who or what was waited for: --blame, --locks */
+	VIEW_BY_NAME,  /* too large or costly to be given unasked */
+};
+
+struct table_offer {
+	const struct table_spec *spec;
+	enum view view;
+	bool in_summary;
+	const char *const *kinds; /* of a latency: the classes of its spec */
+};
+
+/* The first is the one that CSV gives by default. */
+#define TABLES(...) ((const struct table_offer[]){ __VA_ARGS__, { 0 } })
+
+/*
+ * A box of the summary's text, about 48 columns wide, drawn from tables that are in_summary.
+ * In its templates, "{column}" stands for a cell. A part in square brackets is left out if a cell
+ * in it is unknown, or is a 0 that text would not show.
+ */
+struct panel {
+	const char *title;
+	const struct table_spec *totals;
+	const char *headline; /* for the first row of `totals` */
+	const struct table_spec *rows;
+	const char *label;
+	const char *value; /* the column to rank by; rows where it is 0 are left out */
+};
+
+#define PANELS(...) ((const struct panel[]){ __VA_ARGS__, { 0 } })
+
+struct analysis {
+	const char *command; /* several analyses can share one */
+	const char *events;  /* "this trace has no ...": "sched_switch events" */
+	event_mask needs;    /* it has results if any of these was recorded; 0 for always */
+	event_mask reads;    /* beyond what the core and its parts read */
+	event_mask may_read; /* its adjust_reading asks for these, if a table needs them */
+	const struct model_part *const *parts;
+	const struct table_offer *tables;
+	const struct panel *panels;
+	/* It works from the model's history, so the trace is read before a scope opens. */
+	bool looks_back;
+	/* If it looks back: before the first event, so that it can keep less. */
+	void (*expect_window)(const struct scope *window);
+	/* If it looks back: now and then past the window's end. Reading stops once it is false. */
+	bool (*awaits_events)(const struct scope *window);
+
+	/* Can ask the readers for more, such as stacks. */
+	void (*adjust_reading)(const struct request *request, struct read_request *reading);
+	/* Once, before the first event, such as to configure a part or load symbols. */
+	struct error *(*prepare)(struct model *model, const struct request *request,
+				 warning_list *warnings);
+
+	size_t state_size;
+	void (*open)(void *state);
+	listener *on[NOTICE_KIND_COUNT];
+	/*
+	 * At the scope's end. It is called for events that were not recorded too, after which the
+	 * rows are dropped, and the cells of a totals table made unknown.
+	 */
+	void (*report)(void *state);
+	void (*deinit)(void *state);
+};
+
+/* In the order of the summary. Ends with NULL. */
+extern const struct analysis *const analyses[];
+
+/* Every kind of event that it makes use of: what a recording for it should hold. */
+event_mask analysis_kinds(const struct analysis *analysis);
+
+/* NULL if no analysis offers a table of that name. `ret_analysis` may be NULL. */
+const struct table_offer *find_offer(const char *name, const struct analysis **ret_analysis);
+/* Asks for a table, which must exist, and for the analysis that fills it. */
+void request_add_table(struct request *request, const char *name);

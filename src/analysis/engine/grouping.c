@@ -1,0 +1,185 @@
+#include "analysis/engine/grouping.h"
+
+#include "analysis/engine/scope.h"
+
+/* A row for each file or call is repeated for every ancestor, and a chain of forks has no end. */
+#define DEEPEST_DETAIL 32
+#define DEPTH_UNSET UINT32_MAX
+#define DEPTH_PENDING (UINT32_MAX - 1)
+
+/* The columns that are added, in their order. */
+enum {
+	TASKS_AT,
+	PPID_AT,
+	DEPTH_AT,
+	NODE_AT,
+	PARENT_AT
+};
+
+struct node {
+	task_id parent; /* a process, or TASK_UNKNOWN */
+	uint32_t depth;
+	task_id listed_as; /* itself, or its ancestor at the deepest level that has rows */
+};
+
+struct grouper {
+	const struct tasks *tasks;
+	enum grouping by;
+	struct node *nodes;
+	uint32_t deepest;
+	bool has_deeper;
+	size_t width; /* of the table before */
+	struct table_merger merger;
+	struct cell *row;
+};
+
+static task_id process_of(const struct tasks *tasks, task_id task)
+{
+	/* A thread that took over a process can be the leader of later threads. */
+	return tasks->all.items[tasks->all.items[task].leader].leader;
+}
+
+/* A damaged trace can make a process its own ancestor. The cycle is cut where it is found. */
+static void place_in_tree(struct grouper *grouper, task_id process)
+{
+	VEC(task_id) path = { 0 };
+	struct node *nodes = grouper->nodes;
+
+	for (; process && nodes[process].depth == DEPTH_UNSET; process = nodes[process].parent) {
+		task_id parent =
+			process_of(grouper->tasks, grouper->tasks->all.items[process].parent);
+
+		nodes[process].depth = DEPTH_PENDING;
+		nodes[process].parent =
+			nodes[parent].depth == DEPTH_PENDING ? TASK_UNKNOWN : parent;
+		VEC_PUSH(&path, process);
+	}
+	while (path.count) {
+		task_id next = path.items[--path.count];
+		struct node *node = &nodes[next];
+
+		node->depth = node->parent ? nodes[node->parent].depth + 1 : 0;
+		node->listed_as =
+			node->depth > grouper->deepest ? nodes[node->parent].listed_as : next;
+		grouper->has_deeper |= node->depth > grouper->deepest;
+	}
+	VEC_FREE(&path);
+}
+
+static void add_as_process(struct grouper *grouper, task_id process)
+{
+	if (grouper->by == BY_TREE) {
+		place_in_tree(grouper, process);
+		process = grouper->nodes[process].listed_as;
+	}
+
+	const struct task *all = grouper->tasks->all.items, *leader = &all[process];
+	struct cell *row = grouper->row, *added = row + grouper->width;
+
+	/* A thread whose process is unknown stays apart, under its tid. */
+	row[TID_AT] = cell_if(leader->pid == NO_TID, cell_id(leader->tid));
+	row[PID_AT] = cell_id(leader->pid);
+	row[COMM_AT] = cell_text(leader->comm);
+	row[TASK_AT] = cell_unsigned(process);
+	if (grouper->by == BY_TREE) {
+		const struct node *node = &grouper->nodes[process];
+
+		added[PPID_AT] = cell_id(all[node->parent].tid);
+		added[DEPTH_AT] = cell_unsigned(node->depth);
+		added[NODE_AT] = cell_unsigned(process);
+		added[PARENT_AT] = cell_if(node->parent, cell_unsigned(node->parent));
+	}
+	table_merger_add(&grouper->merger, row);
+}
+
+/* Deepest first, so that each row is added to its parent once, when it is complete. */
+static void roll_up(struct grouper *grouper)
+{
+	const struct table *table = grouper->merger.table;
+	VEC(VEC(size_t)) levels = { 0 };
+	size_t listed = 0;
+
+	for (size_t depth = SIZE_MAX;; depth--) {
+		for (; listed < table->row_count; listed++) {
+			size_t level =
+				(size_t)table_row(table, listed)[grouper->width + DEPTH_AT].integer;
+
+			(void)VEC_REACH(&levels, level);
+			VEC_PUSH(&levels.items[level], listed);
+		}
+		if (!levels.count || !(depth = MIN(depth, levels.count - 1)))
+			break;
+		VEC_FOR_EACH(row, &levels.items[depth]) {
+			memcpy(grouper->row, table_row(table, *row),
+			       table->columns.count * sizeof(struct cell));
+			add_as_process(grouper,
+				       (task_id)grouper->row[grouper->width + PARENT_AT].integer);
+		}
+	}
+	VEC_FOR_EACH(level, &levels)
+		VEC_FREE(level);
+	VEC_FREE(&levels);
+}
+
+static struct table *widen(const struct table *table, enum grouping by)
+{
+	static const struct column added[] = {
+		[TASKS_AT] = { "tasks", "TASKS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
+		[PPID_AT] = { "ppid", "PPID", UNIT_ID, RULE_KEY, LEVEL_WIDE },
+		[DEPTH_AT] = { "depth", NULL, UNIT_ID, RULE_KEY, LEVEL_WIDE },
+		[NODE_AT] = { "node", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN },
+		[PARENT_AT] = { "parent_node", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN },
+	};
+	struct table *wide = table_new_like(table);
+
+	for (size_t i = 0; i < (by == BY_TREE ? ARRAY_SIZE(added) : 1); i++)
+		table_add_column(wide, added[i]);
+	return wide;
+}
+
+static bool has_keys_beside_task(const struct table *table)
+{
+	for (size_t i = TASK_AT + 1; i < table->columns.count; i++)
+		if (table->columns.items[i].rule == RULE_KEY)
+			return true;
+	return false;
+}
+
+void group_rows(struct table **table, enum grouping by, const struct tasks *tasks,
+		warning_list *warnings)
+{
+	if (by == BY_THREAD || table_find_column(*table, "task") != TASK_AT)
+		return;
+
+	struct grouper grouper = { tasks, by, .width = (*table)->columns.count,
+				   .merger.table = widen(*table, by) };
+	grouper.deepest = has_keys_beside_task(*table) ? DEEPEST_DETAIL : UINT32_MAX;
+	grouper.row = memory_new(grouper.merger.table->columns.count, sizeof(struct cell));
+	grouper.nodes = memory_new(tasks->all.count, sizeof(struct node));
+	for (size_t task = FIRST_THREAD; task < tasks->all.count; task++)
+		grouper.nodes[task].depth = DEPTH_UNSET;
+
+	for (size_t i = 0; i < (*table)->row_count; i++) {
+		struct cell *row = grouper.row;
+
+		memcpy(row, table_row(*table, i), grouper.width * sizeof(*row));
+		row[grouper.width + TASKS_AT] = cell_unsigned(1);
+		if (by == BY_COMM) {
+			row[TID_AT] = row[PID_AT] = row[TASK_AT] = cell_unknown();
+			table_merger_add(&grouper.merger, row);
+		} else {
+			add_as_process(&grouper, process_of(tasks, (task_id)row[TASK_AT].integer));
+		}
+	}
+	if (by == BY_TREE)
+		roll_up(&grouper);
+	if (grouper.has_deeper)
+		warn_about(warnings, "deep_tree",
+			   "tables with several rows for a process list %d levels of the tree; "
+			   "deeper processes count in their ancestors' rows",
+			   DEEPEST_DETAIL);
+	free(grouper.row);
+	free(grouper.nodes);
+	table_free(*table);
+	*table = table_merger_finish(&grouper.merger);
+}

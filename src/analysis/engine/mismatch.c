@@ -1,0 +1,133 @@
+#include "analysis/engine/mismatch.h"
+
+#include "analysis/engine/scope.h"
+#include "base/amounts.h"
+#include "base/nearest.h"
+#include "base/text.h"
+
+/* A time of day that is far off was likely given in another zone. */
+static void add_time_of_day(struct buffer *into, const struct trace_info *info, uint64_t time_ns)
+{
+	time_t seconds = (time_t)((time_ns + (uint64_t)info->wall_offset_ns) / NS_PER_SECOND);
+	struct tm local;
+	char text[64];
+
+	if (localtime_r(&seconds, &local) && strftime(text, sizeof(text), "%F %T %Z", &local))
+		buffer_format(into, "; the first event is at %s", text);
+}
+
+static void add_distance(struct buffer *into, const char *option, uint64_t ns, const char *where)
+{
+	buffer_format(into, "%s is ", option);
+	add_duration(into, ns);
+	buffer_format(into, " %s event", where);
+}
+
+void warn_of_stray_window(const struct request *request, const struct trace_info *info,
+			  uint64_t first_ns, uint64_t last_ns, warning_list *warnings)
+{
+	CLEANUP(buffer_deinit) struct buffer why = { 0 };
+	uint64_t begin_ns = first_ns, end_ns = UINT64_MAX;
+	uint64_t span_ns = last_ns - MIN(first_ns, last_ns), far_ns = MAX(span_ns, NS_PER_SECOND);
+
+	error_free(moment_resolve(&request->begin, info, first_ns, &begin_ns));
+	error_free(moment_resolve(&request->end, info, first_ns, &end_ns));
+
+	bool is_outside = end_ns < first_ns || (request->begin.kind && begin_ns > last_ns);
+	bool is_early = request->begin.ns && first_ns - MIN(begin_ns, first_ns) > far_ns;
+	bool is_late = request->end.kind && end_ns - MIN(last_ns, end_ns) > far_ns;
+	if (!is_outside && (begin_ns > first_ns || end_ns < last_ns || !(is_early || is_late))) {
+		if (begin_ns == end_ns)
+			warn_about(warnings, "empty_window", "the window ends where it begins");
+		return;
+	}
+	if (end_ns < first_ns) {
+		add_distance(&why, "--end", first_ns - end_ns, "before the first");
+	} else if (is_early) {
+		add_distance(&why, "--begin", first_ns - begin_ns, "before the first");
+	} else {
+		add_distance(&why, is_outside ? "--begin" : "--end",
+			     (is_outside ? begin_ns : end_ns) - last_ns, "after the last");
+		buffer_add_text(&why, ", which is at +");
+		add_duration(&why, span_ns);
+	}
+	if (request->begin.kind >= MOMENT_DATE || request->end.kind >= MOMENT_DATE)
+		add_time_of_day(&why, info, first_ns);
+	warn_about(warnings, is_outside ? "empty_window" : "whole_window", "the window %s: %s",
+		   is_outside ? "lies outside the trace" : "holds the whole trace",
+		   buffer_text(&why));
+}
+
+struct inquiry {
+	const struct task *tasks;
+	size_t count;
+	warning_list *warnings;
+	const char *code;
+	size_t idle_items;
+};
+
+static const struct task *first_selected(const struct inquiry *inquiry, struct filters filters)
+{
+	for (size_t i = 0; i < inquiry->count; i++)
+		if (filters_select(&filters, &inquiry->tasks[i]))
+			return &inquiry->tasks[i];
+	return NULL;
+}
+
+static void look_for_id(struct inquiry *inquiry, const char *option, int32_t id)
+{
+	const id_list alone = { &id, 1 };
+	const struct task *thread = first_selected(inquiry, (struct filters){ .tids = alone });
+
+	if (text_equal(option, "--tid")
+		    ? thread
+		    : first_selected(inquiry, (struct filters){ .pids = alone }))
+		return;
+	inquiry->idle_items++;
+	if (thread)
+		warn_about(
+			inquiry->warnings, inquiry->code,
+			"no task matches --pid %d, which is a thread of process %d; did you mean "
+			"--tid %d?",
+			id, thread->pid, id);
+	else
+		warn_about(inquiry->warnings, inquiry->code, "no task matches %s %d", option, id);
+}
+
+static void look_for_name(struct inquiry *inquiry, char *glob)
+{
+	CLEANUP(freep) char *bare = memory_copy_text(glob + strspn(glob, "*"));
+	struct nearest nearest = { bare };
+	uint64_t id;
+
+	if (first_selected(inquiry, (struct filters){ .comms = { &glob, 1 } }))
+		return;
+	inquiry->idle_items++;
+	bare[strcspn(bare, "*")] = '\0';
+	for (size_t i = 0; i < inquiry->count; i++)
+		nearest_offer(&nearest, inquiry->tasks[i].comm);
+	warn_about(inquiry->warnings, inquiry->code, "no task matches --comm '%s'%s", glob,
+		   text_to_unsigned(glob, &id) ? "; --pid and --tid take numbers"
+		   : *nearest.hint	       ? nearest.hint
+				   : "; it goes by a task's last name, of at most 15 characters, "
+				     "as 'kblame cpu' lists them");
+}
+
+bool warn_of_idle_filters(const struct filters *filters, const struct task *tasks, size_t count,
+			  warning_list *warnings)
+{
+	struct inquiry inquiry = { tasks, count, warnings };
+	bool selects_any = !filters_select_tasks(filters) || first_selected(&inquiry, *filters);
+
+	inquiry.code = selects_any ? "idle_filter" : "empty_selection";
+	VEC_FOR_EACH(tid, &filters->tids)
+		look_for_id(&inquiry, "--tid", *tid);
+	VEC_FOR_EACH(pid, &filters->pids)
+		look_for_id(&inquiry, "--pid", *pid);
+	VEC_FOR_EACH(glob, &filters->comms)
+		look_for_name(&inquiry, *glob);
+	if (!selects_any && !inquiry.idle_items)
+		warn_about(warnings, inquiry.code,
+			   "no task matches all the filters at once, though each matches some");
+	return selects_any;
+}

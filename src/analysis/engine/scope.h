@@ -1,0 +1,164 @@
+/* A stretch of the trace that the analyses count into: the window, an interval or a period. */
+#pragma once
+
+#include "analysis/engine/request.h"
+#include "model/core/model.h"
+
+/* The filters, worked out. */
+struct selection {
+	bool is_everything;
+	bool *tasks; /* by task_id; NULL for all */
+	size_t task_count;
+	bool *cpus;	      /* NO_CPU + 1 of them; NULL for all */
+	uint8_t hidden_roles; /* a bit for each enum task_role */
+};
+
+bool filters_select(const struct filters *filters, const struct task *task);
+
+/* `survey` has seen the whole window, and so knows each task's last name. */
+void selection_init(struct selection *selection, const struct filters *filters,
+		    const struct model *survey);
+/* Unless a filter picks tasks, leaves out the recorder and those that a recording is not about. */
+void selection_focus(struct selection *selection, const struct filters *filters,
+		     const struct trace_info *info);
+void selection_deinit(struct selection *selection);
+
+/* Takes the rows of a SHAPE_LOG table, which has no derived columns, as they happen. */
+struct log_sink {
+	void (*row)(void *context, const struct table_spec *table, const struct cell *cells);
+	void *context;
+};
+
+struct latency_spec;
+
+/* Hears of every latency that an analysis counts, as it ends. See analysis/engine/latency.h. */
+struct latency_sink {
+	void (*add)(void *context, const struct latency_spec *spec, unsigned kind, uint64_t ns);
+	void *context;
+};
+
+struct scope {
+	struct model *model;
+	const struct request *request;
+	struct selection selection;
+	uint64_t begin_ns;
+	uint64_t end_ns; /* valid in an analysis's report */
+
+	const struct tasks *names; /* knows their last names */
+	const struct pass_facts *facts;
+	warning_list *warnings;
+	struct log_sink log;
+	struct latency_sink latencies; /* an analysis may set it */
+
+	/* Valid in an analysis's report. */
+	event_mask recorded;
+	uint32_t cpu_count;
+	bool is_last;
+	task_id period_task; /* that ended the period of which this is the window */
+	VEC(struct table *) tables;
+	struct error *error; /* an analysis that cannot report sets it */
+};
+
+static inline const struct task *scope_task(const struct scope *scope, task_id task)
+{
+	return task < scope->names->all.count ? &scope->names->all.items[task]
+					      : model_task(scope->model, task);
+}
+
+bool scope_task_has_wanted_name(const struct scope *scope, task_id task);
+
+static inline bool scope_filters_pass_task(const struct scope *scope, task_id task)
+{
+	const struct selection *selection = &scope->selection;
+
+	if (UNLIKELY(scope->request->filters.comms_at_the_time.count) &&
+	    !scope_task_has_wanted_name(scope, task))
+		return false;
+	return !selection->tasks || (task < selection->task_count && selection->tasks[task]);
+}
+
+static inline bool scope_selects_task(const struct scope *scope, task_id task)
+{
+	return scope_filters_pass_task(scope, task) &&
+	       !(scope->selection.hidden_roles >> scope_task(scope, task)->role & 1);
+}
+
+static inline bool scope_selects_cpu(const struct scope *scope, uint32_t cpu)
+{
+	return !scope->selection.cpus || scope->selection.cpus[cpu];
+}
+
+ALWAYS_INLINE bool scope_selects(const struct scope *scope, task_id task, uint32_t cpu)
+{
+	return LIKELY(scope->selection.is_everything) ||
+	       (scope_selects_task(scope, task) && scope_selects_cpu(scope, cpu));
+}
+
+/* For figures of the machine, such as a CPU's or a disk's, which a recording's focus leaves whole.
+ */
+ALWAYS_INLINE bool scope_filters_pass(const struct scope *scope, task_id task, uint32_t cpu)
+{
+	return LIKELY(scope->selection.is_everything) ||
+	       (scope_filters_pass_task(scope, task) && scope_selects_cpu(scope, cpu));
+}
+
+/* How much of a span that ends now, or at the scope's end, lies in the scope. */
+static inline uint64_t scope_clip(const struct scope *scope, uint64_t begin_ns, uint64_t end_ns)
+{
+	return end_ns - MIN(MAX(begin_ns, scope->begin_ns), end_ns);
+}
+
+static inline bool scope_wants(const struct scope *scope, const struct table_spec *table)
+{
+	return request_wants(scope->request, table);
+}
+
+static inline bool scope_recorded(const struct scope *scope, enum event_kind kind)
+{
+	return scope->recorded & EVENT_BIT(kind);
+}
+
+/* A new table of the scope's. It is dropped later if nobody wants it. */
+struct table *scope_table(struct scope *scope, const struct table_spec *spec);
+
+/* Warns that `events` are missing, so that `consequence`, and says how to record them. */
+void scope_warn_not_recorded(struct scope *scope, const char *command, const char *events,
+			     const char *consequence);
+
+/* The columns that stand for a task, on which --by works. A table starts with them. */
+/* clang-format off */
+#define TASK_COLUMNS \
+	{ "tid", "TID", UNIT_ID, RULE_KEY, LEVEL_TEXT }, \
+	{ "pid", "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT }, \
+	{ "comm", "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .is_indented = true }, \
+	{ "task", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN }
+/* clang-format on */
+
+enum {
+	TID_AT,
+	PID_AT,
+	COMM_AT,
+	TASK_AT,
+	TASK_COLUMN_COUNT
+};
+
+#define TASK_CELLS(scope, id)                                                     \
+	cell_id(scope_task(scope, id)->tid), cell_id(scope_task(scope, id)->pid), \
+		cell_text(scope_task(scope, id)->comm), cell_unsigned(id)
+
+/* For logs and top lists, which give the name that a task had at the time. */
+/* clang-format off */
+#define LOG_TASK_COLUMNS \
+	{ "tid", "TID", UNIT_ID, RULE_KEY, LEVEL_TEXT }, \
+	{ "pid", "PID", UNIT_ID, RULE_KEY, LEVEL_WIDE }, \
+	{ "comm", "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 15 }
+/* clang-format on */
+
+#define LOG_TASK_CELLS(model, id)                                                 \
+	cell_id(model_task(model, id)->tid), cell_id(model_task(model, id)->pid), \
+		cell_text(model_task(model, id)->comm)
+
+static inline struct cell cell_cpu(uint32_t cpu)
+{
+	return cell_if(cpu != NO_CPU, cell_unsigned(cpu));
+}

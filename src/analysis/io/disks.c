@@ -1,0 +1,348 @@
+/* Block I/O for each device and layer, and for the tasks that submitted it. */
+#include "analysis/calls/errors.h"
+#include "analysis/engine/latency.h"
+#include "model/devices/block.h"
+
+/* The classes of latency are the operations, and then this. */
+#define QUEUE_CLASS BLOCK_OPERATION_COUNT
+
+/* clang-format off */
+#define DEVICE_COLUMN { "device", "DEVICE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 9 }
+#define TRAFFIC_COLUMNS(service_level) \
+	{ "requests", "REQUESTS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
+	{ "read_bytes", "READ", UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
+	{ "written_bytes", "WRITTEN", UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
+	{ "bytes", "BYTES", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, \
+	{ "discarded_bytes", "DISCARD", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, \
+	  .shown_unless_zero = true }, \
+	{ "reads", "READS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
+	{ "writes", "WRITES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
+	{ "discards", "DISCARDS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
+	{ "flushes", "FLUSHES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
+	{ "errors", "ERRORS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }, \
+	HISTOGRAM_COLUMN("queue_times"), HISTOGRAM_COLUMN("service_times"), \
+	{ "queue_ns", "ALL QUEUE", UNIT_NS, RULE_SUM_OF, LEVEL_WIDE, "queue_times" }, \
+	{ "queue_mean_ns", "QUEUE", UNIT_NS, RULE_MEAN_OF, LEVEL_TEXT, "queue_times" }, \
+	{ "queue_max_ns", "MAX QUEUE", UNIT_NS, RULE_MAX_OF, LEVEL_WIDE, "queue_times" }, \
+	{ "service_ns", "ALL SERVICE", UNIT_NS, RULE_SUM_OF, LEVEL_WIDE, "service_times" }, \
+	{ "service_mean_ns", "SERVICE", UNIT_NS, RULE_MEAN_OF, LEVEL_TEXT, "service_times" }, \
+	{ "service_p99_ns", "P99", UNIT_NS, RULE_P99_OF, service_level, "service_times" }, \
+	{ "service_max_ns", "MAX", UNIT_NS, RULE_MAX_OF, LEVEL_WIDE, "service_times" }
+
+static const struct table_spec disks_table = {
+	"disks", "Block devices (each layer counts the same data again; mean times)",
+	.order = "bytes,requests",
+	COLUMNS(DEVICE_COLUMN,
+		{ "number", "NUMBER", UNIT_TEXT, RULE_KEY, LEVEL_WIDE },
+		{ "layer", "LAYER", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
+		{ "on_device", "ON", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
+		TRAFFIC_COLUMNS(LEVEL_TEXT),
+		{ "depth_sum", NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN },
+		{ "depth_samples", NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN },
+		{ "mean_depth", "DEPTH", UNIT_REAL, RULE_QUOTIENT, LEVEL_TEXT, "depth_sum",
+		  "depth_samples" },
+		{ "max_depth", "MAX DEPTH", UNIT_COUNT, RULE_MAX, LEVEL_WIDE },
+		{ "bios", "BIOS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
+		{ "merges", "MERGES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
+		{ "splits", "SPLITS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
+		{ "requeues", "REQUEUES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }),
+};
+
+static const struct table_spec threads_table = {
+	"disk_threads", "Block I/O by the task that submitted it (mean times)",
+	.order = "bytes,requests",
+	COLUMNS(TASK_COLUMNS, DEVICE_COLUMN, TRAFFIC_COLUMNS(LEVEL_WIDE)),
+};
+
+static const struct table_spec totals_table = {
+	"disk_totals", "All block I/O, at its lowest layer", .shape = SHAPE_TOTALS,
+	COLUMNS(TRAFFIC_COLUMNS(LEVEL_TEXT)),
+};
+
+static const struct latency_spec latencies = {
+	.classes = { "read", "write", "discard", "flush", "other", "queue" },
+	LATENCY_TABLES("disk", "Time in a disk, and in its queue", "block requests",
+		LOG_TASK_COLUMNS,
+		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_WIDE },
+		DEVICE_COLUMN,
+		{ "operation", "OPERATION", UNIT_TEXT, RULE_KEY, LEVEL_WIDE },
+		{ "sector", "SECTOR", UNIT_ID, RULE_KEY, LEVEL_TEXT, .width = 10 },
+		{ "bytes", "BYTES", UNIT_BYTES, RULE_SUM, LEVEL_TEXT },
+		{ "depth", "DEPTH", UNIT_COUNT, RULE_MAX, LEVEL_WIDE },
+		{ "errno", "ERRNO", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }),
+};
+/* clang-format on */
+
+struct traffic {
+	uint64_t requests[BLOCK_OPERATION_COUNT], bytes[BLOCK_OPERATION_COUNT], errors;
+	struct histogram queue_times, service_times;
+};
+
+struct device_row {
+	struct key key;
+	struct traffic traffic;
+	uint64_t depth_sum, depth_samples, max_depth;
+	uint64_t steps[BLOCK_STEP_COUNT];
+};
+
+struct task_row {
+	struct key key; /* the task, and the device */
+	struct traffic traffic;
+};
+
+struct disks_state {
+	struct scope *scope;
+	struct block *block;
+	struct latency_views views;
+	KEYED(struct device_row) rows;
+	KEYED(struct task_row) tasks;
+	struct traffic total;
+};
+
+static void begin(void *opaque)
+{
+	struct disks_state *state = opaque;
+
+	state->block = model_use(state->scope->model, &block_part);
+	latency_open(&state->views, state->scope, &latencies);
+}
+
+/* A request counts for its first share; each has its own bytes, and a failure moves none. */
+static void count_share(struct traffic *traffic, const struct block_notice *done, size_t share,
+			uint64_t now_ns)
+{
+	if (!done->error)
+		traffic->bytes[done->operation] +=
+			(uint64_t)done->shares[share].sectors * SECTOR_BYTES;
+	if (share || done->is_remainder)
+		return;
+	traffic->requests[done->operation]++;
+	traffic->errors += done->error != 0;
+	if (done->is_timed)
+		histogram_add(&traffic->service_times, now_ns - done->issued_ns);
+	if (done->has_queue_time)
+		histogram_add(&traffic->queue_times, done->issued_ns - done->queued_ns);
+}
+
+static void add_latency(struct disks_state *state, const struct block_notice *done, unsigned kind,
+			uint64_t begin_ns, uint64_t end_ns)
+{
+	struct model *model = state->scope->model;
+
+	if (!latency_selects(&state->views, end_ns - begin_ns))
+		return;
+	histogram_add(&state->views.classes[kind], end_ns - begin_ns);
+	LATENCY_ROW(&state->views, kind, begin_ns, end_ns - begin_ns,
+		    LOG_TASK_CELLS(model, done->shares->task), cell_cpu(done->shares->cpu),
+		    cell_text(block_device_name(state->block, done->device)),
+		    cell_text(block_operation_name(done->operation)),
+		    cell_if(done->sectors, cell_unsigned(done->sector)),
+		    cell_unsigned((uint64_t)done->sectors * SECTOR_BYTES),
+		    cell_if(done->depth, cell_unsigned(done->depth)),
+		    cell_errno(model, (uint32_t)llabs(done->error)));
+}
+
+static void on_block(void *opaque, const void *notice)
+{
+	struct disks_state *state = opaque;
+	const struct block_notice *done = notice;
+	uint64_t now_ns = state->scope->model->now_ns;
+
+	if (!request_selects_size(state->scope->request, (uint64_t)done->sectors * SECTOR_BYTES))
+		return;
+	if (done->is_lowest && done->is_timed && !done->is_remainder &&
+	    scope_filters_pass(state->scope, done->shares->task, done->shares->cpu)) {
+		if (done->has_queue_time)
+			add_latency(state, done, QUEUE_CLASS, done->queued_ns, done->issued_ns);
+		add_latency(state, done, done->operation, done->issued_ns, now_ns);
+	}
+	if (done->is_timed ? !latency_selects(&state->views, now_ns - done->issued_ns)
+			   : latency_is_bounded(&state->views))
+		return;
+	for (size_t i = 0; i < done->share_count; i++) {
+		task_id task = done->shares[i].task;
+
+		if (!scope_filters_pass(state->scope, task, done->shares[i].cpu))
+			continue;
+
+		struct device_row *device = KEYED_AT(&state->rows, done->device, 0);
+		count_share(&device->traffic, done, i, now_ns);
+		if (!i && done->depth) {
+			device->depth_sum += done->depth;
+			device->depth_samples++;
+			device->max_depth = MAX(device->max_depth, done->depth);
+		}
+		if (!done->is_lowest)
+			continue;
+		if (scope_selects_task(state->scope, task))
+			count_share(&KEYED_AT(&state->tasks, task, done->device)->traffic, done, i,
+				    now_ns);
+		count_share(&state->total, done, i, now_ns);
+	}
+}
+
+static void on_step(void *opaque, const void *notice)
+{
+	struct disks_state *state = opaque;
+	const struct block_step_notice *step = notice;
+
+	if (scope_filters_pass(state->scope, step->task, step->cpu) &&
+	    !latency_is_bounded(&state->views))
+		KEYED_AT(&state->rows, step->device, 0)->steps[step->step]++;
+}
+
+static uint64_t all_requests(const struct traffic *traffic)
+{
+	uint64_t sum = 0;
+
+	for (int operation = 0; operation < BLOCK_OPERATION_COUNT; operation++)
+		sum += traffic->requests[operation];
+	return sum;
+}
+
+static bool records_queueing(const struct scope *scope)
+{
+	return scope_recorded(scope, EV_REQUEST_ISSUE) &&
+	       (scope_recorded(scope, EV_BIO_QUEUE) || scope_recorded(scope, EV_BIO_REMAP) ||
+		scope_recorded(scope, EV_REQUEST_INSERT));
+}
+
+/* Only a disk has a queue, and flushes are followed nowhere else. */
+#define TRAFFIC_CELLS(scope, traffic, is_disk)                                               \
+	cell_unsigned(all_requests(traffic)), cell_unsigned((traffic)->bytes[BLOCK_READ]),   \
+		cell_unsigned((traffic)->bytes[BLOCK_WRITE]),                                \
+		cell_unsigned((traffic)->bytes[BLOCK_READ] + (traffic)->bytes[BLOCK_WRITE]), \
+		cell_unsigned((traffic)->bytes[BLOCK_DISCARD]),                              \
+		cell_unsigned((traffic)->requests[BLOCK_READ]),                              \
+		cell_unsigned((traffic)->requests[BLOCK_WRITE]),                             \
+		cell_unsigned((traffic)->requests[BLOCK_DISCARD]),                           \
+		cell_if(is_disk, cell_unsigned((traffic)->requests[BLOCK_FLUSH])),           \
+		cell_unsigned((traffic)->errors),                                            \
+		cell_if((is_disk) && records_queueing(scope),                                \
+			cell_histogram(&(traffic)->queue_times)),                            \
+		cell_if(!(is_disk) || scope_recorded(scope, EV_REQUEST_ISSUE),               \
+			cell_histogram(&(traffic)->service_times))
+
+static struct cell cell_steps(const struct scope *scope, const struct device_row *row,
+			      enum block_step step, enum event_kind kind)
+{
+	return cell_if(row->steps[step] || scope_recorded(scope, kind),
+		       cell_unsigned(row->steps[step]));
+}
+
+/* In the last row. */
+static void forget_traffic(struct table *table)
+{
+	struct cell *cells = table_row(table, table->row_count - 1);
+
+	for (int at = table_find_column(table, "requests");
+	     at <= table_find_column(table, "service_max_ns"); at++)
+		cells[at] = cell_unknown();
+}
+
+static void add_device(struct disks_state *state, struct table *table, const struct device_row *row)
+{
+	static const char *const layers[] = { "disk", "virtual", "partition", "volume", NULL };
+	struct scope *scope = state->scope;
+	uint32_t device = (uint32_t)row->key.major;
+	enum device_layer layer = block_device_layer(state->block, device);
+	CLEANUP(freep)
+	char *number = memory_format("%u:%u", device_major(device), device_minor(device));
+
+	TABLE_ADD(table, cell_text(block_device_name(state->block, device)), cell_text(number),
+		  cell_text(layers[layer]), cell_text(block_device_below(state->block, device)),
+		  TRAFFIC_CELLS(scope, &row->traffic, layer <= LAYER_VIRTUAL),
+		  cell_unsigned(row->depth_sum), cell_unsigned(row->depth_samples),
+		  cell_if(row->depth_samples, cell_unsigned(row->max_depth)),
+		  cell_if(layer != LAYER_PARTITION,
+			  cell_steps(scope, row, STEP_SUBMIT, EV_BIO_QUEUE)),
+		  cell_steps(scope, row, STEP_MERGE, EV_BIO_BACKMERGE),
+		  cell_steps(scope, row, STEP_SPLIT, EV_BIO_SPLIT),
+		  cell_steps(scope, row, STEP_REQUEUE, EV_REQUEST_REQUEUE));
+	if (layer != LAYER_UNFOLLOWED)
+		return;
+
+	forget_traffic(table);
+	warn_about(scope->warnings, "unfollowed_device",
+		   "the trace does not show what became of the I/O submitted to %s, so it is "
+		   "unknown; that takes block_rq_complete events, or block_bio_remap or "
+		   "block_bio_complete from its driver",
+		   block_device_name(state->block, device));
+}
+
+static void report(void *opaque)
+{
+	struct disks_state *state = opaque;
+	struct scope *scope = state->scope;
+	struct table *disks = scope_table(scope, &disks_table);
+	struct table *threads = scope_table(scope, &threads_table);
+	struct table *totals = scope_table(scope, &totals_table);
+	bool has_requests = scope_recorded(scope, EV_REQUEST_COMPLETE);
+	bool is_timed = scope_recorded(scope, has_requests ? EV_REQUEST_ISSUE : EV_BIO_QUEUE);
+
+	VEC_FOR_EACH(row, &state->rows)
+		add_device(state, disks, row);
+	VEC_FOR_EACH(row, &state->tasks) {
+		uint32_t device = (uint32_t)row->key.minor;
+
+		TABLE_ADD(threads, TASK_CELLS(scope, (task_id)row->key.major),
+			  cell_text(block_device_name(state->block, device)),
+			  TRAFFIC_CELLS(scope, &row->traffic,
+					block_device_layer(state->block, device) <= LAYER_VIRTUAL));
+	}
+	TABLE_ADD(totals, TRAFFIC_CELLS(scope, &state->total, has_requests));
+	if (!block_totals_are_known(state->block, scope->recorded))
+		forget_traffic(totals);
+	for (int operation = 0; operation < BLOCK_OPERATION_COUNT; operation++)
+		state->views.is_unrecorded[operation] = !is_timed;
+	state->views.is_unrecorded[QUEUE_CLASS] = !records_queueing(scope);
+	latency_report(&state->views);
+	if (!has_requests)
+		scope_warn_not_recorded(scope, "io", "block_rq_complete events",
+					"only the I/O of volumes is known, and not that of disks");
+	else if (!is_timed)
+		scope_warn_not_recorded(scope, "io", "block_rq_issue events",
+					"block requests are not timed");
+	else if (!scope_recorded(scope, EV_BIO_QUEUE) && state->tasks.count)
+		scope_warn_not_recorded(
+			scope, "io", "block_bio_queue events",
+			"a block request may be charged to the task that issued it");
+}
+
+static void traffic_deinit(struct traffic *traffic)
+{
+	histogram_deinit(&traffic->queue_times);
+	histogram_deinit(&traffic->service_times);
+}
+
+static void deinit(void *opaque)
+{
+	struct disks_state *state = opaque;
+
+	VEC_FOR_EACH(row, &state->rows)
+		traffic_deinit(&row->traffic);
+	VEC_FOR_EACH(row, &state->tasks)
+		traffic_deinit(&row->traffic);
+	traffic_deinit(&state->total);
+	KEYED_FREE(&state->rows);
+	KEYED_FREE(&state->tasks);
+	latency_deinit(&state->views);
+}
+
+const struct analysis io_disks_analysis = {
+	.command = "io",
+	.events = "block_rq_complete events",
+	.needs = BLOCK_ENDINGS,
+	.parts = PARTS(&block_part),
+	.tables = TABLES({ &disks_table, VIEW_MAIN, true }, { &threads_table, VIEW_MAIN, true },
+			 LATENCY_OFFERS(latencies, false), { &totals_table, VIEW_DETAIL, true }),
+	.panels = PANELS({ "Disks", &totals_table,
+			   "{read_bytes} read, {written_bytes} written[, {service_mean_ns} each]",
+			   &threads_table, "{comm}[ {tid}] on {device}", "bytes" }),
+	.state_size = sizeof(struct disks_state),
+	.open = begin,
+	.on[NOTICE_BLOCK] = on_block,
+	.on[NOTICE_BLOCK_STEP] = on_step,
+	.report = report,
+	.deinit = deinit,
+};

@@ -1,0 +1,331 @@
+/* Bytes and time in the system calls on files, pipes and sockets. */
+#include "analysis/calls/errors.h"
+#include "analysis/io/file_usage.h"
+#include "base/text.h"
+#include "model/calls/call_memory.h"
+
+static const struct table_spec unseen_table = {
+	"io_unseen",
+	"I/O that makes no calls to count",
+	.order = "calls",
+	COLUMNS(TASK_COLUMNS, { "means", "MEANS", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
+		{ "calls", "CALLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, PATH_COLUMN),
+};
+
+/* A log cannot leave out the columns that turn out to be all 0, so it has fewer in text. */
+#define CALL_COLUMNS(memory_level)                                                                 \
+	COLUMNS({ "begin_ns", "BEGAN", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT },                     \
+		{ "duration_ns", "TOOK", UNIT_NS, RULE_SUM, LEVEL_TEXT },                          \
+		{ "kind", "KIND", UNIT_TEXT, RULE_KEY, LEVEL_WIDE, .width = 8 }, LOG_TASK_COLUMNS, \
+		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_WIDE }, SYSCALL_COLUMN,                   \
+		{ "fd", "FD", UNIT_ID, RULE_KEY, LEVEL_WIDE },                                     \
+		{ "bytes", "BYTES", UNIT_BYTES, RULE_SUM, LEVEL_TEXT },                            \
+		{ "errno", "ERRNO", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 6 },                 \
+		MEMORY_COLUMN("allocated_pages", "+PG", UNIT_PAGES, memory_level),                 \
+		MEMORY_COLUMN("freed_pages", "-PG", UNIT_PAGES, memory_level),                     \
+		MEMORY_COLUMN("written_back_pages", "WB", UNIT_PAGES, memory_level),               \
+		MEMORY_COLUMN("kswapd_wakeups", "KSWAPD", UNIT_COUNT, memory_level), PATH_COLUMN,  \
+		{ "destination", "DESTINATION", UNIT_TEXT, RULE_KEY, LEVEL_WIDE })
+#define MEMORY_COLUMN(name, heading, unit, level)                               \
+	{                                                                       \
+		name, heading, unit, RULE_SUM, level, .shown_unless_zero = true \
+	}
+
+static const struct latency_spec latencies = {
+	.classes = FILE_OPERATION_NAMES,
+	LATENCY_CLASS_TABLES("io", "Time in an I/O call"),
+	.top = { "io_top", "Longest I/O calls (pages: +PG allocated, -PG freed, WB written back)",
+		 .order = "duration_ns,begin_ns", CALL_COLUMNS(LEVEL_TEXT) },
+	.log = { "io_log", "All I/O calls, as they end", .shape = SHAPE_LOG,
+		 CALL_COLUMNS(LEVEL_WIDE) },
+};
+/* clang-format on */
+
+struct unseen_row {
+	struct key key; /* the task and the file; the means */
+	uint64_t calls;
+};
+
+struct files_state {
+	struct scope *scope;
+	struct call_memory *memory; /* NULL unless calls are listed */
+	struct latency_views views;
+	struct file_usage usage;
+	KEYED(struct unseen_row) unseen;
+};
+
+/* Page events can be most of a trace, so they are read only for the lists of calls. */
+static bool lists_calls(const struct request *request)
+{
+	return request_wants(request, &latencies.top) || request_wants(request, &latencies.log);
+}
+
+static void adjust_reading(const struct request *request, struct read_request *reading)
+{
+	if (lists_calls(request))
+		reading->kinds |= model_parts_kinds(PARTS(&call_memory_part));
+}
+
+static struct error *prepare(struct model *model, const struct request *request,
+			     warning_list *warnings)
+{
+	if (lists_calls(request))
+		model_use(model, &call_memory_part);
+	return NULL;
+}
+
+static void begin(void *opaque)
+{
+	struct files_state *state = opaque;
+
+	state->usage.scope = state->scope;
+	state->usage.files = file_calls_files(model_use(state->scope->model, &file_calls_part));
+	if (lists_calls(state->scope->request))
+		state->memory = model_use(state->scope->model, &call_memory_part);
+	latency_open(&state->views, state->scope, &latencies);
+}
+
+static struct usage *count_call(struct files_state *state, const struct file_call_notice *io,
+				bool is_destination)
+{
+	const struct call_notice *call = io->call;
+	file_id file = is_destination ? io->destination : io->file;
+	struct file_row *row =
+		KEYED_AT(&state->usage.rows, (uint64_t)call->task << 32 | file,
+			 (uint64_t)call->call << 32 | io->operation << 1 | is_destination);
+
+	if (UNLIKELY(!row->usage.calls))
+		*row = (struct file_row){ row->key,
+					  call->task,
+					  file,
+					  call->call,
+					  io->operation,
+					  is_destination,
+					  .fd = is_destination ? -1 : io->fd };
+	row->usage.calls++;
+	row->usage.errors += call_errno(call) != 0;
+	row->usage.unsized_calls += io->is_unsized;
+	row->usage.unsure_calls += io->is_unsure;
+	if (call->is_timed)
+		histogram_add(&row->usage.durations, state->scope->model->now_ns - call->begin_ns);
+	return &row->usage;
+}
+
+static void count_bytes(struct usage *usage, const struct file_call_notice *io,
+			enum direction direction)
+{
+	usage->bytes[direction] += io->size_bytes;
+	usage->transfers[direction] += !call_errno(io->call);
+	usage->has_unsized[direction] |= io->is_unsized;
+}
+
+static struct cell cell_memory(const struct memory_activity *memory, enum event_kind kind,
+			       uint64_t count)
+{
+	return cell_if(memory->recorded & EVENT_BIT(kind), cell_unsigned(count));
+}
+
+static void list_call(struct files_state *state, const struct file_call_notice *io, bool has_size)
+{
+	struct model *model = state->scope->model;
+	const struct call_notice *call = io->call;
+	struct memory_activity memory = call_memory_activity(state->memory, call->task);
+
+	LATENCY_ROW(&state->views, io->operation, call->begin_ns, model->now_ns - call->begin_ns,
+		    LOG_TASK_CELLS(model, call->task), cell_cpu(call->cpu),
+		    cell_text(call_name(call->call)), cell_id(io->fd),
+		    cell_if(has_size, cell_unsigned(io->size_bytes)),
+		    cell_errno(model, call_errno(call)),
+		    cell_memory(&memory, EV_PAGE_ALLOC, memory.allocated_pages),
+		    cell_memory(&memory, EV_PAGE_FREE, memory.freed_pages),
+		    cell_memory(&memory, EV_WRITEBACK, memory.written_back_pages),
+		    cell_memory(&memory, EV_KSWAPD_REQUEST, memory.kswapd_wakeups),
+		    file_usage_path(&state->usage, io->file),
+		    file_usage_path(&state->usage, io->destination));
+}
+
+static void on_file_call(void *opaque, const void *notice)
+{
+	struct files_state *state = opaque;
+	struct model *model = state->scope->model;
+	const struct file_call_notice *io = notice;
+	const struct call_notice *call = io->call;
+	uint64_t ns = model->now_ns - call->begin_ns;
+	bool reads = io->operation == FILE_READ || io->operation == FILE_COPY;
+	bool writes = io->operation == FILE_WRITE || io->operation == FILE_COPY;
+
+	if (!scope_selects(state->scope, call->task, call->cpu) ||
+	    !request_selects_size(state->scope->request, io->size_bytes) ||
+	    (call->call == CALL_connect && state->scope->request->omits_connects) ||
+	    (call->is_timed ? !latency_selects(&state->views, ns)
+			    : latency_is_bounded(&state->views)))
+		return;
+
+	struct usage *usage = count_call(state, io, false);
+	if (reads)
+		count_bytes(usage, io, READING);
+	if (reads && writes && io->destination != io->file)
+		usage = count_call(state, io, true);
+	if (writes)
+		count_bytes(usage, io, WRITING);
+	if (call->is_timed && UNLIKELY(ns >= state->views.row_from_ns))
+		list_call(state, io, (reads || writes) && !io->is_unsized && !call_errno(call));
+	else if (call->is_timed)
+		latency_tell(&state->views, io->operation, ns);
+}
+
+static void on_unseen(void *opaque, const void *notice)
+{
+	struct files_state *state = opaque;
+	const struct unseen_io_notice *unseen = notice;
+	task_id task = unseen->call->task;
+
+	if (scope_selects(state->scope, task, unseen->call->cpu))
+		KEYED_AT(&state->unseen, (uint64_t)task << 32 | unseen->file, unseen->means)
+			->calls++;
+}
+
+/* Nearly every program maps its locale or some cache privately. */
+static bool is_worth_a_warning(enum unseen_io means, const struct file *file)
+{
+	return means != UNSEEN_PRIVATE_MAPPING ||
+	       (file->type == FILE_REGULAR && !text_after(file->path, "/usr/") &&
+		!text_after(file->path, "/lib") && !text_after(file->path, "/etc/"));
+}
+
+static void report_unseen(struct files_state *state)
+{
+	static const char *const means[] = { "io_uring", "aio", "shared_mapping",
+					     "private_mapping" };
+	struct scope *scope = state->scope;
+	struct table *table = scope_table(scope, &unseen_table);
+	bool is_used[ARRAY_SIZE(means)] = { false };
+
+	VEC_FOR_EACH(row, &state->unseen) {
+		file_id file = (file_id)row->key.major;
+
+		TABLE_ADD(table, TASK_CELLS(scope, (task_id)(row->key.major >> 32)),
+			  cell_text(means[row->key.minor]), cell_unsigned(row->calls),
+			  file_usage_path(&state->usage, file));
+		is_used[row->key.minor] |= is_worth_a_warning((enum unseen_io)row->key.minor,
+							      files_at(state->usage.files, file));
+	}
+	if (is_used[UNSEEN_IO_URING] || is_used[UNSEEN_AIO])
+		warn_about(
+			scope->warnings, "asynchronous_io",
+			"some tasks use io_uring or aio, whose reads and writes make no calls and "
+			"count only at the disks; 'kblame io --table io_unseen' lists them");
+	if ((is_used[UNSEEN_SHARED_MAPPING] || is_used[UNSEEN_PRIVATE_MAPPING]) &&
+	    !scope->request->is_summary)
+		warn_about(
+			scope->warnings, "mapped_files",
+			"some tasks map files, whose reads and writes make no calls and count only "
+			"at the disks; 'kblame io --table io_unseen' lists them");
+}
+
+static void explain_missing_names(struct files_state *state)
+{
+	struct scope *scope = state->scope;
+	const struct trace_info *info = scope->model->info;
+	bool lacks_opened = false, lacks_earlier = false, lacks_parts = false;
+
+	VEC_FOR_EACH(row, &state->usage.rows) {
+		const struct file *file = files_at(state->usage.files, row->file);
+
+		lacks_parts |= file->is_partial;
+		if (!row->file || file->type != FILE_UNKNOWN)
+			continue;
+		/* An untimed call has lost its entry, and with it any name. */
+		lacks_opened |= (row->call == CALL_open || row->call == CALL_openat) &&
+				row->usage.durations.count;
+		lacks_earlier |= usage_bytes(&row->usage) > 0;
+	}
+	lacks_opened &= !info->lttng_version;
+
+	bool is_ours = info->notes.size && !info->lttng_version;
+	bool had_probes = is_ours && info->declared & EVENT_BIT(EV_SYSCALL_DETAIL);
+	if (lacks_parts || (is_ours && !had_probes && (lacks_opened || lacks_earlier)))
+		warn_about(scope->warnings, "partial_file_names",
+			   "a name that is missing, cut or garbled ends in its descriptor, as "
+			   "[fd N]; for whole names, run 'kblame record --for io' as root on a "
+			   "kernel with CONFIG_KPROBE_EVENTS");
+	else if (lacks_opened && !is_ours)
+		scope_warn_not_recorded(scope, "io", "names of opened files",
+					"rows are per descriptor, as [fd N]");
+	else if (lacks_earlier && !is_ours && !scope_recorded(scope, EV_KNOWN_FD))
+		scope_warn_not_recorded(scope, "io", "names of the files that were already open",
+					"their rows are per descriptor, as [fd N]");
+	else if (lacks_earlier || lacks_opened)
+		warn_about(scope->warnings, "unnamed_descriptors",
+			   "a descriptor is shown as [fd N] if it came from an ioctl or over a "
+			   "socket, or was used before the state dump listed it");
+}
+
+static void explain_shortfalls(struct files_state *state, const struct usage *total)
+{
+	struct scope *scope = state->scope;
+
+	if (!scope->request->is_summary)
+		explain_missing_names(state);
+	if (total->unsure_calls)
+		warn_about(
+			scope->warnings, "unsure_file_names",
+			"a lost event may have closed a descriptor or changed a directory, so the "
+			"calls counted as unsure may have been on another file");
+	if (file_calls_may_miss_some(model_use(scope->model, &file_calls_part)))
+		warn_about(
+			scope->warnings, "unknown_architecture",
+			"the trace does not name its architecture, so the system calls that have "
+			"only numbers are left out; give it with --arch");
+	if (total->unsized_calls)
+		warn_about(
+			scope->warnings, "unsized_calls",
+			"the trace does not say how many bytes sendmmsg, recvmmsg or a call with "
+			"no recorded result moved; they are counted as unsized");
+}
+
+static void report(void *opaque)
+{
+	struct files_state *state = opaque;
+	struct usage total;
+
+	file_usage_report(&state->usage, &total);
+	VEC_FOR_EACH(row, &state->usage.rows)
+		if (!row->is_destination)
+			latency_include(&state->views, row->operation, &row->usage.durations);
+	latency_report(&state->views);
+	report_unseen(state);
+	explain_shortfalls(state, &total);
+	histogram_deinit(&total.durations);
+}
+
+static void deinit(void *opaque)
+{
+	struct files_state *state = opaque;
+
+	file_usage_deinit(&state->usage);
+	KEYED_FREE(&state->unseen);
+	latency_deinit(&state->views);
+}
+
+const struct analysis io_files_analysis = {
+	.command = "io",
+	.events = "system-call events",
+	.needs = EVENT_BIT(EV_SYSCALL_EXIT),
+	.reads = EVENT_BIT(EV_WRITEBACK) | EVENT_BIT(EV_KSWAPD_REQUEST),
+	.parts = PARTS(&file_calls_part),
+	.tables = TABLES({ &io_files_table, VIEW_MAIN, true }, { &io_threads_table, VIEW_MAIN },
+			 { &io_paths_table, VIEW_MAIN }, { &io_peers_table, VIEW_MAIN },
+			 LATENCY_OFFERS(latencies, false), { &io_totals_table, VIEW_DETAIL, true },
+			 { &unseen_table, VIEW_DETAIL }, { &io_calls_table, VIEW_BY_NAME }),
+	.panels = PANELS({ "Files", &io_totals_table, "{read_bytes} read, {written_bytes} written",
+			   &io_files_table, "{comm}[: {short_name}]", "bytes" }),
+	.adjust_reading = adjust_reading,
+	.prepare = prepare,
+	.state_size = sizeof(struct files_state),
+	.open = begin,
+	.on[NOTICE_FILE_CALL] = on_file_call,
+	.on[NOTICE_UNSEEN_IO] = on_unseen,
+	.report = report,
+	.deinit = deinit,
+};

@@ -1,0 +1,121 @@
+/* Bytes and packets for each network interface. */
+#include "analysis/engine/analysis.h"
+#include "model/devices/packets.h"
+
+/* clang-format off */
+#define PACKET_COLUMNS \
+	{ "received_bytes", "RECEIVED", UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
+	{ "received_packets", "PACKETS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
+	{ "sent_bytes", "SENT", UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
+	{ "sent_packets", "PACKETS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
+	{ "refused_packets", "REFUSED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, \
+	  .shown_unless_zero = true }, \
+	{ "bytes", "BYTES", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, \
+	{ "contended_bytes", NULL, UNIT_BYTES, RULE_SUM, LEVEL_HIDDEN }
+
+static const struct table_spec interfaces_table = {
+	"interfaces", "Network interfaces", .order = "bytes,name",
+	COLUMNS({ "name", "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }, PACKET_COLUMNS),
+};
+
+static const struct table_spec totals_table = {
+	"interface_totals", "All network interfaces", .shape = SHAPE_TOTALS,
+	COLUMNS(PACKET_COLUMNS),
+};
+/* clang-format on */
+
+struct packet_counts {
+	uint64_t bytes[2], packets[2]; /* by whether they were sent */
+	uint64_t refused_packets, contended_bytes;
+};
+
+struct interface_row {
+	struct key key;
+	const char *name;
+	struct packet_counts counts;
+};
+
+struct network_state {
+	struct scope *scope;
+	KEYED(struct interface_row) interfaces;
+	struct packet_counts total;
+};
+
+static void count_packet(struct packet_counts *counts, const struct packet_notice *packet)
+{
+	if (packet->is_refused) {
+		counts->refused_packets++;
+		counts->contended_bytes += packet->is_contended ? packet->size_bytes : 0;
+		return;
+	}
+	counts->bytes[packet->is_sent] += packet->size_bytes;
+	counts->packets[packet->is_sent]++;
+}
+
+static void on_packet(void *opaque, const void *notice)
+{
+	struct network_state *state = opaque;
+	const struct packet_notice *packet = notice;
+
+	if (!scope_filters_pass(state->scope, packet->task, packet->cpu))
+		return;
+
+	struct interface_row *row = KEYED_AT(&state->interfaces, (uintptr_t)packet->interface, 0);
+	row->name = packet->interface;
+	count_packet(&row->counts, packet);
+	count_packet(&state->total, packet);
+}
+
+#define PACKET_CELLS(counts)                                                            \
+	cell_unsigned((counts)->bytes[0]), cell_unsigned((counts)->packets[0]),         \
+		cell_unsigned((counts)->bytes[1]), cell_unsigned((counts)->packets[1]), \
+		cell_unsigned((counts)->refused_packets),                               \
+		cell_unsigned((counts)->bytes[0] + (counts)->bytes[1]),                 \
+		cell_unsigned((counts)->contended_bytes)
+
+static void blank_unless_recorded(struct scope *scope, enum event_kind kind, const char *events,
+				  const char *consequence, const char *columns)
+{
+	if (scope_recorded(scope, kind))
+		return;
+	table_blank(scope->tables.items[scope->tables.count - 2], columns);
+	table_blank(scope->tables.items[scope->tables.count - 1], columns);
+	scope_warn_not_recorded(scope, "io", events, consequence);
+}
+
+static void report(void *opaque)
+{
+	struct network_state *state = opaque;
+	struct scope *scope = state->scope;
+	struct table *interfaces = scope_table(scope, &interfaces_table);
+
+	VEC_FOR_EACH(row, &state->interfaces)
+		TABLE_ADD(interfaces, cell_text(row->name), PACKET_CELLS(&row->counts));
+	TABLE_ADD(scope_table(scope, &totals_table), PACKET_CELLS(&state->total));
+	blank_unless_recorded(scope, EV_NET_RECEIVE, "netif_receive_skb events",
+			      "what the interfaces received is unknown",
+			      "received_bytes received_packets");
+	blank_unless_recorded(scope, EV_NET_SEND, "net_dev_xmit events",
+			      "what the interfaces sent is unknown",
+			      "sent_bytes sent_packets refused_packets");
+}
+
+static void deinit(void *opaque)
+{
+	KEYED_FREE(&((struct network_state *)opaque)->interfaces);
+}
+
+const struct analysis io_network_analysis = {
+	.command = "io",
+	.events = "net_dev_xmit or netif_receive_skb events",
+	.needs = EVENT_BIT(EV_NET_SEND) | EVENT_BIT(EV_NET_RECEIVE),
+	.parts = PARTS(&packets_part),
+	.tables = TABLES({ &interfaces_table, VIEW_MAIN, true },
+			 { &totals_table, VIEW_DETAIL, true }),
+	.panels = PANELS({ "Network", &totals_table, "{received_bytes} received, {sent_bytes} sent",
+			   &interfaces_table, "{name}", "bytes" }),
+	.state_size = sizeof(struct network_state),
+	.on[NOTICE_PACKET] = on_packet,
+	.report = report,
+	.deinit = deinit,
+};

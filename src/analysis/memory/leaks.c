@@ -1,0 +1,405 @@
+/*
+ * Memory by owner and call stack: what is still allocated, for `leaks`, and everything that was,
+ * for the flame graphs of `slab` and `pages`. Slabs are made of pages, so the two are kept apart.
+ */
+#include <inttypes.h>
+
+#include "analysis/memory/holdings.h"
+#include "analysis/memory/unconfirmed.h"
+#include "model/memory/pages.h"
+#include "model/memory/slab.h"
+
+/* The room in a line of text for the frames that stand for a stack. */
+#define BRIEF_STACK_WIDTH 46
+
+/* clang-format off */
+#define STACK_COLUMNS \
+	{ "stack", "STACK", UNIT_TEXT, RULE_KEY, LEVEL_WIDE }, \
+	{ "label", "CALLED FROM", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }
+
+#define SLAB_AMOUNTS(level) \
+	{ "live_objects", "OBJECTS", UNIT_COUNT, RULE_SUM, level }, \
+	{ "held_weight", NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN }
+#define PAGE_AMOUNTS(level) \
+	{ "live_pages", "PAGES", UNIT_PAGES, RULE_SUM, level }, \
+	{ "held_pages", "HELD PAGES", UNIT_PAGES, RULE_SUM, LEVEL_WIDE }
+
+#define LEAK_COLUMNS(amounts, level, series_level) \
+	HELD_COLUMN(LEVEL_TEXT), \
+	{ "live_bytes", "LIVE", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, UNCONFIRMED_COLUMN, \
+	amounts(level), \
+	{ "weight", NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN }, \
+	{ "weighted_age", NULL, UNIT_REAL, RULE_SUM, LEVEL_HIDDEN }, \
+	{ "age_mean_ns", "MEAN AGE", UNIT_NS, RULE_QUOTIENT, level, "weighted_age", "weight" }, \
+	{ "age_max_ns", "OLDEST", UNIT_NS, RULE_MAX, level }, \
+	{ "shape", "SHAPE", UNIT_TEXT, RULE_SHAPE_OF, LEVEL_TEXT, "held_series" }, \
+	{ "held_series", "OVER TIME", UNIT_SERIES, RULE_SUM, series_level }, \
+	{ "series", "LIVE OVER TIME", UNIT_SERIES, RULE_SUM, LEVEL_WIDE }, \
+	{ "step_ns", "STEP", UNIT_NS, RULE_SAME, LEVEL_WIDE }
+
+#define LEAK_TABLES(prefix, what, amounts, held) \
+	.owners = { prefix "_leak_owners", what " still held, by owner", \
+		.order = held ",weight", \
+		COLUMNS(TASK_COLUMNS, LEAK_COLUMNS(amounts, LEVEL_TEXT, LEVEL_TEXT)) }, \
+	.callers = { prefix "_leak_callers", what " still held, by owner and call site", \
+		.order = held ",weight,call_site", \
+		COLUMNS(TASK_COLUMNS, CALL_SITE_COLUMNS, \
+			LEAK_COLUMNS(amounts, LEVEL_WIDE, LEVEL_TEXT)) }, \
+	.stacks = { prefix "_leak_stacks", what " still held, by owner and call stack", \
+		.order = held ",weight,stack", \
+		COLUMNS(TASK_COLUMNS, STACK_COLUMNS, \
+			LEAK_COLUMNS(amounts, LEVEL_WIDE, LEVEL_WIDE)) }
+
+#define FLAME_COLUMNS \
+	TASK_COLUMNS, STACK_COLUMNS, \
+	{ "allocations", "ALLOCS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
+	{ "allocated_bytes", "ALLOCATED", UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
+	{ "live_bytes", "LIVE", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, UNCONFIRMED_COLUMN, \
+	HELD_COLUMN(LEVEL_TEXT)
+
+struct allocator {
+	struct table_spec owners, callers, stacks, flames;
+	const char *free_events;
+	const char *bulk_advice;
+	enum event_kind free_kind, bulk_kind;
+	unsigned (*visit_unconfirmed)(const struct scope *, allocation_visitor *, void *);
+	bool counts_pages;
+};
+
+static const struct allocator slab_allocator = {
+	LEAK_TABLES("slab", "Slab", SLAB_AMOUNTS, "held_weight"),
+	.flames = { "slab_stacks", "Slab by task and call stack",
+		    .order = "allocated_bytes,allocations,stack", COLUMNS(FLAME_COLUMNS) },
+	.free_events = "kfree or kmem_cache_free events",
+	.free_kind = EV_SLAB_FREE,
+	.visit_unconfirmed = slab_visit_unconfirmed,
+	.bulk_kind = EV_SLAB_BULK_ALLOC,
+	.bulk_advice = "slab objects that are allocated in bulk, such as io_uring's requests; they "
+		       "show only as pages",
+};
+
+static const struct allocator page_allocator = {
+	LEAK_TABLES("page", "Pages", PAGE_AMOUNTS, "held_pages"),
+	.flames = { "page_stacks", "Pages by task and call stack",
+		    .order = "allocated_bytes,allocations,stack", COLUMNS(FLAME_COLUMNS) },
+	.free_events = "mm_page_free events",
+	.free_kind = EV_PAGE_FREE,
+	.visit_unconfirmed = pages_visit_unconfirmed,
+	.bulk_kind = EV_VMALLOC,
+	.bulk_advice = "the pages that vmalloc takes in bulk; 'kblame record' shows them, given "
+		       "kprobes",
+	.counts_pages = true,
+};
+/* clang-format on */
+
+struct leaks_state {
+	struct holdings holdings; /* it starts with the scope */
+	const struct allocator *allocator;
+	struct intern_pool stack_texts;
+	struct map text_of_stack;
+};
+
+static void visit_live(struct leaks_state *state, allocation_visitor *visit)
+{
+	struct model *model = state->holdings.scope->model;
+
+	if (state->allocator->counts_pages)
+		pages_visit_live(model_use(model, &pages_part), visit, &state->holdings);
+	else
+		slab_visit_live(model_use(model, &slab_part), visit, &state->holdings);
+}
+
+static void find_unconfirmed(struct leaks_state *state)
+{
+	struct scope *scope = state->holdings.scope;
+
+	if (scope_recorded(scope, state->allocator->free_kind))
+		warn_of_doubts(scope, state->allocator->visit_unconfirmed(scope, holdings_doubt,
+									  &state->holdings));
+}
+
+static void begin_slab(void *opaque)
+{
+	struct leaks_state *state = opaque;
+	struct scope *scope = state->holdings.scope;
+	const struct slab *slab = model_use(scope->model, &slab_part);
+
+	state->allocator = &slab_allocator;
+	holdings_init(&state->holdings, scope, &slab->origins);
+	visit_live(state, holdings_seed);
+}
+
+static void begin_pages(void *opaque)
+{
+	struct leaks_state *state = opaque;
+	struct scope *scope = state->holdings.scope;
+	const struct pages *pages = model_use(scope->model, &pages_part);
+
+	state->allocator = &page_allocator;
+	holdings_init(&state->holdings, scope, &pages->origins);
+	visit_live(state, holdings_seed);
+}
+
+static void add_frame(struct buffer *into, struct symbols *symbols, uint64_t address)
+{
+	struct symbol symbol = symbols_find(symbols, address);
+
+	if (symbol.name)
+		buffer_add_text(into, symbol.name);
+	else
+		buffer_format(into, "0x%" PRIx64, address);
+}
+
+/* The whole stack, outermost first; after its NUL, the frames from the call site outwards. */
+static void spell_stack(struct buffer *into, struct stack stack, uint64_t call_site,
+			struct symbols *symbols)
+{
+	size_t site_at = 0;
+
+	for (size_t at = stack.count; at--;) {
+		add_frame(into, symbols, stack.frames[at]);
+		buffer_add_char(into, at ? ';' : '\0');
+		site_at = stack.frames[at] == call_site ? at : site_at;
+	}
+	for (size_t at = site_at, start = into->size; at < stack.count; at++) {
+		size_t fitted = into->size;
+
+		buffer_add_text(into, at > site_at ? " < " : "");
+		add_frame(into, symbols, stack.frames[at]);
+		if (at > site_at && into->size - start > BRIEF_STACK_WIDTH) {
+			into->size = fitted;
+			return;
+		}
+	}
+}
+
+/* Without a stack, the call site stands for it. */
+static void row_add_stack(struct row *row, struct leaks_state *state, const struct holding *holding)
+{
+	const struct origins *origins = state->holdings.origins;
+	const struct origin *origin = &origins->all.items[holding->origin];
+	intern_id id = map_get(&state->text_of_stack, origin->stack, origin->site);
+
+	if (id == MAP_MISSING) {
+		CLEANUP(buffer_deinit) struct buffer text = { 0 };
+		struct symbols *symbols = scope_symbols(state->holdings.scope);
+		struct stack stack = { &origin->call_site, origin->call_site != 0 };
+
+		if (origin->stack)
+			stack = stack_without_tracer(origins_stack(origins, origin->stack),
+						     symbols);
+		spell_stack(&text, stack, origin->call_site, symbols);
+		id = text.size ? intern_bytes(&state->stack_texts, text.data, text.size) : 0;
+		map_set(&state->text_of_stack, origin->stack, origin->site, id);
+	}
+
+	const char *whole = interned_text(&state->stack_texts, id);
+	ROW_ADD(row, cell_text(whole), cell_text(whole ? whole + strlen(whole) + 1 : NULL));
+}
+
+static struct cell cell_bytes(const struct leaks_state *state, uint64_t amount)
+{
+	return state->allocator->counts_pages ? cell_page_bytes(state->holdings.scope, amount)
+					      : cell_unsigned(amount);
+}
+
+static void add_leaks(struct leaks_state *state, struct table *table, const holding_list *list)
+{
+	const struct allocator *allocator = state->allocator;
+	const struct holdings *holdings = &state->holdings;
+	struct row row = { table };
+
+	VEC_FOR_EACH(holding, list) {
+		/* Stacks with equal names merge later, so those that have let go still count. */
+		if (!holding->live && (table->spec != &allocator->stacks || !holding->samples))
+			continue;
+		ROW_ADD(&row, TASK_CELLS(holdings->scope, holding->owner));
+		if (table->spec == &allocator->callers)
+			row_add_call_site(&row, holdings->scope,
+					  holdings->origins->all.items[holding->origin].call_site);
+		if (table->spec == &allocator->stacks)
+			row_add_stack(&row, state, holding);
+		ROW_ADD(&row, cell_bytes(state, holding->live),
+			cell_bytes(state, holding->unconfirmed),
+			cell_unsigned(allocator->counts_pages ? holding->live : holding->pieces),
+			cell_unsigned(holding->live - holding->unconfirmed),
+			cell_unsigned(holding->live), cell_real(holding->weighted_age_ns),
+			cell_unsigned(holding->oldest_ns),
+			holding_series(holdings, holding, true, table),
+			holding_series(holdings, holding, false, table),
+			cell_unsigned(holdings->step_ns));
+		row_finish(&row);
+	}
+}
+
+static void add_grouped_leaks(struct leaks_state *state, struct table *table,
+			      enum holding_detail detail)
+{
+	holding_list groups = { 0 };
+
+	holdings_group(&state->holdings, detail, &groups);
+	add_leaks(state, table, &groups);
+	KEYED_FREE(&groups);
+}
+
+static void drop_rows_that_hold_nothing(struct table *table)
+{
+	int weight_at = table_find_column(table, "weight");
+	size_t kept = 0;
+
+	for (size_t row = 0; row < table->row_count; row++)
+		if (table_row(table, row)[weight_at].integer)
+			memmove(table_row(table, kept++), table_row(table, row),
+				table->columns.count * sizeof(struct cell));
+	table->row_count = kept;
+	table->cells.count = kept * table->columns.count;
+}
+
+static bool lacks_stacks(const struct leaks_state *state)
+{
+	const struct origins *origins = state->holdings.origins;
+
+	return origins->all.count && !origins->stacks.entries.count;
+}
+
+static void report_leak_table(struct leaks_state *state, const struct table_spec *spec)
+{
+	const struct allocator *allocator = state->allocator;
+	struct scope *scope = state->holdings.scope;
+	bool is_alone = scope->request->tables.count == 1;
+
+	if (!scope_wants(scope, spec))
+		return;
+
+	struct table *table = scope_table(scope, spec);
+	bool misses_stacks = lacks_stacks(state) && spec != &allocator->owners &&
+			     (spec == &allocator->stacks || allocator->counts_pages);
+
+	/* On its own, as for a flame graph, a stack table gives what there is. */
+	table->is_unrecorded = !scope_recorded(scope, allocator->free_kind) ||
+			       (misses_stacks && !(is_alone && spec == &allocator->stacks));
+	if (misses_stacks && is_alone)
+		warn_of_no_stacks(scope, "callers are missing");
+	if (table->is_unrecorded)
+		return;
+	if (spec == &allocator->stacks) {
+		add_leaks(state, table, &state->holdings.all);
+		table = scope_merge_last_table(scope);
+		drop_rows_that_hold_nothing(table);
+	} else {
+		add_grouped_leaks(state, table,
+				  spec == &allocator->owners ? BY_OWNER : BY_OWNER_AND_SITE);
+	}
+	if (spec == &allocator->callers)
+		make_room_for_source(scope, table, "held_series");
+	if (table->row_count && spec != &allocator->owners)
+		warn_if_nameless(scope);
+}
+
+static void report_leaks(void *opaque)
+{
+	struct leaks_state *state = opaque;
+	const struct allocator *allocator = state->allocator;
+	struct scope *scope = state->holdings.scope;
+
+	holdings_finish(&state->holdings);
+	visit_live(state, holdings_add_age);
+	find_unconfirmed(state);
+	report_leak_table(state, &allocator->owners);
+	report_leak_table(state, &allocator->callers);
+	report_leak_table(state, &allocator->stacks);
+	if (allocator->counts_pages)
+		warn_of_unknown_page_size(scope);
+	else if (!scope_recorded(scope, EV_SLAB_RCU_FREE) &&
+		 !symbols_have_names(scope_symbols(scope)))
+		warn_about(scope->warnings, "no_symbols",
+			   "without the kernel's symbols, objects that it frees with no event can "
+			   "seem "
+			   "held; give --kallsyms");
+	if (!scope_recorded(scope, allocator->free_kind))
+		scope_warn_not_recorded(scope, "leaks", allocator->free_events,
+					"what is still allocated is unknown");
+	else if (!scope_recorded(scope, allocator->bulk_kind))
+		warn_about(scope->warnings, "unseen_allocations", "this trace lacks %s",
+			   allocator->bulk_advice);
+}
+
+static void report_flames(void *opaque)
+{
+	struct leaks_state *state = opaque;
+	const struct allocator *allocator = state->allocator;
+	struct scope *scope = state->holdings.scope;
+	struct row row = { scope_table(scope, &allocator->flames) };
+	bool has_frees = scope_recorded(scope, allocator->free_kind);
+
+	holdings_finish(&state->holdings);
+	find_unconfirmed(state);
+	VEC_FOR_EACH(holding, &state->holdings.all) {
+		ROW_ADD(&row, TASK_CELLS(scope, holding->owner));
+		row_add_stack(&row, state, holding);
+		ROW_ADD(&row, cell_unsigned(holding->allocations),
+			cell_bytes(state, holding->allocated),
+			cell_if(has_frees, cell_bytes(state, holding->live)),
+			cell_if(has_frees, cell_bytes(state, holding->unconfirmed)));
+		row_finish(&row);
+	}
+	scope_merge_last_table(scope);
+	if (lacks_stacks(state))
+		warn_of_no_stacks(scope, "callers are missing");
+	if (!lacks_stacks(state) || !allocator->counts_pages)
+		warn_if_nameless(scope);
+	if (allocator->counts_pages)
+		warn_of_unknown_page_size(scope);
+	if (!has_frees)
+		scope_warn_not_recorded(scope, allocator->counts_pages ? "pages" : "slab",
+					allocator->free_events,
+					"what is freed and what is live are unknown");
+}
+
+static void read_stacks(const struct request *request, struct read_request *reading)
+{
+	reading->stacks = true;
+}
+
+static void deinit(void *opaque)
+{
+	struct leaks_state *state = opaque;
+
+	holdings_deinit(&state->holdings);
+	intern_pool_deinit(&state->stack_texts);
+	map_deinit(&state->text_of_stack);
+}
+
+/* clang-format off */
+#define FOLLOWS(part, kind, notice, begin) \
+	.needs = EVENT_BIT(kind), .parts = PARTS(&(part)), .adjust_reading = read_stacks, \
+	.prepare = memory_prepare, .state_size = sizeof(struct leaks_state), .open = (begin), \
+	.on[notice] = holdings_follow, .deinit = deinit
+
+#define FOLLOWS_SLAB .events = "kmalloc or kmem_cache_alloc events", \
+	FOLLOWS(slab_part, EV_SLAB_ALLOC, NOTICE_SLAB, begin_slab)
+#define FOLLOWS_PAGES .events = "mm_page_alloc events", \
+	FOLLOWS(pages_part, EV_PAGE_ALLOC, NOTICE_PAGES, begin_pages)
+
+#define LEAK_OFFERS(allocator) \
+	TABLES({ &(allocator).owners, VIEW_MAIN }, { &(allocator).callers, VIEW_MAIN }, \
+	       { &(allocator).stacks, VIEW_MAIN })
+
+const struct analysis slab_leaks_analysis = {
+	"leaks", FOLLOWS_SLAB, .tables = LEAK_OFFERS(slab_allocator), .report = report_leaks,
+};
+
+const struct analysis page_leaks_analysis = {
+	"leaks", FOLLOWS_PAGES, .tables = LEAK_OFFERS(page_allocator), .report = report_leaks,
+};
+
+const struct analysis slab_stacks_analysis = {
+	"slab", FOLLOWS_SLAB, .tables = TABLES({ &slab_allocator.flames, VIEW_BY_NAME }),
+	.report = report_flames,
+};
+
+const struct analysis page_stacks_analysis = {
+	"pages", FOLLOWS_PAGES, .tables = TABLES({ &page_allocator.flames, VIEW_BY_NAME }),
+	.report = report_flames,
+};
+/* clang-format on */

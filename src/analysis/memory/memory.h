@@ -1,0 +1,76 @@
+/* What the analyses of kernel memory share. */
+#pragma once
+
+#include "analysis/engine/analysis.h"
+#include "model/memory/origins.h"
+
+/* An amount held, and the most that was at any moment of the scope. */
+struct level {
+	uint64_t live, peak;
+};
+
+ALWAYS_INLINE void level_raise(struct level *level, uint64_t amount)
+{
+	level->live += amount;
+	level->peak = MAX(level->peak, level->live);
+}
+
+/* What is held is selected by who allocated it, and where. */
+ALWAYS_INLINE bool scope_selects_owner(const struct scope *scope,
+				       const struct allocation *allocation)
+{
+	return scope_selects(scope, allocation->owner, allocation->cpu);
+}
+
+/* Opens the symbols, once for all analyses. */
+struct error *memory_prepare(struct model *model, const struct request *request,
+			     warning_list *warnings);
+struct symbols *scope_symbols(const struct scope *scope);
+
+/* Each says what the trace lacks, and how to get it. */
+void warn_if_nameless(struct scope *scope);
+void warn_of_no_stacks(struct scope *scope, const char *consequence);
+void warn_of_unknown_page_size(struct scope *scope);
+
+static inline struct cell cell_page_bytes(const struct scope *scope, uint64_t pages)
+{
+	uint32_t page_size_bytes = scope->model->info->page_size_bytes;
+
+	return cell_if(page_size_bytes, cell_unsigned(pages * page_size_bytes));
+}
+
+/* Text shows `label` alone, which is the symbol or else the address. */
+/* clang-format off */
+#define CALL_SITE_COLUMNS CALL_SITE_COLUMNS_AS(RULE_KEY)
+#define CALL_SITE_COLUMNS_AS(rule) \
+	{ "call_site", "ADDRESS", UNIT_ADDRESS, rule, LEVEL_WIDE }, \
+	{ "symbol", NULL, UNIT_TEXT, rule, LEVEL_WIDE }, \
+	{ "module", "MODULE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE }, \
+	{ "label", "CALL SITE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }, \
+	{ "source", "SOURCE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }
+/* clang-format on */
+
+/* A row that is put together from runs of cells. */
+#define MOST_ROW_CELLS 40
+
+struct row {
+	struct table *table;
+	size_t count;
+	struct cell cells[MOST_ROW_CELLS];
+};
+
+void row_add_cells(struct row *row, const struct cell *cells, size_t count);
+#define ROW_ADD(row, ...)                                       \
+	do {                                                    \
+		const struct cell cells_[] = { __VA_ARGS__ };   \
+		row_add_cells(row, cells_, ARRAY_SIZE(cells_)); \
+	} while (0)
+/* The cells of CALL_SITE_COLUMNS; an address of 0 is unknown. */
+void row_add_call_site(struct row *row, const struct scope *scope, uint64_t address);
+/* With a vmlinux, text has a column of source lines, and leaves out these instead. */
+void make_room_for_source(const struct scope *scope, struct table *table, const char *names);
+/* Adds it to its table, and starts the next. */
+void row_finish(struct row *row);
+
+/* Merges the rows of the scope's newest table that have equal keys, and gives that table. */
+struct table *scope_merge_last_table(struct scope *scope);

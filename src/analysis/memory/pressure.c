@@ -1,0 +1,281 @@
+/* Memory pressure: who stalled for memory, how hard kswapd worked, and who was killed. */
+#include "model/memory/pressure.h"
+#include "analysis/engine/latency.h"
+#include "analysis/memory/memory.h"
+#include "base/sparse.h"
+
+/* clang-format off */
+#define STALL_COLUMNS \
+	{ "stalls", "STALLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
+	{ "stall_ns", "STALLED", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true }, \
+	{ "stall_max_ns", "LONGEST", UNIT_NS, RULE_MAX, LEVEL_TEXT }, \
+	{ "reclaim_ns", "RECLAIM", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
+	{ "cgroup_reclaim_ns", "CGROUP", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
+	{ "compaction_ns", "COMPACT", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
+	{ "reclaimed_pages", "PAGES", UNIT_PAGES, RULE_SUM, LEVEL_WIDE }
+
+static const struct table_spec threads_table = {
+	"pressure_threads", "Stalls for memory, by task", .order = "stall_ns",
+	COLUMNS(TASK_COLUMNS, STALL_COLUMNS),
+};
+
+static const struct table_spec totals_table = {
+	"pressure_totals", "All memory pressure", .shape = SHAPE_TOTALS,
+	COLUMNS(STALL_COLUMNS,
+		{ "kswapd_ns", "KSWAPD", UNIT_NS, RULE_SUM, LEVEL_TEXT },
+		{ "background_compaction_ns", "KCOMPACTD", UNIT_NS, RULE_SUM, LEVEL_TEXT },
+		{ "oom_kills", "OOM KILLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }),
+};
+
+static const struct table_spec kswapd_table = {
+	"kswapd", "Reclaim in the background, by kswapd", .order = "awake_ns,node",
+	COLUMNS({ "node", "NODE", UNIT_ID, RULE_KEY, LEVEL_TEXT },
+		{ "requests", "REQUESTS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
+		{ "wakeups", "WAKE-UPS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
+		{ "passes", "PASSES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
+		{ "awake_ns", "AWAKE", UNIT_NS, RULE_SUM, LEVEL_TEXT },
+		{ "window_ns", NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN },
+		{ "share", "SHARE", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "awake_ns", "window_ns",
+		  .has_bar = true }),
+};
+
+static const struct table_spec kills_table = {
+	"oom_kills", "Killed for lack of memory", .order = "time_ns",
+	COLUMNS({ "time_ns", "TIME", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT },
+		LOG_TASK_COLUMNS,
+		{ "trigger_tid", "TRIGGER TID", UNIT_ID, RULE_KEY, LEVEL_TEXT },
+		{ "trigger_comm", "TRIGGER COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }),
+};
+
+static const struct latency_spec latencies = {
+	.classes = { "reclaim", "cgroup", "compact" },
+	LATENCY_TABLES("stall", "Stalls for memory", "stalls for memory", LOG_TASK_COLUMNS,
+		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT },
+		{ "reclaimed_pages", "PAGES", UNIT_PAGES, RULE_SUM, LEVEL_TEXT }),
+};
+/* clang-format on */
+
+struct stalls {
+	uint64_t count, longest_ns, reclaimed_pages, ns[STALL_KIND_COUNT];
+};
+
+struct kswapd_load {
+	uint64_t requests, wakeups, passes, awake_ns;
+};
+
+struct pressure_state {
+	struct scope *scope;
+	struct latency_views views;
+	SPARSE(struct stalls) tasks;
+	struct stalls all;
+	uint64_t background_ns;
+	VEC(struct kswapd_load) nodes;
+	struct table *kills;
+};
+
+static void begin(void *opaque)
+{
+	struct pressure_state *state = opaque;
+
+	latency_open(&state->views, state->scope, &latencies);
+	state->kills = table_new(&kills_table);
+}
+
+/* A recorded command's report still shows the daemons and the kills: they are the machine's. */
+static bool selects_for_machine(const struct scope *scope, task_id task, uint32_t cpu)
+{
+	return filters_select_tasks(&scope->request->filters) ? scope_selects(scope, task, cpu)
+							      : scope_selects_cpu(scope, cpu);
+}
+
+static void count_stall(struct stalls *stalls, const struct stall_notice *stall, uint64_t ns)
+{
+	stalls->count++;
+	stalls->longest_ns = MAX(stalls->longest_ns, ns);
+	stalls->reclaimed_pages += stall->reclaimed_pages;
+	stalls->ns[stall->kind] += ns;
+}
+
+static void on_stall(void *opaque, const void *notice)
+{
+	struct pressure_state *state = opaque;
+	const struct stall_notice *stall = notice;
+	const struct model *model = state->scope->model;
+	uint64_t ns = model->now_ns - stall->begin_ns;
+
+	if (!latency_selects(&state->views, ns))
+		return;
+	if (stall->is_background && selects_for_machine(state->scope, stall->task, stall->cpu))
+		state->background_ns += ns;
+	if (stall->is_background || !scope_selects(state->scope, stall->task, stall->cpu))
+		return;
+	count_stall(SPARSE_AT(&state->tasks, stall->task), stall, ns);
+	count_stall(&state->all, stall, ns);
+	histogram_add(&state->views.classes[stall->kind], ns);
+	LATENCY_ROW(
+		&state->views, stall->kind, stall->begin_ns, ns, LOG_TASK_CELLS(model, stall->task),
+		cell_cpu(stall->cpu),
+		cell_if(stall->kind != STALL_COMPACTION, cell_unsigned(stall->reclaimed_pages)));
+}
+
+static void count_spell(struct pressure_state *state, const struct kswapd_spell *spell,
+			uint64_t end_ns)
+{
+	if (selects_for_machine(state->scope, spell->task, spell->cpu))
+		VEC_REACH(&state->nodes, spell->node)->awake_ns +=
+			scope_clip(state->scope, spell->begin_ns, end_ns);
+}
+
+static void on_kswapd(void *opaque, const void *notice)
+{
+	struct pressure_state *state = opaque;
+	const struct kswapd_notice *change = notice;
+
+	if (change->change == KSWAPD_SLEPT) {
+		count_spell(state, change->spell, change->event->time_ns);
+	} else if (selects_for_machine(state->scope, state->scope->model->current,
+				       change->event->cpu)) {
+		struct kswapd_load *load = VEC_REACH(&state->nodes, change->spell->node);
+
+		load->requests += change->change == KSWAPD_ASKED;
+		load->wakeups += change->change == KSWAPD_WOKE;
+		load->passes += change->change != KSWAPD_ASKED;
+	}
+}
+
+static void on_oom_kill(void *opaque, const void *notice)
+{
+	struct pressure_state *state = opaque;
+	const struct life_notice *kill = notice;
+	const struct model *model = state->scope->model;
+	const struct task *victim = model_task(model, kill->task);
+	const struct task *trigger = model_task(model, model->current);
+	const char *comm = model_at(model, kill->event->subject.comm);
+
+	if (selects_for_machine(state->scope, kill->task, kill->event->cpu))
+		TABLE_ADD(state->kills, cell_unsigned(model->now_ns),
+			  cell_id(kill->event->subject.tid), cell_id(victim->pid),
+			  cell_text(comm || !kill->task ? comm : victim->comm),
+			  cell_id(trigger->tid), cell_text(trigger->comm));
+}
+
+static bool has_stalls_of(const struct pressure_state *state, enum stall_kind kind)
+{
+	return !state->views.is_unrecorded[kind];
+}
+
+static void row_add_stalls(struct row *row, const struct pressure_state *state,
+			   const struct stalls *stalls)
+{
+	bool has_any = scope_recorded(state->scope, EV_STALL_END);
+
+	ROW_ADD(row, cell_if(has_any, cell_unsigned(stalls->count)),
+		cell_if(has_any,
+			cell_unsigned(stalls->ns[STALL_RECLAIM] + stalls->ns[STALL_CGROUP_RECLAIM] +
+				      stalls->ns[STALL_COMPACTION])),
+		cell_if(stalls->count, cell_unsigned(stalls->longest_ns)));
+	for (int kind = 0; kind < STALL_KIND_COUNT; kind++)
+		ROW_ADD(row, cell_if(has_stalls_of(state, kind), cell_unsigned(stalls->ns[kind])));
+	ROW_ADD(row, cell_if(has_stalls_of(state, STALL_RECLAIM) ||
+				     has_stalls_of(state, STALL_CGROUP_RECLAIM),
+			     cell_unsigned(stalls->reclaimed_pages)));
+}
+
+/* Gives the time that it was awake on all nodes. */
+static struct cell report_kswapd(struct pressure_state *state)
+{
+	struct scope *scope = state->scope;
+	const struct pressure *pressure = model_use(scope->model, &pressure_part);
+	struct table *table = scope_table(scope, &kswapd_table);
+	bool has_wakes = scope_recorded(scope, EV_KSWAPD_WAKE);
+	bool has_spells = has_wakes && scope_recorded(scope, EV_KSWAPD_SLEEP);
+	bool has_requests = scope_recorded(scope, EV_KSWAPD_REQUEST);
+	uint64_t awake_ns = 0;
+
+	VEC_FOR_EACH(spell, &pressure->by_node)
+		if (spell->is_awake && !model_gap_since(scope->model, spell->begin_ns))
+			count_spell(state, spell, scope->end_ns);
+	for (uint32_t node = 0; node < state->nodes.count; node++) {
+		const struct kswapd_load *load = &state->nodes.items[node];
+
+		awake_ns += load->awake_ns;
+		if (load->requests || load->passes || load->awake_ns)
+			TABLE_ADD(table, cell_unsigned(node),
+				  cell_if(has_requests, cell_unsigned(load->requests)),
+				  cell_if(has_wakes, cell_unsigned(load->wakeups)),
+				  cell_if(has_wakes, cell_unsigned(load->passes)),
+				  cell_if(has_spells, cell_unsigned(load->awake_ns)),
+				  cell_unsigned(scope->end_ns - scope->begin_ns));
+	}
+	table->is_unrecorded = !has_wakes && !has_requests;
+	return cell_if(has_spells, cell_unsigned(awake_ns));
+}
+
+static void report(void *opaque)
+{
+	struct pressure_state *state = opaque;
+	struct scope *scope = state->scope;
+	const struct pressure *pressure = model_use(scope->model, &pressure_part);
+	struct row row = { scope_table(scope, &threads_table) };
+
+	/* A trace says only that some kind of stall was recorded, until one of each occurs. */
+	for (int kind = 0; kind < STALL_KIND_COUNT; kind++)
+		state->views.is_unrecorded[kind] = !pressure->has_seen[kind];
+	SPARSE_FOR_EACH(task, &state->tasks) {
+		if (!SPARSE_AT(&state->tasks, task)->count)
+			continue;
+		ROW_ADD(&row, TASK_CELLS(scope, task));
+		row_add_stalls(&row, state, SPARSE_AT(&state->tasks, task));
+		row_finish(&row);
+	}
+	row.table->is_unrecorded = !scope_recorded(scope, EV_STALL_END);
+	if (row.table->is_unrecorded)
+		scope_warn_not_recorded(scope, "pressure", "reclaim or compaction events",
+					"stalls are unknown");
+
+	struct cell kswapd_ns = report_kswapd(state);
+	state->kills->is_unrecorded = !scope_recorded(scope, EV_OOM_KILL);
+	row.table = scope_table(scope, &totals_table);
+	row_add_stalls(&row, state, &state->all);
+	ROW_ADD(&row, kswapd_ns,
+		cell_if(has_stalls_of(state, STALL_COMPACTION),
+			cell_unsigned(state->background_ns)),
+		cell_if(!state->kills->is_unrecorded, cell_unsigned(state->kills->row_count)));
+	row_finish(&row);
+	VEC_PUSH(&scope->tables, TAKE(state->kills));
+	latency_report(&state->views);
+	VEC_FOR_EACH(table, &scope->tables)
+		if ((*table)->spec == &state->views.spec->top ||
+		    (*table)->spec == &state->views.spec->histogram)
+			(*table)->is_unrecorded = !scope_recorded(scope, EV_STALL_END);
+}
+
+static void deinit(void *opaque)
+{
+	struct pressure_state *state = opaque;
+
+	SPARSE_FREE(&state->tasks);
+	VEC_FREE(&state->nodes);
+	table_free(state->kills);
+	latency_deinit(&state->views);
+}
+
+const struct analysis pressure_analysis = {
+	.command = "pressure",
+	.events = "reclaim, compaction, kswapd or OOM events",
+	.needs = EVENT_RANGE(EV_STALL_BEGIN, EV_OOM_KILL),
+	.parts = PARTS(&pressure_part),
+	.tables = TABLES({ &threads_table, VIEW_MAIN, true }, LATENCY_OFFERS(latencies, false),
+			 { &kswapd_table, VIEW_MAIN }, { &kills_table, VIEW_MAIN, true },
+			 { &totals_table, VIEW_MAIN, true }),
+	.panels = PANELS({ "Memory pressure", &totals_table,
+			   "[stalled {stall_ns}  ][kswapd {kswapd_ns}  ][OOM kills {oom_kills}]",
+			   &threads_table, "{comm}[ {tid}]", "stall_ns" }),
+	.state_size = sizeof(struct pressure_state),
+	.open = begin,
+	.on[NOTICE_STALL] = on_stall,
+	.on[NOTICE_KSWAPD] = on_kswapd,
+	.on[NOTICE_OOM_KILL] = on_oom_kill,
+	.report = report,
+	.deinit = deinit,
+};

@@ -1,0 +1,137 @@
+/* Who held the CPU while each task waited for it. */
+#include "analysis/engine/analysis.h"
+#include "model/history/track.h"
+#include "model/sched/queues.h"
+
+/* Tasks that queue for one CPU make as many pairs as half the square of their number. */
+#define MOST_PAIRS 1000000
+
+/* clang-format off */
+#define HOLDER_COLUMNS \
+	{ "holder_tid", "HOLDER", UNIT_ID, RULE_KEY, LEVEL_TEXT }, \
+	{ "holder_comm", "HOLDER'S COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }
+
+static const struct table_spec blame_table = {
+	"sched_blame", "Who held the CPU while a task waited for it", .order = "ns",
+	COLUMNS(TASK_COLUMNS, HOLDER_COLUMNS,
+		{ "ns", "WAITED", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true },
+		{ "times", "TIMES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }),
+};
+
+static const struct table_spec holders_table = {
+	"sched_holders", "The waiting that each task caused", .order = "ns",
+	COLUMNS(HOLDER_COLUMNS,
+		{ "ns", "OTHERS WAITED", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true },
+		{ "waiters", "WAITERS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }),
+};
+/* clang-format on */
+
+struct blame {
+	struct key key; /* the waiter and the holder */
+	uint64_t ns, times;
+};
+
+struct blame_state {
+	struct scope *scope;
+	struct queues *queues;
+	task_id waiter;
+	bool is_past_limit;
+	KEYED(struct blame) pairs;
+};
+
+static struct error *prepare(struct model *model, const struct request *request,
+			     warning_list *warnings)
+{
+	if (request->min_ns || request->max_ns)
+		return error_usage("--blame has no use for --min and --max");
+	return NULL;
+}
+
+static void begin(void *opaque)
+{
+	struct blame_state *state = opaque;
+
+	state->queues = model_use(state->scope->model, &queues_part);
+}
+
+static void on_holder(void *context, task_id holder, uint64_t begin_ns, uint64_t end_ns)
+{
+	struct blame_state *state = context;
+	struct blame *pair = KEYED_AT(&state->pairs, state->waiter, holder);
+
+	pair->ns += end_ns - begin_ns;
+	pair->times++;
+}
+
+static void on_queue(void *context, uint32_t cpu, uint64_t begin_ns, uint64_t end_ns)
+{
+	struct blame_state *state = context;
+
+	begin_ns = MAX(begin_ns, state->scope->begin_ns);
+	if (begin_ns >= end_ns || !scope_selects(state->scope, state->waiter, cpu))
+		return;
+	if (state->pairs.count < MOST_PAIRS) {
+		queues_visit_holders(state->queues, cpu, begin_ns, end_ns, on_holder, state);
+	} else {
+		state->is_past_limit = true;
+		on_holder(state, TASK_UNKNOWN, begin_ns, end_ns);
+	}
+}
+
+static void on_state(void *opaque, const void *notice)
+{
+	struct blame_state *state = opaque;
+	const struct state_notice *span = notice;
+
+	state->waiter = span->task;
+	if (span->state == STATE_RUNNABLE)
+		queues_divide(state->queues, span, on_queue, state);
+}
+
+static void report(void *opaque)
+{
+	struct blame_state *state = opaque;
+	struct scope *scope = state->scope;
+	const struct track_store *store = model_use(scope->model, &track_store_part);
+	struct table *pairs = scope_table(scope, &blame_table);
+	struct table *holders = scope_table(scope, &holders_table);
+
+	states_show_open(model_use(scope->model, &states_part), scope->end_ns, on_state, state);
+	VEC_FOR_EACH(pair, &state->pairs) {
+		const struct task *holder = scope_task(scope, (task_id)pair->key.minor);
+
+		TABLE_ADD(pairs, TASK_CELLS(scope, (task_id)pair->key.major), cell_id(holder->tid),
+			  cell_text(holder->comm), cell_unsigned(pair->ns),
+			  cell_unsigned(pair->times));
+		TABLE_ADD(holders, cell_id(holder->tid), cell_text(holder->comm),
+			  cell_unsigned(pair->ns), cell_unsigned(1));
+	}
+	table_merge_equal_rows(&VEC_LAST(&scope->tables));
+	if (state->is_past_limit)
+		warn_about(scope->warnings, "too_many_holders",
+			   "past the limit of %d pairs of a waiter and a holder, the holder is "
+			   "[unknown]; "
+			   "narrow it with --comm, --begin or --end",
+			   MOST_PAIRS);
+	if (store->spill.error)
+		scope->error = error_new("%s", store->spill.error->message);
+}
+
+static void deinit(void *opaque)
+{
+	KEYED_FREE(&((struct blame_state *)opaque)->pairs);
+}
+
+const struct analysis blame_analysis = {
+	.command = "sched",
+	.events = "sched_switch events",
+	.needs = EVENT_BIT(EV_SWITCH),
+	.parts = PARTS(&queues_part),
+	.tables = TABLES({ &blame_table, VIEW_CULPRITS }, { &holders_table, VIEW_CULPRITS }),
+	.prepare = prepare,
+	.state_size = sizeof(struct blame_state),
+	.open = begin,
+	.on[NOTICE_STATE] = on_state,
+	.report = report,
+	.deinit = deinit,
+};

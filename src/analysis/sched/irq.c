@@ -1,0 +1,238 @@
+/* Time in hard interrupt handlers, softirqs and x86 vectors. */
+#include "analysis/engine/latency.h"
+#include "model/sched/interrupts.h"
+
+/* After those of enum interrupt_kind. */
+#define CLASS_RAISE (INTERRUPT_VECTOR + 1)
+
+/* clang-format off */
+static const struct table_spec irqs_table = {
+	"irqs", "Interrupts: their own time, without those nested in them", .order = "total_ns",
+	COLUMNS({ "kind", "KIND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
+		{ "number", "NR", UNIT_ID, RULE_KEY, LEVEL_TEXT },
+		{ "name", "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
+		HISTOGRAM_COLUMN("durations"),
+		{ "count", "COUNT", UNIT_COUNT, RULE_COUNT_OF, LEVEL_TEXT, "durations" },
+		{ "total_ns", "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "durations", .has_bar = true },
+		LATENCY_COLUMNS("", "durations", LEVEL_WIDE),
+		{ "nested_ns", "NESTED", UNIT_NS, RULE_SUM, LEVEL_WIDE }),
+};
+
+static const struct table_spec raises_table = {
+	"softirq_raises", "Softirqs: the wait from being raised to running", .order = "total_ns",
+	COLUMNS({ "number", "NR", UNIT_ID, RULE_KEY, LEVEL_TEXT },
+		{ "name", "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
+		HISTOGRAM_COLUMN("waits"),
+		{ "count", "COUNT", UNIT_COUNT, RULE_COUNT_OF, LEVEL_TEXT, "waits" },
+		{ "total_ns", "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "waits" },
+		LATENCY_COLUMNS("", "waits", LEVEL_TEXT)),
+};
+
+#define LOAD_COLUMNS \
+	{ "count", "COUNT", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
+	{ "hard_ns", "HARD", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
+	{ "soft_ns", "SOFT", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
+	{ "vector_ns", "VECTORS", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
+	{ "total_ns", "TOTAL", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true }, \
+	{ "window_ns", NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN }, \
+	{ "share", "%CPU", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "total_ns", "window_ns" }
+
+static const struct table_spec cpus_table = {
+	"irq_cpus", "Interrupt time by CPU", .order = "total_ns",
+	COLUMNS({ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT }, LOAD_COLUMNS),
+};
+
+static const struct table_spec totals_table = {
+	"irq_totals", "All interrupts", .shape = SHAPE_TOTALS, COLUMNS(LOAD_COLUMNS),
+};
+
+static const struct latency_spec latencies = {
+	.classes = { "hard", "soft", "vector", "raise" },
+	LATENCY_TABLES("irq", "Interrupts, and waits of raised softirqs", "interrupts and raises",
+		{ "number", "NR", UNIT_ID, RULE_KEY, LEVEL_TEXT },
+		{ "name", "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 20 },
+		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT },
+		LOG_TASK_COLUMNS,
+		{ "raised_ns", NULL, UNIT_TIMESTAMP, RULE_KEY, LEVEL_HIDDEN }),
+};
+/* clang-format on */
+
+struct handler {
+	struct key key;
+	struct interrupt last;
+	struct histogram durations, raises;
+	uint64_t nested_ns;
+};
+
+struct load {
+	uint64_t count, ns[CLASS_RAISE];
+};
+
+struct irq_state {
+	struct scope *scope;
+	struct latency_views views;
+	KEYED(struct handler) handlers;
+	VEC(struct load) cpus;
+};
+
+static void begin(void *opaque)
+{
+	struct irq_state *state = opaque;
+
+	latency_open(&state->views, state->scope, &latencies);
+}
+
+static void offer_row(struct irq_state *state, const struct interrupt_notice *ended, unsigned kind,
+		      uint64_t begin_ns, uint64_t ns)
+{
+	const struct model *model = state->scope->model;
+
+	LATENCY_ROW(
+		&state->views, kind, begin_ns, ns, cell_unsigned(ended->interrupt->number),
+		cell_text(ended->interrupt->name), cell_cpu(ended->cpu),
+		LOG_TASK_CELLS(model, model->current),
+		cell_if(ended->interrupt->raised_ns, cell_unsigned(ended->interrupt->raised_ns)));
+}
+
+/* With a filter, it all counts for the CPU on which it ended, by which it was chosen. */
+static void add_load(struct irq_state *state, const struct interrupt_notice *ended)
+{
+	uint64_t left_ns = ended->own_ns;
+
+	for (size_t i = 0; i < ended->earlier_stay_count; i++) {
+		const struct interrupt_stay *stay = &ended->earlier_stays[i];
+
+		if (!scope_selects_cpu(state->scope, stay->cpu))
+			continue;
+		VEC_REACH(&state->cpus, stay->cpu)->ns[INTERRUPT_SOFT] += stay->own_ns;
+		left_ns -= stay->own_ns;
+	}
+
+	struct load *load = VEC_REACH(&state->cpus, ended->cpu);
+	load->count++;
+	load->ns[ended->interrupt->kind] += left_ns;
+}
+
+static void on_interrupt(void *opaque, const void *notice)
+{
+	struct irq_state *state = opaque;
+	const struct interrupt_notice *ended = notice;
+	const struct interrupt *interrupt = ended->interrupt;
+	uint64_t raise_ns = interrupt->begin_ns - interrupt->raised_ns;
+	bool is_whole = state->scope->request->times_whole_interrupts;
+	uint64_t ns = ended->own_ns + (is_whole ? interrupt->nested_ns : 0);
+
+	if (!scope_filters_pass(state->scope, state->scope->model->current, ended->cpu))
+		return;
+
+	struct handler *handler = KEYED_AT(&state->handlers, (uintptr_t)interrupt->name,
+					   (uint64_t)interrupt->kind << 32 | interrupt->number);
+	handler->last = *interrupt;
+	if (interrupt->raised_ns && latency_selects(&state->views, is_whole ? ns : raise_ns)) {
+		histogram_add(&handler->raises, raise_ns);
+		offer_row(state, ended, CLASS_RAISE, interrupt->raised_ns, raise_ns);
+	}
+	if (!latency_selects(&state->views, ns))
+		return;
+
+	add_load(state, ended);
+	handler->nested_ns += interrupt->nested_ns;
+	histogram_add(&handler->durations, ns);
+	offer_row(state, ended, interrupt->kind, interrupt->begin_ns, ns);
+}
+
+static void report_handlers(struct irq_state *state)
+{
+	struct table *irqs = scope_table(state->scope, &irqs_table);
+	struct table *raises = scope_table(state->scope, &raises_table);
+
+	VEC_FOR_EACH(handler, &state->handlers) {
+		const struct interrupt *which = &handler->last;
+
+		if (handler->durations.count)
+			TABLE_ADD(irqs, cell_text(interrupt_kind_name(which->kind)),
+				  cell_unsigned(which->number), cell_text(which->name),
+				  cell_histogram(&handler->durations),
+				  cell_unsigned(handler->nested_ns));
+		if (handler->raises.count)
+			TABLE_ADD(raises, cell_unsigned(which->number), cell_text(which->name),
+				  cell_histogram(&handler->raises));
+		latency_include(&state->views, which->kind, &handler->durations);
+		latency_include(&state->views, CLASS_RAISE, &handler->raises);
+	}
+	raises->is_unrecorded = state->views.is_unrecorded[CLASS_RAISE];
+}
+
+#define KIND_CELL(state, load, kind) \
+	cell_if(!(state)->views.is_unrecorded[kind], cell_unsigned((load)->ns[kind]))
+#define LOAD_CELLS(state, load, window_ns)                                                        \
+	cell_unsigned((load)->count), KIND_CELL(state, load, INTERRUPT_HARD),                     \
+		KIND_CELL(state, load, INTERRUPT_SOFT), KIND_CELL(state, load, INTERRUPT_VECTOR), \
+		cell_unsigned((load)->ns[0] + (load)->ns[1] + (load)->ns[2]),                     \
+		cell_unsigned(window_ns)
+
+static void report_cpus(struct irq_state *state)
+{
+	struct scope *scope = state->scope;
+	struct table *table = scope_table(scope, &cpus_table);
+	uint64_t window_ns = scope->end_ns - scope->begin_ns;
+	struct load all = { 0 };
+
+	for (uint32_t cpu = 0; cpu < scope->cpu_count; cpu++) {
+		const struct load *load = VEC_REACH(&state->cpus, cpu);
+
+		if (scope_selects_cpu(scope, cpu))
+			TABLE_ADD(table, cell_unsigned(cpu), LOAD_CELLS(state, load, window_ns));
+	}
+	VEC_FOR_EACH(load, &state->cpus) {
+		all.count += load->count;
+		for (int kind = 0; kind < CLASS_RAISE; kind++)
+			all.ns[kind] += load->ns[kind];
+	}
+	TABLE_ADD(scope_table(scope, &totals_table),
+		  LOAD_CELLS(state, &all, window_ns * table->row_count));
+}
+
+static void report(void *opaque)
+{
+	static const enum event_kind needed[] = { EV_IRQ_EXIT, EV_SOFTIRQ_EXIT, EV_VECTOR_EXIT,
+						  EV_SOFTIRQ_RAISE };
+	struct irq_state *state = opaque;
+
+	for (size_t kind = 0; kind < ARRAY_SIZE(needed); kind++)
+		state->views.is_unrecorded[kind] = !scope_recorded(state->scope, needed[kind]);
+	report_handlers(state);
+	report_cpus(state);
+	latency_report(&state->views);
+}
+
+static void deinit(void *opaque)
+{
+	struct irq_state *state = opaque;
+
+	VEC_FOR_EACH(handler, &state->handlers) {
+		histogram_deinit(&handler->durations);
+		histogram_deinit(&handler->raises);
+	}
+	KEYED_FREE(&state->handlers);
+	VEC_FREE(&state->cpus);
+	latency_deinit(&state->views);
+}
+
+const struct analysis irq_analysis = {
+	.command = "irq",
+	.events = "interrupt events",
+	.needs = EVENT_BIT(EV_IRQ_EXIT) | EVENT_BIT(EV_SOFTIRQ_EXIT) | EVENT_BIT(EV_VECTOR_EXIT),
+	.parts = PARTS(&interrupts_part),
+	.tables = TABLES({ &irqs_table, VIEW_MAIN, true }, { &raises_table, VIEW_MAIN },
+			 LATENCY_OFFERS(latencies, false), { &cpus_table, VIEW_MAIN, true },
+			 { &totals_table, VIEW_DETAIL, true }),
+	.panels = PANELS({ "Interrupts", &totals_table,
+			   "{count} took {total_ns}[, {share} of CPU time]", &irqs_table,
+			   "[{name} ]{kind} {number}", "total_ns" }),
+	.state_size = sizeof(struct irq_state),
+	.open = begin,
+	.on[NOTICE_INTERRUPT] = on_interrupt,
+	.report = report,
+	.deinit = deinit,
+};

@@ -1,5 +1,0 @@
-sources += files(
-  'allocations.c',
-  'scheduling.c',
-  'work.c',
-)

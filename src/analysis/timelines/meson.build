@@ -1,5 +1,0 @@
-sources += files(
-  'derived.c',
-  'steps.c',
-  'timelines.c',
-)

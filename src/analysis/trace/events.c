@@ -1,0 +1,107 @@
+/* Any event, with its fields as the trace has them. */
+#include "analysis/engine/analysis.h"
+#include "base/map.h"
+#include "base/nearest.h"
+
+/* clang-format off */
+static const struct table_spec events_table = {
+	"events", "Events", .shape = SHAPE_LOG,
+	COLUMNS({ "time_ns", "TIME", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT, .on_trace_clock = true,
+		  .width = 20 },
+		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT },
+		LOG_TASK_COLUMNS,
+		{ "name", "EVENT", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 24 },
+		{ "context", "CONTEXT", UNIT_FIELDS, RULE_SAME, LEVEL_WIDE },
+		{ "fields", "FIELDS", UNIT_FIELDS, RULE_SAME, LEVEL_TEXT }),
+};
+/* clang-format on */
+
+struct events_state {
+	struct scope *scope;
+	bool has_any, has_name;
+	struct map other_names; /* by their addresses, until one has a wanted name */
+	struct nearest nearest;
+};
+
+static void adjust_reading(const struct request *request, struct read_request *reading)
+{
+	reading->every_event = reading->fields = true;
+	reading->names = &request->event_names;
+}
+
+static void note_other_name(struct events_state *state, const char *name)
+{
+	const text_list *wanted = &state->scope->request->event_names;
+
+	if (!wanted->count || map_get(&state->other_names, (uintptr_t)name, 0) != MAP_MISSING)
+		return;
+	map_set(&state->other_names, (uintptr_t)name, 0, 0);
+	state->nearest.given = wanted->items[0];
+	nearest_offer(&state->nearest, name);
+}
+
+static void on_event(void *opaque, const void *notice)
+{
+	struct events_state *state = opaque;
+	const struct scope *scope = state->scope;
+	const struct model *model = scope->model;
+	const struct event *event = notice;
+	const struct event_extra *extra = model_at(model, event->extra);
+	task_id current = model->current;
+
+	if (!state->has_name && extra && !extra->fields)
+		note_other_name(state, extra->name);
+	/* The readers give fields only to the events with the wanted names. */
+	if (!extra || !extra->fields || event->flags & EVENT_SIDEBAND)
+		return;
+	state->has_name = true;
+	if (event->kind == EV_SWITCH)
+		current = tasks_find(&model->tasks, event->sched_switch.prev_tid);
+	else if (event->flags & EVENT_IN_USER_SPACE && !current)
+		current = tasks_find(&model->tasks, event->tid);
+	if (!scope_selects(scope, current, event->cpu))
+		return;
+
+	const struct task *task = model_task(model, current);
+	const struct value *context = model_at(model, extra->fields);
+	const char *comm = extra->comm ? model_at(model, extra->comm) : current ? task->comm : NULL;
+	const struct cell cells[] = {
+		cell_unsigned(event->time_ns),
+		cell_cpu(event->cpu),
+		cell_id(event->tid == NO_TID ? task->tid : event->tid),
+		cell_id(event->pid == NO_TID ? task->pid : event->pid),
+		cell_text(comm),
+		cell_text(extra->name),
+		cell_value(context),
+		cell_value(value_skip(context)),
+	};
+	scope->log.row(scope->log.context, &events_table, cells);
+	state->has_any = true;
+}
+
+static void report(void *opaque)
+{
+	const struct events_state *state = opaque;
+	const struct request *request = state->scope->request;
+
+	if (!state->has_any && request->event_names.count && !request_has_windows(request))
+		warn_about(state->scope->warnings, "empty_selection", "no event matches%s",
+			   *state->nearest.hint && !state->has_name
+				   ? state->nearest.hint
+				   : "; 'kblame info' lists the names in this trace");
+}
+
+static void deinit(void *opaque)
+{
+	map_deinit(&((struct events_state *)opaque)->other_names);
+}
+
+const struct analysis events_analysis = {
+	.command = "events",
+	.tables = TABLES({ &events_table, VIEW_MAIN }),
+	.adjust_reading = adjust_reading,
+	.state_size = sizeof(struct events_state),
+	.on[NOTICE_EVENT] = on_event,
+	.report = report,
+	.deinit = deinit,
+};

@@ -1,0 +1,225 @@
+/* kblame report: gathers the tables, timelines, chart and critical path, and writes the page. */
+#include "cli/commands/html.h"
+
+#include "analysis/boot/boot.h"
+#include "analysis/timelines/timelines.h"
+#include "base/text.h"
+#include "cli/commands/memory.h"
+#include "cli/driver/passes.h"
+#include "cli/driver/report.h"
+#include "cli/driver/terminal.h"
+#include "output/html/page.h"
+#include "output/whole_file.h"
+#include "query/findings.h"
+
+#define USUAL_ROWS 1000
+#define PATH_TABLES "why_totals why_causes why_chain why_others why_candidates why_log"
+
+struct page_settings {
+	struct report_settings report;
+	const char *output;
+};
+
+struct gathering {
+	struct report report; /* the tables of all passes */
+	struct outcome outcome;
+	struct boot_request boot;
+	struct path_timeline path;
+};
+
+static void gathering_deinit(struct gathering *gathering)
+{
+	VEC_FOR_EACH(table, &gathering->report.tables)
+		table_free(*table);
+	VEC_FREE(&gathering->report.tables);
+	outcome_deinit(&gathering->outcome);
+	boot_request_deinit(&gathering->boot);
+	path_timeline_deinit(&gathering->path);
+}
+
+static void add_segment(void *context, const struct table_spec *log, const struct cell *cells)
+{
+	path_timeline_add(&((struct gathering *)context)->path, log, cells);
+}
+
+static struct error *keep_tables(void *context, struct report *report)
+{
+	struct report *kept = &((struct gathering *)context)->report;
+
+	kept->is_last = report->is_last;
+	kept->begin_ns = report->begin_ns;
+	kept->end_ns = report->end_ns;
+	VEC_FOR_EACH(table, &report->tables)
+		VEC_PUSH(&kept->tables, TAKE(*table));
+	return NULL;
+}
+
+static struct error *run_pass(struct gathering *gathering, struct source *source,
+			      struct request *request)
+{
+	return gather_pass(source, request,
+			   (struct gatherer){ gathering, add_segment, keep_tables },
+			   &gathering->outcome);
+}
+
+static void add_usual_tables(struct request *request, const char *of_commands)
+{
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
+			if (text_in_words((*analysis)->command, of_commands) &&
+			    (offer->view == VIEW_MAIN || offer->view == VIEW_DETAIL ||
+			     offer->view == VIEW_TOP))
+				request_add_table(request, offer->spec->name);
+}
+
+static struct error *gather_boot(struct gathering *gathering, struct source *source,
+				 struct request request)
+{
+	if (request.filters.tids.count || request.filters.cpus.count || request.by != BY_THREAD)
+		return error_usage("--tid, --cpu and --by do not apply to a boot archive");
+	add_usual_tables(&request, "boot");
+	request.boot = &gathering->boot;
+	TRY(run_pass(gathering, source, &request));
+	VEC_PUSH(&gathering->report.tables, timelines_of_boot(gathering->boot.chart->timeline));
+	return NULL;
+}
+
+static void add_path_tables(struct request *request)
+{
+	CLEANUP(text_list_deinit) text_list names = { 0 };
+
+	text_split(PATH_TABLES, ' ', &names);
+	VEC_FOR_EACH(name, &names)
+		request_add_table(request, *name);
+	request->wants_any_subject = true;
+}
+
+static struct error *gather_path(struct gathering *gathering, struct source *source,
+				 struct request request)
+{
+	add_path_tables(&request);
+	request.by = BY_THREAD;
+	return run_pass(gathering, source, &request);
+}
+
+static struct error *gather_trace(struct gathering *gathering, struct source *source,
+				  const struct request *asked)
+{
+	struct request request = *asked;
+	/* A process's life and a critical path both cross CPUs. */
+	bool has_all_cpus = !asked->filters.cpus.count;
+	/* Then the history is whole when the scope closes, so `why` needs no pass of its own. */
+	bool shares_pass =
+		has_all_cpus && !asked->end.kind && !filters_select_tasks(&asked->filters);
+	struct analysis why;
+
+	request.is_summary = true;
+	request.boot = &gathering->boot;
+	add_usual_tables(&request, MEASURING_COMMANDS);
+	if (has_all_cpus)
+		request_add_table(&request, "boot_processes");
+	VEC_PUSH(&request.analyses, &timelines_analysis);
+	VEC_PUSH(&request.tables, &timelines_table);
+	VEC_PUSH(&request.tables, &timeline_gaps_table);
+	if (shares_pass) {
+		add_path_tables(&request);
+		why = *VEC_LAST(&request.analyses);
+		why.looks_back = false;
+		VEC_LAST(&request.analyses) = &why;
+	}
+	TRY(run_pass(gathering, source, &request));
+
+	VEC_FOR_EACH(table, &gathering->report.tables)
+		table_derive(*table);
+	VEC_PUSH(&gathering->report.tables,
+		 findings_from(&gathering->report, &gathering->outcome, asked));
+	if (!(gathering->outcome.recorded & EVENT_BIT(EV_SWITCH)))
+		boot_chart_free(TAKE(gathering->boot.chart));
+	else if (has_all_cpus && !shares_pass)
+		TRY(gather_path(gathering, source, *asked));
+	VEC_FOR_EACH(table, &gathering->report.tables)
+		if ((*table)->spec == &timelines_table)
+			path_timeline_report(&gathering->path, *table);
+	return NULL;
+}
+
+static void spell_machine(struct buffer *words, const struct report_settings *settings)
+{
+	add_shell_option(words, "kallsyms", settings->request.symbol_files.kallsyms);
+	add_shell_option(words, "vmlinux", settings->request.symbol_files.vmlinux);
+	add_shell_option(words, "arch", settings->arch ? arch_name(settings->arch) : NULL);
+}
+
+static struct error *write_page(const struct page_settings *settings, struct gathering *gathering,
+				const char *path, bool is_boot_archive)
+{
+	CLEANUP(buffer_deinit) struct buffer filters = { 0 };
+	CLEANUP(buffer_deinit) struct buffer machine = { 0 };
+	CLEANUP(buffer_deinit) struct buffer sizes = { 0 };
+	CLEANUP(buffer_deinit) struct buffer trace = { 0 };
+	CLEANUP(buffer_deinit) struct buffer content = { 0 };
+
+	filters_spell(&filters, &settings->report.request.filters);
+	spell_machine(&machine, &settings->report);
+	if (settings->report.page_size_bytes)
+		buffer_format(&sizes, "--page-size %u ", settings->report.page_size_bytes);
+	buffer_add_text(&trace, path[0] == '-' && path[1] ? "./" : "");
+	add_shell_word(&trace, path);
+
+	const struct page page = { .outcome = &gathering->outcome,
+				   .report = &gathering->report,
+				   .chart = gathering->boot.chart,
+				   .is_boot_archive = is_boot_archive,
+				   .limit = settings->report.limit,
+				   .filter_words = buffer_text(&filters),
+				   .machine_words = buffer_text(&machine),
+				   .page_size_words = buffer_text(&sizes),
+				   .trace_word = buffer_text(&trace) };
+	TRY(page_render(&page, &content));
+	return write_whole_file(settings->output, &content);
+}
+
+static struct error *run_page(struct invocation *invocation)
+{
+	struct page_settings *settings = invocation->settings;
+	struct request *request = &settings->report.request;
+	const char *path = invocation->operands.items[0];
+	CLEANUP(source_freep) struct source *source = NULL;
+	CLEANUP(gathering_deinit)
+	struct gathering gathering = { .boot.wants_chart = true };
+
+	if (!settings->output || invocation->operands.count != 1)
+		return error_usage("give -o FILE and one trace or boot archive");
+	if (settings->report.has_limit)
+		request->top_rows = settings->report.limit ?: SIZE_MAX;
+	settings->report.limit = settings->report.has_limit ? settings->report.limit : USUAL_ROWS;
+	TRY(report_plan_output(&settings->report, settings->output));
+	TRY(source_open_boot_or_trace(path, &source));
+	if (source->boot)
+		TRY(report_refuse_trace_options(&settings->report, "a boot archive"));
+	report_correct_trace_info(&settings->report, &source->info);
+	TRY(source->boot ? gather_boot(&gathering, source, *request)
+			 : gather_trace(&gathering, source, request));
+	TRY(write_page(settings, &gathering, path, source->boot));
+	tell_warnings(&gathering.outcome.warnings, true);
+	if (settings->report.strict && warning_list_has_damage(&gathering.outcome.warnings))
+		invocation->status = STATUS_CHECK_FAILED;
+	return NULL;
+}
+
+/* clang-format off */
+static const struct option_group page_options = { "Page", OPTIONS(
+	{ "output", 'o', "FILE", "the page to write", option_text, offsetof(struct page_settings, output) },
+	{ "limit", 0, "N", "rows per table; 0 is all (default: 1000)", option_limit, 0 }) };
+
+const struct command html_command = {
+	"report", .operands = "TRACE|ARCHIVE", .settings_size = sizeof(struct page_settings),
+	.run = run_page, .deinit_settings = report_settings_deinit,
+	.summary = "Write one HTML page with findings, timelines, charts and tables",
+	.groups = OPTION_GROUPS(&page_options, &one_window_selection_options, &grouping_options,
+				&symbol_options, &page_size_options, &reading_options),
+	.examples = "kblame report -o report.html perf.data\n"
+		    "kblame report -o db.html --comm postgres --begin +2s --end +3s trace/\n"
+		    "kblame report -o boot.html /var/log/bootchart.tgz",
+};
+/* clang-format on */

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "cli/args/command.h"
+
+extern const struct command html_command;

@@ -1,0 +1,243 @@
+#include "cli/commands/record.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "cli/driver/report.h"
+#include "cli/driver/terminal.h"
+#include "read/perf/counters.h"
+
+/* Not memory: most of it is freed where following the tasks does not show it. */
+#define TASK_ANALYSES "cpu,sched,syscalls,io"
+#define DEFAULT_ANALYSES TASK_ANALYSES ",irq,pages,pressure,why"
+#define ALL_ANALYSES DEFAULT_ANALYSES ",slab"
+#define SUGGESTED_GROWTH 4
+
+event_mask record_kinds_of_command(const char *command)
+{
+	event_mask kinds = 0;
+
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		if (text_equal((*analysis)->command, command))
+			kinds |= analysis_kinds(*analysis) | (*analysis)->may_read;
+	return kinds;
+}
+
+static struct error *parse_analyses(void *target, const char *value)
+{
+	CLEANUP(text_list_deinit) text_list names = { 0 };
+
+	text_split(value, ',', &names);
+	VEC_FOR_EACH(name, &names) {
+		if (!text_equal(*name, "all") && !record_kinds_of_command(*name))
+			return error_usage(
+				"is not a list of cpu, sched, irq, syscalls, io, pages, slab, "
+				"leaks, pressure, why and all");
+		text_split(text_equal(*name, "all") ? ALL_ANALYSES : *name, ',', target);
+	}
+	return NULL;
+}
+
+/* Under either of its names, a counter is read once. */
+static void add_counter(text_list *list, const struct perf_counter *counter)
+{
+	const char *name = perf_counter_by_config(counter->type, counter->config)->name;
+
+	VEC_FOR_EACH(listed, list)
+		if (text_equal(*listed, name))
+			return;
+	VEC_PUSH(list, memory_copy_text(name));
+}
+
+static struct error *parse_counters(void *target, const char *value)
+{
+	CLEANUP(text_list_deinit) text_list names = { 0 };
+	CLEANUP(buffer_deinit) struct buffer known = { 0 };
+
+	for (const struct perf_counter *counter = perf_counters; counter->name; counter++)
+		buffer_format(&known, "%s%s", known.size ? ", " : "", counter->name);
+	text_split(value, ',', &names);
+	VEC_FOR_EACH(name, &names) {
+		const struct perf_counter *counter = perf_counter_by_name(*name);
+
+		if (!counter)
+			return error_usage("is none of %s", buffer_text(&known));
+		add_counter(target, counter);
+	}
+	return NULL;
+}
+
+static void list_counters(const struct command *command, text_list *into)
+{
+	for (const struct perf_counter *counter = perf_counters; counter->name; counter++)
+		VEC_PUSH(into, memory_copy_text(counter->name));
+}
+
+static struct error *parse_pids(void *target, const char *value)
+{
+	CLEANUP(text_list_deinit) text_list words = { 0 };
+	uint64_t pid;
+
+	text_split(value, ',', &words);
+	VEC_FOR_EACH(word, &words) {
+		if (!text_to_unsigned(*word, &pid) || !pid || pid > INT32_MAX)
+			return error_usage("is not a list of process ids such as 12,345");
+		if (!pid_list_has(target, (pid_t)pid))
+			VEC_PUSH((pid_list *)target, (pid_t)pid);
+	}
+	return NULL;
+}
+
+void record_settings_deinit(void *opaque)
+{
+	struct record_settings *settings = opaque;
+
+	VEC_FREE(&settings->request.pids);
+	text_list_deinit(&settings->request.counters);
+	text_list_deinit(&settings->analyses);
+}
+
+static struct error *check_options(const struct record_settings *settings)
+{
+	const struct record_request *request = &settings->request;
+
+	if (request->path && (!*request->path || text_equal(request->path, "-")))
+		return error_usage("--output needs the name of a file; a pipe will not do");
+	if (request->tasks_only && !request->command && !request->pids.count)
+		return error_usage("--tasks-only needs a command or --pid");
+	if (request->tasks_only && request->counters.count)
+		return error_usage("--counter reads each CPU's counters, so not with --tasks-only");
+	if (request->tasks_only && settings->analyses.count == 1 &&
+	    text_equal(settings->analyses.items[0], "irq"))
+		return error_usage("interrupts belong to no task, so --tasks-only records none");
+	if (request->snapshot_bytes && request->buffer_bytes)
+		return error_usage(
+			"--snapshot sets the size of the buffers; leave out --buffer-size");
+	if (settings->uses_lttng && (request->tasks_only || request->compress))
+		return error_usage("LTTng has no equivalent of %s",
+				   request->compress ? "--compress" : "--tasks-only");
+	return NULL;
+}
+
+static void tell_plainly(const char *message)
+{
+	tell("%s", message);
+}
+
+static void complete_request(struct record_settings *settings)
+{
+	struct record_request *request = &settings->request;
+
+	if (!settings->analyses.count)
+		text_split(request->tasks_only ? TASK_ANALYSES : DEFAULT_ANALYSES, ',',
+			   &settings->analyses);
+	VEC_FOR_EACH(name, &settings->analyses)
+		request->kinds |= record_kinds_of_command(*name);
+	/* Only an analysis that follows descriptors is worth the probes. */
+	if (!(request->kinds & EVENT_BIT(EV_KNOWN_FD)))
+		request->kinds &= ~EVENT_BIT(EV_SYSCALL_DETAIL);
+	request->path = request->path ?: settings->uses_lttng ? "kblame-trace" : "kblame.data";
+	request->tell = tell_plainly;
+}
+
+static void tell_result(const struct record_request *request, const struct record_result *result)
+{
+	CLEANUP(buffer_deinit) struct buffer text = { 0 };
+	struct stat status;
+
+	if (stat(request->path, &status) == 0 && S_ISREG(status.st_mode)) {
+		buffer_add_text(&text, " (");
+		add_size(&text, (uint64_t)status.st_size);
+		buffer_add_text(&text, ")");
+	}
+	tell("wrote %s%s", request->path, buffer_text(&text));
+	if (!result->lost_events)
+		return;
+
+	uint64_t larger_bytes = result->buffer_bytes * SUGGESTED_GROWTH;
+	bool is_small = larger_bytes < MIB;
+	text.size = 0;
+	add_count(&text, result->lost_events);
+	tell("%s events were lost; record with --buffer-size %" PRIu64 "%c, or less with --for",
+	     buffer_text(&text), larger_bytes / (is_small ? KIB : MIB), is_small ? 'K' : 'M');
+}
+
+static struct error *print_summary(const char *path)
+{
+	CLEANUP(report_settings_deinit) struct report_settings settings = { 0 };
+	int status = 0;
+	struct error *error = report_on_trace(&settings, "summary", path, &status);
+
+	/* Nobody reads the summary, but the command's status still counts. */
+	if (error && error->kind == ERROR_CANCELLED)
+		error_free(TAKE(error));
+	return error;
+}
+
+struct error *record_command_line(struct record_settings *settings, char *const *command,
+				  int *ret_status)
+{
+	struct record_request *request = &settings->request;
+	struct record_result result = { 0 };
+
+	request->command = *command ? command : NULL;
+	TRY(check_options(settings));
+	complete_request(settings);
+
+	struct error *error =
+		(settings->uses_lttng ? record_with_lttng : record_with_perf)(request, &result);
+	*ret_status = result.exit_status;
+	if (result.has_trace)
+		tell_result(request, &result);
+	return error || settings->omits_summary ? error : print_summary(request->path);
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	return record_command_line(invocation->settings, invocation->operands.items,
+				   &invocation->status);
+}
+
+#define AT(member) offsetof(struct record_settings, member)
+
+/* clang-format off */
+static const struct option_group what_options = { "What to record", OPTIONS(
+	{ "for", 0, "LIST", "commands such as cpu,sched,io,pages,why, or all (default: all but slab)",
+	  parse_analyses, AT(analyses),
+	  .choices = "cpu sched irq syscalls io pages slab leaks pressure why all" },
+	{ "duration", 0, "DURATION", "stop after this long, such as 10s", option_positive_duration,
+	  AT(request.duration_ns) },
+	{ "pid", 0, "LIST", "running processes to report on, in place of a command", parse_pids,
+	  AT(request.pids) },
+	{ "tasks-only", 0, NULL, "only the command or --pid and descendants, not the whole system",
+	  option_flag, AT(request.tasks_only) },
+	{ "stacks", 0, NULL, "add the kernel's call chains", option_flag, AT(request.stacks) },
+	{ "counter", 0, "NAME", "read a counter such as cycles at each switch (repeatable)",
+	  parse_counters, AT(request.counters), .list_choices = list_counters }) };
+
+static const struct option_group how_options = { "How", OPTIONS(
+	{ "output", 'o', "FILE", "default: kblame.data, or the directory kblame-trace with --lttng",
+	  option_text, AT(request.path) },
+	{ "compress", 'z', NULL, "compress with zstd", option_flag, AT(request.compress) },
+	{ "snapshot", 0, "SIZE", "keep only the newest events; write them on SIGUSR2 and at the end",
+	  option_size, AT(request.snapshot_bytes) },
+	{ "buffer-size", 0, "SIZE", "for each CPU (default: up to 16M)", option_size,
+	  AT(request.buffer_bytes) },
+	{ "lttng", 0, NULL, "record with the installed LTTng", option_flag, AT(uses_lttng) },
+	{ "no-summary", 0, NULL, "do not print the summary", option_flag, AT(omits_summary) }) };
+
+const struct command record_command = {
+	"record",
+	.operands = "[-- COMMAND...]",
+	.summary = "Record a command, or the whole system, and print the summary",
+	.examples = "sudo kblame record -- make\n"
+		    "sudo kblame record --tasks-only --pid 1234 --duration 10s\n"
+		    "sudo kblame record --for slab,pages --stacks -o leak.data -- ./server",
+	.groups = OPTION_GROUPS(&what_options, &how_options),
+	.runs_a_program = true,
+	.settings_size = sizeof(struct record_settings),
+	.run = run,
+	.deinit_settings = record_settings_deinit,
+};
+/* clang-format on */

@@ -1,0 +1,25 @@
+/* The record command, for the table of commands and for front ends that record too. */
+#pragma once
+
+#include "cli/args/command.h"
+#include "record/request.h"
+
+struct record_settings {
+	struct record_request request;
+	text_list analyses; /* the commands of --for */
+	bool uses_lttng, omits_summary;
+};
+
+void record_settings_deinit(void *settings);
+
+/* What a recording for that command holds; 0 if there is no such command. */
+event_mask record_kinds_of_command(const char *command);
+
+/* `command` ends with NULL, and may be empty. *ret_status becomes the command's. */
+struct error *record_command_line(struct record_settings *settings, char *const *command,
+				  int *ret_status);
+
+/* The operands of `kmem` start with the word "record". The flags are those that came before. */
+struct error *kmem_record(struct invocation *kmem, bool slab, bool page);
+
+extern const struct command record_command, kmem_record_command;

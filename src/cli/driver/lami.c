@@ -1,0 +1,61 @@
+#include "cli/driver/lami.h"
+
+#include <unistd.h>
+
+#include "cli/driver/terminal.h"
+#include "output/json/lami.h"
+#include "record/system.h"
+
+struct error *lami_test_events(struct source *source, event_mask kinds, const char *events)
+{
+	bool is_usable = !kinds || source->info.declared & kinds;
+
+	if (!is_usable && !source->info.declared)
+		TRY(source_holds_any(source, kinds, available_cpus(), &is_usable));
+	return is_usable ? NULL : error_new("%s: this trace has no %s", source->info.path, events);
+}
+
+struct error *lami_test_compatibility(struct source *source, const struct request *request)
+{
+	event_mask needs = 0;
+
+	VEC_FOR_EACH(analysis, &request->analyses) {
+		if (!(*analysis)->needs)
+			return NULL;
+		needs |= (*analysis)->needs;
+	}
+	return needs ? lami_test_events(source, needs, request->analyses.items[0]->events) : NULL;
+}
+
+void lami_progress_show(struct lami_progress *progress, struct stream *out, double fraction)
+{
+	if (!progress->is_enabled ||
+	    (fraction < 1 && clock_now_ns(CLOCK_MONOTONIC) < progress->next_ns))
+		return;
+	if (!progress->next_ns)
+		buffer_add_text(&out->pending, "0 Starting analysis\n");
+	if (fraction >= 1)
+		buffer_add_text(&out->pending, "1 Done!\n");
+	else if (progress->next_ns)
+		buffer_format(&out->pending, "%.4f Reading the trace\n", fraction);
+	stream_flush(out);
+	progress->next_ns = clock_now_ns(CLOCK_MONOTONIC) + PROGRESS_PERIOD_NS;
+	progress->is_enabled = fraction < 1;
+}
+
+struct error *print_text(const char *text)
+{
+	CLEANUP(stream_deinit) struct stream out = { .fd = STDOUT_FILENO };
+
+	buffer_add_text(&out.pending, text);
+	stream_flush(&out);
+	return stream_error(&out);
+}
+
+void lami_print_error(const char *message)
+{
+	CLEANUP(buffer_deinit) struct buffer object = { 0 };
+
+	lami_add_error(&object, message);
+	error_free(print_text(buffer_text(&object)));
+}

@@ -1,0 +1,28 @@
+/* For the commands that gather tables in several passes over a trace, and print them later. */
+#pragma once
+
+#include "analysis/engine/run.h"
+
+/* Those whose usual tables an export and the HTML page hold. They can share a pass. */
+#define MEASURING_COMMANDS "cpu sched irq syscalls io pages slab leaks pressure"
+
+/* A top list is the one table that cannot be whole by default: it would hold every latency. */
+#define USUAL_TOP_ROWS 100
+
+struct gatherer {
+	void *context;
+	/* As in struct run_sink. Without a log among the tables, log_row may be NULL. */
+	void (*log_row)(void *context, const struct table_spec *table, const struct cell *cells);
+	struct error *(*report)(void *context, struct report *report);
+	struct error **failure; /* if not NULL, an error that is put there ends the pass */
+};
+
+/*
+ * Shows progress. Frees the request's lists of analyses and tables; its
+ * other lists are borrowed. The first pass fills *outcome, and later ones add only their warnings.
+ */
+struct error *gather_pass(struct source *source, struct request *request, struct gatherer gatherer,
+			  struct outcome *outcome);
+
+/* Of top lists that were cut at USUAL_TOP_ROWS. */
+void warn_of_cut_lists(const struct report *report, const char *remedy, warning_list *warnings);

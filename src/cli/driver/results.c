@@ -1,0 +1,231 @@
+#include "cli/driver/results.h"
+
+#include "base/file.h"
+#include "base/outputs.h"
+#include "base/text.h"
+#include "cli/commands/boot.h"
+#include "cli/driver/passes.h"
+#include "output/whole_file.h"
+#include "query/findings.h"
+#include "query/saved.h"
+
+#define HEAD_BYTES 512
+
+#define AT(member) offsetof(struct report_settings, member)
+
+/* clang-format off */
+const struct option_group saving_options = { "Saving", OPTIONS(
+	{ "save", 0, "FILE", "also write the result for 'kblame diff', 'check' and 'merge'",
+	  option_text, AT(save_path) },
+	{ "host", 0, "NAME", "the host's name in it (default: the one that the trace gives)",
+	  option_text, AT(host) }) };
+/* clang-format on */
+
+struct loader {
+	struct source *source;
+	const struct report_settings *settings;
+	const spec_list *wanted;
+	struct result *result;
+	bool wants_findings; /* from the current pass */
+	struct outcome outcome;
+};
+
+static void loader_deinit(struct loader *loader)
+{
+	outcome_deinit(&loader->outcome);
+	source_free(loader->source);
+}
+
+static bool is_wanted(const spec_list *wanted, const struct table_spec *table)
+{
+	VEC_FOR_EACH(each, wanted)
+		if (*each == table)
+			return true;
+	return false;
+}
+
+static struct error *keep_tables(void *context, struct report *report)
+{
+	struct loader *loader = context;
+
+	VEC_FOR_EACH(table, &report->tables)
+		table_derive(*table);
+	if (loader->wants_findings) {
+		struct table *findings =
+			findings_from(report, &loader->outcome, &loader->settings->request);
+
+		VEC_PUSH(&report->tables, findings);
+	}
+	VEC_FOR_EACH(table, &report->tables) {
+		result_add_table(loader->result, *table, report->end_ns - report->begin_ns);
+		if (loader->wanted && is_wanted(loader->wanted, (*table)->spec))
+			VEC_PUSH(&loader->result->originals, TAKE(*table));
+	}
+	return NULL;
+}
+
+static bool wants_offer(const struct loader *loader, const struct analysis *analysis,
+			const struct table_offer *offer)
+{
+	const spec_list *wanted = loader->wanted;
+	bool is_usual = result_holds(analysis, offer) && (analysis->panels || loader->source->boot);
+
+	if (loader->source->boot && analysis != &boot_analysis)
+		return false;
+	if (!wanted)
+		return is_usual;
+	return is_wanted(wanted, offer->spec) || (is_usual && is_wanted(wanted, &hosts_table)) ||
+	       (offer->in_summary && is_wanted(wanted, &findings_table));
+}
+
+/* `alone` is the one analysis of this pass, or NULL for those of the summary. */
+static struct error *run_pass(struct loader *loader, const struct analysis *alone)
+{
+	struct request request = loader->settings->request; /* whose filters it borrows */
+
+	request.is_summary = true;
+	request.wants_findings =
+		!alone && loader->wanted && is_wanted(loader->wanted, &findings_table);
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
+			if ((alone ? *analysis == alone : !!(*analysis)->panels) &&
+			    wants_offer(loader, *analysis, offer))
+				request_add_table(&request, offer->spec->name);
+	if (!request.tables.count)
+		return NULL;
+	loader->wants_findings = request.wants_findings;
+	return gather_pass(loader->source, &request, (struct gatherer){ loader, NULL, keep_tables },
+			   &loader->outcome);
+}
+
+static struct error *analyse(const char *path, const struct report_settings *settings,
+			     const spec_list *wanted, struct result *ret)
+{
+	CLEANUP(loader_deinit) struct loader loader = { NULL, settings, wanted, ret };
+
+	TRY(source_open_boot_or_trace(path, &loader.source));
+	report_correct_trace_info(settings, &loader.source->info);
+	TRY(run_pass(&loader, NULL));
+	/* Some of the others read differently, which would change their neighbours' numbers. */
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		if (!(*analysis)->panels)
+			TRY(run_pass(&loader, *analysis));
+	loader.outcome.info = &loader.source->info;
+	ret->is_from_trace = !loader.source->boot;
+	result_describe_run(ret, &loader.outcome, &settings->request, NULL);
+	return NULL;
+}
+
+static bool read_head(const char *path, struct buffer *into)
+{
+	CLEANUP(file_deinit) struct file file = { 0 };
+	CLEANUP(error_freep) struct error *error = NULL;
+
+	if (text_equal(path, "-") || !path_is_file(path))
+		return false;
+	error = file_open(path, &file) ?: file_read_into(&file, 0, HEAD_BYTES, into);
+	return !error;
+}
+
+bool path_is_saved_result(const char *path)
+{
+	CLEANUP(buffer_deinit) struct buffer head = { 0 };
+
+	return read_head(path, &head) && saved_is_at_start(buffer_text(&head));
+}
+
+static struct error *read_saved(const char *path, const struct report_settings *settings,
+				struct result *ret)
+{
+	CLEANUP(buffer_deinit) struct buffer content = { 0 };
+	const struct request *request = &settings->request;
+
+	if (request->begin.kind || request->end.kind || filters_select_tasks(&request->filters) ||
+	    request->filters.cpus.count)
+		return error_usage("'%s' is a saved result, to which no window or filter can be "
+				   "applied; give them to 'kblame summary --save'",
+				   path);
+	if (request->symbol_files.kallsyms || request->symbol_files.vmlinux)
+		return error_usage(
+			"'%s' is a saved result, whose functions are already named; give "
+			"the symbols to 'kblame summary --save'",
+			path);
+	TRY(file_read_whole(path, MOST_SAVED_BYTES, &content));
+	return error_wrap(saved_read(buffer_text(&content), content.size, ret), "%s", path);
+}
+
+struct error *result_load(const char *path, const struct report_settings *settings,
+			  const spec_list *wanted, struct result *ret)
+{
+	TRY(path_is_saved_result(path) ? read_saved(path, settings, ret)
+				       : analyse(path, settings, wanted, ret));
+	result_name_unnamed_host(ret, path);
+	return outputs_check();
+}
+
+struct error *results_check_options(const struct report_settings *settings, bool has_trace)
+{
+	return has_trace
+		       ? NULL
+		       : report_refuse_trace_options(settings, "a saved result or a boot archive");
+}
+
+struct error *result_save(const struct result *result, const char *path)
+{
+	CLEANUP(buffer_deinit) struct buffer content = { 0 };
+
+	saved_write(result, &content);
+	if (content.size > MOST_SAVED_BYTES)
+		return error_new("%s: the result is larger than a saved one may be", path);
+	return write_whole_file(path, &content);
+}
+
+struct error *saving_plan_output(const struct report_settings *settings)
+{
+	if (settings->save_path && text_equal(settings->save_path, "-"))
+		return error_usage("--save needs a file, as the report goes to standard output");
+	return report_plan_output(settings, settings->save_path);
+}
+
+struct error *saving_plan(struct report_settings *settings, const char *command)
+{
+	struct request *request = &settings->request;
+	bool is_boot = text_equal(command, "boot");
+
+	if (!settings->save_path)
+		return settings->host ? error_usage("--host needs --save") : NULL;
+	if (request_has_windows(request) || request->by == BY_PROCESS || request->by == BY_TREE)
+		return error_usage(
+			"--save keeps one window with a row per command, so it cannot go "
+			"with --interval, --period, --by process or --by tree");
+	settings->shown_tables = request->tables.count;
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
+			if (result_holds(*analysis, offer) &&
+			    is_boot == (*analysis == &boot_analysis))
+				request_add_table(request, offer->spec->name);
+	return NULL;
+}
+
+struct error *saving_finish(struct report_settings *settings, const struct outcome *outcome,
+			    struct report *report)
+{
+	CLEANUP(result_deinit) struct result result = { 0 };
+	size_t kept = 0;
+
+	settings->request.tables.count = settings->shown_tables;
+	VEC_FOR_EACH(table, &report->tables) {
+		const struct analysis *analysis = NULL;
+		const struct table_offer *offer = find_offer((*table)->spec->name, &analysis);
+
+		if (result_holds(analysis, offer))
+			result_add_table(&result, *table, report->end_ns - report->begin_ns);
+		if (request_wants(&settings->request, (*table)->spec))
+			report->tables.items[kept++] = *table;
+		else
+			table_free(*table);
+	}
+	report->tables.count = kept;
+	result_describe_run(&result, outcome, &settings->request, settings->host);
+	return result_save(&result, settings->save_path);
+}

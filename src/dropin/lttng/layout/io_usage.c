@@ -1,0 +1,417 @@
+/* lttng-iousagetop */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "dropin/lttng/layout/charts.h"
+#include "dropin/lttng/layout/io.h"
+#include "dropin/lttng/layout/rows.h"
+
+#define SECTOR_BYTES 512
+
+/* clang-format off */
+const struct lami_class io_processes_class = { "per-process-top", "Per-process top I/O operations", LAMI_COLUMNS(
+	{ "Process", "process" },
+	{ "Total operations size", "size" },
+	{ "Disk operations size", "size" },
+	{ "Network operations size", "size" },
+	{ "Unknown operations size", "size" }) };
+
+const struct lami_class io_files_class = { "per-file-top", "Per-file top I/O operations", LAMI_COLUMNS(
+	{ "File path/info", "path" },
+	{ "Operations size", "size" },
+	{ "File descriptor owners", "string" }) };
+
+const struct lami_class io_block_class = { "per-process-top-block", "Per-process top block I/O operations", LAMI_COLUMNS(
+	{ "Process", "process" },
+	{ "Operations size", "size" }) };
+
+const struct lami_class io_sectors_class = { "per-disk-top-sector", "Per-disk top sector I/O operations", LAMI_COLUMNS(
+	{ "Disk", "disk" },
+	{ "Sector count", "number", "sectors" }) };
+
+const struct lami_class io_requests_class = { "per-disk-top-request", "Per-disk top I/O requests", LAMI_COLUMNS(
+	{ "Disk", "disk" },
+	{ "Request count", "number", "I/O requests" }) };
+
+const struct lami_class io_service_class = { "per-disk-top-rps", "Per-disk top I/O request time/sector", LAMI_COLUMNS(
+	{ "Disk", "disk" },
+	{ "Request time/sector", "duration" }) };
+
+const struct lami_class io_interfaces_class = { "per-netif-top", "Per-network interface top I/O operations", LAMI_COLUMNS(
+	{ "Network interface", "netif" },
+	{ "Operations size", "size" }) };
+/* clang-format on */
+
+struct direction {
+	const char *column, *title, *subtitle;
+};
+
+enum medium {
+	ON_DISK,
+	ON_NETWORK,
+	ON_OTHER,
+	MEDIUM_COUNT
+};
+
+/* A line of a ranking: one or more rows of a table, added up. */
+struct entry {
+	struct key key;
+	size_t place; /* settles ties */
+	struct record first;
+	uint64_t amount, parts[MEDIUM_COUNT];
+};
+
+typedef KEYED(struct entry) ranking;
+
+void io_usage_plan(struct request *request)
+{
+	request->by = BY_PROCESS;
+	request_add_table(request, "io_files");
+	request_add_table(request, "disk_threads");
+	request_add_table(request, "disks");
+	request_add_table(request, "interfaces");
+}
+
+const char *io_file_name(const char *path)
+{
+	if (!path || (text_after(path, "[fd ") && path[strcspn(path, "]") + 1] == '\0'))
+		return "unknown";
+	return text_after(path, "[cwd]/") ?: path;
+}
+
+struct word io_disk_word(const char *device)
+{
+	int major_digits = (int)strspn(device, "0123456789");
+
+	if (major_digits && device[major_digits] == ':')
+		return format_word("(%.*s,%s)", major_digits, device, device + major_digits + 1);
+	return format_word("%s", device);
+}
+
+static struct entry *count(ranking *entries, struct key key, struct record row, uint64_t amount)
+{
+	struct entry *entry = KEYED_AT(entries, key.major, key.minor);
+
+	if (!entry->first.cells) {
+		entry->first = row;
+		entry->place = entries->count;
+	}
+	entry->amount += amount;
+	return entry;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	return COMPARE(b->amount, a->amount) ?: COMPARE(a->place, b->place);
+}
+
+/* None can be looked up afterwards. */
+static void rank(const struct lttng_output *output, ranking *entries)
+{
+	VEC_SORT(entries, compare_entries);
+	entries->count = lttng_limit(output, entries->count);
+}
+
+static void finish(struct lttng_output *output, struct bar_chart *chart, const char *title,
+		   const char *heading, const struct lami_class *class, const char *subtitle)
+{
+	bar_chart_print(chart, &output->text.pending, title, heading);
+	lttng_send(output, class, subtitle, &output->rows);
+}
+
+static struct buffer *add_size_bar(struct bar_chart *chart, uint64_t bytes)
+{
+	return bar_chart_add(chart, (double)bytes, size_word(bytes));
+}
+
+/* A thread stands for its process when that is unknown. */
+static int64_t process_id(struct record row)
+{
+	return record_id(row, record_knows(row, "pid") ? "pid" : "tid");
+}
+
+static struct word pid_word(struct record row)
+{
+	if (record_knows(row, "pid") || !record_knows(row, "tid"))
+		return record_word(row, "pid");
+	return format_word("unknown (tid=%s)", record_word(row, "tid").text);
+}
+
+static void begin_process_row(struct lami_rows *rows, const struct entry *entry)
+{
+	lami_begin_row(rows);
+	lami_process(rows, record_text(entry->first, "comm"), record_id(entry->first, "pid"),
+		     process_id(entry->first));
+	lami_integer(rows, "size", entry->amount);
+}
+
+static enum medium medium_of(struct record file)
+{
+	const char *type = record_text(file, "type") ?: "";
+
+	return text_equal(type, "file")	    ? ON_DISK
+	       : text_equal(type, "socket") ? ON_NETWORK
+					    : ON_OTHER;
+}
+
+static void put_processes(struct lttng_output *output, const struct table *files,
+			  const struct direction *direction)
+{
+	struct bar_chart chart = { 0 };
+	ranking processes = { 0 };
+
+	for (size_t row = 0; row < files->row_count; row++) {
+		struct record file = record_at(files, row);
+		uint64_t bytes = record_count(file, direction->column);
+
+		count(&processes, (struct key){ record_count(file, "task") }, file, bytes)
+			->parts[medium_of(file)] += bytes;
+	}
+	rank(output, &processes);
+	VEC_FOR_EACH(process, &processes) {
+		if (output->options->is_mi) {
+			begin_process_row(&output->rows, process);
+			for (int medium = 0; medium < MEDIUM_COUNT; medium++)
+				lami_integer(&output->rows, "size", process->parts[medium]);
+			continue;
+		}
+		add_layout(add_size_bar(&chart, process->amount), "{<25} {>10} {>10} {>10}",
+			   format_word("%s (%s)", record_text(process->first, "comm") ?: "",
+				       pid_word(process->first).text)
+				   .text,
+			   size_word(process->parts[ON_DISK]).text,
+			   size_word(process->parts[ON_NETWORK]).text,
+			   size_word(process->parts[ON_OTHER]).text);
+	}
+	finish(output, &chart, format_word("Per-process I/O %s", direction->title).text,
+	       "Process                   Disk       Net        Unknown   ", &io_processes_class,
+	       direction->subtitle);
+	KEYED_FREE(&processes);
+}
+
+/* The same name is another thing in another process. */
+static bool is_generic(const char *name)
+{
+	return *name != '/' &&
+	       (strchr(name, '[') || text_after(name, "pipe") || text_after(name, "socket") ||
+		text_after(name, "anon_inode") || text_after(name, "unknown"));
+}
+
+static struct key key_of_file(struct record file, struct intern_pool *names, struct buffer *scratch)
+{
+	const char *path = record_text(file, "path"), *name = io_file_name(path);
+	bool is_relative = path && text_after(path, "[cwd]/");
+
+	scratch->size = 0;
+	buffer_add_text(scratch, name);
+	if (is_generic(name) && !is_relative)
+		buffer_format(scratch, " (%s)", record_text(file, "comm") ?: "");
+	return (struct key){ intern_text(names, buffer_text(scratch)),
+			     is_relative ? record_count(file, "task") + 1 : 0 };
+}
+
+/* "fd 3 in cat (100) ", for each process. */
+static void list_owners(const struct table *files, const struct key *keys, const ranking *shown,
+			struct buffer *owners)
+{
+	CLEANUP(map_deinit) struct map places = { 0 }, listed = { 0 };
+
+	for (size_t i = 0; i < shown->count; i++)
+		map_set(&places, shown->items[i].key.major, shown->items[i].key.minor, (uint32_t)i);
+	for (size_t row = 0; row < files->row_count; row++) {
+		struct record file = record_at(files, row);
+		uint32_t place = map_get(&places, keys[row].major, keys[row].minor);
+		uint64_t task = record_count(file, "task");
+
+		if (place == MAP_MISSING || !record_knows(file, "fd") ||
+		    map_get(&listed, place, task) != MAP_MISSING)
+			continue;
+		map_set(&listed, place, task, 0);
+		buffer_format(&owners[place], "fd %" PRId64 " in %s (%s) ", record_id(file, "fd"),
+			      record_text(file, "comm") ?: "", id_word(process_id(file)).text);
+	}
+}
+
+static void put_files(struct lttng_output *output, const struct table *files,
+		      const struct direction *direction)
+{
+	CLEANUP(intern_pool_deinit) struct intern_pool names = { 0 };
+	CLEANUP(buffer_deinit) struct buffer scratch = { 0 };
+	CLEANUP(freep) struct key *keys = memory_new(files->row_count + 1, sizeof(*keys));
+	struct bar_chart chart = { 0 };
+	ranking ranked = { 0 };
+
+	for (size_t row = 0; row < files->row_count; row++) {
+		struct record file = record_at(files, row);
+		uint64_t bytes = record_count(file, direction->column);
+
+		if (bytes || output->options->is_mi)
+			keys[row] = key_of_file(file, &names, &scratch);
+		if (bytes)
+			count(&ranked, keys[row], file, bytes);
+	}
+	rank(output, &ranked);
+
+	CLEANUP(freep) struct buffer *owners = memory_new(ranked.count + 1, sizeof(*owners));
+	if (output->options->is_mi)
+		list_owners(files, keys, &ranked, owners);
+	for (size_t i = 0; i < ranked.count; i++) {
+		const char *name = interned_text(&names, (intern_id)ranked.items[i].key.major);
+
+		if (!output->options->is_mi) {
+			add_layout(add_size_bar(&chart, ranked.items[i].amount), "{}", name);
+			continue;
+		}
+		lami_begin_row(&output->rows);
+		lami_text(&output->rows, "path", name);
+		lami_integer(&output->rows, "size", ranked.items[i].amount);
+		lami_text(&output->rows, "string", buffer_text(&owners[i]));
+		buffer_deinit(&owners[i]);
+	}
+	finish(output, &chart, format_word("Per-file I/O %s", direction->title).text, "Path",
+	       &io_files_class, direction->subtitle);
+	KEYED_FREE(&ranked);
+}
+
+static void put_submitters(struct lttng_output *output, const struct table *submitters,
+			   const struct direction *direction)
+{
+	struct bar_chart chart = { 0 };
+	ranking processes = { 0 };
+
+	for (size_t row = 0; row < submitters->row_count; row++) {
+		struct record share = record_at(submitters, row);
+		uint64_t bytes = record_count(share, direction->column);
+
+		if (bytes)
+			count(&processes, (struct key){ record_count(share, "task") }, share,
+			      bytes);
+	}
+	rank(output, &processes);
+	VEC_FOR_EACH(process, &processes) {
+		if (output->options->is_mi)
+			begin_process_row(&output->rows, process);
+		else
+			add_layout(add_size_bar(&chart, process->amount), "{} (pid={})",
+				   record_text(process->first, "comm") ?: "unknown",
+				   pid_word(process->first).text);
+	}
+	finish(output, &chart, format_word("Block I/O %s", direction->title).text, "Process",
+	       &io_block_class, direction->subtitle);
+	KEYED_FREE(&processes);
+}
+
+static void put_disk_counts(struct lttng_output *output, const struct table *disks, bool in_sectors)
+{
+	struct bar_chart chart = { 0 };
+	ranking ranked = { 0 };
+
+	for (size_t row = 0; row < disks->row_count; row++) {
+		struct record disk = record_at(disks, row);
+		uint64_t bytes =
+			record_count(disk, "bytes") + record_count(disk, "discarded_bytes");
+		uint64_t amount =
+			in_sectors ? bytes / SECTOR_BYTES : record_count(disk, "requests");
+
+		if (amount)
+			count(&ranked, (struct key){ row }, disk, amount);
+	}
+	rank(output, &ranked);
+	VEC_FOR_EACH(disk, &ranked) {
+		struct word name = io_disk_word(record_text(disk->first, "device"));
+		struct word shown = format_word("%" PRIu64 " %s", disk->amount,
+						in_sectors ? "sectors" : "requests");
+
+		if (!output->options->is_mi) {
+			add_layout(bar_chart_add(&chart, (double)disk->amount, shown), "{}",
+				   name.text);
+			continue;
+		}
+		lami_begin_row(&output->rows);
+		lami_text(&output->rows, "disk", name.text);
+		lami_integer(&output->rows, "number", disk->amount);
+	}
+	finish(output, &chart, in_sectors ? "Disk Requests Sector Count" : "Disk Request Count",
+	       "Disk", in_sectors ? &io_sectors_class : &io_requests_class, NULL);
+	KEYED_FREE(&ranked);
+}
+
+static void put_disk_latencies(struct lttng_output *output, const struct table *disks)
+{
+	size_t left = lttng_limit(output, disks->row_count);
+	struct bar_chart chart = { 0 };
+
+	for (size_t row = 0; row < disks->row_count && left; row++) {
+		struct statistics times = record_statistics(record_at(disks, row), "service_times");
+		struct word name = io_disk_word(record_text(record_at(disks, row), "device"));
+		double mean_ms = times.mean / (double)NS_PER_MS;
+
+		if (!times.count)
+			continue;
+		left--;
+		if (!output->options->is_mi) {
+			add_layout(bar_chart_add(&chart, mean_ms, format_word("%.2f ms", mean_ms)),
+				   "{}", name.text);
+			continue;
+		}
+		lami_begin_row(&output->rows);
+		lami_text(&output->rows, "disk", name.text);
+		lami_real(&output->rows, "duration", times.mean);
+	}
+	finish(output, &chart, "Disk Request Average Latency", "Disk", &io_service_class, NULL);
+}
+
+static void put_interfaces(struct lttng_output *output, const struct table *interfaces,
+			   bool is_sent)
+{
+	const char *column = is_sent ? "sent_bytes" : "received_bytes";
+	struct bar_chart chart = { 0 };
+	ranking ranked = { 0 };
+
+	for (size_t row = 0; row < interfaces->row_count; row++) {
+		struct record interface = record_at(interfaces, row);
+
+		/* lttng-analyses' own expected output counts a contended transmit as sent. */
+		if (record_knows(interface, column))
+			count(&ranked, (struct key){ row }, interface,
+			      record_count(interface, column) +
+				      (is_sent ? record_count(interface, "contended_bytes") : 0));
+	}
+	rank(output, &ranked);
+	VEC_FOR_EACH(interface, &ranked) {
+		const char *name = record_text(interface->first, "name");
+
+		if (!output->options->is_mi) {
+			add_layout(add_size_bar(&chart, interface->amount), "{}", name);
+			continue;
+		}
+		lami_begin_row(&output->rows);
+		lami_text(&output->rows, "netif", name);
+		lami_integer(&output->rows, "size", interface->amount);
+	}
+	finish(output, &chart, is_sent ? "Network Sent Bytes" : "Network Received Bytes",
+	       "Interface", &io_interfaces_class, is_sent ? "sent" : "received");
+	KEYED_FREE(&ranked);
+}
+
+void io_usage_report(struct lttng_output *output, struct report *report)
+{
+	static const struct direction directions[] = { { "read_bytes", "Read", "read" },
+						       { "written_bytes", "Write", "written" } };
+	const struct table *disks = report_table(report, "disks");
+
+	table_sort(report_table(report, "io_files"), "+task");
+	for (size_t i = 0; i < ARRAY_SIZE(directions); i++)
+		put_processes(output, report_table(report, "io_files"), &directions[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(directions); i++)
+		put_files(output, report_table(report, "io_files"), &directions[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(directions); i++)
+		put_submitters(output, report_table(report, "disk_threads"), &directions[i]);
+	put_disk_counts(output, disks, true);
+	put_disk_counts(output, disks, false);
+	put_disk_latencies(output, disks);
+	put_interfaces(output, report_table(report, "interfaces"), false);
+	put_interfaces(output, report_table(report, "interfaces"), true);
+}

@@ -1,0 +1,12 @@
+/* The functions that set the kernel's parts and its modules up. Sends NOTICE_INITCALL. */
+#pragma once
+
+#include "model/core/model.h"
+
+struct initcall_notice {
+	uint64_t function;
+	uint64_t begin_ns;
+	int32_t result;
+};
+
+extern const struct model_part initcalls_part;

@@ -1,0 +1,21 @@
+/* What a system call that is ending does to its task's descriptors and working directory. */
+#pragma once
+
+#include "model/calls/descriptors.h"
+#include "model/calls/file_calls.h"
+
+struct ending {
+	struct model *model;
+	struct descriptors *descriptors;
+	struct files *files;
+	const struct call_role *role;
+	const struct call_notice *call;
+	const struct syscall_fields *entry; /* blank if it was not recorded */
+	struct fd_owner *owner;
+	bool succeeded;
+	struct file_call_notice told;
+};
+
+/* Sets `owner`, and corrects `told` where the outcome says more, as of the file that was made. */
+void apply_call_effect(struct ending *ending);
+void tell_of_unseen_io(const struct ending *ending, enum unseen_io means, file_id file);

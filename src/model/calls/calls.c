@@ -1,0 +1,436 @@
+#include "model/calls/calls.h"
+
+#include <stdio.h>
+
+#include "model/calls/call_abi.h"
+#include "read/syscall/arguments.h"
+
+static const struct anomaly no_entry = {
+	"calls_without_entry", "system calls counted but not timed, for lack of an entry"
+};
+static const struct anomaly no_exit = { "calls_without_exit",
+					"system calls with no recorded return" };
+static const struct anomaly across_gap = { "calls_across_gaps",
+					   "system calls counted but not timed, for lost events" };
+
+enum entry_form {
+	FORM_RAW = 1,
+	FORM_NAMED = 2,
+};
+
+/* What a call returns through its pointers, where the trace tells that before its exit. */
+struct call_outputs {
+	int32_t fds[2];
+	uint32_t fd_count;
+	uint32_t family;
+};
+
+struct caller {
+	struct syscall_fields entry; /* its abi is also what is known of the task's program */
+	uint64_t begin_ns;
+	const char *name;
+	struct buffer text, peer;
+	struct call_outputs outputs;
+	uint8_t forms;	   /* in which the open call's entry came; 0 if none is open */
+	uint8_t twin_exit; /* the form of an exit that would repeat the last one */
+	bool is_newborn;
+	bool is_mapped;	     /* its abi is from a mapping made since its last entry */
+	bool abi_is_assumed; /* calls were named as native for lack of evidence */
+};
+
+struct calls {
+	struct model *model;
+	VEC(struct caller) callers;
+	bool has_late_evidence;
+};
+
+const char *calls_name(struct model *model, uint32_t call, const char *name)
+{
+	char numbered[32];
+
+	if (call == CALL_ANY)
+		return NULL;
+	if (call < CALL_COUNT)
+		return call_name(call);
+	if (!(call & CALL_BY_NUMBER))
+		return name;
+	snprintf(numbered, sizeof(numbered), "syscall_%u", call & ~CALL_BY_NUMBER);
+	return model_keep_text(model, numbered);
+}
+
+static uint8_t form_of(const struct event *event)
+{
+	return event->flags & EVENT_RAW_CALL ? FORM_RAW : FORM_NAMED;
+}
+
+static struct call_notice describe_entry(const struct caller *caller, task_id task, uint32_t cpu)
+{
+	return (struct call_notice){ .task = task,
+				     .cpu = cpu,
+				     .call = caller->entry.call,
+				     .name = caller->name,
+				     .entry = &caller->entry,
+				     .entry_text = caller->text.size ? caller->text.data : NULL,
+				     .begin_ns = caller->begin_ns };
+}
+
+bool calls_in_progress(const struct calls *calls, task_id task, struct call_notice *ret)
+{
+	if (task >= calls->callers.count || !calls->callers.items[task].forms)
+		return false;
+	*ret = describe_entry(&calls->callers.items[task], task, NO_CPU);
+	return true;
+}
+
+bool calls_misnamed_some(const struct calls *calls)
+{
+	return calls->has_late_evidence;
+}
+
+static void keep_entry(struct model *model, struct caller *caller, const struct event *event)
+{
+	const char *text = model_at(model, event->syscall.text);
+	bool is_name = event->syscall.call == CALL_BY_NAME;
+
+	caller->entry = event->syscall;
+	caller->name = UNLIKELY(is_name) ? model_keep_text(model, text) : NULL;
+	caller->text.size = 0;
+	if (text && !is_name)
+		buffer_add(&caller->text, text, strlen(text) + 1);
+}
+
+static bool never_returns(uint32_t call)
+{
+	return call == CALL_exit || call == CALL_exit_group;
+}
+
+static enum call_abi infer_abi(struct calls *calls, struct caller *caller,
+			       const struct event *event)
+{
+	struct model *model = calls->model;
+	task_id leader = model_task(model, model->current)->leader;
+	enum call_abi abi = caller->entry.abi;
+
+	if (!abi && leader < calls->callers.count)
+		abi = calls->callers.items[leader].entry.abi;
+	/* A gap may hide an exec. */
+	if (abi && (caller->is_mapped || !model_gap_since(model, caller->begin_ns)))
+		return abi;
+	/* Looking ahead again is of use only if there is something to confirm. */
+	if (!caller->abi_is_assumed || event->syscall.abi == ABI_SEEMS_COMPAT)
+		abi = abi_of_coming_calls(model, event) ?: abi;
+	if (caller->abi_is_assumed && abi == ABI_COMPAT && arch_has_two_tables(model->info->arch))
+		calls->has_late_evidence = true;
+	caller->abi_is_assumed = !abi;
+	return abi;
+}
+
+static NEVER_INLINE const struct event *settle_entry(struct calls *calls, struct caller *caller,
+						     const struct event *event, struct event *ret)
+{
+	*ret = *event;
+	call_settle_entry(&ret->syscall, calls->model->info->arch, infer_abi(calls, caller, event));
+	return ret;
+}
+
+ALWAYS_INLINE void tell_of_entry(struct model *model, const struct caller *caller, uint32_t cpu)
+{
+	if (model_has_listener(model, NOTICE_CALL_ENTRY)) {
+		struct call_notice call = describe_entry(caller, model->current, cpu);
+
+		model_notify(model, NOTICE_CALL_ENTRY, &call);
+	}
+}
+
+static void on_entry(void *state, const void *notice)
+{
+	struct calls *calls = state;
+	struct model *model = calls->model;
+	const struct event *event = notice;
+	struct event settled;
+
+	if (UNLIKELY(!task_is_thread(model->current)))
+		return;
+
+	struct caller *caller = VEC_REACH(&calls->callers, model->current);
+	uint8_t form = form_of(event);
+	if (UNLIKELY(event->syscall.abi < ABI_NATIVE))
+		event = settle_entry(calls, caller, event, &settled);
+	if (UNLIKELY(caller->forms)) {
+		if (!(caller->forms & form) && caller->entry.call == event->syscall.call) {
+			caller->forms |= form;
+			if (form == FORM_NAMED)
+				keep_entry(model, caller, event);
+			return;
+		}
+		if (caller->entry.call != CALL_rt_sigreturn &&
+		    caller->entry.call != CALL_sigreturn && !never_returns(caller->entry.call))
+			model_count(model, &no_exit);
+	}
+	keep_entry(model, caller, event);
+	caller->begin_ns = model->now_ns;
+	caller->forms = form;
+	caller->outputs = (struct call_outputs){ 0 };
+	caller->twin_exit = 0;
+	caller->is_newborn = caller->is_mapped = false;
+	tell_of_entry(model, caller, event->cpu);
+}
+
+/* The first is the call's own: an exec goes on to open its interpreter. */
+static void keep_first_text(struct buffer *kept, const char *text)
+{
+	if (text && *text && !kept->size)
+		buffer_add(kept, text, strlen(text) + 1);
+}
+
+static bool returns_peer(uint32_t call)
+{
+	return call == CALL_accept || call == CALL_accept4 || call == CALL_getpeername ||
+	       call == CALL_recvfrom || call == CALL_recvmsg;
+}
+
+static void learn_abi(struct calls *calls, const struct syscall_fields *detail)
+{
+	task_id task = tasks_find(&calls->model->tasks, detail->fd);
+
+	if (!task_is_thread(task))
+		return;
+
+	struct caller *caller = VEC_REACH(&calls->callers, task);
+	caller->entry.abi = detail->abi;
+	caller->is_mapped = true;
+}
+
+/* Puts what a probe read where a tracer with richer events would have it. */
+static void on_detail(void *state, const void *notice)
+{
+	struct calls *calls = state;
+	struct model *model = calls->model;
+	const struct event *event = notice;
+	const struct syscall_fields *detail = &event->syscall;
+	const char *text = model_at(model, detail->text);
+	struct caller *caller = VEC_REACH(&calls->callers, model->current);
+	struct call_outputs *outputs = &caller->outputs;
+	uint32_t call = caller->forms ? caller->entry.call : CALL_ANY;
+
+	if (detail->call == DETAIL_ABI) {
+		learn_abi(calls, detail);
+	} else if (detail->call == DETAIL_PATH && call != CALL_ANY) {
+		keep_first_text(&caller->text, text);
+	} else if (detail->call == DETAIL_FLAGS &&
+		   (call == CALL_openat2 || call_can_be_behind_socketcall(call))) {
+		caller->entry.flags = detail->flags;
+	} else if (detail->call == DETAIL_ARGUMENTS && call_can_be_behind_socketcall(call)) {
+		/* The fourth is the flags, whose detail may have come first. */
+		call_place_arguments(&caller->entry,
+				     (const uint64_t[CALL_REGISTERS]){
+					     (uint32_t)detail->fd, (uint32_t)detail->second_fd,
+					     detail->flags, caller->entry.flags });
+		tell_of_entry(model, caller, event->cpu);
+	} else if (detail->call == DETAIL_DESTINATION && call == CALL_connect) {
+		caller->entry.command = detail->command;
+		keep_first_text(&caller->text, text);
+	} else if (detail->call == DETAIL_PEER && returns_peer(call)) {
+		outputs->family = detail->command;
+		caller->peer.size = 0;
+		keep_first_text(&caller->peer, text);
+	} else if (detail->call == DETAIL_NEW_FD && outputs->fd_count < ARRAY_SIZE(outputs->fds) &&
+		   (call == CALL_pipe || call == CALL_pipe2 || call == CALL_socketpair)) {
+		outputs->fds[outputs->fd_count++] = detail->fd;
+	}
+}
+
+static void add_outputs(const struct caller *caller, struct call_notice *call,
+			struct syscall_fields *ret_exit)
+{
+	const struct call_outputs *outputs = &caller->outputs;
+
+	*ret_exit = *call->exit;
+	call->exit = ret_exit;
+	if (outputs->fd_count == ARRAY_SIZE(outputs->fds)) {
+		ret_exit->fd = outputs->fds[0];
+		ret_exit->second_fd = outputs->fds[1];
+	}
+	if (outputs->family) {
+		ret_exit->command = outputs->family;
+		call->exit_text = caller->peer.size ? caller->peer.data : NULL;
+	}
+}
+
+static bool exit_fits(const struct model *model, const struct caller *caller,
+		      const struct event *event)
+{
+	uint32_t entered = caller->entry.call, left = event->syscall.call;
+
+	if (UNLIKELY(!caller->forms || never_returns(entered)))
+		return false;
+	if (LIKELY(entered == left))
+		return left != CALL_BY_NAME || !event->syscall.text ||
+		       strcmp(caller->name ?: "", model_at(model, event->syscall.text)) == 0;
+	/* An exec returns as execve of the new program's architecture. */
+	return left == CALL_ANY || (call_is_exec(entered) && event->syscall.result == 0 &&
+				    !model_task_gap_since(model, event->cpu, caller->begin_ns));
+}
+
+static COLD void report_lone_exit(struct model *model, const struct event *event)
+{
+	struct call_notice call = { .task = model->current,
+				    .cpu = event->cpu,
+				    .call = event->syscall.call,
+				    .exit = &event->syscall,
+				    .exit_text = model_at(model, event->syscall.text) };
+
+	if (!task_is_thread(call.task))
+		call.task = TASK_UNKNOWN;
+	if (call.call == CALL_BY_NAME)
+		call.name = model_keep_text(model, model_at(model, event->syscall.text));
+	model_notify(model, NOTICE_CALL, &call);
+}
+
+/* In the parent these return the child's id, or an error. */
+static bool is_return_of_child(const struct caller *caller, const struct syscall_fields *exit)
+{
+	uint32_t call = exit->call;
+
+	return exit->result == 0 &&
+	       ((call == CALL_ANY && caller->is_newborn) || call == CALL_clone ||
+		call == CALL_clone3 || call == CALL_fork || call == CALL_vfork);
+}
+
+/* A task that left its CPU may have returned, and called again, on one that is not yet covered. */
+static bool spans_overwritten_events(const struct model *model, uint32_t cpu, uint64_t begin_ns)
+{
+	uint64_t covered_from_ns = model->info->covered_from_ns;
+
+	return UNLIKELY(begin_ns < covered_from_ns) && model->now_ns >= covered_from_ns &&
+	       model->cpus[cpu].running_since_ns > begin_ns;
+}
+
+/* Names an exit as its entry was named, or else by its task's ABI, which an exec changes. */
+static NEVER_INLINE const struct event *settle_exit(struct calls *calls, struct caller *caller,
+						    const struct event *event, struct event *ret)
+{
+	enum arch arch = calls->model->info->arch;
+	struct syscall_fields *entry = &caller->entry, *exit = &ret->syscall;
+	bool is_raw = event->flags & EVENT_RAW_CALL;
+	bool ends_exec = caller->forms && call_is_exec(entry->call) && !event->syscall.result;
+	enum call_abi abi = event->syscall.abi;
+
+	*ret = *event;
+	if (is_raw && caller->forms == FORM_RAW && entry->number == exit->number) {
+		exit->call = entry->call;
+		abi = entry->abi;
+	} else if (exit->call == CALL_socketcall &&
+		   (caller->forms || caller->twin_exit == form_of(event)) &&
+		   call_can_be_behind_socketcall(entry->call)) {
+		exit->call = entry->call;
+	} else if (is_raw && exit->call != CALL_ANY && !ends_exec) {
+		if (abi < ABI_NATIVE && task_is_thread(calls->model->current))
+			entry->abi = (uint8_t)(abi = infer_abi(calls, caller, event));
+		exit->call = abi_name_exit(arch, exit, abi);
+	}
+	if (abi == ABI_COMPAT)
+		exit->result = abi_compat_result(exit->result);
+	if (ends_exec && !caller->is_mapped)
+		entry->abi = (uint8_t)abi_after_exec(arch, event);
+	caller->abi_is_assumed &= !ends_exec;
+	return ret;
+}
+
+static void on_exit_event(void *state, const void *notice)
+{
+	struct calls *calls = state;
+	struct model *model = calls->model;
+	const struct event *event = notice;
+	struct caller *caller = VEC_REACH(&calls->callers, model->current);
+	uint8_t form = form_of(event);
+	struct event settled;
+
+	if (UNLIKELY(!caller->forms || caller->entry.call != event->syscall.call ||
+		     caller->entry.abi == ABI_COMPAT || call_is_exec(caller->entry.call)))
+		event = settle_exit(calls, caller, event, &settled);
+	if (LIKELY(exit_fits(model, caller, event))) {
+		struct call_notice call = describe_entry(caller, model->current, event->cpu);
+		struct syscall_fields completed;
+
+		call.exit = &event->syscall;
+		call.exit_text = model_at(model, event->syscall.text);
+		call.is_timed = !model_task_gap_since(model, event->cpu, caller->begin_ns) &&
+				!spans_overwritten_events(model, event->cpu, caller->begin_ns);
+		if (UNLIKELY(!call.is_timed)) {
+			/* The entry may be that of an earlier call, with other arguments. */
+			call.entry = NULL;
+			call.entry_text = NULL;
+			model_count(model, &across_gap);
+		} else if (UNLIKELY(caller->outputs.fd_count || caller->outputs.family)) {
+			add_outputs(caller, &call, &completed);
+		}
+		model_notify(model, NOTICE_CALL, &call);
+	} else if (caller->twin_exit == form && caller->entry.call == event->syscall.call) {
+		caller->twin_exit = 0;
+		return;
+	} else if (!is_return_of_child(caller, &event->syscall)) {
+		if (caller->forms)
+			model_count(model, &no_exit);
+		/* The start of the trace cuts the call that each task is in, which is no fault. */
+		if (caller->begin_ns || caller->twin_exit || caller->is_newborn ||
+		    model->gaps.count)
+			model_count(model, &no_entry);
+		report_lone_exit(model, event);
+		caller->entry.call = event->syscall.call;
+	}
+	caller->forms = 0;
+	caller->twin_exit = form ^ (FORM_RAW | FORM_NAMED);
+	caller->is_newborn = false;
+}
+
+static void on_fork(void *state, const void *notice)
+{
+	struct calls *calls = state;
+	const struct fork_notice *fork = notice;
+	uint8_t abi = VEC_REACH(&calls->callers, fork->parent)->entry.abi;
+	struct caller *child = VEC_REACH(&calls->callers, fork->child);
+
+	child->is_newborn = true;
+	child->entry.abi = child->entry.abi ?: abi;
+}
+
+static void on_death(void *state, const void *notice)
+{
+	struct calls *calls = state;
+	struct caller *caller =
+		VEC_REACH(&calls->callers, ((const struct life_notice *)notice)->task);
+
+	buffer_deinit(&caller->text);
+	buffer_deinit(&caller->peer);
+	*caller = (struct caller){ 0 };
+}
+
+static void init(void *state)
+{
+	struct model *model = ((struct calls *)state)->model;
+
+	model_handle(model, EV_SYSCALL_ENTRY, on_entry, state);
+	model_handle(model, EV_SYSCALL_EXIT, on_exit_event, state);
+	model_handle(model, EV_SYSCALL_DETAIL, on_detail, state);
+	model_listen(model, NOTICE_FORK, on_fork, state);
+	model_listen(model, NOTICE_DEATH, on_death, state);
+}
+
+static void deinit(void *state)
+{
+	struct calls *calls = state;
+
+	VEC_FOR_EACH(caller, &calls->callers) {
+		buffer_deinit(&caller->text);
+		buffer_deinit(&caller->peer);
+	}
+	VEC_FREE(&calls->callers);
+}
+
+const struct model_part calls_part = {
+	.kinds = EVENT_RANGE(EV_SYSCALL_ENTRY, EV_SYSCALL_DETAIL),
+	.state_size = sizeof(struct calls),
+	.init = init,
+	.deinit = deinit,
+};

@@ -1,0 +1,188 @@
+#include "model/calls/fd_table.h"
+
+struct range {
+	uint32_t first, last;
+	bool only_on_exec;
+};
+
+static struct fd_link share(struct fd_link link)
+{
+	if (link.node)
+		link.node->users++;
+	return link;
+}
+
+static void drop(struct fd_link *link, unsigned shift)
+{
+	struct fd_node *node = link->node;
+
+	*link = (struct fd_link){ 0 };
+	if (!node || --node->users)
+		return;
+	for (unsigned i = 0; shift && i < FD_NODE_WIDTH; i++)
+		drop(&node->links[i], shift - FD_NODE_BITS);
+	free(node);
+}
+
+static void note_exec(struct fd_link *link, unsigned shift)
+{
+	if (link->marking_is_due)
+		drop(link, shift);
+	else
+		link->exec_is_due = link->node;
+}
+
+static void note_marking(struct fd_link *link)
+{
+	link->marking_is_due = link->node;
+}
+
+static void hand_down(const struct fd_link *link, unsigned shift)
+{
+	for (unsigned i = 0; i < FD_NODE_WIDTH; i++) {
+		if (shift) {
+			if (link->exec_is_due)
+				note_exec(&link->node->links[i], shift - FD_NODE_BITS);
+			if (link->marking_is_due)
+				note_marking(&link->node->links[i]);
+		} else {
+			struct descriptor *descriptor = &link->node->descriptors[i];
+
+			if (link->exec_is_due && descriptor->closes_on_exec)
+				*descriptor = (struct descriptor){ 0 };
+			descriptor->closes_on_exec |= link->marking_is_due;
+		}
+	}
+}
+
+/* Gives the link a node of its own, with nothing due. */
+static struct fd_node *own(struct fd_link *link, unsigned shift)
+{
+	if (UNLIKELY(!link->node || link->node->users > 1)) {
+		struct fd_node *copy = NEW(struct fd_node);
+
+		if (link->node) {
+			link->node->users--;
+			*copy = *link->node;
+			for (unsigned i = 0; shift && i < FD_NODE_WIDTH; i++)
+				share(copy->links[i]);
+		}
+		copy->users = 1;
+		link->node = copy;
+	}
+	if (UNLIKELY(link->exec_is_due || link->marking_is_due)) {
+		hand_down(link, shift);
+		*link = (struct fd_link){ link->node };
+	}
+	return link->node;
+}
+
+static void add_level(struct fd_table *table)
+{
+	struct fd_link old = table->root;
+
+	table->root = (struct fd_link){ 0 };
+	table->shift += FD_NODE_BITS;
+	if (old.node)
+		own(&table->root, table->shift)->links[0] = old;
+}
+
+void fd_table_free(struct fd_table *table)
+{
+	if (!table)
+		return;
+	drop(&table->root, table->shift);
+	fd_table_free(table->past);
+	free(table);
+}
+
+struct fd_table *fd_table_copy(const struct fd_table *table)
+{
+	struct fd_table *copy = NEW(struct fd_table);
+
+	copy->root = share(table->root);
+	copy->shift = table->shift;
+	copy->past = table->past ? fd_table_copy(table->past) : NULL;
+	return copy;
+}
+
+static void merge(struct fd_link *into, struct fd_link *from, unsigned shift)
+{
+	if (!into->node)
+		*into = share(*from);
+	if (!from->node || (into->node == from->node && into->exec_is_due == from->exec_is_due &&
+			    into->marking_is_due == from->marking_is_due))
+		return;
+
+	struct fd_node *kept = own(into, shift), *other = own(from, shift);
+	for (unsigned i = 0; i < FD_NODE_WIDTH; i++) {
+		if (shift)
+			merge(&kept->links[i], &other->links[i], shift - FD_NODE_BITS);
+		else if (other->descriptors[i].file &&
+			 (!kept->descriptors[i].file ||
+			  kept->descriptors[i].since_ns < other->descriptors[i].since_ns))
+			kept->descriptors[i] = other->descriptors[i];
+	}
+}
+
+void fd_table_merge(struct fd_table *into, struct fd_table *from)
+{
+	while (into->shift != from->shift)
+		add_level(into->shift < from->shift ? into : from);
+	merge(&into->root, &from->root, into->shift);
+	if (into->past && from->past)
+		fd_table_merge(into->past, from->past);
+	else if (from->past)
+		into->past = fd_table_copy(from->past);
+}
+
+struct descriptor *fd_table_at(struct fd_table *table, int32_t fd)
+{
+	struct fd_link *link = &table->root;
+
+	while ((uint32_t)fd >> table->shift >= FD_NODE_WIDTH)
+		add_level(table);
+	for (unsigned shift = table->shift; shift; shift -= FD_NODE_BITS)
+		link = &own(link, shift)->links[((uint32_t)fd >> shift) % FD_NODE_WIDTH];
+	return &own(link, 0)->descriptors[(uint32_t)fd % FD_NODE_WIDTH];
+}
+
+void fd_table_exec(struct fd_table *table)
+{
+	note_exec(&table->root, table->shift);
+}
+
+/* `first` is the lowest number below the link. */
+static void close_below(struct fd_link *link, unsigned shift, uint32_t first,
+			const struct range *range)
+{
+	uint32_t last = first + ((FD_NODE_WIDTH << shift) - 1);
+
+	if (!link->node || last < range->first || first > range->last)
+		return;
+	if (first >= range->first && last <= range->last) {
+		if (range->only_on_exec)
+			note_marking(link);
+		else
+			drop(link, shift);
+		return;
+	}
+
+	struct fd_node *node = own(link, shift);
+	for (unsigned i = 0; i < FD_NODE_WIDTH; i++) {
+		if (shift)
+			close_below(&node->links[i], shift - FD_NODE_BITS, first + (i << shift),
+				    range);
+		else if (first + i < range->first || first + i > range->last)
+			continue;
+		else if (range->only_on_exec)
+			node->descriptors[i].closes_on_exec = true;
+		else
+			node->descriptors[i] = (struct descriptor){ 0 };
+	}
+}
+
+void fd_table_close_range(struct fd_table *table, uint32_t first, uint32_t last, bool only_on_exec)
+{
+	close_below(&table->root, table->shift, 0, &(struct range){ first, last, only_on_exec });
+}

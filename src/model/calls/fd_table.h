@@ -1,0 +1,83 @@
+/*
+ * A table of descriptors, by number. A fork, an exec and a close_range are one event each, however
+ * many descriptors they touch, so none of them may walk the table.
+ *
+ * It is a radix tree whose nodes are shared between copies until one writes to them. What is done
+ * to a whole subtree is noted on the link to it, and handed down by the next write.
+ */
+#pragma once
+
+#include "model/calls/files.h"
+
+#define FD_NODE_BITS 4
+#define FD_NODE_WIDTH (1u << FD_NODE_BITS)
+
+struct descriptor {
+	file_id file;	 /* 0 if it is closed, or was never seen */
+	uint32_t socket; /* if not 0, its name is kept apart: connect renames all its copies */
+	bool closes_on_exec;
+	bool is_read_only;
+	uint64_t since_ns;
+};
+
+struct fd_link {
+	struct fd_node *node; /* NULL if all below are closed */
+	bool exec_is_due;
+	bool marking_is_due; /* after any exec, all are to be marked close-on-exec */
+};
+
+struct fd_node {
+	uint32_t users;
+	union {
+		struct fd_link links[FD_NODE_WIDTH];
+		struct descriptor descriptors[FD_NODE_WIDTH];
+	};
+};
+
+/* A zeroed table is empty. */
+struct fd_table {
+	struct fd_link root;
+	unsigned shift; /* of a number, to index the root; 0 if that holds descriptors */
+	uint32_t users;
+	uint64_t address; /* in the kernel, if a state dump gave it */
+	struct fd_table *
+		past; /* for model/calls/descriptors.c, or NULL; copied, merged and freed with it */
+};
+
+void fd_table_free(struct fd_table *table);
+/* With no users and no address. */
+struct fd_table *fd_table_copy(const struct fd_table *table);
+/* Where both have a descriptor, the later one stands. */
+void fd_table_merge(struct fd_table *into, struct fd_table *from);
+
+/* NULL unless it is known to be open. Its closes_on_exec may be out of date. */
+static inline const struct descriptor *fd_table_find(const struct fd_table *table, int32_t fd)
+{
+	const struct fd_link *link = &table->root;
+	bool exec_follows = false;
+
+	if ((uint32_t)fd >> table->shift >= FD_NODE_WIDTH)
+		return NULL;
+	for (unsigned shift = table->shift;; shift -= FD_NODE_BITS) {
+		uint32_t at = ((uint32_t)fd >> shift) % FD_NODE_WIDTH;
+
+		if (!link->node || (link->marking_is_due && exec_follows))
+			return NULL;
+		exec_follows |= link->exec_is_due;
+		if (!shift) {
+			const struct descriptor *found = &link->node->descriptors[at];
+
+			return found->file && !(found->closes_on_exec && exec_follows) ? found
+										       : NULL;
+		}
+		link = &link->node->links[at];
+	}
+}
+
+/* For writing. Adds a closed one if need be. The pointer holds until the table is next changed. */
+struct descriptor *fd_table_at(struct fd_table *table, int32_t fd);
+
+/* Closes those that are marked close-on-exec. */
+void fd_table_exec(struct fd_table *table);
+/* Both ends are included. */
+void fd_table_close_range(struct fd_table *table, uint32_t first, uint32_t last, bool only_on_exec);

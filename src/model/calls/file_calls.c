@@ -1,0 +1,192 @@
+#include "model/calls/file_calls.h"
+
+#include "model/calls/call_effects.h"
+
+#define LINUX_MSG_PEEK 2
+
+/* What a call's descriptors stood for when it began. */
+struct pending {
+	file_id file, destination;
+	bool is_unsure;
+};
+
+struct file_calls {
+	struct model *model;
+	struct descriptors *descriptors;
+	struct files *files;
+	const struct calls *calls;
+	VEC(struct pending) pending;
+	bool has_numbers;
+};
+
+const struct files *file_calls_files(const struct file_calls *file_calls)
+{
+	return file_calls->files;
+}
+
+bool file_calls_may_miss_some(const struct file_calls *file_calls)
+{
+	return file_calls->has_numbers && !file_calls->model->info->arch;
+}
+
+static file_id file_of_path(struct file_calls *state, const struct call_notice *call,
+			    bool *is_unsure)
+{
+	const struct fd_owner *owner = descriptors_of(state->descriptors, call->task);
+	const char *path = call->entry_text;
+	file_id start = 0;
+
+	if (!path)
+		return 0;
+	if (*path == '/')
+		return files_by_path(state->files, 0, path);
+	if (role_of_call(call->call)->subject == SUBJECT_PATH_AT && call->entry->fd >= 0) {
+		start = descriptors_file_of(state->descriptors, owner, call->entry->fd, is_unsure);
+		if (!*path)
+			return start;
+	} else if (!*path) {
+		/* The tracer could not read it. */
+		return 0;
+	} else if (owner->directory->file) {
+		start = owner->directory->file;
+		*is_unsure |= model_gap_since(state->model, owner->directory->since_ns);
+	}
+	return files_by_path(state->files, start, path);
+}
+
+static bool takes_path(const struct call_role *role)
+{
+	return role->subject == SUBJECT_PATH || role->subject == SUBJECT_PATH_AT;
+}
+
+file_id file_calls_in_progress(struct file_calls *state, task_id task)
+{
+	struct call_notice call;
+	bool is_unsure = false;
+
+	if (!calls_in_progress(state->calls, task, &call) || !role_of_call(call.call)->effect)
+		return 0;
+
+	const struct pending *pending = VEC_REACH(&state->pending, task);
+	return takes_path(role_of_call(call.call)) ? file_of_path(state, &call, &is_unsure)
+						   : pending->file;
+}
+
+static void forget(const struct fd_owner *owner, int32_t fd)
+{
+	if (fd_table_find(owner->table, fd))
+		*fd_table_at(owner->table, fd) = (struct descriptor){ 0 };
+	descriptors_end_unseen(owner, (uint32_t)fd, (uint32_t)fd);
+}
+
+static void on_entry(void *opaque, const void *notice)
+{
+	struct file_calls *state = opaque;
+	const struct call_notice *call = notice;
+	const struct call_role *role = role_of_call(call->call);
+
+	if (!role->effect)
+		return;
+
+	struct pending *pending = VEC_REACH(&state->pending, call->task);
+	*pending = (struct pending){ 0 };
+	if (role->subject != SUBJECT_FD && role->subject != SUBJECT_TWO_FDS)
+		return;
+
+	const struct fd_owner *owner = descriptors_of(state->descriptors, call->task);
+	pending->file = descriptors_file_of(state->descriptors, owner, call->entry->fd,
+					    &pending->is_unsure);
+	if (role->subject == SUBJECT_TWO_FDS)
+		pending->destination = descriptors_file_of(
+			state->descriptors, owner, call->entry->second_fd, &pending->is_unsure);
+	/* Whatever close returns, another thread can be given the number before it does. */
+	if (role->effect == EFFECT_CLOSE)
+		forget(owner, call->entry->fd);
+}
+
+static void measure(struct ending *ending)
+{
+	struct file_call_notice *told = &ending->told;
+	int64_t result = ending->call->exit->result;
+
+	if (told->operation < FILE_READ || told->operation > FILE_COPY)
+		return;
+	if (result == NO_RESULT || (result > 0 && ending->role->effect == EFFECT_MESSAGES))
+		told->is_unsized = true;
+	/* What is only peeked at will be read again. */
+	else if (result > 0 &&
+		 !(ending->role->effect == EFFECT_RECEIVE && ending->entry->flags & LINUX_MSG_PEEK))
+		told->size_bytes = (uint64_t)result;
+}
+
+static void on_call(void *opaque, const void *notice)
+{
+	static const struct syscall_fields no_entry = { .fd = -1, .second_fd = -1 };
+	static const struct pending nothing;
+	struct file_calls *state = opaque;
+	const struct call_notice *call = notice;
+	const struct call_role *role = role_of_call(call->call);
+
+	if (!role->effect) {
+		state->has_numbers |= !!(call->call & CALL_BY_NUMBER);
+		return;
+	}
+
+	const struct pending *pending =
+		call->entry ? VEC_REACH(&state->pending, call->task) : &nothing;
+	struct ending ending = { state->model,
+				 state->descriptors,
+				 state->files,
+				 role,
+				 call,
+				 call->entry ?: &no_entry,
+				 .succeeded =
+					 call->exit->result >= 0 ||
+					 (call->exit->result != NO_RESULT && !call_errno(call)) };
+	bool has_fd = role->subject == SUBJECT_FD || role->subject == SUBJECT_TWO_FDS;
+	struct file_call_notice *told = &ending.told;
+
+	*told = (struct file_call_notice){ call,
+					   role->operation,
+					   pending->file,
+					   pending->destination,
+					   has_fd ? ending.entry->fd : -1,
+					   .is_unsure = pending->is_unsure };
+	if (takes_path(role) && call->entry)
+		told->file = file_of_path(state, call, &told->is_unsure);
+	if (role->effect != EFFECT_NONE && task_is_thread(call->task))
+		apply_call_effect(&ending);
+	if (ending.succeeded && (role->effect == EFFECT_RING || role->effect == EFFECT_AIO))
+		tell_of_unseen_io(&ending,
+				  role->effect == EFFECT_RING ? UNSEEN_IO_URING : UNSEEN_AIO, 0);
+	if (told->operation == FILE_NO_OPERATION)
+		return;
+	measure(&ending);
+	model_notify(state->model, NOTICE_FILE_CALL, told);
+}
+
+static void init(void *opaque)
+{
+	struct file_calls *state = opaque;
+	struct model *model = state->model;
+
+	state->calls = model_use(model, &calls_part);
+	state->descriptors = model_use(model, &descriptors_part);
+	state->files = &state->descriptors->files;
+	model_listen(model, NOTICE_CALL_ENTRY, on_entry, state);
+	model_listen(model, NOTICE_CALL, on_call, state);
+}
+
+static void deinit(void *opaque)
+{
+	struct file_calls *state = opaque;
+
+	VEC_FREE(&state->pending);
+}
+
+const struct model_part file_calls_part = {
+	.uses = PARTS(&calls_part, &descriptors_part),
+	.state_size = sizeof(struct file_calls),
+	.init = init,
+	.deinit = deinit,
+};

@@ -1,0 +1,176 @@
+/*
+ * The traced kernel's state, kept once for all analyses.
+ *
+ * The core follows tasks, what runs on each CPU, and the gaps that lost events leave. All else is
+ * in parts, which exist only when an analysis asks for them. A part handles kinds of events and
+ * sends notices; analyses and other parts listen. The model sees every event from the start of the
+ * trace, and knows no window or filter.
+ */
+#pragma once
+
+#include "base/keyed.h"
+#include "model/core/notice.h"
+#include "model/core/tasks.h"
+#include "read/pass.h"
+#include "read/probe.h"
+
+struct model;
+
+/* A part's state starts with a `struct model *`, which is set before init. The rest is zeroed. */
+struct model_part {
+	event_mask kinds;
+	const struct model_part *const *uses; /* they are made first, and so hear notices first */
+	size_t state_size;
+	void (*init)(void *state);
+	void (*deinit)(void *state);
+};
+
+#define PARTS(...) ((const struct model_part *const[]){ __VA_ARGS__, NULL })
+
+/* Something that could not be counted, though the trace is not damaged for it. */
+struct anomaly {
+	const char *code; /* stable, for scripts */
+	const char *what; /* follows a number: "returns without their call" */
+};
+
+struct anomaly_count {
+	struct key key;
+	const struct anomaly *anomaly;
+	uint64_t count;
+};
+
+struct cpu {
+	task_id current; /* whose events these are */
+	int32_t current_tid;
+
+	task_id running; /* by the switches alone, so that all commands agree on times */
+	int32_t running_prio;
+	bool has_switched, is_offline;
+	uint64_t running_since_ns;
+
+	uint64_t *counters; /* at its last switch; NULL if it had none */
+
+	uint64_t gap_end_ns; /* of its latest loss */
+	uint64_t lost_events;
+};
+
+struct gap {
+	uint64_t begin_ns, end_ns;
+};
+
+struct subscription {
+	listener *listen;
+	void *state;
+};
+
+struct part_instance {
+	const struct model_part *part;
+	void *state;
+};
+
+struct model {
+	/* The event in hand. */
+	uint64_t now_ns;
+	task_id current; /* in an interrupt, the interrupted task: see model/sched/interrupts.h */
+	const char *arena;
+	const struct event *decoded_end; /* of the events after it that can be prefetched for */
+
+	struct subscription handlers[EV_KIND_COUNT];
+	VEC(struct subscription) listeners[NOTICE_KIND_COUNT];
+
+	const struct trace_info *info;
+	struct tasks tasks;
+	struct cpu *cpus;	  /* NO_CPU + 1 of them */
+	struct intern_pool texts; /* for parts */
+
+	VEC(struct gap) gaps; /* on any CPU, merged */
+	uint64_t gap_end_ns, all_cpus_gap_end_ns;
+	uint64_t lost_events, user_space_lost_events;
+
+	uint64_t missing_switch_ns; /* when one was last found to be missing, on any CPU */
+	bool remembers_broken_runs;
+	struct map broken_runs;	       /* by CPU and start: those whose end was not recorded */
+	const struct model *foresight; /* an earlier pass over the same events, or NULL */
+
+	VEC(struct part_instance) parts;
+	KEYED(struct anomaly_count) anomalies;
+};
+
+/* What the core reads. */
+#define MODEL_CORE_KINDS (EVENT_BIT(EV_SWITCH) | EVENT_RANGE(EV_FORK, EV_KNOWN_TASK))
+
+struct model *model_new(const struct trace_info *info);
+void model_free(struct model *model);
+DEFINE_FREEP(struct model *, model_free)
+
+/* The kinds of events that these parts, and those they use, need. */
+event_mask model_parts_kinds(const struct model_part *const *parts);
+/* Makes the part if need be, which must be before the first event, and gives its state. */
+void *model_use(struct model *model, const struct model_part *part);
+/* The part's state, or NULL if it has not been made. */
+void *model_find(const struct model *model, const struct model_part *part);
+
+void model_feed(struct model *model, const struct event_run *run);
+
+/* Each kind has one handler, whose notice is the struct event. */
+void model_handle(struct model *model, enum event_kind kind, listener *handle, void *state);
+void model_listen(struct model *model, enum notice_kind kind, listener *listen, void *state);
+void model_stop_listening(struct model *model, const void *state);
+
+static inline bool model_has_listener(const struct model *model, enum notice_kind kind)
+{
+	return model->listeners[kind].count;
+}
+
+ALWAYS_INLINE void model_notify(const struct model *model, enum notice_kind kind,
+				const void *notice)
+{
+	const struct subscription *at = model->listeners[kind].items;
+
+	for (size_t left = model->listeners[kind].count; left; left--, at++)
+		at->listen(at->state, notice);
+}
+
+/* The pointer holds until the next event. */
+static inline struct task *model_task(const struct model *model, task_id task)
+{
+	return &model->tasks.all.items[task];
+}
+
+/* A part of the event in hand; NULL if it is absent. */
+static inline const void *model_at(const struct model *model, arena_ref ref)
+{
+	return arena_at(model->arena, ref);
+}
+
+/* A copy that lasts as long as the model. Equal texts give equal pointers, and NULL gives NULL. */
+static inline const char *model_keep_text(struct model *model, const char *text)
+{
+	return intern_keep(&model->texts, text);
+}
+
+COLD void model_count(struct model *model, const struct anomaly *anomaly);
+
+/* Whether events may have been lost between begin_ns and now, on any CPU or on one. */
+static inline bool model_gap_since(const struct model *model, uint64_t begin_ns)
+{
+	return begin_ns < model->gap_end_ns;
+}
+
+static inline bool model_cpu_gap_since(const struct model *model, uint32_t cpu, uint64_t begin_ns)
+{
+	return begin_ns < MAX(model->cpus[cpu].gap_end_ns, model->all_cpus_gap_end_ns);
+}
+
+/* The same for the current task's own events: it may have stayed on a CPU that lost none. */
+static inline bool model_task_gap_since(const struct model *model, uint32_t cpu, uint64_t begin_ns)
+{
+	const struct cpu *state = &model->cpus[cpu];
+
+	return UNLIKELY(model_gap_since(model, begin_ns)) &&
+	       (model_cpu_gap_since(model, cpu, begin_ns) || state->running != model->current ||
+		state->running_since_ns > begin_ns);
+}
+
+/* Where the first gap after begin_ns starts; begin_ns if it lies in one; UINT64_MAX if none. */
+uint64_t model_next_gap_ns(const struct model *model, uint64_t begin_ns);

@@ -1,0 +1,133 @@
+#include "model/core/tasks.h"
+
+#include "base/text.h"
+
+static task_id add_task(struct tasks *tasks, int32_t tid, const char *comm)
+{
+	task_id id = (task_id)tasks->all.count;
+
+	VEC_PUSH(&tasks->all, (struct task){ .tid = tid,
+					     .pid = tid ? NO_TID : 0,
+					     .comm = comm,
+					     .leader = id,
+					     .cpu = NO_CPU });
+	return id;
+}
+
+void tasks_init(struct tasks *tasks)
+{
+	*tasks = (struct tasks){ 0 };
+	add_task(tasks, NO_TID, "[unknown]");
+	map_set(&tasks->by_tid, 0, 0, add_task(tasks, 0, "[idle]"));
+	add_task(tasks, NO_TID, "[hardirq]");
+	add_task(tasks, NO_TID, "[softirq]");
+}
+
+void tasks_deinit(struct tasks *tasks)
+{
+	VEC_FREE(&tasks->all);
+	map_deinit(&tasks->by_tid);
+	map_deinit(&tasks->saved_names);
+	intern_pool_deinit(&tasks->names);
+}
+
+task_id tasks_find(const struct tasks *tasks, int32_t tid)
+{
+	uint32_t found = map_get(&tasks->by_tid, (uint32_t)tid, 0);
+
+	return found == MAP_MISSING ? TASK_UNKNOWN : found;
+}
+
+void tasks_save_name(struct tasks *tasks, int32_t tid, const char *comm)
+{
+	map_set(&tasks->saved_names, (uint32_t)tid, 0, intern_text(&tasks->names, comm));
+}
+
+static const char *saved_name(const struct tasks *tasks, int32_t tid)
+{
+	uint32_t name = map_get(&tasks->saved_names, (uint32_t)tid, 0);
+
+	if (name == MAP_MISSING || tasks_find(tasks, tid))
+		return NULL;
+	return interned_text(&tasks->names, name);
+}
+
+task_id tasks_add(struct tasks *tasks, int32_t tid)
+{
+	if (tid <= 0)
+		return tid ? TASK_UNKNOWN : TASK_IDLE;
+
+	task_id id = add_task(tasks, tid, saved_name(tasks, tid));
+	map_set(&tasks->by_tid, (uint32_t)tid, 0, id);
+	return id;
+}
+
+task_id tasks_get(struct tasks *tasks, int32_t tid)
+{
+	task_id found = tasks_find(tasks, tid);
+
+	return LIKELY(found && !tasks->all.items[found].is_dead) ? found : tasks_add(tasks, tid);
+}
+
+void tasks_set_name(struct tasks *tasks, task_id id, const char *comm)
+{
+	struct task *task = &tasks->all.items[id];
+
+	if (task_is_thread(id) && comm && (!task->comm || !text_equal(task->comm, comm)))
+		task->comm = intern_keep(&tasks->names, comm);
+}
+
+void tasks_set_pid(struct tasks *tasks, task_id id, int32_t pid)
+{
+	if (!task_is_thread(id) || pid <= 0 || tasks->all.items[id].pid == pid)
+		return;
+
+	/* A leader that has exited still stands for its process. */
+	task_id leader = tasks->all.items[id].tid == pid ? id : tasks_find(tasks, pid);
+	if (!leader)
+		leader = tasks_add(tasks, pid);
+	tasks->all.items[id].pid = pid;
+	tasks->all.items[id].leader = leader;
+	tasks->all.items[id].role = tasks->all.items[id].role ?: tasks->all.items[leader].role;
+	if (tasks->all.items[leader].pid == NO_TID)
+		tasks->all.items[leader].pid = pid;
+}
+
+void tasks_take_over(struct tasks *tasks, task_id thread, int32_t leader_tid)
+{
+	task_id old_leader = tasks_find(tasks, leader_tid);
+
+	if (!task_is_thread(thread) || leader_tid <= 0 || old_leader == thread)
+		return;
+	tasks_set_pid(tasks, thread, leader_tid);
+
+	struct task *task = &tasks->all.items[thread];
+	map_set(&tasks->by_tid, (uint32_t)task->tid, 0, old_leader);
+	map_set(&tasks->by_tid, (uint32_t)leader_tid, 0, thread);
+	task->tid = leader_tid;
+}
+
+static bool can_take_over(const struct tasks *tasks, task_id thread_id, task_id leader_id)
+{
+	const struct task *thread = &tasks->all.items[thread_id];
+	const struct task *leader = &tasks->all.items[leader_id];
+
+	return leader->has_exited && !thread->has_exited && thread->pid == leader->tid &&
+	       thread->tid != thread->pid;
+}
+
+task_id tasks_identify(struct tasks *tasks, task_id expected, int32_t tid)
+{
+	task_id found = tasks_find(tasks, tid);
+
+	if (found != expected && task_is_thread(found) && task_is_thread(expected)) {
+		const struct task *running = &tasks->all.items[expected];
+
+		/* The exec event comes only after both have been seen under their new tids. */
+		if (can_take_over(tasks, expected, found))
+			tasks_take_over(tasks, expected, tid);
+		else if (!running->is_dead && can_take_over(tasks, found, expected))
+			tasks_take_over(tasks, found, running->tid);
+	}
+	return tasks_get(tasks, tid);
+}

@@ -1,0 +1,80 @@
+#include "model/devices/block.h"
+
+#include "model/devices/block_state.h"
+
+const char *block_device_name(struct block *block, uint32_t device)
+{
+	return devices_name(&block->devices, device);
+}
+
+enum device_layer block_device_layer(struct block *block, uint32_t device)
+{
+	return devices_layer(&block->devices, device);
+}
+
+const char *block_device_below(struct block *block, uint32_t device)
+{
+	return devices_below(&block->devices, device);
+}
+
+bool block_totals_are_known(const struct block *block, event_mask recorded)
+{
+	bool has_volume = false;
+
+	if (recorded & EVENT_BIT(EV_REQUEST_COMPLETE))
+		return true;
+	VEC_FOR_EACH(device, &block->devices.all) {
+		if (device->takes_requests || (device->unfollowed_bios && !device->is_followed))
+			return false;
+		has_volume |= device->is_followed;
+	}
+	return has_volume && recorded & EVENT_BIT(EV_BIO_COMPLETE);
+}
+
+const char *block_operation_name(enum block_operation operation)
+{
+	static const char *const names[] = { "read", "write", "discard", "flush", "other" };
+
+	return names[operation];
+}
+
+static void on_known_disk(void *state, const void *notice)
+{
+	struct block *block = state;
+	const struct block_fields *known = &((const struct event *)notice)->block;
+	const char *name = model_at(block->model, known->name);
+
+	if (name && *name)
+		devices_set_name(&block->devices, known->device, name);
+}
+
+static void init(void *state)
+{
+	struct block *block = state;
+	struct model *model = block->model;
+
+	block->transfers.model = block->devices.model = model;
+	block->interrupts = model_use(model, &interrupts_part);
+	block->records_bios = model->info->declared & EVENT_BIT(EV_BIO_QUEUE);
+	model_handle(model, EV_KNOWN_DISK, on_known_disk, block);
+	block_follow_bios(block);
+	block_follow_requests(block);
+}
+
+static void deinit(void *state)
+{
+	struct block *block = state;
+
+	transfers_deinit(&block->transfers);
+	KEYED_FREE(&block->devices.all);
+	VEC_FREE(&block->last_remaps);
+	VEC_FREE(&block->shares);
+}
+
+const struct model_part block_part = {
+	.kinds = EVENT_BIT(EV_KNOWN_DISK) | EVENT_RANGE(EV_BIO_QUEUE, EV_REQUEST_COMPLETE),
+	.uses = PARTS(&interrupts_part),
+	.state_size = sizeof(struct block),
+	.init = init,
+	.deinit = deinit,
+};

@@ -1,0 +1,60 @@
+/* What the files behind model/devices/block.h share. Requests build on bios, never the reverse. */
+#pragma once
+
+#include "model/devices/block.h"
+#include "model/devices/transfers.h"
+#include "model/sched/interrupts.h"
+
+struct ended {
+	uint64_t began_ns;
+	uint32_t device;
+	bool exists;
+};
+
+struct block {
+	struct model *model;
+	const struct interrupts *interrupts;
+	struct transfers transfers;
+	struct devices devices;
+	VEC(struct transfer_ref) last_remaps; /* by task */
+	VEC(struct block_share) shares;
+	bool records_bios;
+	/* Of those that have ended at the lowest layer, the one that began last. */
+	struct ended lowest[BLOCK_OPERATION_COUNT];
+};
+
+static inline struct transfer *at(const struct block *block, transfer_id id)
+{
+	return transfers_at(&block->transfers, id);
+}
+
+/* A request without data has no sector to speak of: a flush goes in at 0 and ends at 2^64 - 1. */
+static inline struct place place_of(const struct block_fields *fields, bool is_request)
+{
+	return (struct place){ fields->sectors ? fields->sector : UINT64_MAX, fields->device,
+			       fields->operation, is_request };
+}
+
+void block_follow_bios(struct block *block);
+void block_follow_requests(struct block *block);
+
+struct transfer block_new_transfer(struct block *block, const struct event *event,
+				   struct place place);
+/* The transfer that an event is about, or a stand-in made from the event. */
+struct transfer block_subject_of(struct block *block, const struct event *event, transfer_id id);
+/* `oldest`, or a later one like it at its place if the end of `oldest` seems to have been missed.
+ */
+transfer_id block_skip_stale(struct block *block, transfer_id oldest);
+/* The append that was sent to a zone's start, for one that has come to rest at `place`. */
+transfer_id block_find_append(struct block *block, struct place place, uint32_t sectors);
+/* Sends the notice of a transfer's end, and learns from it. */
+void block_tell_end(struct block *block, const struct transfer *transfer,
+		    struct block_notice *told);
+/* The oldest that is yet to be passed on, or else one that a mirror passes to a further device. */
+transfer_id block_find_source(struct block *block, struct place from, uint32_t target);
+/* One flush serves all who wait for it, and is charged to the first of them. */
+void block_ask_for_flush(struct block *block, const struct event *event,
+			 const struct transfer *bio);
+void block_tell_step(struct block *block, enum block_step step, const struct transfer *transfer);
+/* A bio has ended, and with it each one above that was waiting for no other. */
+void block_end_upwards(struct block *block, const struct event *event, struct transfer bio);

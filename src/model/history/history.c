@@ -1,0 +1,367 @@
+#include "model/history/history.h"
+
+#include "base/text.h"
+#include "model/calls/file_calls.h"
+#include "model/core/cpus.h"
+#include "model/memory/pressure.h"
+#include "model/sched/interrupts.h"
+
+#define LINUX_EAGAIN 11
+#define LINUX_ETIMEDOUT 110
+
+static struct thread_history *thread_of(struct history *history, task_id task)
+{
+	return VEC_REACH(&history->threads, task);
+}
+
+struct standpoint history_standpoint(const struct history *history, intern_id place)
+{
+	const struct standpoint *stored = interned(&history->parts, place).bytes;
+
+	return stored ? *stored : (struct standpoint){ 0 };
+}
+
+/* The task has not run since it left its CPU, so it is still in the same call. */
+static intern_id note_standpoint(struct history *history, task_id task)
+{
+	struct interned stack = interned(&history->parts, thread_of(history, task)->stack);
+	struct standpoint standpoint = { .frames = stack.bytes,
+					 .frame_count = stack.size_bytes / sizeof(uint64_t) };
+	struct call_notice call;
+
+	if (calls_in_progress(history->calls, task, &call)) {
+		file_id file = file_calls_in_progress(history->file_calls, task);
+
+		standpoint.call = calls_name(history->model, call.call, call.name);
+		standpoint.file = files_at(file_calls_files(history->file_calls), file)->path;
+	}
+	if (!standpoint.call && !standpoint.frames)
+		return 0;
+	return intern_bytes(&history->parts, &standpoint, sizeof(standpoint));
+}
+
+static void add_sleep(struct history *history, task_id task, struct span span)
+{
+	struct wake wake = wakes_last(history->wakes, task);
+	struct thread_history *thread = thread_of(history, task);
+
+	span.place = note_standpoint(history, task);
+	thread->last_wake_is_doubtful = wake.time_ns == span.end_ns && wake.is_doubtful;
+	if (wake.time_ns == span.end_ns && wake.cause) {
+		struct span outside = span;
+
+		outside.cause = (uint8_t)wake.cause;
+		outside.detail = intern_text(&history->parts, wake.detail);
+		if (wake.waker && wake.carried_from_ns)
+			outside.end_ns = MIN(MAX(wake.carried_from_ns, span.begin_ns), span.end_ns);
+		track_add(history->store, &thread->states, outside);
+		span.begin_ns = outside.end_ns;
+	}
+	if (wake.time_ns == span.end_ns)
+		span.task = wake.waker;
+	track_add(history->store, &thread->states, span);
+}
+
+struct queued {
+	struct history *history;
+	task_id task;
+};
+
+static void add_queued(void *context, uint32_t cpu, uint64_t begin_ns, uint64_t end_ns)
+{
+	const struct queued *queued = context;
+
+	track_add(queued->history->store, &thread_of(queued->history, queued->task)->states,
+		  (struct span){ begin_ns, end_ns, .cpu = (uint16_t)cpu, .state = STATE_RUNNABLE });
+}
+
+/* A task that is first seen being woken was asleep, unless lost events hide a run. */
+static bool slept_from_start(const struct history *history, const struct state_notice *notice)
+{
+	return !notice->begin_ns &&
+	       wakes_last(history->wakes, notice->task).time_ns == notice->end_ns &&
+	       model_next_gap_ns(history->model, 0) >= notice->end_ns;
+}
+
+static void on_state(void *state, const void *opaque)
+{
+	struct history *history = state;
+	const struct state_notice *notice = opaque;
+	struct thread_history *thread = thread_of(history, notice->task);
+	struct span span = { notice->begin_ns, notice->end_ns, .cpu = (uint16_t)notice->cpu,
+			     .state = (uint8_t)notice->state };
+
+	if (notice->begin_ns)
+		thread->times.ns[notice->state] += notice->end_ns - notice->begin_ns;
+	if (notice->state == STATE_UNKNOWN && slept_from_start(history, notice))
+		span.state = STATE_SLEEPING;
+	if (span.state == STATE_RUNNABLE)
+		queues_divide(history->queues, notice, add_queued,
+			      &(struct queued){ history, notice->task });
+	else if (span.state == STATE_SLEEPING || span.state == STATE_BLOCKED)
+		add_sleep(history, notice->task, span);
+	else
+		track_add(history->store, &thread->states, span);
+}
+
+static void on_switch(void *state, const void *notice)
+{
+	struct history *history = state;
+	const struct model *model = history->model;
+	const struct switch_notice *change = notice;
+	const struct event_extra *extra = model_at(model, change->event->extra);
+	const struct integer_array *stack = extra ? model_at(model, extra->stack) : NULL;
+	const struct task *next = model_task(model, change->next);
+
+	thread_of(history, change->prev)->stack =
+		stack && stack->count ? intern_bytes(&history->parts, stack->items,
+						     (size_t)stack->count * sizeof(uint64_t))
+				      : 0;
+	if (!next->has_run && !history->launched && next->comm &&
+	    text_equal(next->comm, "perf-exec"))
+		history->launched = change->next;
+}
+
+static bool ran_out_of_time(const struct call_notice *call)
+{
+	switch (call->call) {
+	case CALL_nanosleep:
+	case CALL_clock_nanosleep:
+	case CALL_clock_nanosleep_time64:
+	case CALL_poll:
+	case CALL_ppoll:
+	case CALL_select:
+	case CALL_pselect6:
+	case CALL_epoll_wait:
+	case CALL_epoll_pwait:
+	case CALL_epoll_pwait2:
+		return call->exit->result == 0;
+	case CALL_rt_sigtimedwait:
+	case CALL_semtimedop:
+		return call_errno(call) == LINUX_EAGAIN;
+	default:
+		return call_errno(call) == LINUX_ETIMEDOUT;
+	}
+}
+
+/* Many traces have no timer events, but a call's result can show that its time ran out. */
+static void infer_timer(struct history *history, struct thread_history *thread,
+			const struct call_notice *call)
+{
+	for (size_t at = thread->states.newest.count; at; at--) {
+		struct span *span = &thread->states.newest.items[at - 1];
+
+		if (call->is_timed && span->end_ns < call->begin_ns)
+			return;
+		if (span->state != STATE_SLEEPING && span->state != STATE_BLOCKED)
+			continue;
+		span->task = TASK_UNKNOWN;
+		span->cause = CAUSE_TIMER;
+		span->detail = intern_text(&history->parts, "inferred");
+		return;
+	}
+}
+
+static void on_call(void *state, const void *notice)
+{
+	struct history *history = state;
+	const struct call_notice *call = notice;
+	struct thread_history *thread = thread_of(history, call->task);
+
+	if (thread->last_wake_is_doubtful && ran_out_of_time(call))
+		infer_timer(history, thread, call);
+	thread->last_wake_is_doubtful = false;
+	if (history->keeps_calls && call->is_timed) {
+		const char *name = calls_name(history->model, call->call, call->name);
+
+		track_add(history->store, &thread->instances,
+			  (struct span){ call->begin_ns, history->model->now_ns,
+					 .detail = intern_text(&history->parts, name) });
+	}
+}
+
+static void on_wait(void *state, const void *notice)
+{
+	struct history *history = state;
+	const struct wait_notice *wait = notice;
+
+	if (history->keeps_wakeups && !wait->was_preempted)
+		track_add(history->store, &thread_of(history, wait->task)->instances,
+			  (struct span){ wait->begin_ns, history->model->now_ns });
+}
+
+static void add_interrupt(struct history *history, struct track *track,
+			  const struct interrupt *interrupt, uint64_t end_ns)
+{
+	const struct model *model = history->model;
+	uint64_t after_ns = track->newest.count ? VEC_LAST(&track->newest).end_ns : 0;
+
+	if (interrupt->kind == INTERRUPT_SOFT &&
+	    task_runs_interrupts(model_task(model, model->current)))
+		return;
+	track_add(history->store, track,
+		  (struct span){ MAX(interrupt->resumed_ns, after_ns), end_ns,
+				 .detail = intern_text(&history->parts, interrupt->name) });
+}
+
+/* Those that it interrupted are still open, and get their time so far. */
+static void on_interrupt(void *state, const void *notice)
+{
+	struct history *history = state;
+	const struct interrupt_notice *ended = notice;
+	const struct interrupt_stack *stack = &history->interrupts->by_cpu.items[ended->cpu];
+	struct track *track = VEC_REACH(&history->interrupts_by_cpu, ended->cpu);
+
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		const struct interrupt *inner =
+			i + 1 < stack->depth ? &stack->frames[i + 1] : ended->interrupt;
+
+		add_interrupt(history, track, &stack->frames[i], inner->begin_ns);
+	}
+	add_interrupt(history, track, ended->interrupt, history->model->now_ns);
+}
+
+static void on_stall(void *state, const void *notice)
+{
+	static const char *const names[] = { [STALL_RECLAIM] = "direct reclaim",
+					     [STALL_CGROUP_RECLAIM] = "cgroup reclaim",
+					     [STALL_COMPACTION] = "compaction" };
+	struct history *history = state;
+	const struct stall_notice *stall = notice;
+	struct track *track = &thread_of(history, stall->task)->stalls;
+	uint64_t after_ns = track->newest.count ? VEC_LAST(&track->newest).end_ns : 0;
+
+	if (stall->is_background)
+		return;
+	track_add(history->store, track,
+		  (struct span){ MAX(stall->begin_ns, after_ns), history->model->now_ns,
+				 .detail = intern_text(&history->parts, names[stall->kind]) });
+}
+
+static void on_exec(void *state, const void *notice)
+{
+	struct history *history = state;
+
+	thread_of(history, ((const struct life_notice *)notice)->task)->last_exec_ns =
+		history->model->now_ns;
+}
+
+static void on_death(void *state, const void *notice)
+{
+	struct history *history = state;
+	struct thread_history *thread =
+		thread_of(history, ((const struct life_notice *)notice)->task);
+
+	track_close(history->store, &thread->states);
+	track_close(history->store, &thread->stalls);
+	track_close(history->store, &thread->instances);
+}
+
+void history_finish(struct history *history, uint64_t end_ns)
+{
+	if (!history->is_finished)
+		states_show_open(history->states, end_ns, on_state, history);
+	history->is_finished = true;
+	thread_of(history, (task_id)history->model->tasks.all.count - 1);
+}
+
+/* A stall is noted only when it ends, and any task may be on the path. */
+static bool has_open_stall(struct model *model, uint64_t before_ns)
+{
+	const struct pressure *pressure = model_use(model, &pressure_part);
+
+	VEC_FOR_EACH(stalls, &pressure->by_task)
+		for (int kind = 0; kind < STALL_KIND_COUNT; kind++)
+			if (stalls->is_open[kind] && stalls->begin_ns[kind] < before_ns)
+				return true;
+	return false;
+}
+
+/* Whoever woke the task has run since, so all that they did before is known too. */
+bool history_awaits_events(struct history *history, task_id task, uint64_t end_ns)
+{
+	struct model *model = history->model;
+	struct span span;
+
+	if (!task_is_thread(task))
+		return false;
+	if (has_open_stall(model, end_ns))
+		return true;
+	return !model_task(model, task)->is_dead &&
+	       cpus_open_run(model, model_task(model, task)->cpu, model->now_ns).task != task &&
+	       !track_find(history->store, &thread_of(history, task)->states, end_ns, &span);
+}
+
+struct clipped_times {
+	uint64_t begin_ns, end_ns;
+	struct state_times times;
+};
+
+static void add_clipped(void *state, const void *opaque)
+{
+	struct clipped_times *sum = state;
+	const struct state_notice *notice = opaque;
+	uint64_t begin_ns = MAX(notice->begin_ns, sum->begin_ns);
+
+	sum->times.ns[notice->state] += MAX(MIN(notice->end_ns, sum->end_ns), begin_ns) - begin_ns;
+}
+
+struct state_times history_times(struct history *history, task_id task, uint64_t begin_ns,
+				 uint64_t end_ns)
+{
+	struct clipped_times sum = { begin_ns, end_ns };
+	struct span span = { .end_ns = begin_ns };
+
+	while (track_find(history->store, &thread_of(history, task)->states, span.end_ns, &span) &&
+	       span.begin_ns < end_ns)
+		sum.times.ns[span.state] += MIN(span.end_ns, end_ns) - MAX(span.begin_ns, begin_ns);
+	if (!history->is_finished)
+		states_show_open_of(history->states, task, end_ns, add_clipped, &sum);
+	return sum.times;
+}
+
+static void init(void *state)
+{
+	struct history *history = state;
+	struct model *model = history->model;
+
+	history->store = model_use(model, &track_store_part);
+	history->queues = model_use(model, &queues_part);
+	history->states = model_use(model, &states_part);
+	history->wakes = model_use(model, &wakes_part);
+	history->calls = model_use(model, &calls_part);
+	history->file_calls = model_use(model, &file_calls_part);
+	history->interrupts = model_use(model, &interrupts_part);
+	model_listen(model, NOTICE_STATE, on_state, state);
+	model_listen(model, NOTICE_SWITCH, on_switch, state);
+	model_listen(model, NOTICE_WAIT, on_wait, state);
+	model_listen(model, NOTICE_CALL, on_call, state);
+	model_listen(model, NOTICE_INTERRUPT, on_interrupt, state);
+	model_listen(model, NOTICE_INTERRUPT_PAUSE, on_interrupt, state);
+	model_listen(model, NOTICE_STALL, on_stall, state);
+	model_listen(model, NOTICE_EXEC, on_exec, state);
+	model_listen(model, NOTICE_DEATH, on_death, state);
+}
+
+static void deinit(void *state)
+{
+	struct history *history = state;
+
+	VEC_FOR_EACH(thread, &history->threads) {
+		track_deinit(&thread->states);
+		track_deinit(&thread->stalls);
+		track_deinit(&thread->instances);
+	}
+	VEC_FOR_EACH(track, &history->interrupts_by_cpu)
+		track_deinit(track);
+	VEC_FREE(&history->threads);
+	VEC_FREE(&history->interrupts_by_cpu);
+	intern_pool_deinit(&history->parts);
+}
+
+const struct model_part history_part = {
+	.uses = PARTS(&queues_part, &wakes_part, &file_calls_part, &pressure_part),
+	.state_size = sizeof(struct history),
+	.init = init,
+	.deinit = deinit,
+};

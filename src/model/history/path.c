@@ -1,0 +1,179 @@
+#include "model/history/path.h"
+
+/* With a coarse clock, tasks can seem to wake each other at one instant, without end. */
+#define MOST_HOPS_AT_ONE_TIME 256
+
+struct leg {
+	task_id task;
+	uint32_t number;
+	uint64_t at_ns, end_ns;
+	uint32_t hops_at_end;
+};
+
+struct walk {
+	struct history *history;
+	const struct path_visitor *visitor;
+	VEC(struct leg) legs;
+	struct segment pattern; /* for the segments of the span in hand */
+};
+
+static void emit(struct walk *walk, struct segment segment)
+{
+	if (segment.end_ns > segment.begin_ns)
+		walk->visitor->segment(walk->visitor->context, VEC_LAST(&walk->legs).number,
+				       &segment);
+}
+
+static void emit_unknown(struct walk *walk, enum blind_spot otherwise)
+{
+	struct segment segment = walk->pattern;
+	bool has_gap = model_next_gap_ns(walk->history->model, segment.begin_ns) <= segment.end_ns;
+
+	segment.cause = CAUSE_UNKNOWN;
+	segment.blind_spot = has_gap ? BLIND_LOST_EVENTS : otherwise;
+	emit(walk, segment);
+}
+
+static void emit_held(void *context, task_id holder, uint64_t begin_ns, uint64_t end_ns)
+{
+	struct walk *walk = context;
+	struct segment segment = walk->pattern;
+
+	segment.begin_ns = begin_ns;
+	segment.end_ns = end_ns;
+	segment.cause = CAUSE_CPU_WAIT;
+	segment.holder = holder;
+	segment.detail = holder == TASK_IDLE ? "idle" : NULL;
+	emit(walk, segment);
+}
+
+static void emit_running(struct walk *walk)
+{
+	struct history *history = walk->history;
+	struct segment own = walk->pattern, stolen = walk->pattern;
+	uint64_t end_ns = own.end_ns;
+	struct span interrupt;
+
+	stolen.cause = CAUSE_INTERRUPT;
+	while (own.cpu < history->interrupts_by_cpu.count && own.begin_ns < end_ns &&
+	       track_find(history->store, &history->interrupts_by_cpu.items[own.cpu], own.begin_ns,
+			  &interrupt) &&
+	       interrupt.begin_ns < end_ns) {
+		own.end_ns = stolen.begin_ns = MAX(interrupt.begin_ns, own.begin_ns);
+		stolen.end_ns = MIN(interrupt.end_ns, end_ns);
+		stolen.detail = interned_text(&history->parts, interrupt.detail);
+		emit(walk, own);
+		emit(walk, stolen);
+		own.begin_ns = stolen.end_ns;
+	}
+	own.end_ns = end_ns;
+	emit(walk, own);
+}
+
+static void hop(struct walk *walk, task_id next, bool is_fork)
+{
+	const struct segment *wait = &walk->pattern;
+	struct leg from = VEC_LAST(&walk->legs);
+	uint32_t hops = wait->end_ns == from.end_ns ? from.hops_at_end + 1 : 0;
+
+	if (hops > MOST_HOPS_AT_ONE_TIME) {
+		emit_unknown(walk, BLIND_NO_WAKE);
+		return;
+	}
+
+	uint32_t number =
+		walk->visitor->hop(walk->visitor->context, from.number, next, wait->place, is_fork);
+	VEC_PUSH(&walk->legs, (struct leg){ next, number, wait->begin_ns, wait->end_ns, hops });
+}
+
+/* Ends the pattern at the next edge of a stall, and says whether it lies in one. */
+static bool clip_to_stall(struct walk *walk, const struct thread_history *thread)
+{
+	struct segment *pattern = &walk->pattern;
+	struct span stall;
+
+	if (!track_find(walk->history->store, &thread->stalls, pattern->begin_ns, &stall))
+		return false;
+	if (stall.begin_ns > pattern->begin_ns) {
+		pattern->end_ns = MIN(pattern->end_ns, stall.begin_ns);
+		return false;
+	}
+	pattern->end_ns = MIN(pattern->end_ns, stall.end_ns);
+	pattern->cause = CAUSE_RECLAIM;
+	pattern->detail = interned_text(&walk->history->parts, stall.detail);
+	return true;
+}
+
+static void follow_span(struct walk *walk, const struct thread_history *thread, struct span span)
+{
+	struct history *history = walk->history;
+	struct segment *pattern = &walk->pattern;
+	bool is_asleep = span.state == STATE_SLEEPING || span.state == STATE_BLOCKED;
+	struct span later;
+
+	pattern->end_ns = MIN(pattern->end_ns, span.end_ns);
+	pattern->cpu = is_asleep ? NO_CPU : span.cpu;
+	pattern->place = span.place;
+	pattern->cause = span.state == STATE_RUNNING ? CAUSE_RUNNING : span.cause;
+	pattern->detail = interned_text(&history->parts, span.detail);
+
+	bool in_stall = (is_asleep || span.state == STATE_RUNNING) && clip_to_stall(walk, thread);
+	VEC_LAST(&walk->legs).at_ns = pattern->end_ns;
+	if (span.state == STATE_RUNNING)
+		emit_running(walk);
+	else if (span.state == STATE_RUNNABLE)
+		queues_visit_holders(history->queues, span.cpu, pattern->begin_ns, pattern->end_ns,
+				     emit_held, walk);
+	else if (in_stall || span.cause)
+		emit(walk, *pattern);
+	else if (span.task)
+		hop(walk, span.task, false);
+	else if (!is_asleep)
+		emit_unknown(walk, BLIND_NO_SWITCH);
+	else if (track_find(history->store, &thread->states, span.end_ns, &later))
+		emit_unknown(walk, BLIND_NO_WAKE);
+	else
+		emit_unknown(walk, BLIND_NEVER_WOKEN);
+}
+
+static void step(struct walk *walk)
+{
+	struct leg *leg = &VEC_LAST(&walk->legs);
+	const struct task *task = model_task(walk->history->model, leg->task);
+	const struct thread_history *thread = &walk->history->threads.items[leg->task];
+	struct span span;
+	bool found = track_find(walk->history->store, &thread->states, leg->at_ns, &span);
+
+	walk->pattern = (struct segment){ leg->at_ns, leg->end_ns, .task = leg->task,
+					  .holder = leg->task, .cpu = NO_CPU };
+	if (found && span.begin_ns <= leg->at_ns) {
+		follow_span(walk, thread, span);
+		return;
+	}
+
+	bool is_unborn = leg->at_ns < task->born_ns && task_is_thread(task->parent);
+	if (is_unborn || found)
+		walk->pattern.end_ns = MIN(leg->end_ns, is_unborn ? task->born_ns : span.begin_ns);
+	leg->at_ns = walk->pattern.end_ns;
+	if (is_unborn)
+		hop(walk, task->parent, true);
+	else
+		emit_unknown(walk, BLIND_NO_SWITCH);
+}
+
+struct error *path_walk(struct history *history, task_id task, uint64_t begin_ns, uint64_t end_ns,
+			const struct path_visitor *visitor)
+{
+	struct walk walk = { history, visitor };
+	const struct spill *spill = &history->store->spill;
+
+	VEC_PUSH(&walk.legs, (struct leg){ task, 0, begin_ns, end_ns });
+	while (walk.legs.count && !spill->error) {
+		if (VEC_LAST(&walk.legs).at_ns < VEC_LAST(&walk.legs).end_ns)
+			step(&walk);
+		else
+			walk.legs.count--;
+	}
+	VEC_FREE(&walk.legs);
+	return spill->error ? error_new("%s", spill->error->message) : NULL;
+}

@@ -1,0 +1,38 @@
+/*
+ * The critical path of a task: while it sleeps, the path goes on in whoever woke it, and before its
+ * birth, in whoever forked it. The segments come in time order and cover the window exactly.
+ */
+#pragma once
+
+#include "model/history/history.h"
+
+/* Why a segment is CAUSE_UNKNOWN. */
+enum blind_spot {
+	BLIND_LOST_EVENTS,
+	BLIND_NO_WAKE,	   /* it ran again, but no wake-up by a known task was recorded */
+	BLIND_NEVER_WOKEN, /* the trace ended first */
+	BLIND_NO_SWITCH,
+};
+
+struct segment {
+	uint64_t begin_ns, end_ns;
+	enum cause cause;
+	task_id task;	/* on the path */
+	task_id holder; /* of the CPU that it waits for; otherwise the task itself */
+	uint32_t cpu;	/* or NO_CPU */
+	const char *detail;
+	intern_id place; /* see history_standpoint() */
+	enum blind_spot blind_spot;
+};
+
+/* The path is cut into legs, each within one task. A visitor gives each leg a number of its own. */
+struct path_visitor {
+	void *context;
+	/* The task of `leg` waits at `place` for `next`; or if is_fork, is not yet born. */
+	uint32_t (*hop)(void *context, uint32_t leg, task_id next, intern_id place, bool is_fork);
+	void (*segment)(void *context, uint32_t leg, const struct segment *segment);
+};
+
+/* The history must be finished. The first leg is number 0. */
+struct error *path_walk(struct history *history, task_id task, uint64_t begin_ns, uint64_t end_ns,
+			const struct path_visitor *visitor);

@@ -1,0 +1,111 @@
+#include "model/history/track.h"
+
+#define BLOCK_SPANS 128
+#define CHANGEABLE_SPANS 16
+#define CACHED_BLOCKS 2048
+#define USUAL_BUDGET_BYTES (32 * MIB)
+
+struct cached_block {
+	uint64_t tag; /* its offset plus one */
+	struct span spans[BLOCK_SPANS];
+};
+
+static void store_oldest(struct track_store *store, struct track *track, size_t count)
+{
+	struct span *spans = track->newest.items;
+	uint64_t offset = spill_add(&store->spill, spans, count * sizeof(*spans));
+
+	VEC_PUSH(&track->blocks,
+		 (struct track_block){ spans[count - 1].end_ns, offset & (UINT64_MAX >> 8),
+				       (uint8_t)count });
+	track->newest.count -= count;
+	memmove(spans, spans + count, track->newest.count * sizeof(*spans));
+}
+
+void track_add(struct track_store *store, struct track *track, struct span span)
+{
+	if (span.end_ns <= span.begin_ns || span.end_ns < store->keeps_from_ns)
+		return;
+	if (track->newest.count == BLOCK_SPANS)
+		store_oldest(store, track, BLOCK_SPANS - CHANGEABLE_SPANS);
+	VEC_PUSH(&track->newest, span);
+}
+
+void track_close(struct track_store *store, struct track *track)
+{
+	if (track->newest.count)
+		store_oldest(store, track, track->newest.count);
+	VEC_FREE(&track->newest);
+}
+
+void track_deinit(struct track *track)
+{
+	VEC_FREE(&track->blocks);
+	VEC_FREE(&track->newest);
+}
+
+static const struct span *load(struct track_store *store, const struct track_block *block)
+{
+	if (!store->cache)
+		store->cache = memory_new(CACHED_BLOCKS, sizeof(*store->cache));
+
+	uint64_t offset = block->offset;
+	struct cached_block *cached = &store->cache[map_hash(offset, 0) % CACHED_BLOCKS];
+	if (cached->tag != offset + 1)
+		spill_read(&store->spill, offset, cached->spans,
+			   block->count * sizeof(struct span));
+	cached->tag = offset + 1;
+	return cached->spans;
+}
+
+#define FIRST_ENDING_AFTER(items, count, time_ns)                 \
+	({                                                        \
+		size_t low_ = 0, high_ = (count);                 \
+		while (low_ < high_) {                            \
+			size_t middle_ = (low_ + high_) / 2;      \
+			if ((items)[middle_].end_ns <= (time_ns)) \
+				low_ = middle_ + 1;               \
+			else                                      \
+				high_ = middle_;                  \
+		}                                                 \
+		low_;                                             \
+	})
+
+bool track_find(struct track_store *store, const struct track *track, uint64_t time_ns,
+		struct span *ret)
+{
+	const struct span *spans = track->newest.items;
+	size_t count = track->newest.count;
+
+	if (track->blocks.count && VEC_LAST(&track->blocks).end_ns > time_ns) {
+		const struct track_block *block = &track->blocks.items[FIRST_ENDING_AFTER(
+			track->blocks.items, track->blocks.count, time_ns)];
+
+		spans = load(store, block);
+		count = block->count;
+	}
+
+	size_t found = FIRST_ENDING_AFTER(spans, count, time_ns);
+	if (found < count)
+		*ret = spans[found];
+	return found < count;
+}
+
+static void init(void *state)
+{
+	((struct track_store *)state)->spill.budget_bytes = USUAL_BUDGET_BYTES;
+}
+
+static void deinit(void *state)
+{
+	struct track_store *store = state;
+
+	spill_deinit(&store->spill);
+	free(store->cache);
+}
+
+const struct model_part track_store_part = {
+	.state_size = sizeof(struct track_store),
+	.init = init,
+	.deinit = deinit,
+};

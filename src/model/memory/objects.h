@@ -1,0 +1,71 @@
+/*
+ * A table of slab objects by address.
+ *
+ * Objects lie in the order in which their addresses first came, so that those used together are
+ * close together, and only a small index is reached at random. A freed object keeps its place:
+ * addresses are soon used again, and a second free is recognised. Once the table is large, freed
+ * objects are dropped rather than made room for, so memory follows the live ones.
+ */
+#pragma once
+
+#include "model/memory/origins.h"
+
+struct object {
+	uint64_t address;
+	struct allocation allocation; /* its origin is 0 once it is freed */
+	uint32_t size_bytes;
+};
+
+_Static_assert(sizeof(struct object) == 32, "two fill a cache line");
+
+#define EXPECTED_OBJECTS 8
+
+struct objects {
+	struct object *items;
+	size_t count, capacity;
+	size_t live; /* the user keeps it */
+
+	/* Under the mask, an object's place plus one. Above it, more bits of its address's hash. */
+	uint32_t *index;
+	uint32_t mask;
+
+	uint32_t expected[EXPECTED_OBJECTS]; /* hashes */
+	uint32_t expected_count;
+};
+
+void objects_init(struct objects *objects);
+void objects_deinit(struct objects *objects);
+
+ALWAYS_INLINE uint32_t objects_hash(uint64_t address)
+{
+	return (uint32_t)map_hash(address, 0);
+}
+
+/* NULL if the address is unknown. */
+ALWAYS_INLINE struct object *objects_find(const struct objects *objects, uint64_t address)
+{
+	uint32_t hash = objects_hash(address), mask = objects->mask;
+
+	for (uint32_t at = hash, entry; (entry = objects->index[at & mask]); at++) {
+		struct object *object = &objects->items[(entry & mask) - 1];
+
+		if (LIKELY((entry ^ hash) <= mask && object->address == address))
+			return object;
+	}
+	return NULL;
+}
+
+/* For an unknown address. The object is as if freed. Others may move. */
+struct object *objects_add(struct objects *objects, uint64_t address);
+
+/* Fetches the index for an address that comes soon, and the object for one that was told before. */
+ALWAYS_INLINE void objects_expect(struct objects *objects, uint64_t address)
+{
+	uint32_t *expected = &objects->expected[objects->expected_count++ % EXPECTED_OBJECTS];
+	uint32_t mask = objects->mask;
+	uintptr_t after = (uintptr_t)&objects->items[objects->index[*expected & mask] & mask];
+
+	__builtin_prefetch((const void *)(after - sizeof(struct object)));
+	*expected = objects_hash(address);
+	__builtin_prefetch(&objects->index[*expected & mask]);
+}

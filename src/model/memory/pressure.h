@@ -1,0 +1,53 @@
+/*
+ * What happens when memory is short. A task that reclaims or compacts for its own allocation
+ * stalls; it can sleep and migrate meanwhile, so stalls are paired by task.
+ */
+#pragma once
+
+#include "model/core/model.h"
+
+/* Linux allows no more. */
+#define MOST_NODES 1024
+
+struct stall_notice {
+	task_id task;
+	uint32_t cpu;
+	enum stall_kind kind;
+	bool is_background; /* a daemon's work, for which nobody waits */
+	uint64_t begin_ns, reclaimed_pages;
+};
+
+/* From its first wake to its sleep. */
+struct kswapd_spell {
+	uint32_t node, cpu;
+	task_id task;
+	bool is_awake;
+	uint64_t begin_ns;
+};
+
+enum kswapd_change {
+	KSWAPD_ASKED, /* by the current task */
+	KSWAPD_WOKE,
+	KSWAPD_WENT_ON, /* another pass, with no full sleep before it */
+	KSWAPD_SLEPT,
+};
+
+struct kswapd_notice {
+	enum kswapd_change change;
+	const struct kswapd_spell *spell;
+	const struct event *event;
+};
+
+struct open_stalls {
+	uint64_t begin_ns[STALL_KIND_COUNT];
+	bool is_open[STALL_KIND_COUNT];
+};
+
+struct pressure {
+	struct model *model;
+	VEC(struct open_stalls) by_task;
+	VEC(struct kswapd_spell) by_node;
+	bool has_seen[STALL_KIND_COUNT];
+};
+
+extern const struct model_part pressure_part;

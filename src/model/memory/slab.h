@@ -1,0 +1,30 @@
+/*
+ * Slab objects, from their allocation to their free. Sends NOTICE_SLAB.
+ *
+ * An event in bulk is told as one for each object. An object counts as freed when it is handed to
+ * kfree_rcu(), as the kernel can keep it for seconds more.
+ */
+#pragma once
+
+#include "base/sparse.h"
+#include "model/memory/objects.h"
+#include "model/sched/interrupts.h"
+
+/* The objects of one call site and size, which are taken to be of one type. */
+struct slab_source {
+	struct key key;
+	uint64_t retirements; /* that no loss of events explains */
+};
+
+struct slab {
+	struct model *model;
+	struct objects objects;
+	const struct interrupts *interrupts;
+	struct origins origins;
+	KEYED(struct slab_source) sources;
+	SPARSE(uint64_t) bulk_call_sites; /* by task, its latest */
+};
+
+extern const struct model_part slab_part;
+
+void slab_visit_live(const struct slab *slab, allocation_visitor *visit, void *context);

@@ -1,0 +1,246 @@
+#include "output/text/panels.h"
+
+#include "base/text.h"
+#include "output/escape.h"
+
+#define PANEL_WIDTH 48
+#define GUTTER_WIDTH 4
+#define RANK_WIDTH 3
+#define BAR_WIDTH 8
+#define VALUE_WIDTH 9
+#define LABEL_WIDTH (PANEL_WIDTH - VALUE_WIDTH - BAR_WIDTH - 2)
+/* With the heading and the footer, they fill a screen of 36 lines. */
+#define LINES_FOR_PANELS 32
+#define LINES_AROUND_ROWS 3
+#define FEWEST_ROWS 3
+#define MOST_ROWS 10
+
+struct box {
+	const struct panel *panel;
+	const char *command;
+	const struct table *totals;
+	struct table *rows;
+	text_list lines; /* each PANEL_WIDTH wide */
+};
+
+typedef VEC(struct box) box_list;
+
+/* Adds the cell that *template names, and moves to the closing brace. */
+static bool add_named_cell(struct buffer *into, const struct style *style, const char **template,
+			   const struct table *table, size_t row)
+{
+	const char *end = strchr(*template, '}');
+	CLEANUP(freep)
+	char *name = memory_format("%.*s", (int)(end - *template - 1), *template + 1);
+	int at = table_find_column(table, name);
+
+	*template = end;
+	if (at < 0)
+		return false;
+
+	const struct column *column = &table->columns.items[at];
+	struct cell cell = table_row(table, row)[at];
+	add_human_cell(into, style, column, cell);
+	return cell.type != CELL_UNKNOWN && (cell.integer || !column->shown_unless_zero);
+}
+
+void add_panel_text(struct buffer *text, const struct style *style, const char *template,
+		    const struct table *table, size_t row)
+{
+	size_t optional_from = 0;
+	bool is_known = true;
+
+	for (; table && row < table->row_count && *template; template ++) {
+		if (*template == '[') {
+			optional_from = text->size;
+			is_known = true;
+		} else if (*template == ']') {
+			text->size = is_known ? text->size : optional_from;
+		} else if (*template == '{') {
+			is_known &= add_named_cell(text, style, &template, table, row);
+		} else {
+			buffer_add_char(text, *template);
+		}
+	}
+}
+
+static void add_from_template(struct buffer *line, const struct style *style, const char *template,
+			      const struct table *table, size_t row, size_t width)
+{
+	CLEANUP(buffer_deinit) struct buffer text = { 0 };
+	size_t size_before = line->size;
+
+	add_panel_text(&text, style, template, table, row);
+	add_shortened(line, buffer_text(&text), width);
+	buffer_repeat(line, " ", width - text_width(buffer_text(line) + size_before));
+}
+
+static void add_title(struct box *box, const struct style *style)
+{
+	CLEANUP(freep) char *command = memory_format("kblame %s", box->command);
+	struct buffer line = { 0 };
+
+	add_emphasis(&line, style, EMPHASIS_TITLE);
+	buffer_add_text(&line, box->panel->title);
+	add_emphasis(&line, style, EMPHASIS_END);
+	buffer_add_char(&line, ' ');
+	add_emphasis(&line, style, EMPHASIS_QUIET);
+	for (size_t used = strlen(box->panel->title) + strlen(command) + 2; used < PANEL_WIDTH;
+	     used++)
+		buffer_add_text(&line, style->unicode ? "─" : "-");
+	buffer_format(&line, " %s", command);
+	add_emphasis(&line, style, EMPHASIS_END);
+	VEC_PUSH(&box->lines, buffer_take_text(&line));
+}
+
+static void draw(struct box *box, const struct printer *printer, size_t most_rows)
+{
+	const struct style *style = &printer->style;
+	int at = table_find_column(box->rows, box->panel->value);
+	CLEANUP(freep)
+	char *order = memory_format("%s,%s", printer->order ?: "", box->panel->value);
+	CLEANUP(buffer_deinit) struct buffer value = { 0 };
+	struct buffer line = { 0 };
+	double largest = 0;
+
+	add_title(box, style);
+	add_from_template(&line, style, box->panel->headline, box->totals, 0, PANEL_WIDTH);
+	VEC_PUSH(&box->lines, buffer_take_text(&line));
+	table_sort_first(box->rows, order, most_rows);
+	most_rows = MIN(most_rows, box->rows->row_count);
+	for (size_t row = 0; row < most_rows; row++)
+		largest = MAX(largest, cell_to_double(table_row(box->rows, row)[at]));
+	for (size_t row = 0; row < most_rows; row++) {
+		struct cell cell = table_row(box->rows, row)[at];
+
+		if (cell_to_double(cell) <= 0)
+			continue;
+		value.size = 0;
+		add_human_cell(&value, style, &box->rows->columns.items[at], cell);
+
+		size_t excess = value.size - MIN(value.size, VALUE_WIDTH);
+		add_from_template(&line, style, box->panel->label, box->rows, row,
+				  LABEL_WIDTH - excess);
+		buffer_format(&line, " %*s ", VALUE_WIDTH, buffer_text(&value));
+		add_bar(&line, style, cell_to_double(cell) / largest, BAR_WIDTH);
+		VEC_PUSH(&box->lines, buffer_take_text(&line));
+	}
+}
+
+static void print_side_by_side(struct buffer *out, const struct box *boxes, size_t count)
+{
+	size_t height = MAX(boxes[0].lines.count, boxes[count - 1].lines.count);
+
+	for (size_t line = 0; line < height; line++) {
+		for (size_t i = 0; i < count; i++) {
+			if (line < boxes[i].lines.count)
+				buffer_add_text(out, boxes[i].lines.items[line]);
+			else
+				buffer_repeat(out, " ", PANEL_WIDTH);
+			buffer_repeat(out, " ", GUTTER_WIDTH);
+		}
+		end_line(out);
+	}
+}
+
+static bool has_box(const box_list *boxes, const char *command)
+{
+	VEC_FOR_EACH(box, boxes)
+		if (text_equal(box->command, command))
+			return true;
+	return false;
+}
+
+static void print_what_is_missing(struct printer *printer, const box_list *boxes)
+{
+	CLEANUP(buffer_deinit) struct buffer missing = { 0 };
+	struct buffer *out = &printer->out.pending;
+	const char *last = "";
+
+	VEC_FOR_EACH(analysis, &printer->request->analyses) {
+		const char *command = (*analysis)->command;
+
+		if (!(*analysis)->panels || has_box(boxes, command) || text_equal(command, last) ||
+		    (*analysis)->needs & printer->outcome->recorded)
+			continue;
+		buffer_format(&missing, "%s%s", missing.size ? "," : "", command);
+		last = command;
+	}
+	if (!missing.size || printer->outcome->info->lacks_formats)
+		return;
+	start_paragraph(printer);
+	add_emphasis(out, &printer->style, EMPHASIS_QUIET);
+	buffer_format(out, "Not recorded; to get them: kblame record --for %s%s",
+		      buffer_text(&missing),
+		      printer->outcome->info->has_subject_only ? ", without --tasks-only" : "");
+	add_emphasis(out, &printer->style, EMPHASIS_END);
+	end_line(out);
+}
+
+static void print_findings(struct printer *printer, const struct table *findings)
+{
+	const struct style *style = &printer->style;
+	struct buffer *out = &printer->out.pending;
+	size_t room =
+		MAX(MIN(style->columns ?: SIZE_MAX, 2 * PANEL_WIDTH + GUTTER_WIDTH), PANEL_WIDTH) -
+		RANK_WIDTH;
+	CLEANUP(buffer_deinit) struct buffer message = { 0 };
+
+	for (size_t row = 0; row < findings->row_count; row++) {
+		const struct cell *cells = table_row(findings, row);
+		const char *command = cells[table_find_column(findings, "command")].text;
+
+		if (!row)
+			start_paragraph(printer);
+		message.size = 0;
+		add_printable(&message, cells[table_find_column(findings, "message")].text);
+		add_emphasis(out, style, EMPHASIS_TITLE);
+		buffer_format(out, "%zu. ", row + 1);
+		add_shortened(out, buffer_text(&message), room - 1);
+		add_emphasis(out, style, EMPHASIS_END);
+		/* A command must stay whole, to be copied. */
+		if (text_width(buffer_text(&message)) + 2 + strlen(command) <= room)
+			buffer_add_text(out, ": ");
+		else
+			buffer_format(out, ":\n%*s", RANK_WIDTH, "");
+		add_printable(out, command);
+		end_line(out);
+	}
+}
+
+void print_panels(struct printer *printer, const struct report *report)
+{
+	size_t columns = printer->style.columns;
+	size_t abreast = columns && columns < 2 * PANEL_WIDTH + GUTTER_WIDTH ? 1 : 2;
+	box_list boxes = { 0 };
+
+	if (printer->request->wants_findings)
+		print_findings(printer, report->tables.items[0]);
+	VEC_FOR_EACH(analysis, &printer->request->analyses) {
+		for (const struct panel *panel = (*analysis)->panels; panel && panel->title;
+		     panel++) {
+			struct box box = { panel, (*analysis)->command,
+					   report_find(report, panel->totals->name),
+					   report_find(report, panel->rows->name) };
+
+			if (box.rows)
+				VEC_PUSH(&boxes, box);
+		}
+	}
+
+	size_t lines_each = LINES_FOR_PANELS / MAX((boxes.count + abreast - 1) / abreast, 1);
+	size_t rows = MIN(MAX(lines_each, FEWEST_ROWS + LINES_AROUND_ROWS) - LINES_AROUND_ROWS,
+			  MOST_ROWS);
+	VEC_FOR_EACH(box, &boxes)
+		draw(box, printer, printer->has_limit ? printer->limit ?: SIZE_MAX : rows);
+	for (size_t first = 0; first < boxes.count; first += abreast) {
+		start_paragraph(printer);
+		print_side_by_side(&printer->out.pending, boxes.items + first,
+				   MIN(abreast, boxes.count - first));
+	}
+	if (report->is_last)
+		print_what_is_missing(printer, &boxes);
+	VEC_FOR_EACH(box, &boxes)
+		text_list_deinit(&box->lines);
+	VEC_FREE(&boxes);
+}
