@@ -5,6 +5,7 @@
  */
 #include "analysis/period/groups.h"
 #include "analysis/period/matcher.h"
+#include "analysis/period/request.h"
 #include "base/text.h"
 
 /* Each level of nesting can multiply the instances by the number of events. */

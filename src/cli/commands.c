@@ -1,18 +1,33 @@
-/* Every command, in the order of the help. */
-#include "cli/commands/boot.h"
-#include "cli/commands/compare.h"
-#include "cli/commands/export.h"
-#include "cli/commands/html.h"
-#include "cli/commands/memory.h"
-#include "cli/commands/periods.h"
-#include "cli/commands/record.h"
-#include "cli/commands/sample.h"
-#include "cli/commands/why.h"
+/* The table of commands. A topic that has no options of its own gets its command from here. */
+#include <assert.h>
+
+#include "analysis/trace/events.h"
 #include "cli/driver/report.h"
 #include "cli/driver/results.h"
+#include "dropin/dropin.h"
 
-#define USUAL_OPTIONS \
-	&selection_options, &period_window_options, &output_options, &reading_options, &lami_options
+extern const struct command why_command, html_command, record_command, pages_command, slab_command,
+	leaks_command, sample_command, diff_command, check_command, merge_command, export_command,
+	sql_command;
+
+struct events_settings {
+	struct report_settings report;
+	text_list names;
+};
+
+static struct error *run_events(struct invocation *invocation)
+{
+	struct events_settings *settings = invocation->settings;
+
+	plan_add_options(&settings->report.request.plan, &events_analysis, &settings->names);
+	return run_report_command(invocation);
+}
+
+static void events_settings_deinit(void *settings)
+{
+	report_settings_deinit(settings);
+	text_list_deinit(&((struct events_settings *)settings)->names);
+}
 
 /* clang-format off */
 const struct command summary_command = {
@@ -35,10 +50,11 @@ static const struct command info_command = {
 
 static const struct option_group event_options = { "Events", OPTIONS(
 	{ "name", 0, "LIST", "only events whose name matches one of these globs", option_list,
-	  offsetof(struct report_settings, request.event_names) }) };
+	  offsetof(struct events_settings, names) }) };
 
 static const struct command events_command = {
-	"events", REPORT_COMMAND,
+	"events", .operands = "TRACE", .settings_size = sizeof(struct events_settings),
+	.run = run_events, .deinit_settings = events_settings_deinit,
 	.summary = "The events themselves, with their fields",
 	.groups = OPTION_GROUPS(&event_options, &selection_options, &period_window_options,
 				&log_output_options, &reading_options, &lami_options),
@@ -46,81 +62,98 @@ static const struct command events_command = {
 		    "kblame events --comm nginx --format jsonl perf.data | jq .fields",
 };
 
-static const struct command cpu_command = {
-	"cpu", REPORT_COMMAND,
-	.summary = "CPU time by task and by CPU",
-	.groups = OPTION_GROUPS(&grouping_options, USUAL_OPTIONS),
-	.examples = "kblame cpu --by tree perf.data\n"
-		    "kblame cpu --interval 1s --table cpus --format csv perf.data",
+static const struct command periods_command = {
+	"periods", REPORT_COMMAND,
+	.summary = "How long it took from one event to another: requests, frames, calls",
+	.groups = OPTION_GROUPS(&period_options, &latency_options, &selection_options,
+				&output_options, &reading_options, &lami_options),
+	.examples = "kblame periods --period 'tick : $evt.$name == \"app:tick\"' trace\n"
+		    "kblame periods --top --period-captures 'req : url = $evt.url' \\\n"
+		    "  --period 'req : $evt.$name == \"app:begin\" :\n"
+		    "            $evt.$name == \"app:end\" && $evt.id == $begin.$evt.id' trace",
 };
 
-static const struct option_group blame_options = { "Culprits", OPTIONS(
-	{ "blame", 0, NULL, "who held the CPU while each task waited", option_flag,
-	  offsetof(struct report_settings, culprits) }) };
-
-static const struct command sched_command = {
-	"sched", REPORT_COMMAND,
-	.summary = "Who waited for a CPU, and each task's time by state",
-	.groups = OPTION_GROUPS(&blame_options, &latency_options, &grouping_options, USUAL_OPTIONS),
-	.examples = "kblame sched --top perf.data\n"
-		    "kblame sched --comm 'audio*' --log --min 2ms perf.data",
-};
-
-static const struct command irq_command = {
-	"irq", REPORT_COMMAND,
-	.summary = "Time in hard interrupts, softirqs and vectors",
-	.groups = OPTION_GROUPS(&latency_options, USUAL_OPTIONS),
-	.examples = "kblame irq --cpu 3 perf.data\n"
-		    "kblame irq --top --hist perf.data",
-};
-
-static const struct option_group lock_options = { "Culprits", OPTIONS(
-	{ "locks", 0, NULL, "contended futexes, with their waiters and wakers", option_flag,
-	  offsetof(struct report_settings, culprits) }) };
-
-static const struct command syscalls_command = {
-	"syscalls", REPORT_COMMAND,
-	.summary = "System calls: counts, times and errors",
-	.groups = OPTION_GROUPS(&lock_options, &latency_options, &grouping_options, USUAL_OPTIONS),
-	.examples = "kblame syscalls --by comm --sort errors perf.data\n"
-		    "kblame syscalls --pid 1234 --log --min 10ms perf.data",
-};
-
-static const struct command io_command = {
-	"io", REPORT_COMMAND,
-	.summary = "Who read or wrote which file, disk or socket, and how long it took",
-	.groups = OPTION_GROUPS(&latency_options, &grouping_options, USUAL_OPTIONS),
-	.examples = "kblame io --by process ~/lttng-traces/build\n"
-		    "kblame io --comm postgres --top perf.data\n"
-		    "kblame io --table disks --interval 1s --format csv perf.data",
-};
-
-const struct command *const commands[] = {
-	&summary_command,
-	&why_command,
-	&cpu_command,
-	&sched_command,
-	&irq_command,
-	&syscalls_command,
-	&io_command,
-	&boot_command,
-	&html_command,
-	&record_command,
-	&pages_command,
-	&slab_command,
-	&leaks_command,
-	&pressure_command,
-	&kmem_command,
-	&periods_command,
-	&sample_command,
-	&diff_command,
-	&check_command,
-	&merge_command,
-	&export_command,
-	&sql_command,
-	&info_command,
-	&events_command,
-	&pybootchartgui_command,
-	NULL,
+static const struct command *const written[] = {
+	&summary_command, &why_command, &boot_command, &html_command, &record_command,
+	&pages_command, &slab_command, &leaks_command, &kmem_command, &periods_command,
+	&sample_command, &diff_command, &check_command, &merge_command, &export_command,
+	&sql_command, &info_command, &events_command, &pybootchartgui_command,
 };
 /* clang-format on */
+
+#define MOST_COMMANDS 64
+#define MOST_GROUPS 12
+
+static struct {
+	const struct command *all[MOST_COMMANDS + 1];
+	struct derived_command {
+		struct command command;
+		const struct option_group *groups[MOST_GROUPS];
+		struct option_group culprits;
+		struct option culprit_options[2];
+	} derived[MOST_COMMANDS];
+	size_t count;
+} table;
+
+static const struct command *derive(const struct topic *topic, struct derived_command *ret)
+{
+	static const struct option_group *const usual[] = { USUAL_OPTIONS };
+	const struct option_group **next = ret->groups;
+	bool has_latencies = false, has_tasks = false, names_functions = false;
+
+	for (const struct analysis *const *each = analyses; *each; each++) {
+		if ((*each)->topic != topic)
+			continue;
+		names_functions |= (*each)->prepare == scope_open_symbols;
+		for (const struct table_offer *offer = (*each)->tables; offer->spec; offer++) {
+			has_latencies |= offer->view == VIEW_TOP;
+			has_tasks |= spec_find_column(offer->spec, "task") == TASK_AT;
+		}
+	}
+	ret->culprit_options[0] = (struct option){
+		topic->culprit_option, 0,	    NULL,
+		topic->culprit_help,   option_flag, offsetof(struct report_settings, culprits)
+	};
+	ret->culprits = (struct option_group){ "Culprits", ret->culprit_options };
+	if (topic->culprit_option)
+		*next++ = &ret->culprits;
+	if (has_latencies)
+		*next++ = &latency_options;
+	if (names_functions)
+		*next++ = &symbol_options;
+	if (has_tasks)
+		*next++ = &grouping_options;
+	memcpy(next, usual, sizeof(usual));
+	ret->command = (struct command){ topic->name, REPORT_COMMAND, .summary = topic->summary,
+					 .examples = topic->examples, .groups = ret->groups };
+	return &ret->command;
+}
+
+static void add_with_followers(const struct command *command)
+{
+	assert(table.count < MOST_COMMANDS);
+	table.all[table.count++] = command;
+	for (const struct analysis *const *each = analyses; *each && command->name; each++) {
+		const struct topic *topic = (*each)->topic;
+
+		if (topic->summary && topic_leader(topic) == *each &&
+		    text_equal(topic->listed_after, command->name))
+			add_with_followers(derive(topic, &table.derived[table.count]));
+	}
+}
+
+const struct command *const *all_commands(void)
+{
+	if (!table.count)
+		for (size_t i = 0; i < ARRAY_SIZE(written); i++)
+			add_with_followers(written[i]);
+	return table.all;
+}
+
+const struct command *command_of_program(const char *program)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(written); i++)
+		if (written[i]->program && text_equal(written[i]->program, program))
+			return written[i];
+	return lttng_command_named(program);
+}

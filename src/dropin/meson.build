@@ -4,6 +4,8 @@ sources += files(
   'kmem/layout.c',
   'kmem/record.c',
   'lttng/commands.c',
+  'lttng/counting.c',
+  'lttng/edges.c',
   'lttng/layout/charts.c',
   'lttng/layout/cpu.c',
   'lttng/layout/family.c',

@@ -98,7 +98,7 @@ static void add_findings(const struct printer *printer, struct report *report)
 	VEC_FOR_EACH(table, &report->tables)
 		table_derive_roughly(*table);
 
-	struct table *findings = findings_from(report, printer->outcome, printer->request);
+	struct table *findings = findings_from(report, printer->outcome);
 	VEC_ADD(&report->tables);
 	memmove(report->tables.items + 1, report->tables.items,
 		(report->tables.count - 1) * sizeof(struct table *));
@@ -116,7 +116,7 @@ static void add_findings(const struct printer *printer, struct report *report)
 struct error *printer_report(struct printer *printer, struct report *report)
 {
 	printer->window_end_ns = report->end_ns;
-	if (printer->request->wants_findings && !report->has_no_window)
+	if (printer->plan->wants_findings && !report->has_no_window)
 		add_findings(printer, report);
 	VEC_FOR_EACH(table, &report->tables) {
 		/* A box ranks its rows itself, and shows no percentile of them. */

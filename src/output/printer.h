@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/engine/run.h"
+#include "analysis/engine/analysis.h"
 #include "output/json/lami.h"
 #include "output/text/human.h"
 
@@ -30,7 +30,7 @@ struct printer {
 	const struct format *format;
 	struct stream out;
 	struct style style;
-	const struct request *request;
+	const struct plan *plan;
 	const struct outcome *outcome;
 	const struct table_spec *log; /* or NULL */
 	const char *order;	      /* --sort, or NULL */
@@ -59,12 +59,12 @@ struct error *printer_report(struct printer *printer, struct report *report);
 
 static inline bool printer_has_windows(const struct printer *printer)
 {
-	return request_has_windows(printer->request);
+	return window_is_cut_up(&printer->outcome->asked);
 }
 
 static inline bool printer_draws_panels(const struct printer *printer)
 {
-	return printer->format == &text_format && printer->request->is_summary &&
+	return printer->format == &text_format && printer->plan->is_summary &&
 	       !printer->names_tables && !printer->style.wide;
 }
 

@@ -49,7 +49,6 @@ struct row {
 struct search {
 	const struct report *report;
 	const struct outcome *outcome;
-	const struct request *request;
 	VEC(struct finding) found;
 	struct map cpu_rows; /* by task and name_key() */
 	struct intern_pool names;
@@ -92,7 +91,7 @@ static struct finding *propose(struct search *search, const char *code, double s
 	finding = finding ?: VEC_ADD(&search->found);
 	finding->code = code;
 	finding->severity = severity;
-	finding->filters = search->request->filters;
+	finding->filters = search->outcome->filters;
 	finding->message.size = finding->command.size = 0;
 	return finding;
 }
@@ -176,7 +175,7 @@ static void find_starved(struct search *search, struct row row)
 		return;
 	/* A path is one thread's, and crosses CPUs. */
 	name_task(finding, row,
-		  cell_at(row, "tid").type && !search->request->filters.cpus.count ? "why"
+		  cell_at(row, "tid").type && !search->outcome->filters.cpus.count ? "why"
 										   : "sched");
 	say(finding, " waited ", add_duration, wait_ns);
 	say(finding, " for a CPU, and ran ", add_duration, ran_ns);
@@ -192,7 +191,7 @@ static void find_long_wake_up(struct search *search, struct row row)
 	if (!finding)
 		return;
 	name_task(finding, row, "why --worst wakeup");
-	if (search->request->filters.cpus.count)
+	if (search->outcome->filters.cpus.count)
 		buffer_format(&finding->command, " --max %" PRIu64 "ns", ns);
 	say(finding, " once waited ", add_duration, ns);
 	buffer_add_text(&finding->message, " for a CPU after waking");
@@ -298,8 +297,8 @@ static void find_losses(struct search *search)
 	if (!finding)
 		return;
 	/* The command counts those of the whole trace. */
-	bool has_count =
-		outcome->lost_events && !search->request->begin.kind && !search->request->end.kind;
+	bool has_count = outcome->lost_events && !search->outcome->asked.begin.kind &&
+			 !search->outcome->asked.end.kind;
 	if (has_count)
 		say(finding, "the trace lost ", add_count, outcome->lost_events);
 	buffer_format(&finding->message, "%s events, so figures are too low",
@@ -317,18 +316,20 @@ static int compare_findings(const void *a, const void *b)
 
 static void add_row(struct table *table, const struct search *search, struct finding *finding)
 {
-	const struct request *request = search->request;
 	const char *path = search->outcome->info->path;
 	CLEANUP(buffer_deinit) struct buffer command = { 0 };
 
 	buffer_format(&command, "kblame %s ", buffer_text(&finding->command));
 	if (text_after(buffer_text(&finding->command), "why"))
 		finding->filters.cpus.count = 0;
-	else if (request->by != BY_THREAD &&
+	else if (search->outcome->by &&
 		 !text_in_words(finding->code, "lost_events interrupt_storm"))
-		add_shell_option(&command, "by", request->by == BY_COMM ? "comm" : "process");
+		add_shell_option(&command, "by",
+				 search->outcome->by->is_tree ? "process"
+							      : search->outcome->by->name);
 	filters_spell(&command, &finding->filters);
-	if ((request->begin.kind || request->end.kind || request_has_windows(request)) &&
+	if ((search->outcome->asked.begin.kind || search->outcome->asked.end.kind ||
+	     window_is_cut_up(&search->outcome->asked)) &&
 	    !text_equal(finding->code, "lost_events"))
 		buffer_format(&command, "--begin +%" PRIu64 "ns --end +%" PRIu64 "ns ",
 			      search->report->begin_ns - search->outcome->trace_begin_ns,
@@ -350,8 +351,7 @@ const struct finding_source finding_sources[] = {
 	{ NULL },
 };
 
-struct table *findings_from(const struct report *report, const struct outcome *outcome,
-			    const struct request *request)
+struct table *findings_from(const struct report *report, const struct outcome *outcome)
 {
 	static const struct {
 		const char *table;
@@ -363,7 +363,7 @@ struct table *findings_from(const struct report *report, const struct outcome *o
 		{ "slab_threads", find_slab_growth }, { "irq_cpus", find_storm },
 		{ "pressure_threads", find_stalls },  { "oom_kills", find_oom_kill },
 	};
-	struct search search = { report, outcome, request };
+	struct search search = { report, outcome };
 	struct table *findings = table_new(&findings_table);
 
 	find_losses(&search);

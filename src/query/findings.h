@@ -1,7 +1,7 @@
 /* What stands out in a summary, with the command that explains it. A healthy trace has none. */
 #pragma once
 
-#include "analysis/engine/run.h"
+#include "analysis/engine/analysis.h"
 
 #define MOST_FINDINGS 5
 
@@ -16,5 +16,4 @@ extern const struct finding_source {
  * The table "findings", from the summary's tables after table_derive_roughly() and with no rows
  * cut. The commands in it name `outcome`'s trace and the report's window.
  */
-struct table *findings_from(const struct report *report, const struct outcome *outcome,
-			    const struct request *request);
+struct table *findings_from(const struct report *report, const struct outcome *outcome);

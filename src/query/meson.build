@@ -11,8 +11,8 @@ sources += files(
   'check/blind_spots.c',
   'check/check.c',
   'check/closed_sets.c',
-  'check/rule.c',
   'check/rule_limit.c',
+  'check/rule_parser.c',
   'check/rule_tokens.c',
   'check/rule_values.c',
 )

@@ -91,7 +91,7 @@ static bool has_measure(const struct table_spec *spec)
 
 bool result_holds(const struct analysis *analysis, const struct table_offer *offer)
 {
-	return (analysis->panels || text_equal(analysis->command, "boot")) &&
+	return (analysis->panels || text_equal(analysis->topic->name, "boot")) &&
 	       (offer->view == VIEW_MAIN || offer->view == VIEW_DETAIL) &&
 	       offer->spec->shape != SHAPE_LOG && has_measure(offer->spec);
 }
@@ -136,8 +136,7 @@ static const char *scope_of(const struct outcome *outcome, const struct filters 
 	return outcome->is_focused ? "command" : "system";
 }
 
-void result_describe_run(struct result *result, const struct outcome *outcome,
-			 const struct request *request, const char *host)
+void result_describe_run(struct result *result, const struct outcome *outcome, const char *host)
 {
 	const struct trace_info *info = outcome->info;
 	struct table *hosts = table_new(&hosts_table), *warnings = table_new(&host_warnings_table);
@@ -146,7 +145,7 @@ void result_describe_run(struct result *result, const struct outcome *outcome,
 	struct cell name = valid_text(hosts, host ?: info->hostname);
 
 	TABLE_ADD(hosts, name, valid_text(hosts, info->kernel_release), cell_text(info->format),
-		  cell_text(scope_of(outcome, &request->filters)), cell_unsigned(1),
+		  cell_text(scope_of(outcome, &outcome->filters)), cell_unsigned(1),
 		  cell_unsigned(duration_ns), cell_unsigned(outcome->cpu_count),
 		  cell_unsigned(outcome->events), cell_unsigned(outcome->lost_events),
 		  result_total(result, "cpu_totals", "busy_ns"),

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "analysis/engine/run.h"
+#include "analysis/engine/analysis.h"
 
 struct result_table {
 	struct table *table;
@@ -36,8 +36,7 @@ bool result_holds(const struct analysis *analysis, const struct table_offer *off
 
 void result_add_table(struct result *result, const struct table *table, uint64_t duration_ns);
 /* After the last table. `host` may be NULL, and so may the name that the trace gives. */
-void result_describe_run(struct result *result, const struct outcome *outcome,
-			 const struct request *request, const char *host);
+void result_describe_run(struct result *result, const struct outcome *outcome, const char *host);
 void result_name_unnamed_host(struct result *result, const char *host);
 /* Puts tables and rows in an order that depends on nothing but their names, and derives columns. */
 void result_settle(struct result *result);

@@ -1,5 +1,7 @@
 #include "read/probe.h"
 
+#include "read/pass.h"
+
 #include "read/binding.h"
 
 #define PROBE_CHUNK_EVENTS 64
@@ -109,4 +111,14 @@ struct error *probe_first_tasks(struct reader *reader, uint32_t cpu_count, first
 	struct first_task_search search = { ret, cpu_count ?: MOST_CPUS };
 
 	return visit_switches(reader, UINT64_MAX, look_at_task, &search);
+}
+
+struct error *probe_first_time(struct reader *reader, uint64_t *ret_ns)
+{
+	const struct read_request reading = { 0 };
+	CLEANUP(pass_freep) struct pass *pass = NULL;
+
+	TRY(pass_start(reader, &reading, 1, &pass));
+	*ret_ns = pass_facts(pass)->begin_ns;
+	return NULL;
 }

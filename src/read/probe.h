@@ -18,3 +18,6 @@ typedef VEC(struct first_task) first_tasks;
 
 /* Indexed by CPU. A CPU that never switches makes this read all that CPU's events. */
 struct error *probe_first_tasks(struct reader *reader, uint32_t cpu_count, first_tasks *ret);
+
+/* Of the trace's first event. */
+struct error *probe_first_time(struct reader *reader, uint64_t *ret_ns);

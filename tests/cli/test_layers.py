@@ -26,6 +26,8 @@ def test_the_source_keeps_its_layers():
         ("output/a.c", '"record/ring.h"', "output may not include"),
         ("model/a.c", '"base/../cli/options.h"', "model may not include"),
         ("model/a.c", '"../cli/options.h"', "as a path from src/"),
+        ("cli/args/a.c", '"dropin/dropin.h"', "cli may not include dropin/dropin.h"),
+        ("cli/commands.c", '"dropin/kmem/layout.h"', "cli may not include"),
         ("extras/a.c", "<stdio.h>", "none of the layers"),
     ],
 )
@@ -37,3 +39,11 @@ def test_a_planted_violation_is_found(path, include, complaint, tmp_path):
     assert status == 1
     assert complaint in output
     assert output.count("\n") == 1
+
+
+def test_a_cycle_through_source_files_is_found(tmp_path):
+    (tmp_path / "base").mkdir()
+    for file, included in ("a.c", "b"), ("b.h", "c"), ("c.c", "a"), ("c.c", "c"), ("d.c", "a"):
+        with open(tmp_path / "base" / file, "a") as source:
+            source.write(f'#include "base/{included}.h"\n')
+    assert check(tmp_path) == (1, "a cycle of includes: base/a -> base/b -> base/c -> base/a\n")

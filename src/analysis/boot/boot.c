@@ -2,15 +2,14 @@
 
 #include "analysis/boot/tables.h"
 #include "analysis/engine/mismatch.h"
-#include "analysis/memory/memory.h"
 #include "base/text.h"
 #include "model/boot/timeline_trace.h"
 #include "read/container/translated.h"
 
-void boot_request_deinit(struct boot_request *request)
+void boot_options_deinit(struct boot_options *options)
 {
-	text_list_deinit(&request->annotations);
-	boot_chart_free(TAKE(request->chart));
+	text_list_deinit(&options->annotations);
+	boot_chart_free(TAKE(options->chart));
 }
 
 /* A picture travels without the messages that came with it. */
@@ -22,14 +21,15 @@ static void add_caveats(struct boot_chart *chart, const warning_list *warnings)
 			VEC_PUSH(&chart->caveats, memory_copy_text(warning->message));
 }
 
-/* Adds the wanted tables to the scope, and the chart to the request. Takes the timeline. */
+/* Adds the wanted tables to the scope, and the chart to the options. Takes the timeline. */
 static void conclude(struct scope *scope, struct timeline *timeline, const struct trace_info *info,
 		     uint64_t origin_ns)
 {
-	struct boot_request usual = { 0 }, *boot = scope->request->boot ?: &usual;
+	struct boot_options usual = { 0 },
+			    *boot = plan_options(scope->plan, &boot_analysis) ?: &usual;
 	CLEANUP(landmarks_deinit) struct landmarks landmarks = { 0 };
 
-	timeline->is_cut_short = scope->request->end.kind;
+	timeline->is_cut_short = scope->asked->end.kind;
 	landmarks_find(&landmarks, timeline, boot->crop_after, &boot->annotations, scope->warnings);
 	for (const struct table_offer *offer = boot_analysis.tables; offer->spec; offer++)
 		if (scope_wants(scope, offer->spec))
@@ -80,18 +80,6 @@ static void report(void *opaque)
 	conclude(scope, timeline, model->info, MIN(scope->facts->begin_ns, scope->begin_ns));
 }
 
-const struct analysis boot_analysis = {
-	.command = "boot",
-	.parts = PARTS(&timeline_part),
-	.prepare = memory_prepare,
-	.tables = TABLES({ &boot_processes_table }, { &boot_commands_table },
-			 { &boot_cpu_waits_table }, { &boot_io_table }, { &boot_disks_table },
-			 { &boot_initcalls_table }, { &boot_marks_table }, { &boot_totals_table }),
-	.state_size = sizeof(struct boot_state),
-	.open = open_scope,
-	.report = report,
-};
-
 static void select_processes(struct timeline *timeline, const struct filters *filters,
 			     warning_list *warnings)
 {
@@ -109,15 +97,15 @@ static void select_processes(struct timeline *timeline, const struct filters *fi
 	timeline_finish(timeline, timeline->end_ns);
 }
 
-static struct error *read_archive(struct source *source, const struct request *request,
+static struct error *read_archive(struct source *source, const struct scope *scope,
 				  struct outcome *outcome, struct timeline **ret)
 {
 	struct boot_archive *archive = source->boot;
 	uint64_t begin_ns = archive->begin_ns, end_ns = UINT64_MAX;
 
-	TRY(moment_resolve(&request->begin, &source->info, archive->begin_ns, &begin_ns));
-	TRY(moment_resolve(&request->end, &source->info, archive->begin_ns, &end_ns));
-	if (request->begin.kind && begin_ns > end_ns)
+	TRY(moment_resolve(&scope->asked->begin, &source->info, archive->begin_ns, &begin_ns));
+	TRY(moment_resolve(&scope->asked->end, &source->info, archive->begin_ns, &end_ns));
+	if (scope->asked->begin.kind && begin_ns > end_ns)
 		return error_usage("--begin is after --end");
 
 	CLEANUP(timeline_freep)
@@ -125,25 +113,25 @@ static struct error *read_archive(struct source *source, const struct request *r
 	TRY(translate_error(source->scratch,
 			    timeline_read_archive(timeline, archive, &outcome->warnings)));
 	translate_warnings(source->scratch, &outcome->warnings);
-	warn_of_stray_window(request, &source->info, archive->begin_ns, archive->end_ns,
+	warn_of_stray_window(scope->asked, &source->info, archive->begin_ns, archive->end_ns,
 			     &outcome->warnings);
-	select_processes(timeline, &request->filters, &outcome->warnings);
+	select_processes(timeline, scope->filters, &outcome->warnings);
 	*ret = TAKE(timeline);
 	return NULL;
 }
 
-struct error *boot_analyse_archive(struct source *source, const struct request *request,
-				   const struct run_sink *sink, struct outcome *outcome)
+static struct error *analyse_archive(struct source *source, struct scope scope,
+				     const struct run_sink *sink, struct outcome *outcome)
 {
-	struct scope scope = { .request = request, .warnings = &outcome->warnings };
 	struct timeline *timeline = NULL;
 
-	if (request->symbol_files.kallsyms || request->symbol_files.vmlinux)
+	if (scope.symbol_files->kallsyms || scope.symbol_files->vmlinux)
 		return error_usage(
 			"%s: a boot archive has no addresses for --kallsyms or --vmlinux to name",
 			source->info.path);
-	TRY(read_archive(source, request, outcome, &timeline));
+	TRY(read_archive(source, &scope, outcome, &timeline));
 
+	CLEANUP(report_deinit)
 	struct report report = { timeline->begin_ns, timeline->end_ns, .is_last = true };
 	outcome->events = source->boot->records;
 	outcome->cpu_count = timeline->machine.cpu_count;
@@ -151,16 +139,24 @@ struct error *boot_analyse_archive(struct source *source, const struct request *
 	outcome->begin_ns = report.begin_ns;
 	outcome->end_ns = report.end_ns;
 	conclude(&scope, timeline, &source->info, source->boot->begin_ns);
-	VEC_FOR_EACH(wanted, &request->tables)
+	VEC_FOR_EACH(wanted, &scope.plan->tables)
 		VEC_FOR_EACH(table, &scope.tables)
 			if (*table && (*table)->spec == *wanted)
 				VEC_PUSH(&report.tables, TAKE(*table));
 	VEC_FREE(&scope.tables);
 	sink->open_scope(sink->context, report.begin_ns, report.end_ns);
-
-	struct error *error = sink->report(sink->context, &report);
-	VEC_FOR_EACH(table, &report.tables)
-		table_free(*table);
-	VEC_FREE(&report.tables);
-	return error;
+	return sink->report(sink->context, &report);
 }
+
+const struct analysis boot_analysis = {
+	.topic = TOPIC("boot", .export = EXPORT_NOTHING),
+	.parts = PARTS(&timeline_part),
+	.prepare = scope_open_symbols,
+	.tables = TABLES({ &boot_processes_table }, { &boot_commands_table },
+			 { &boot_cpu_waits_table }, { &boot_io_table }, { &boot_disks_table },
+			 { &boot_initcalls_table }, { &boot_marks_table }, { &boot_totals_table }),
+	.analyse_archive = analyse_archive,
+	.state_size = sizeof(struct boot_state),
+	.open = open_scope,
+	.report = report,
+};

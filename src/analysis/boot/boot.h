@@ -5,9 +5,9 @@
 #pragma once
 
 #include "analysis/boot/chart.h"
-#include "analysis/engine/run.h"
+#include "analysis/engine/analysis.h"
 
-struct boot_request {
+struct boot_options {
 	const char *crop_after; /* comma-separated names, or NULL */
 	text_list annotations;	/* each is such a list */
 	bool keeps_all_rows;
@@ -15,10 +15,6 @@ struct boot_request {
 	struct boot_chart *chart; /* the result, for output/chart/chart.h */
 };
 
-void boot_request_deinit(struct boot_request *request);
+void boot_options_deinit(struct boot_options *options);
 
 extern const struct analysis boot_analysis;
-
-/* What analyses_run() does with a boot archive. */
-struct error *boot_analyse_archive(struct source *source, const struct request *request,
-				   const struct run_sink *sink, struct outcome *outcome);

@@ -1,4 +1,5 @@
 /* Contended futexes: the waits on each, and the tasks that ended them. */
+#include "analysis/calls/syscalls.h"
 #include "analysis/engine/latency.h"
 #include "base/sparse.h"
 #include "model/calls/calls.h"
@@ -100,7 +101,7 @@ static void on_call(void *opaque, const void *notice)
 	uint64_t ns = scope->model->now_ns - call->begin_ns;
 
 	if (!is_futex_wait(call) || !scope_selects(scope, call->task, call->cpu) ||
-	    ns < scope->request->min_ns || ns > (scope->request->max_ns ?: UINT64_MAX))
+	    ns < scope->bounds.min_ns || ns > (scope->bounds.max_ns ?: UINT64_MAX))
 		return;
 
 	const struct task *task = model_task(scope->model, call->task);
@@ -165,7 +166,7 @@ static void deinit(void *opaque)
 }
 
 const struct analysis locks_analysis = {
-	.command = "syscalls",
+	.topic = &syscalls_topic,
 	.events = "system-call events",
 	.needs = EVENT_BIT(EV_SYSCALL_EXIT),
 	.parts = PARTS(&calls_part, &states_part),

@@ -1,4 +1,5 @@
 /* System calls: how many, how long, and how they failed. */
+#include "analysis/calls/syscalls.h"
 #include "analysis/calls/errors.h"
 #include "analysis/engine/latency.h"
 
@@ -194,8 +195,19 @@ static void deinit(void *opaque)
 	latency_deinit(&state->views);
 }
 
+const struct topic syscalls_topic = {
+	"syscalls",
+	.summary = "System calls: counts, times and errors",
+	.examples = "kblame syscalls --by comm --sort errors perf.data\n"
+		    "kblame syscalls --pid 1234 --log --min 10ms perf.data",
+	.listed_after = "irq",
+	.culprit_option = "locks",
+	.culprit_help = "contended futexes, with their waiters and wakers",
+	.recording = RECORD_WITH_TASKS_ONLY,
+};
+
 const struct analysis syscalls_analysis = {
-	.command = "syscalls",
+	.topic = &syscalls_topic,
 	.events = "system-call events",
 	.needs = EVENT_BIT(EV_SYSCALL_EXIT),
 	.parts = PARTS(&calls_part),

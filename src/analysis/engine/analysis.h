@@ -1,13 +1,18 @@
 /*
- * An analysis listens to the model and fills tables. It is one file and one line in registry.c.
+ * An analysis listens to the model and fills tables. It is one file, and one line in the registry
+ * in analysis/meson.build. Its command, its place in the summary, exports and the page, and what
+ * `record --for` enables all follow from what it declares here.
  *
  * It has a zeroed state for each scope, which starts with a `struct scope *` that is set before
  * anything is called. Its listeners are subscribed while the scope is open. They clip spans of
- * time with scope_clip(), count a latency where it ends, and ask scope_selects() first.
+ * time with scope_clip(), count a latency where it ends, and ask scope_selects() first. It never
+ * prints, and keeps nothing between scopes: what must outlast one belongs in a model part.
  */
 #pragma once
 
+#include "analysis/engine/outcome.h"
 #include "analysis/engine/scope.h"
+#include "read/source.h"
 
 /* What makes a table appear. Any table can also be asked for by its name. */
 enum view {
@@ -46,8 +51,47 @@ struct panel {
 
 #define PANELS(...) ((const struct panel[]){ __VA_ARGS__, { 0 } })
 
+enum topic_export {
+	EXPORT_USUAL_TABLES,
+	EXPORT_ALL_TABLES,
+	EXPORT_BY_NAME,
+	EXPORT_NOTHING,
+};
+
+/* Each is in those before it too. */
+enum topic_recording {
+	RECORD_NOT_OFFERED,
+	RECORD_IF_NAMED,
+	RECORD_WITH_ALL,
+	RECORD_BY_DEFAULT,
+	RECORD_WITH_TASKS_ONLY,
+};
+
+/* What users ask for by name. Several analyses can serve one. */
+struct topic {
+	const char *name;
+	/* With these it is a command, with the options that its tables can honour. */
+	const char *summary, *examples;
+	const char *listed_after;		   /* a command, in the help */
+	const char *culprit_option, *culprit_help; /* for VIEW_CULPRITS */
+
+	enum topic_recording recording;
+	bool is_seldom_needed; /* so the summary does not say how to record it */
+	enum topic_export export;
+	/* It looks back or reads every event, which would change the other analyses' numbers. */
+	bool needs_own_pass;
+};
+
+#define TOPIC(...) (&(const struct topic){ __VA_ARGS__ })
+
+/* Its usual tables are on the HTML page. */
+static inline bool topic_measures(const struct topic *topic)
+{
+	return topic->export == EXPORT_USUAL_TABLES && !topic->needs_own_pass;
+}
+
 struct analysis {
-	const char *command; /* several analyses can share one */
+	const struct topic *topic;
 	const char *events;  /* "this trace has no ...": "sched_switch events" */
 	event_mask needs;    /* it has results if any of these was recorded; 0 for always */
 	event_mask reads;    /* beyond what the core and its parts read */
@@ -58,15 +102,17 @@ struct analysis {
 	/* It works from the model's history, so the trace is read before a scope opens. */
 	bool looks_back;
 	/* If it looks back: before the first event, so that it can keep less. */
-	void (*expect_window)(const struct scope *window);
+	void (*expect_window)(struct scope *window);
 	/* If it looks back: now and then past the window's end. Reading stops once it is false. */
 	bool (*awaits_events)(const struct scope *window);
 
-	/* Can ask the readers for more, such as stacks. */
-	void (*adjust_reading)(const struct request *request, struct read_request *reading);
+	/* These two get what all scopes start as. This one has no model yet. */
+	void (*adjust_reading)(const struct scope *scope, struct read_request *reading);
 	/* Once, before the first event, such as to configure a part or load symbols. */
-	struct error *(*prepare)(struct model *model, const struct request *request,
-				 warning_list *warnings);
+	struct error *(*prepare)(const struct scope *scope);
+	/* If it reads boot archives too: the whole run on one. */
+	struct error *(*analyse_archive)(struct source *source, struct scope scope,
+					 const struct run_sink *sink, struct outcome *outcome);
 
 	size_t state_size;
 	void (*open)(void *state);
@@ -82,10 +128,13 @@ struct analysis {
 /* In the order of the summary. Ends with NULL. */
 extern const struct analysis *const analyses[];
 
+/* The first of its analyses. */
+const struct analysis *topic_leader(const struct topic *topic);
+
 /* Every kind of event that it makes use of: what a recording for it should hold. */
 event_mask analysis_kinds(const struct analysis *analysis);
 
 /* NULL if no analysis offers a table of that name. `ret_analysis` may be NULL. */
 const struct table_offer *find_offer(const char *name, const struct analysis **ret_analysis);
 /* Asks for a table, which must exist, and for the analysis that fills it. */
-void request_add_table(struct request *request, const char *name);
+void plan_add_table(struct plan *plan, const char *name);

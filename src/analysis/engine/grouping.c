@@ -1,6 +1,7 @@
 #include "analysis/engine/grouping.h"
 
 #include "analysis/engine/scope.h"
+#include "base/text.h"
 
 /* A row for each file or call is repeated for every ancestor, and a chain of forks has no end. */
 #define DEEPEST_DETAIL 32
@@ -16,6 +17,14 @@ enum {
 	PARENT_AT
 };
 
+static const struct column added_columns[] = {
+	[TASKS_AT] = { "tasks", "TASKS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
+	[PPID_AT] = { "ppid", "PPID", UNIT_ID, RULE_KEY, LEVEL_WIDE },
+	[DEPTH_AT] = { "depth", NULL, UNIT_ID, RULE_KEY, LEVEL_WIDE },
+	[NODE_AT] = { "node", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN },
+	[PARENT_AT] = { "parent_node", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN },
+};
+
 struct node {
 	task_id parent; /* a process, or TASK_UNKNOWN */
 	uint32_t depth;
@@ -24,7 +33,7 @@ struct node {
 
 struct grouper {
 	const struct tasks *tasks;
-	enum grouping by;
+	const struct grouping *by;
 	struct node *nodes;
 	uint32_t deepest;
 	bool has_deeper;
@@ -68,7 +77,7 @@ static void place_in_tree(struct grouper *grouper, task_id process)
 
 static void add_as_process(struct grouper *grouper, task_id process)
 {
-	if (grouper->by == BY_TREE) {
+	if (grouper->by->is_tree) {
 		place_in_tree(grouper, process);
 		process = grouper->nodes[process].listed_as;
 	}
@@ -81,7 +90,7 @@ static void add_as_process(struct grouper *grouper, task_id process)
 	row[PID_AT] = cell_id(leader->pid);
 	row[COMM_AT] = cell_text(leader->comm);
 	row[TASK_AT] = cell_unsigned(process);
-	if (grouper->by == BY_TREE) {
+	if (grouper->by->is_tree) {
 		const struct node *node = &grouper->nodes[process];
 
 		added[PPID_AT] = cell_id(all[node->parent].tid);
@@ -121,19 +130,53 @@ static void roll_up(struct grouper *grouper)
 	VEC_FREE(&levels);
 }
 
-static struct table *widen(const struct table *table, enum grouping by)
+static void add_by_process(struct grouper *grouper, task_id thread)
 {
-	static const struct column added[] = {
-		[TASKS_AT] = { "tasks", "TASKS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		[PPID_AT] = { "ppid", "PPID", UNIT_ID, RULE_KEY, LEVEL_WIDE },
-		[DEPTH_AT] = { "depth", NULL, UNIT_ID, RULE_KEY, LEVEL_WIDE },
-		[NODE_AT] = { "node", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN },
-		[PARENT_AT] = { "parent_node", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN },
-	};
+	add_as_process(grouper, process_of(grouper->tasks, thread));
+}
+
+static void add_by_comm(struct grouper *grouper, task_id thread)
+{
+	grouper->row[TID_AT] = grouper->row[PID_AT] = grouper->row[TASK_AT] = cell_unknown();
+	table_merger_add(&grouper->merger, grouper->row);
+}
+
+const struct grouping groupings[] = {
+	{ "process", .add_row = add_by_process },
+	{ "comm", .add_row = add_by_comm, .is_portable = true },
+	{ "tree", "tree with descendants", add_by_process, .is_tree = true },
+	{ NULL },
+};
+
+const struct grouping *grouping_named(const char *name)
+{
+	const struct grouping *by = groupings;
+
+	while (by->name && !text_equal(by->name, name))
+		by++;
+	return by->name ? by : NULL;
+}
+
+static size_t added_count(const struct grouping *by)
+{
+	return by->is_tree ? ARRAY_SIZE(added_columns) : TASKS_AT + 1;
+}
+
+bool grouping_adds_column(const struct grouping *by, const char *name)
+{
+	for (size_t i = 0; i < added_count(by); i++)
+		if (added_columns[i].level != LEVEL_HIDDEN &&
+		    text_equal(added_columns[i].name, name))
+			return true;
+	return false;
+}
+
+static struct table *widen(const struct table *table, const struct grouping *by)
+{
 	struct table *wide = table_new_like(table);
 
-	for (size_t i = 0; i < (by == BY_TREE ? ARRAY_SIZE(added) : 1); i++)
-		table_add_column(wide, added[i]);
+	for (size_t i = 0; i < added_count(by); i++)
+		table_add_column(wide, added_columns[i]);
 	return wide;
 }
 
@@ -145,10 +188,10 @@ static bool has_keys_beside_task(const struct table *table)
 	return false;
 }
 
-void group_rows(struct table **table, enum grouping by, const struct tasks *tasks,
+void group_rows(struct table **table, const struct grouping *by, const struct tasks *tasks,
 		warning_list *warnings)
 {
-	if (by == BY_THREAD || table_find_column(*table, "task") != TASK_AT)
+	if (!by || table_find_column(*table, "task") != TASK_AT)
 		return;
 
 	struct grouper grouper = { tasks, by, .width = (*table)->columns.count,
@@ -164,14 +207,9 @@ void group_rows(struct table **table, enum grouping by, const struct tasks *task
 
 		memcpy(row, table_row(*table, i), grouper.width * sizeof(*row));
 		row[grouper.width + TASKS_AT] = cell_unsigned(1);
-		if (by == BY_COMM) {
-			row[TID_AT] = row[PID_AT] = row[TASK_AT] = cell_unknown();
-			table_merger_add(&grouper.merger, row);
-		} else {
-			add_as_process(&grouper, process_of(tasks, (task_id)row[TASK_AT].integer));
-		}
+		by->add_row(&grouper, (task_id)row[TASK_AT].integer);
 	}
-	if (by == BY_TREE)
+	if (by->is_tree)
 		roll_up(&grouper);
 	if (grouper.has_deeper)
 		warn_about(warnings, "deep_tree",

@@ -1,14 +1,28 @@
 /* --by: turns a table with a row per thread into one per process, name or process tree. */
 #pragma once
 
-#include "analysis/engine/request.h"
+#include "base/table.h"
 #include "base/warnings.h"
 #include "model/core/tasks.h"
 
-/*
- * Leaves alone a table that does not start with TASK_COLUMNS. Others gain "tasks", the number of
- * threads in the row. In a tree, a process's row includes its descendants, and has "ppid", "depth"
- * and the hidden "node" and "parent_node".
- */
-void group_rows(struct table **table, enum grouping by, const struct tasks *tasks,
+struct grouper;
+
+struct grouping {
+	const char *name;
+	const char *help; /* if the name does not say enough */
+	/* Puts the group's identity in the place of the thread's, and adds the row. */
+	void (*add_row)(struct grouper *grouper, task_id thread);
+	bool is_tree;	  /* a row includes its descendants', and has "ppid" and "depth" */
+	bool is_portable; /* its rows mean the same in another run */
+};
+
+/* Ends with a NULL name. By thread is no grouping. */
+extern const struct grouping groupings[];
+/* NULL if there is none. */
+const struct grouping *grouping_named(const char *name);
+
+/* Only changes a table that starts with TASK_COLUMNS. It gains "tasks", the threads in a row. */
+void group_rows(struct table **table, const struct grouping *by, const struct tasks *tasks,
 		warning_list *warnings);
+/* Whether group_rows() adds a column of this name that is shown. */
+bool grouping_adds_column(const struct grouping *by, const char *name);

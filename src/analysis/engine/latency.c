@@ -6,8 +6,8 @@ void latency_open(struct latency_views *views, struct scope *scope, const struct
 {
 	*views = (struct latency_views){ .scope = scope,
 					 .spec = spec,
-					 .min_ns = scope->request->min_ns,
-					 .max_ns = scope->request->max_ns ?: UINT64_MAX,
+					 .min_ns = scope->bounds.min_ns,
+					 .max_ns = scope->bounds.max_ns ?: UINT64_MAX,
 					 .logs = scope_wants(scope, &spec->log) };
 	if (scope_wants(scope, &spec->top))
 		views->top = table_new(&spec->top);
@@ -40,7 +40,7 @@ static void keep_longest(struct latency_views *views, size_t count)
 void latency_add_row(struct latency_views *views, const struct cell *cells, size_t count)
 {
 	const struct log_sink *log = &views->scope->log;
-	size_t most = views->scope->request->top_rows;
+	size_t most = views->scope->bounds.top_rows;
 
 	if (views->logs)
 		log->row(log->context, &views->spec->log, cells);
@@ -87,8 +87,8 @@ void latency_report_top(struct latency_views *views, uint64_t count)
 {
 	if (!views->top)
 		return;
-	if (views->scope->request->top_rows)
-		keep_longest(views, views->scope->request->top_rows);
+	if (views->scope->bounds.top_rows)
+		keep_longest(views, views->scope->bounds.top_rows);
 	views->top->rows_left_out = (size_t)(count - MIN(count, views->top->row_count));
 	VEC_PUSH(&views->scope->tables, TAKE(views->top));
 }

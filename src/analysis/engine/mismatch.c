@@ -23,19 +23,19 @@ static void add_distance(struct buffer *into, const char *option, uint64_t ns, c
 	buffer_format(into, " %s event", where);
 }
 
-void warn_of_stray_window(const struct request *request, const struct trace_info *info,
+void warn_of_stray_window(const struct window_request *window, const struct trace_info *info,
 			  uint64_t first_ns, uint64_t last_ns, warning_list *warnings)
 {
 	CLEANUP(buffer_deinit) struct buffer why = { 0 };
 	uint64_t begin_ns = first_ns, end_ns = UINT64_MAX;
 	uint64_t span_ns = last_ns - MIN(first_ns, last_ns), far_ns = MAX(span_ns, NS_PER_SECOND);
 
-	error_free(moment_resolve(&request->begin, info, first_ns, &begin_ns));
-	error_free(moment_resolve(&request->end, info, first_ns, &end_ns));
+	error_free(moment_resolve(&window->begin, info, first_ns, &begin_ns));
+	error_free(moment_resolve(&window->end, info, first_ns, &end_ns));
 
-	bool is_outside = end_ns < first_ns || (request->begin.kind && begin_ns > last_ns);
-	bool is_early = request->begin.ns && first_ns - MIN(begin_ns, first_ns) > far_ns;
-	bool is_late = request->end.kind && end_ns - MIN(last_ns, end_ns) > far_ns;
+	bool is_outside = end_ns < first_ns || (window->begin.kind && begin_ns > last_ns);
+	bool is_early = window->begin.ns && first_ns - MIN(begin_ns, first_ns) > far_ns;
+	bool is_late = window->end.kind && end_ns - MIN(last_ns, end_ns) > far_ns;
 	if (!is_outside && (begin_ns > first_ns || end_ns < last_ns || !(is_early || is_late))) {
 		if (begin_ns == end_ns)
 			warn_about(warnings, "empty_window", "the window ends where it begins");
@@ -51,7 +51,7 @@ void warn_of_stray_window(const struct request *request, const struct trace_info
 		buffer_add_text(&why, ", which is at +");
 		add_duration(&why, span_ns);
 	}
-	if (request->begin.kind >= MOMENT_DATE || request->end.kind >= MOMENT_DATE)
+	if (window->begin.kind >= MOMENT_DATE || window->end.kind >= MOMENT_DATE)
 		add_time_of_day(&why, info, first_ns);
 	warn_about(warnings, is_outside ? "empty_window" : "whole_window", "the window %s: %s",
 		   is_outside ? "lies outside the trace" : "holds the whole trace",

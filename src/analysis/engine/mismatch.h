@@ -1,11 +1,11 @@
 /* Says why a window or a filter does not fit the input. Most often it is a slip of the user's. */
 #pragma once
 
-#include "analysis/engine/request.h"
-#include "model/core/tasks.h"
+#include "analysis/engine/selection.h"
+#include "analysis/engine/window.h"
 
 /* Of one that misses the input, or goes so far beyond it that it was hardly meant to. */
-void warn_of_stray_window(const struct request *request, const struct trace_info *info,
+void warn_of_stray_window(const struct window_request *window, const struct trace_info *info,
 			  uint64_t first_ns, uint64_t last_ns, warning_list *warnings);
 
 /* Of each id or name that no task has. Returns whether the filters select any task. */

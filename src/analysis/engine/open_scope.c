@@ -1,7 +1,5 @@
 #include "analysis/engine/open_scope.h"
 
-#include "analysis/engine/grouping.h"
-
 static void hold_row(void *context, const struct table_spec *spec, const struct cell *cells)
 {
 	struct open_scope *open = context;
@@ -24,7 +22,7 @@ void open_scope_release_logs(const struct open_scope *open, const struct log_sin
 struct open_scope *open_scope_new(const struct scope *pattern, uint64_t begin_ns, bool *own_tasks,
 				  bool holds_logs)
 {
-	size_t count = pattern->request->analyses.count;
+	size_t count = pattern->plan->analyses.count;
 	struct open_scope *open = memory_new(1, sizeof(*open) + count * sizeof(*open->states));
 	struct scope *scope = &open->scope;
 
@@ -38,7 +36,7 @@ struct open_scope *open_scope_new(const struct scope *pattern, uint64_t begin_ns
 		scope->selection.is_everything = false;
 	}
 	for (size_t i = 0; i < count; i++) {
-		const struct analysis *analysis = scope->request->analyses.items[i];
+		const struct analysis *analysis = scope->plan->analyses.items[i];
 		struct scope **state = memory_new(1, analysis->state_size);
 
 		*state = scope;
@@ -54,7 +52,7 @@ struct open_scope *open_scope_new(const struct scope *pattern, uint64_t begin_ns
 
 static void free_state(struct open_scope *open, size_t at)
 {
-	const struct analysis *analysis = open->scope.request->analyses.items[at];
+	const struct analysis *analysis = open->scope.plan->analyses.items[at];
 
 	if (!open->states[at])
 		return;
@@ -68,7 +66,7 @@ void open_scope_free(struct open_scope *open)
 {
 	if (!open)
 		return;
-	for (size_t i = 0; i < open->scope.request->analyses.count; i++)
+	for (size_t i = 0; i < open->scope.plan->analyses.count; i++)
 		free_state(open, i);
 	VEC_FOR_EACH(table, &open->scope.tables)
 		table_free(*table);
@@ -95,14 +93,14 @@ static void fill_tables(struct open_scope *open)
 	struct scope *scope = &open->scope;
 	warning_list *warnings = scope->warnings;
 
-	for (size_t i = 0; i < scope->request->analyses.count; i++) {
-		const struct analysis *analysis = scope->request->analyses.items[i];
+	for (size_t i = 0; i < scope->plan->analyses.count; i++) {
+		const struct analysis *analysis = scope->plan->analyses.items[i];
 		bool supported = !analysis->needs || analysis->needs & scope->recorded;
 		warning_list unheard = { 0 };
 		size_t first = scope->tables.count;
 
 		if (!supported)
-			scope_warn_not_recorded(scope, analysis->command, analysis->events,
+			scope_warn_not_recorded(scope, analysis->topic->name, analysis->events,
 						"there is nothing to report on them");
 		scope->warnings = supported ? warnings : &unheard;
 		if (analysis->report)
@@ -116,18 +114,19 @@ static void fill_tables(struct open_scope *open)
 	}
 }
 
-struct error *open_scope_report(struct open_scope *open, struct report *into)
+struct error *open_scope_report(struct open_scope *open, const struct grouping *by,
+				struct report *into)
 {
 	struct scope *scope = &open->scope;
 
 	fill_tables(open);
 	TRY(TAKE(scope->error));
-	VEC_FOR_EACH(wanted, &scope->request->tables) {
+	VEC_FOR_EACH(wanted, &scope->plan->tables) {
 		VEC_FOR_EACH(table, &scope->tables) {
 			if (!*table || (*table)->spec != *wanted ||
-			    ((*table)->is_unrecorded && scope->request->is_summary))
+			    ((*table)->is_unrecorded && scope->plan->is_summary))
 				continue;
-			group_rows(table, scope->request->by, scope->names, scope->warnings);
+			group_rows(table, by, scope->names, scope->warnings);
 			VEC_PUSH(&into->tables, TAKE(*table));
 		}
 	}

@@ -1,7 +1,8 @@
 /* A scope while the analyses count into it. Several can be open at once. */
 #pragma once
 
-#include "analysis/engine/run.h"
+#include "analysis/engine/analysis.h"
+#include "analysis/engine/outcome.h"
 
 struct open_scope {
 	struct scope scope;
@@ -21,4 +22,5 @@ void open_scope_free(struct open_scope *open);
 void open_scope_release_logs(const struct open_scope *open, const struct log_sink *sink);
 
 /* Once what is "valid in an analysis's report" has been set. It ends the analyses. */
-struct error *open_scope_report(struct open_scope *open, struct report *into);
+struct error *open_scope_report(struct open_scope *open, const struct grouping *by,
+				struct report *into);

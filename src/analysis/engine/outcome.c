@@ -12,6 +12,13 @@ void outcome_deinit(struct outcome *outcome)
 	VEC_FREE(&outcome->anomalies);
 }
 
+void report_deinit(struct report *report)
+{
+	VEC_FOR_EACH(table, &report->tables)
+		table_free(*table);
+	VEC_FREE(&report->tables);
+}
+
 struct table *report_find(const struct report *report, const char *name)
 {
 	VEC_FOR_EACH(table, &report->tables)

@@ -1,27 +1,24 @@
-/* A stretch of the trace that the analyses count into: the window, an interval or a period. */
+/*
+ * A scope is a stretch of the trace that the analyses count into: the window, an interval or a
+ * period. It is all that an analysis sees of a run: the model, its share of what was asked, and
+ * where its results go.
+ *
+ * Running time is clipped at a scope's edges, and a latency counts where it ends. Several scopes
+ * can be open at once. A scope owns its tables until they are reported, and borrows everything
+ * else.
+ */
 #pragma once
 
-#include "analysis/engine/request.h"
-#include "model/core/model.h"
+#include "analysis/engine/plan.h"
+#include "analysis/engine/selection.h"
+#include "analysis/engine/window.h"
+#include "read/symbols/symbols.h"
 
-/* The filters, worked out. */
-struct selection {
-	bool is_everything;
-	bool *tasks; /* by task_id; NULL for all */
-	size_t task_count;
-	bool *cpus;	      /* NO_CPU + 1 of them; NULL for all */
-	uint8_t hidden_roles; /* a bit for each enum task_role */
+/* Which latencies count. A maximum of 0 is none. */
+struct latency_bounds {
+	uint64_t min_ns, max_ns;
+	size_t top_rows;
 };
-
-bool filters_select(const struct filters *filters, const struct task *task);
-
-/* `survey` has seen the whole window, and so knows each task's last name. */
-void selection_init(struct selection *selection, const struct filters *filters,
-		    const struct model *survey);
-/* Unless a filter picks tasks, leaves out the recorder and those that a recording is not about. */
-void selection_focus(struct selection *selection, const struct filters *filters,
-		     const struct trace_info *info);
-void selection_deinit(struct selection *selection);
 
 /* Takes the rows of a SHAPE_LOG table, which has no derived columns, as they happen. */
 struct log_sink {
@@ -39,7 +36,11 @@ struct latency_sink {
 
 struct scope {
 	struct model *model;
-	const struct request *request;
+	const struct plan *plan;
+	const struct window_request *asked;
+	const struct filters *filters;
+	struct latency_bounds bounds;
+	const struct symbol_files *symbol_files;
 	struct selection selection;
 	uint64_t begin_ns;
 	uint64_t end_ns; /* valid in an analysis's report */
@@ -47,6 +48,7 @@ struct scope {
 	const struct tasks *names; /* knows their last names */
 	const struct pass_facts *facts;
 	warning_list *warnings;
+	bool takes_later_names; /* than those at its end; an analysis that looks back may set it */
 	struct log_sink log;
 	struct latency_sink latencies; /* an analysis may set it */
 
@@ -65,14 +67,12 @@ static inline const struct task *scope_task(const struct scope *scope, task_id t
 					      : model_task(scope->model, task);
 }
 
-bool scope_task_has_wanted_name(const struct scope *scope, task_id task);
-
 static inline bool scope_filters_pass_task(const struct scope *scope, task_id task)
 {
 	const struct selection *selection = &scope->selection;
 
-	if (UNLIKELY(scope->request->filters.comms_at_the_time.count) &&
-	    !scope_task_has_wanted_name(scope, task))
+	if (UNLIKELY(scope->filters->admits) &&
+	    !scope->filters->admits(scope->filters->context, model_task(scope->model, task)))
 		return false;
 	return !selection->tasks || (task < selection->task_count && selection->tasks[task]);
 }
@@ -110,13 +110,17 @@ static inline uint64_t scope_clip(const struct scope *scope, uint64_t begin_ns, 
 
 static inline bool scope_wants(const struct scope *scope, const struct table_spec *table)
 {
-	return request_wants(scope->request, table);
+	return plan_wants(scope->plan, table);
 }
 
 static inline bool scope_recorded(const struct scope *scope, enum event_kind kind)
 {
 	return scope->recorded & EVENT_BIT(kind);
 }
+
+/* An analysis that names the kernel's functions has the first as its `prepare`. */
+struct error *scope_open_symbols(const struct scope *scope);
+struct symbols *scope_symbols(const struct scope *scope);
 
 /* A new table of the scope's. It is dropped later if nobody wants it. */
 struct table *scope_table(struct scope *scope, const struct table_spec *spec);

@@ -1,6 +1,7 @@
 /* Block I/O for each device and layer, and for the tasks that submitted it. */
 #include "analysis/calls/errors.h"
 #include "analysis/engine/latency.h"
+#include "analysis/io/files.h"
 #include "model/devices/block.h"
 
 /* The classes of latency are the operations, and then this. */
@@ -148,8 +149,6 @@ static void on_block(void *opaque, const void *notice)
 	const struct block_notice *done = notice;
 	uint64_t now_ns = state->scope->model->now_ns;
 
-	if (!request_selects_size(state->scope->request, (uint64_t)done->sectors * SECTOR_BYTES))
-		return;
 	if (done->is_lowest && done->is_timed && !done->is_remainder &&
 	    scope_filters_pass(state->scope, done->shares->task, done->shares->cpu)) {
 		if (done->has_queue_time)
@@ -330,7 +329,7 @@ static void deinit(void *opaque)
 }
 
 const struct analysis io_disks_analysis = {
-	.command = "io",
+	.topic = &io_topic,
 	.events = "block_rq_complete events",
 	.needs = BLOCK_ENDINGS,
 	.parts = PARTS(&block_part),

@@ -1,4 +1,5 @@
 /* Bytes and time in the system calls on files, pipes and sockets. */
+#include "analysis/io/files.h"
 #include "analysis/calls/errors.h"
 #include "analysis/io/file_usage.h"
 #include "base/text.h"
@@ -55,22 +56,21 @@ struct files_state {
 };
 
 /* Page events can be most of a trace, so they are read only for the lists of calls. */
-static bool lists_calls(const struct request *request)
+static bool lists_calls(const struct scope *scope)
 {
-	return request_wants(request, &latencies.top) || request_wants(request, &latencies.log);
+	return scope_wants(scope, &latencies.top) || scope_wants(scope, &latencies.log);
 }
 
-static void adjust_reading(const struct request *request, struct read_request *reading)
+static void adjust_reading(const struct scope *scope, struct read_request *reading)
 {
-	if (lists_calls(request))
+	if (lists_calls(scope))
 		reading->kinds |= model_parts_kinds(PARTS(&call_memory_part));
 }
 
-static struct error *prepare(struct model *model, const struct request *request,
-			     warning_list *warnings)
+static struct error *prepare(const struct scope *scope)
 {
-	if (lists_calls(request))
-		model_use(model, &call_memory_part);
+	if (lists_calls(scope))
+		model_use(scope->model, &call_memory_part);
 	return NULL;
 }
 
@@ -80,7 +80,7 @@ static void begin(void *opaque)
 
 	state->usage.scope = state->scope;
 	state->usage.files = file_calls_files(model_use(state->scope->model, &file_calls_part));
-	if (lists_calls(state->scope->request))
+	if (lists_calls(state->scope))
 		state->memory = model_use(state->scope->model, &call_memory_part);
 	latency_open(&state->views, state->scope, &latencies);
 }
@@ -155,8 +155,6 @@ static void on_file_call(void *opaque, const void *notice)
 	bool writes = io->operation == FILE_WRITE || io->operation == FILE_COPY;
 
 	if (!scope_selects(state->scope, call->task, call->cpu) ||
-	    !request_selects_size(state->scope->request, io->size_bytes) ||
-	    (call->call == CALL_connect && state->scope->request->omits_connects) ||
 	    (call->is_timed ? !latency_selects(&state->views, ns)
 			    : latency_is_bounded(&state->views)))
 		return;
@@ -216,7 +214,7 @@ static void report_unseen(struct files_state *state)
 			"some tasks use io_uring or aio, whose reads and writes make no calls and "
 			"count only at the disks; 'kblame io --table io_unseen' lists them");
 	if ((is_used[UNSEEN_SHARED_MAPPING] || is_used[UNSEEN_PRIVATE_MAPPING]) &&
-	    !scope->request->is_summary)
+	    !scope->plan->is_summary)
 		warn_about(
 			scope->warnings, "mapped_files",
 			"some tasks map files, whose reads and writes make no calls and count only "
@@ -265,7 +263,7 @@ static void explain_shortfalls(struct files_state *state, const struct usage *to
 {
 	struct scope *scope = state->scope;
 
-	if (!scope->request->is_summary)
+	if (!scope->plan->is_summary)
 		explain_missing_names(state);
 	if (total->unsure_calls)
 		warn_about(
@@ -308,8 +306,18 @@ static void deinit(void *opaque)
 	latency_deinit(&state->views);
 }
 
+const struct topic io_topic = {
+	"io",
+	.summary = "Who read or wrote which file, disk or socket, and how long it took",
+	.examples = "kblame io --by process ~/lttng-traces/build\n"
+		    "kblame io --comm postgres --top perf.data\n"
+		    "kblame io --table disks --interval 1s --format csv perf.data",
+	.listed_after = "syscalls",
+	.recording = RECORD_WITH_TASKS_ONLY,
+};
+
 const struct analysis io_files_analysis = {
-	.command = "io",
+	.topic = &io_topic,
 	.events = "system-call events",
 	.needs = EVENT_BIT(EV_SYSCALL_EXIT),
 	.reads = EVENT_BIT(EV_WRITEBACK) | EVENT_BIT(EV_KSWAPD_REQUEST),

@@ -1,5 +1,5 @@
 /* Bytes and packets for each network interface. */
-#include "analysis/engine/analysis.h"
+#include "analysis/io/files.h"
 #include "model/devices/packets.h"
 
 /* clang-format off */
@@ -106,7 +106,7 @@ static void deinit(void *opaque)
 }
 
 const struct analysis io_network_analysis = {
-	.command = "io",
+	.topic = &io_topic,
 	.events = "net_dev_xmit or netif_receive_skb events",
 	.needs = EVENT_BIT(EV_NET_SEND) | EVENT_BIT(EV_NET_RECEIVE),
 	.parts = PARTS(&packets_part),

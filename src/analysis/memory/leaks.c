@@ -5,6 +5,8 @@
 #include <inttypes.h>
 
 #include "analysis/memory/holdings.h"
+#include "analysis/memory/pages.h"
+#include "analysis/memory/slab.h"
 #include "analysis/memory/unconfirmed.h"
 #include "model/memory/pages.h"
 #include "model/memory/slab.h"
@@ -266,7 +268,7 @@ static void report_leak_table(struct leaks_state *state, const struct table_spec
 {
 	const struct allocator *allocator = state->allocator;
 	struct scope *scope = state->holdings.scope;
-	bool is_alone = scope->request->tables.count == 1;
+	bool is_alone = scope->plan->tables.count == 1;
 
 	if (!scope_wants(scope, spec))
 		return;
@@ -356,7 +358,7 @@ static void report_flames(void *opaque)
 					"what is freed and what is live are unknown");
 }
 
-static void read_stacks(const struct request *request, struct read_request *reading)
+static void read_stacks(const struct scope *scope, struct read_request *reading)
 {
 	reading->stacks = true;
 }
@@ -373,7 +375,7 @@ static void deinit(void *opaque)
 /* clang-format off */
 #define FOLLOWS(part, kind, notice, begin) \
 	.needs = EVENT_BIT(kind), .parts = PARTS(&(part)), .adjust_reading = read_stacks, \
-	.prepare = memory_prepare, .state_size = sizeof(struct leaks_state), .open = (begin), \
+	.prepare = scope_open_symbols, .state_size = sizeof(struct leaks_state), .open = (begin), \
 	.on[notice] = holdings_follow, .deinit = deinit
 
 #define FOLLOWS_SLAB .events = "kmalloc or kmem_cache_alloc events", \
@@ -385,21 +387,23 @@ static void deinit(void *opaque)
 	TABLES({ &(allocator).owners, VIEW_MAIN }, { &(allocator).callers, VIEW_MAIN }, \
 	       { &(allocator).stacks, VIEW_MAIN })
 
+static const struct topic leaks_topic = { "leaks", .recording = RECORD_IF_NAMED };
+
 const struct analysis slab_leaks_analysis = {
-	"leaks", FOLLOWS_SLAB, .tables = LEAK_OFFERS(slab_allocator), .report = report_leaks,
+	&leaks_topic, FOLLOWS_SLAB, .tables = LEAK_OFFERS(slab_allocator), .report = report_leaks,
 };
 
 const struct analysis page_leaks_analysis = {
-	"leaks", FOLLOWS_PAGES, .tables = LEAK_OFFERS(page_allocator), .report = report_leaks,
+	&leaks_topic, FOLLOWS_PAGES, .tables = LEAK_OFFERS(page_allocator), .report = report_leaks,
 };
 
 const struct analysis slab_stacks_analysis = {
-	"slab", FOLLOWS_SLAB, .tables = TABLES({ &slab_allocator.flames, VIEW_BY_NAME }),
+	&slab_topic, FOLLOWS_SLAB, .tables = TABLES({ &slab_allocator.flames, VIEW_BY_NAME }),
 	.report = report_flames,
 };
 
 const struct analysis page_stacks_analysis = {
-	"pages", FOLLOWS_PAGES, .tables = TABLES({ &page_allocator.flames, VIEW_BY_NAME }),
+	&pages_topic, FOLLOWS_PAGES, .tables = TABLES({ &page_allocator.flames, VIEW_BY_NAME }),
 	.report = report_flames,
 };
 /* clang-format on */

@@ -5,24 +5,9 @@
 
 #include "base/text.h"
 
-struct error *memory_prepare(struct model *model, const struct request *request,
-			     warning_list *warnings)
-{
-	struct kernel_symbols *kernel = model_use(model, &symbols_part);
-
-	if (kernel->symbols)
-		return NULL;
-	return symbols_open(model->info, &request->symbol_files, warnings, &kernel->symbols);
-}
-
-struct symbols *scope_symbols(const struct scope *scope)
-{
-	return ((struct kernel_symbols *)model_use(scope->model, &symbols_part))->symbols;
-}
-
 void warn_if_nameless(struct scope *scope)
 {
-	if (!scope->request->is_summary && !symbols_have_names(scope_symbols(scope)))
+	if (!scope->plan->is_summary && !symbols_have_names(scope_symbols(scope)))
 		warn_about(
 			scope->warnings, "no_symbols",
 			"call sites have no names; give --kallsyms a copy of /proc/kallsyms, made "
@@ -39,7 +24,7 @@ void warn_of_no_stacks(struct scope *scope, const char *consequence)
 
 void warn_of_unknown_page_size(struct scope *scope)
 {
-	if (!scope->request->is_summary && !scope->model->info->page_size_bytes)
+	if (!scope->plan->is_summary && !scope->model->info->page_size_bytes)
 		warn_about(scope->warnings, "unknown_page_size",
 			   "the trace does not say how large a page is, so bytes are unknown; give "
 			   "--page-size");
@@ -71,7 +56,7 @@ void row_add_call_site(struct row *row, const struct scope *scope, uint64_t addr
 void make_room_for_source(const struct scope *scope, struct table *table, const char *names)
 {
 	VEC_FOR_EACH(column, &table->columns)
-		if (scope->request->symbol_files.vmlinux && text_in_words(column->name, names))
+		if (scope->symbol_files->vmlinux && text_in_words(column->name, names))
 			column->level = LEVEL_WIDE;
 }
 

@@ -22,11 +22,6 @@ ALWAYS_INLINE bool scope_selects_owner(const struct scope *scope,
 	return scope_selects(scope, allocation->owner, allocation->cpu);
 }
 
-/* Opens the symbols, once for all analyses. */
-struct error *memory_prepare(struct model *model, const struct request *request,
-			     warning_list *warnings);
-struct symbols *scope_symbols(const struct scope *scope);
-
 /* Each says what the trace lacks, and how to get it. */
 void warn_if_nameless(struct scope *scope);
 void warn_of_no_stacks(struct scope *scope, const char *consequence);

@@ -1,5 +1,6 @@
 /* Every page frame that a block began at. It is large, and so is made only when asked for. */
 #include "analysis/memory/page_request.h"
+#include "analysis/memory/pages.h"
 #include "model/memory/pages.h"
 
 /* clang-format off */
@@ -104,7 +105,7 @@ static void report(void *opaque)
 				"what is freed and what is live are unknown");
 }
 
-static void read_stacks(const struct request *request, struct read_request *reading)
+static void read_stacks(const struct scope *scope, struct read_request *reading)
 {
 	reading->stacks = true;
 }
@@ -118,13 +119,13 @@ static void deinit(void *opaque)
 }
 
 const struct analysis page_frames_analysis = {
-	.command = "pages",
+	.topic = &pages_topic,
 	.events = "mm_page_alloc events",
 	.needs = EVENT_BIT(EV_PAGE_ALLOC),
 	.parts = PARTS(&pages_part),
 	.tables = TABLES({ &frames_table, VIEW_BY_NAME }),
 	.adjust_reading = read_stacks,
-	.prepare = memory_prepare,
+	.prepare = scope_open_symbols,
 	.state_size = sizeof(struct frames_state),
 	.open = begin,
 	.on[NOTICE_PAGES] = on_change,

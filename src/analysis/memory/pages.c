@@ -1,8 +1,9 @@
 /* The page allocator: who allocates, from where, and who still holds the pages. */
-#include "model/memory/pages.h"
+#include "analysis/memory/pages.h"
 #include "analysis/memory/page_request.h"
 #include "analysis/memory/unconfirmed.h"
 #include "base/sparse.h"
+#include "model/memory/pages.h"
 
 /* clang-format off */
 #define USAGE_COLUMNS(level) \
@@ -273,7 +274,7 @@ static void report_callers(struct pages_state *state)
 
 	if (!state->model->origins.stacks.entries.count && state->model->origins.all.count) {
 		row.table->is_unrecorded = true;
-		if (scope->request->tables.count == 1)
+		if (scope->plan->tables.count == 1)
 			warn_of_no_stacks(scope, "pages have no call sites");
 		return;
 	}
@@ -351,10 +352,10 @@ static void report(void *opaque)
 				"what is freed and what is live are unknown");
 }
 
-static void adjust_reading(const struct request *request, struct read_request *reading)
+static void adjust_reading(const struct scope *scope, struct read_request *reading)
 {
 	reading->stacks |=
-		request_wants(request, &callers_table) || request_wants(request, &requests_table);
+		scope_wants(scope, &callers_table) || scope_wants(scope, &requests_table);
 }
 
 static void deinit(void *opaque)
@@ -367,8 +368,13 @@ static void deinit(void *opaque)
 	map_deinit(&state->counted_blocks);
 }
 
+const struct topic pages_topic = {
+	"pages",
+	.recording = RECORD_BY_DEFAULT,
+};
+
 const struct analysis pages_analysis = {
-	.command = "pages",
+	.topic = &pages_topic,
 	.events = "mm_page_alloc events",
 	.needs = EVENT_BIT(EV_PAGE_ALLOC),
 	.parts = PARTS(&pages_part),
@@ -379,7 +385,7 @@ const struct analysis pages_analysis = {
 			   "{held_pages} held[, {held_bytes}][; {unconfirmed_pages} unconfirmed]",
 			   &threads_table, "{comm}[ {tid}]", "held_pages" }),
 	.adjust_reading = adjust_reading,
-	.prepare = memory_prepare,
+	.prepare = scope_open_symbols,
 	.state_size = sizeof(struct pages_state),
 	.open = begin,
 	.on[NOTICE_PAGES] = on_change,

@@ -84,8 +84,8 @@ static void begin(void *opaque)
 /* A recorded command's report still shows the daemons and the kills: they are the machine's. */
 static bool selects_for_machine(const struct scope *scope, task_id task, uint32_t cpu)
 {
-	return filters_select_tasks(&scope->request->filters) ? scope_selects(scope, task, cpu)
-							      : scope_selects_cpu(scope, cpu);
+	return filters_select_tasks(scope->filters) ? scope_selects(scope, task, cpu)
+						    : scope_selects_cpu(scope, cpu);
 }
 
 static void count_stall(struct stalls *stalls, const struct stall_notice *stall, uint64_t ns)
@@ -260,8 +260,17 @@ static void deinit(void *opaque)
 	latency_deinit(&state->views);
 }
 
+static const struct topic topic = {
+	"pressure",
+	.summary = "Stalls for memory, kswapd's work and OOM kills",
+	.examples = "kblame pressure --by process perf.data\n"
+		    "kblame pressure --log --min 10ms perf.data",
+	.listed_after = "leaks",
+	.recording = RECORD_BY_DEFAULT,
+};
+
 const struct analysis pressure_analysis = {
-	.command = "pressure",
+	.topic = &topic,
 	.events = "reclaim, compaction, kswapd or OOM events",
 	.needs = EVENT_RANGE(EV_STALL_BEGIN, EV_OOM_KILL),
 	.parts = PARTS(&pressure_part),

@@ -1,7 +1,8 @@
 /* The kernel's heap: who allocates, from where, and who still holds it. */
-#include "model/memory/slab.h"
+#include "analysis/memory/slab.h"
 #include "analysis/memory/unconfirmed.h"
 #include "base/sparse.h"
+#include "model/memory/slab.h"
 
 /* clang-format off */
 /* Text has no room for all: the two levels are those of what matters for sites and for tasks. */
@@ -424,9 +425,9 @@ static void report(void *opaque)
 					"what is freed and what is live are unknown");
 }
 
-static void adjust_reading(const struct request *request, struct read_request *reading)
+static void adjust_reading(const struct scope *scope, struct read_request *reading)
 {
-	reading->cache_names |= request_wants(request, &caches_table);
+	reading->cache_names |= scope_wants(scope, &caches_table);
 }
 
 static void deinit(void *opaque)
@@ -439,8 +440,13 @@ static void deinit(void *opaque)
 	KEYED_FREE(&state->addresses);
 }
 
+const struct topic slab_topic = {
+	"slab",
+	.recording = RECORD_WITH_ALL,
+};
+
 const struct analysis slab_analysis = {
-	.command = "slab",
+	.topic = &slab_topic,
 	.events = "kmalloc or kmem_cache_alloc events",
 	.needs = EVENT_BIT(EV_SLAB_ALLOC),
 	.parts = PARTS(&slab_part),
@@ -451,7 +457,7 @@ const struct analysis slab_analysis = {
 			   "{held_bytes} held[, {unconfirmed_bytes} unconfirmed]", &threads_table,
 			   "{comm}[ {tid}]", "held_bytes" }),
 	.adjust_reading = adjust_reading,
-	.prepare = memory_prepare,
+	.prepare = scope_open_symbols,
 	.state_size = sizeof(struct slab_state),
 	.open = begin,
 	.on[NOTICE_SLAB] = on_change,

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "analysis/period/definition.h"
-#include "analysis/period/request.h"
 #include "model/core/tasks.h"
+
+typedef VEC(struct instance *) instance_vec;
 
 /* Where an event stands: after `rank` others of that time, among those that periods look at. */
 struct event_place {

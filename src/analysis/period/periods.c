@@ -89,19 +89,18 @@ struct periods_state {
 	struct buffer captures;
 };
 
-static void adjust_reading(const struct request *request, struct read_request *reading)
+static void adjust_reading(const struct scope *scope, struct read_request *reading)
 {
-	period_request_pick(&request->periods, true, reading);
+	period_request_pick(&scope->asked->periods, true, reading);
 }
 
-static struct error *prepare(struct model *model, const struct request *request,
-			     warning_list *warnings)
+static struct error *prepare(const struct scope *scope)
 {
-	const struct period_request *periods = &request->periods;
-	struct matcher_settings settings = { periods->set, .out = periods->out };
+	struct model *model = scope->model;
+	const struct period_request *periods = &scope->asked->periods;
+	struct matcher_settings settings = { periods->set, periods->from_ns, .out = periods->out };
 
 	settings.keeps_trees = periods->out || periods->group_keys;
-	settings.from_ns = request->edges.count ? request->edges.items[0] : 0;
 	period_matcher_start(model, settings);
 	return NULL;
 }
@@ -110,7 +109,7 @@ static void open_scope(void *opaque)
 {
 	struct periods_state *state = opaque;
 
-	state->request = &state->scope->request->periods;
+	state->request = &state->scope->asked->periods;
 	state->periods = memory_new(state->request->set->periods.count, sizeof(*state->periods));
 	VEC_FOR_EACH(period, &state->request->set->periods)
 		state->periods[(*period)->index].descendants =
@@ -277,7 +276,7 @@ static void deinit(void *opaque)
 }
 
 const struct analysis periods_analysis = {
-	.command = "periods",
+	.topic = TOPIC("periods", .export = EXPORT_NOTHING),
 	.tables = TABLES({ &periods_table, VIEW_MAIN }, { &nesting_table, VIEW_MAIN },
 			 { &groups_table, VIEW_MAIN }, { &views_spec.histogram, VIEW_HISTOGRAM },
 			 { &views_spec.top, VIEW_TOP }, { &views_spec.log, VIEW_LOG }),

@@ -1,6 +1,7 @@
 /* What the user asks about periods. Zeroed, it asks for nothing. */
 #pragma once
 
+#include "analysis/period/instance.h"
 #include "read/reader.h"
 
 /* Whose work counts in the window of an instance. */
@@ -9,8 +10,6 @@ enum period_tasks {
 	PERIOD_THREAD, /* the one that began it */
 	PERIOD_PROCESS,
 };
-
-typedef VEC(struct instance *) instance_vec;
 
 struct period_request {
 	struct period_set *set; /* NULL if none is defined */
@@ -25,6 +24,7 @@ struct period_request {
 	uint64_t min_ns;
 	uint64_t slowest; /* only so many; 0 is all */
 
+	uint64_t from_ns;  /* the `periods` analysis lets none begin earlier */
 	instance_vec *out; /* if not NULL, the `periods` analysis leaves all closed roots here */
 };
 

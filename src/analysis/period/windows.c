@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "analysis/engine/run.h"
-
 #define FEWER_WINDOWS "choose some with --period-slowest, --period-min or --period-select"
 
 static uint64_t duration_ns(const struct period_window *window)
@@ -49,7 +47,7 @@ static void on_period(void *state, const void *notice)
 		windows->without_task++;
 		return;
 	}
-	if (++windows->found > MOST_INTERVALS && (!slowest || slowest > MOST_INTERVALS))
+	if (++windows->found > MOST_WINDOWS && (!slowest || slowest > MOST_WINDOWS))
 		return;
 	instance_captures(instance, &captures);
 	VEC_PUSH(&windows->all,
@@ -110,10 +108,10 @@ struct error *period_windows_plan(struct period_windows *windows, uint64_t last_
 
 	period_matcher_warn(windows->matcher, warnings);
 	period_matcher_finish(windows->matcher, last_ns);
-	if (MIN(windows->found, slowest ?: UINT64_MAX) > MOST_INTERVALS)
+	if (MIN(windows->found, slowest ?: UINT64_MAX) > MOST_WINDOWS)
 		return error_usage("--period would give %" PRIu64
 				   " reports, and the limit is %d; " FEWER_WINDOWS,
-				   windows->found, MOST_INTERVALS);
+				   windows->found, MOST_WINDOWS);
 	if (slowest)
 		keep_slowest(windows);
 	if (windows->without_task)
@@ -155,7 +153,7 @@ void period_windows_deinit(struct period_windows *windows)
 
 bool *period_window_tasks(const struct period_window *window, const struct scope *scope)
 {
-	enum period_tasks which = scope->request->periods.tasks;
+	enum period_tasks which = scope->asked->periods.tasks;
 	const struct task *all = scope->names->all.items;
 	const bool *filtered = scope->selection.tasks;
 	size_t count = scope->names->all.count;

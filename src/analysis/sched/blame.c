@@ -1,5 +1,5 @@
 /* Who held the CPU while each task waited for it. */
-#include "analysis/engine/analysis.h"
+#include "analysis/sched/sched.h"
 #include "model/history/track.h"
 #include "model/sched/queues.h"
 
@@ -39,10 +39,9 @@ struct blame_state {
 	KEYED(struct blame) pairs;
 };
 
-static struct error *prepare(struct model *model, const struct request *request,
-			     warning_list *warnings)
+static struct error *prepare(const struct scope *scope)
 {
-	if (request->min_ns || request->max_ns)
+	if (scope->bounds.min_ns || scope->bounds.max_ns)
 		return error_usage("--blame has no use for --min and --max");
 	return NULL;
 }
@@ -123,7 +122,7 @@ static void deinit(void *opaque)
 }
 
 const struct analysis blame_analysis = {
-	.command = "sched",
+	.topic = &sched_topic,
 	.events = "sched_switch events",
 	.needs = EVENT_BIT(EV_SWITCH),
 	.parts = PARTS(&queues_part),

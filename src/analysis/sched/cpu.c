@@ -1,5 +1,5 @@
 /* CPU time by task and by CPU. */
-#include "analysis/engine/analysis.h"
+#include "analysis/sched/cpu.h"
 #include "base/sparse.h"
 #include "model/core/cpus.h"
 
@@ -274,8 +274,17 @@ static void deinit(void *opaque)
 	VEC_FREE(&state->counters);
 }
 
+const struct topic cpu_topic = {
+	"cpu",
+	.summary = "CPU time by task and by CPU",
+	.examples = "kblame cpu --by tree perf.data\n"
+		    "kblame cpu --interval 1s --table cpus --format csv perf.data",
+	.listed_after = "why",
+	.recording = RECORD_WITH_TASKS_ONLY,
+};
+
 const struct analysis cpu_analysis = {
-	.command = "cpu",
+	.topic = &cpu_topic,
 	.events = "sched_switch events",
 	.needs = EVENT_BIT(EV_SWITCH),
 	.reads = EVENT_BIT(EV_MIGRATE),

@@ -119,8 +119,7 @@ static void on_interrupt(void *opaque, const void *notice)
 	const struct interrupt_notice *ended = notice;
 	const struct interrupt *interrupt = ended->interrupt;
 	uint64_t raise_ns = interrupt->begin_ns - interrupt->raised_ns;
-	bool is_whole = state->scope->request->times_whole_interrupts;
-	uint64_t ns = ended->own_ns + (is_whole ? interrupt->nested_ns : 0);
+	uint64_t ns = ended->own_ns;
 
 	if (!scope_filters_pass(state->scope, state->scope->model->current, ended->cpu))
 		return;
@@ -128,7 +127,7 @@ static void on_interrupt(void *opaque, const void *notice)
 	struct handler *handler = KEYED_AT(&state->handlers, (uintptr_t)interrupt->name,
 					   (uint64_t)interrupt->kind << 32 | interrupt->number);
 	handler->last = *interrupt;
-	if (interrupt->raised_ns && latency_selects(&state->views, is_whole ? ns : raise_ns)) {
+	if (interrupt->raised_ns && latency_selects(&state->views, raise_ns)) {
 		histogram_add(&handler->raises, raise_ns);
 		offer_row(state, ended, CLASS_RAISE, interrupt->raised_ns, raise_ns);
 	}
@@ -219,8 +218,17 @@ static void deinit(void *opaque)
 	latency_deinit(&state->views);
 }
 
+static const struct topic topic = {
+	"irq",
+	.summary = "Time in hard interrupts, softirqs and vectors",
+	.examples = "kblame irq --cpu 3 perf.data\n"
+		    "kblame irq --top --hist perf.data",
+	.listed_after = "sched",
+	.recording = RECORD_BY_DEFAULT,
+};
+
 const struct analysis irq_analysis = {
-	.command = "irq",
+	.topic = &topic,
 	.events = "interrupt events",
 	.needs = EVENT_BIT(EV_IRQ_EXIT) | EVENT_BIT(EV_SOFTIRQ_EXIT) | EVENT_BIT(EV_VECTOR_EXIT),
 	.parts = PARTS(&interrupts_part),

@@ -1,5 +1,5 @@
 /* How often each task took on each priority, as its context switches show it. */
-#include "analysis/engine/analysis.h"
+#include "analysis/sched/cpu.h"
 #include "base/sparse.h"
 #include "model/core/cpus.h"
 
@@ -74,7 +74,7 @@ static void deinit(void *opaque)
 }
 
 const struct analysis priorities_analysis = {
-	.command = "cpu",
+	.topic = &cpu_topic,
 	.events = "sched_switch events",
 	.needs = EVENT_BIT(EV_SWITCH),
 	.tables = TABLES({ &priorities_table, VIEW_BY_NAME }),

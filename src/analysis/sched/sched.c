@@ -1,4 +1,5 @@
 /* Waits for a CPU, and how each task's time divides among its states. */
+#include "analysis/sched/sched.h"
 #include "analysis/engine/latency.h"
 #include "base/sparse.h"
 #include "model/sched/interrupts.h"
@@ -237,9 +238,9 @@ static void report(void *opaque)
 }
 
 /* Only these tables name wakers. */
-static void adjust_reading(const struct request *request, struct read_request *reading)
+static void adjust_reading(const struct scope *scope, struct read_request *reading)
 {
-	if (request_wants(request, &waits.top) || request_wants(request, &waits.log))
+	if (scope_wants(scope, &waits.top) || scope_wants(scope, &waits.log))
 		reading->kinds |= INTERRUPT_KINDS;
 }
 
@@ -260,8 +261,19 @@ static void deinit(void *opaque)
 	latency_deinit(&state->views);
 }
 
+const struct topic sched_topic = {
+	"sched",
+	.summary = "Who waited for a CPU, and each task's time by state",
+	.examples = "kblame sched --top perf.data\n"
+		    "kblame sched --comm 'audio*' --log --min 2ms perf.data",
+	.listed_after = "cpu",
+	.culprit_option = "blame",
+	.culprit_help = "who held the CPU while each task waited",
+	.recording = RECORD_WITH_TASKS_ONLY,
+};
+
 const struct analysis sched_analysis = {
-	.command = "sched",
+	.topic = &sched_topic,
 	.events = "sched_switch events",
 	.needs = EVENT_BIT(EV_SWITCH),
 	.may_read = INTERRUPT_KINDS,

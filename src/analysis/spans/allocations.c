@@ -148,21 +148,21 @@ static void report(void *opaque)
 		visit_live(state, list_live);
 }
 
-static void adjust_reading(const struct request *request, struct read_request *reading)
+static void adjust_reading(const struct scope *scope, struct read_request *reading)
 {
 	/* A page's call site comes from its stack. */
-	reading->stacks |= request_wants(request, &span_allocations);
+	reading->stacks |= scope_wants(scope, &span_allocations);
 }
 
 const struct analysis allocations_analysis = {
-	.command = "export",
+	.topic = &export_topic,
 	.events = "slab or page events",
 	.needs = EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_PAGE_ALLOC),
 	.parts = PARTS(&slab_part, &pages_part),
 	.tables =
 		TABLES({ &span_allocations, VIEW_BY_NAME }, { &span_memory_levels, VIEW_BY_NAME }),
 	.adjust_reading = adjust_reading,
-	.prepare = memory_prepare,
+	.prepare = scope_open_symbols,
 	.state_size = sizeof(struct allocations_state),
 	.open = begin,
 	.on[NOTICE_SLAB] = on_slab,

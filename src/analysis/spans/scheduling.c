@@ -140,6 +140,11 @@ static void report_open_wakeups(void *opaque)
 }
 
 /* clang-format off */
+const struct topic export_topic = {
+"export",
+.export = EXPORT_ALL_TABLES,
+};
+
 const struct analysis tasks_analysis = {
 	SPANS_ANALYSIS(span_tasks), .report = report_tasks,
 };

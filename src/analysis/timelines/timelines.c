@@ -359,11 +359,11 @@ static void deinit(void *opaque)
 }
 
 const struct analysis timelines_analysis = {
-	.command = "report",
+	.topic = TOPIC("report", .export = EXPORT_NOTHING),
 	.parts = PARTS(&states_part, &slab_part, &pages_part, &block_part, &packets_part),
 	.tables =
 		TABLES({ &timelines_table, VIEW_BY_NAME }, { &timeline_gaps_table, VIEW_BY_NAME }),
-	.prepare = memory_prepare,
+	.prepare = scope_open_symbols,
 	.state_size = sizeof(struct timelines_state),
 	.open = begin,
 	.on[NOTICE_RUN] = on_run,

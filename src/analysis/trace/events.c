@@ -1,5 +1,5 @@
 /* Any event, with its fields as the trace has them. */
-#include "analysis/engine/analysis.h"
+#include "analysis/trace/events.h"
 #include "base/map.h"
 #include "base/nearest.h"
 
@@ -23,15 +23,22 @@ struct events_state {
 	struct nearest nearest;
 };
 
-static void adjust_reading(const struct request *request, struct read_request *reading)
+static const text_list *wanted_names(const struct scope *scope)
+{
+	static const text_list all;
+
+	return plan_options(scope->plan, &events_analysis) ?: &all;
+}
+
+static void adjust_reading(const struct scope *scope, struct read_request *reading)
 {
 	reading->every_event = reading->fields = true;
-	reading->names = &request->event_names;
+	reading->names = wanted_names(scope);
 }
 
 static void note_other_name(struct events_state *state, const char *name)
 {
-	const text_list *wanted = &state->scope->request->event_names;
+	const text_list *wanted = wanted_names(state->scope);
 
 	if (!wanted->count || map_get(&state->other_names, (uintptr_t)name, 0) != MAP_MISSING)
 		return;
@@ -82,9 +89,9 @@ static void on_event(void *opaque, const void *notice)
 static void report(void *opaque)
 {
 	const struct events_state *state = opaque;
-	const struct request *request = state->scope->request;
 
-	if (!state->has_any && request->event_names.count && !request_has_windows(request))
+	if (!state->has_any && wanted_names(state->scope)->count &&
+	    !window_is_cut_up(state->scope->asked))
 		warn_about(state->scope->warnings, "empty_selection", "no event matches%s",
 			   *state->nearest.hint && !state->has_name
 				   ? state->nearest.hint
@@ -97,7 +104,7 @@ static void deinit(void *opaque)
 }
 
 const struct analysis events_analysis = {
-	.command = "events",
+	.topic = TOPIC("events", .export = EXPORT_BY_NAME, .needs_own_pass = true),
 	.tables = TABLES({ &events_table, VIEW_MAIN }),
 	.adjust_reading = adjust_reading,
 	.state_size = sizeof(struct events_state),

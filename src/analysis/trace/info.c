@@ -78,7 +78,7 @@ struct info_state {
 	VEC(struct event) losses;
 };
 
-static void adjust_reading(const struct request *request, struct read_request *reading)
+static void adjust_reading(const struct scope *scope, struct read_request *reading)
 {
 	reading->every_event = true;
 	reading->kinds = EVENT_BIT(EV_KIND_COUNT) - 1;
@@ -180,10 +180,11 @@ static void report_analyses(struct scope *scope)
 		/* Events without their formats may be the very ones. */
 		bool is_absent = !supported && !scope->model->info->lacks_formats;
 		CLEANUP(freep)
-		char *remedy = memory_format("kblame record --for %s", analysis->command);
+		char *remedy = memory_format("kblame record --for %s", analysis->topic->name);
 
-		if (analysis->needs && !text_equal(analysis->command, "export"))
-			TABLE_ADD(table, cell_text(analysis->command), cell_text(analysis->events),
+		if (analysis->needs && !text_equal(analysis->topic->name, "export"))
+			TABLE_ADD(table, cell_text(analysis->topic->name),
+				  cell_text(analysis->events),
 				  cell_text(supported	? "yes"
 					    : is_absent ? "no"
 							: "unknown"),
@@ -240,7 +241,7 @@ static void deinit(void *opaque)
 }
 
 const struct analysis info_analysis = {
-	.command = "info",
+	.topic = TOPIC("info", .export = EXPORT_BY_NAME, .needs_own_pass = true),
 	.tables = TABLES({ &counts_table, VIEW_MAIN }, { &trace_table, VIEW_MAIN },
 			 { &cpus_table, VIEW_MAIN }, { &losses_table, VIEW_MAIN },
 			 { &analyses_table, VIEW_MAIN }),

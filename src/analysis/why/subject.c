@@ -114,7 +114,7 @@ uint64_t subject_alive_at_ns(const struct scope *scope)
 {
 	uint64_t ns = 0;
 
-	error_free(moment_resolve(&scope->request->alive_at, scope->model->info,
+	error_free(moment_resolve(&why_options(scope)->alive_at, scope->model->info,
 				  scope->facts->begin_ns, &ns));
 	return ns;
 }
@@ -138,9 +138,8 @@ static struct subject alive_at(const struct scope *scope)
 /* An instance counts where it ends, like any latency. */
 static struct subject worst_instance(const struct scope *scope, struct history *history)
 {
-	bool is_call = scope->request->worst == WORST_SYSCALL;
-	bool is_focused = !filters_select_tasks(&scope->request->filters) &&
-			  !scope->request->filters.all_tasks &&
+	bool is_call = why_options(scope)->worst == WORST_SYSCALL;
+	bool is_focused = !filters_select_tasks(scope->filters) && !scope->filters->all_tasks &&
 			  scope->model->info->subject_pids.count;
 	struct subject worst = { .span_name = is_call ? "the longest call"
 						      : "the longest wake-up wait" };
@@ -154,7 +153,7 @@ static struct subject worst_instance(const struct scope *scope, struct history *
 			continue;
 		while (track_find(history->store, track, span.end_ns, &span) &&
 		       span.end_ns <= scope->end_ns)
-			if (span.end_ns - span.begin_ns <= (scope->request->max_ns ?: UINT64_MAX) &&
+			if (span.end_ns - span.begin_ns <= (scope->bounds.max_ns ?: UINT64_MAX) &&
 			    span.end_ns - span.begin_ns > worst.end_ns - worst.begin_ns)
 				worst = (struct subject){
 					task, span.begin_ns, span.end_ns, worst.span_name,
@@ -174,7 +173,7 @@ static struct subject worst_period(const struct scope *scope)
 		uint64_t ns = span->end_ns - span->begin_ns;
 
 		if (ns > worst.end_ns - worst.begin_ns &&
-		    ns <= (scope->request->max_ns ?: UINT64_MAX) &&
+		    ns <= (scope->bounds.max_ns ?: UINT64_MAX) &&
 		    scope_filters_pass_task(scope, span->task))
 			worst = (struct subject){ span->task, span->begin_ns, span->end_ns,
 						  "the longest period", span->label };
@@ -184,14 +183,13 @@ static struct subject worst_period(const struct scope *scope)
 
 struct subject subject_choose(const struct scope *scope, struct history *history)
 {
-	const struct request *request = scope->request;
-	bool is_named = filters_select_tasks(&request->filters) || request->periods.tasks;
+	bool is_named = filters_select_tasks(scope->filters) || scope->asked->periods.tasks;
 
 	(void)VEC_REACH(&history->threads, scope->model->tasks.all.count - 1);
-	if (request->worst)
-		return request->worst == WORST_PERIOD ? worst_period(scope)
-						      : worst_instance(scope, history);
-	if (request->alive_at.kind)
+	if (why_options(scope)->worst)
+		return why_options(scope)->worst == WORST_PERIOD ? worst_period(scope)
+								 : worst_instance(scope, history);
+	if (why_options(scope)->alive_at.kind)
 		return alive_at(scope);
 	if (!is_named && task_is_thread(scope->period_task))
 		return (struct subject){ scope->period_task, scope->begin_ns, scope->end_ns,
@@ -200,7 +198,7 @@ struct subject subject_choose(const struct scope *scope, struct history *history
 	task_id id = is_named ? last_to_end(scope, history) : recorded_command(scope, history);
 	if (!id && !is_named && is_boot(scope->model))
 		return last_started(scope, history);
-	if (!subject_could_be(scope, id) && !is_named && request->wants_any_subject)
+	if (!subject_could_be(scope, id) && !is_named && why_options(scope)->wants_any_subject)
 		id = held_up_most(scope, history);
 	if (!subject_could_be(scope, id))
 		return (struct subject){ 0 };

@@ -4,6 +4,29 @@
 #include "analysis/engine/scope.h"
 #include "model/history/history.h"
 
+enum worst {
+	WORST_NONE,
+	WORST_SYSCALL,
+	WORST_WAKEUP,
+	WORST_PERIOD,
+};
+
+struct why_options {
+	enum worst worst;	/* the instance to explain */
+	struct moment alive_at; /* picks the task, whose path then covers the whole window */
+	bool wants_any_subject; /* if nothing singles a task out, the one held up most */
+	size_t history_bytes;	/* kept in memory; 0 for the usual */
+};
+
+extern const struct analysis why_analysis;
+
+static inline const struct why_options *why_options(const struct scope *scope)
+{
+	static const struct why_options usual;
+
+	return plan_options(scope->plan, &why_analysis) ?: &usual;
+}
+
 struct subject {
 	task_id task; /* TASK_UNKNOWN if nothing says which */
 	uint64_t begin_ns, end_ns;

@@ -99,35 +99,36 @@ struct why_state {
 	struct buffer words, detail;
 };
 
-static void adjust_reading(const struct request *request, struct read_request *reading)
+static void adjust_reading(const struct scope *scope, struct read_request *reading)
 {
 	reading->switch_stacks = true;
-	if (request->worst == WORST_PERIOD)
-		period_request_pick(&request->periods, true, reading);
+	if (why_options(scope)->worst == WORST_PERIOD)
+		period_request_pick(&scope->asked->periods, true, reading);
 }
 
-static struct error *prepare(struct model *model, const struct request *request,
-			     warning_list *warnings)
+static struct error *prepare(const struct scope *scope)
 {
+	struct model *model = scope->model;
 	struct history *history = model_use(model, &history_part);
 
-	if (request->filters.cpus.count)
+	if (scope->filters->cpus.count)
 		return error_usage("why has no use for --cpu: a path crosses CPUs");
-	history->keeps_calls = request->worst == WORST_SYSCALL;
-	history->keeps_wakeups = request->worst == WORST_WAKEUP;
-	if (request->worst == WORST_PERIOD)
-		period_spans_start(model, &request->periods);
-	if (request->history_bytes)
-		history->store->spill.budget_bytes = request->history_bytes;
-	return memory_prepare(model, request, warnings);
+	history->keeps_calls = why_options(scope)->worst == WORST_SYSCALL;
+	history->keeps_wakeups = why_options(scope)->worst == WORST_WAKEUP;
+	if (why_options(scope)->worst == WORST_PERIOD)
+		period_spans_start(model, &scope->asked->periods);
+	if (why_options(scope)->history_bytes)
+		history->store->spill.budget_bytes = why_options(scope)->history_bytes;
+	return scope_open_symbols(scope);
 }
 
 /* With --worst, an instance that ends in the window can begin long before it. */
-static void expect_window(const struct scope *window)
+static void expect_window(struct scope *window)
 {
 	struct history *history = model_use(window->model, &history_part);
 
-	if (!window->request->worst)
+	window->takes_later_names = why_options(window)->alive_at.kind;
+	if (!why_options(window)->worst)
 		history->store->keeps_from_ns = window->begin_ns;
 }
 
@@ -135,14 +136,14 @@ static bool awaits_events(const struct scope *window)
 {
 	struct history *history = model_use(window->model, &history_part);
 
-	if (window->request->worst == WORST_PERIOD ||
+	if (why_options(window)->worst == WORST_PERIOD ||
 	    window->model->now_ns < subject_alive_at_ns(window))
 		return true;
 
 	struct subject subject = subject_choose(window, history);
 	/* A task that sleeps from the start is not known before it wakes. */
-	if (!subject.task && !window->request->worst)
-		return filters_select_tasks(&window->request->filters);
+	if (!subject.task && !why_options(window)->worst)
+		return filters_select_tasks(window->filters);
 	return history_awaits_events(history, subject.task, subject.end_ns);
 }
 
@@ -347,7 +348,6 @@ static void report_totals(struct why_state *state, uint64_t wall_ns)
 static const char *command_for(struct why_state *state, task_id id)
 {
 	const struct scope *scope = state->scope;
-	const struct request *request = scope->request;
 	const struct task *task = model_task(scope->model, id);
 	const char *path = scope->model->info->path;
 	bool is_reused = task->is_dead && tasks_find(&scope->model->tasks, task->tid) != id;
@@ -355,10 +355,10 @@ static const char *command_for(struct why_state *state, task_id id)
 
 	words->size = 0;
 	buffer_format(words, "kblame why --tid %d ", task->tid);
-	if (request->begin.kind || request_has_windows(request))
+	if (scope->asked->begin.kind || window_is_cut_up(scope->asked))
 		buffer_format(words, "--begin +%" PRIu64 "ns ",
 			      scope->begin_ns - scope->facts->begin_ns);
-	if (request->end.kind || request_has_windows(request) || is_reused)
+	if (scope->asked->end.kind || window_is_cut_up(scope->asked) || is_reused)
 		buffer_format(words, "--end +%" PRIu64 "ns ",
 			      MIN(is_reused ? task->died_ns : UINT64_MAX, scope->end_ns) -
 				      scope->facts->begin_ns);
@@ -372,9 +372,9 @@ static void report_other_tasks(struct why_state *state)
 	struct scope *scope = state->scope;
 	struct table *others = scope_table(scope, &others_table);
 	struct table *candidates = scope_table(scope, &candidates_table);
-	bool is_named = filters_select_tasks(&scope->request->filters);
+	bool is_named = filters_select_tasks(scope->filters);
 
-	if (scope->request->worst || (state->subject.task && !is_named))
+	if (why_options(scope)->worst || (state->subject.task && !is_named))
 		return;
 	for (task_id id = FIRST_THREAD; id < scope->model->tasks.all.count; id++) {
 		const struct task *task = model_task(scope->model, id);
@@ -399,14 +399,14 @@ static void warn_of_what_is_missing(struct why_state *state)
 	/* Filters that match no task at all have been warned of. */
 	if (!state->subject.task &&
 	    (chosen->tasks ? !!memchr(chosen->tasks, true, chosen->task_count)
-			   : scope->request->worst) &&
-	    !request_has_windows(scope->request))
+			   : why_options(scope)->worst) &&
+	    !window_is_cut_up(scope->asked))
 		warn_about(scope->warnings, "empty_selection", "no such %s in the window",
-			   scope->request->worst == WORST_SYSCALL  ? "timed system call"
-			   : scope->request->worst == WORST_WAKEUP ? "wake-up"
-			   : scope->request->worst == WORST_PERIOD ? "period of a known thread"
-								   : "task lives");
-	if (scope->request->worst == WORST_PERIOD)
+			   why_options(scope)->worst == WORST_SYSCALL  ? "timed system call"
+			   : why_options(scope)->worst == WORST_WAKEUP ? "wake-up"
+			   : why_options(scope)->worst == WORST_PERIOD ? "period of a known thread"
+								       : "task lives");
+	if (why_options(scope)->worst == WORST_PERIOD)
 		period_spans_warn(scope);
 	if (!state->subject.task)
 		return;
@@ -427,7 +427,7 @@ static void report(void *opaque)
 	struct scope *scope = state->scope;
 	const struct subject *subject = &state->subject;
 
-	scope->error = moment_resolve(&scope->request->alive_at, scope->model->info,
+	scope->error = moment_resolve(&why_options(scope)->alive_at, scope->model->info,
 				      scope->facts->begin_ns, &(uint64_t){ 0 });
 	if (scope->error)
 		return;
@@ -459,7 +459,7 @@ static void deinit(void *opaque)
 }
 
 const struct analysis why_analysis = {
-	.command = "why",
+	.topic = TOPIC("why", .recording = RECORD_BY_DEFAULT, .needs_own_pass = true),
 	.events = "sched_switch events",
 	.needs = EVENT_BIT(EV_SWITCH),
 	.parts = PARTS(&history_part),

@@ -4,8 +4,7 @@
 #include "base/nearest.h"
 #include "base/outputs.h"
 #include "base/text.h"
-#include "cli/commands/boot.h"
-#include "dropin/lttng/front_end.h"
+#include "cli/args/command.h"
 
 struct parser {
 	struct invocation *invocation;
@@ -35,20 +34,17 @@ static const struct option *find_in_any_command(const char *word)
 {
 	const struct option *option = NULL;
 
-	for (const struct command *const *command = commands; *command && !option; command++)
+	for (const struct command *const *command = all_commands(); *command && !option; command++)
 		option = command_find_option(*command, word[1] == '-' ? 0 : word[1], word + 2);
 	return option;
 }
 
-static const struct command *command_named(const char *name, bool as_program)
+static const struct command *command_named(const char *name)
 {
-	for (const struct command *const *command = commands; *command; command++) {
-		const char *own = as_program ? (*command)->program : (*command)->name;
-
-		if (own && text_equal(own, name))
+	for (const struct command *const *command = all_commands(); *command; command++)
+		if ((*command)->name && text_equal((*command)->name, name))
 			return *command;
-	}
-	return as_program ? lttng_command_named(name) : NULL;
+	return NULL;
 }
 
 /* The first word that is neither an option nor an option's value, or the end. */
@@ -141,7 +137,7 @@ static struct error *refuse(const struct parser *parser, const char *word, const
 				   (int)strcspn(typed, "="), typed, nearest.word);
 	if (!find_in_any_command(word))
 		return error_usage("unknown option %.*s", length, word);
-	for (const struct command *const *other = commands; command->name && *other; other++)
+	for (const struct command *const *other = all_commands(); command->name && *other; other++)
 		if ((*other)->name && word[1] == '-' && command_find_option(*other, 0, word + 2))
 			buffer_format(&takers, "%s%s", takers.size ? ", " : "; it goes with ",
 				      (*other)->name);
@@ -212,10 +208,10 @@ char **invocation_choose_command(struct invocation *invocation, char **argv)
 {
 	char **named = NULL;
 
-	invocation->command = *argv ? command_named(basename(argv[0]), true) : NULL;
+	invocation->command = *argv ? command_of_program(basename(argv[0])) : NULL;
 	if (!invocation->command) {
 		named = first_operand(argv + !!*argv);
-		invocation->command = *named ? command_named(*named, false) : NULL;
+		invocation->command = *named ? command_named(*named) : NULL;
 		named = invocation->command ? named : NULL;
 	}
 	invocation->names_command = invocation->command;
@@ -232,7 +228,7 @@ static struct error *check_for_command(const struct invocation *invocation, bool
 		return NULL;
 
 	struct nearest nearest = { strpbrk(word, "./") ? "" : word };
-	for (const struct command *const *command = commands; *command; command++)
+	for (const struct command *const *command = all_commands(); *command; command++)
 		nearest_offer(&nearest, (*command)->name);
 	nearest_offer(&nearest, "--help");
 	nearest_offer(&nearest, "--version");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/vec.h"
+#include "base/text.h"
 
 enum exit_status {
 	STATUS_SUCCESS,
@@ -32,7 +32,13 @@ struct option {
 	 */
 	const char *choices;
 	option_lister *list_choices;
+	void (*end_help)(struct buffer *help); /* where it names those */
 };
+
+/* Its own copy. */
+char *option_help(const struct option *option);
+/* "START a, b and c" */
+struct error *error_none_of(const char *start, option_lister *list);
 
 struct option_group {
 	const char *title;
@@ -85,9 +91,12 @@ struct command {
 	void (*deinit_settings)(void *settings);
 };
 
-/* Ends with NULL. */
-extern const struct command *const commands[];
-extern const struct command summary_command; /* the default */
+/* In the order of the help. Ends with NULL. */
+const struct command *const *all_commands(void);
+/* What the binary does when it is called by this name; NULL for the usual. */
+const struct command *command_of_program(const char *program);
+/* The defaults, for a trace and for a boot archive. */
+extern const struct command summary_command, boot_command;
 
 /* By a letter, or else by the name up to any "=". NULL if there is none. */
 const struct option *command_find_option(const struct command *command, char letter,

@@ -3,9 +3,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/driver/report.h"
+#include "cli/driver/settings.h"
 #include "output/stream.h"
-#include "query/findings.h"
 
 struct completion {
 	const struct command *command;
@@ -23,46 +22,6 @@ static void completion_deinit(struct completion *completion)
 {
 	text_list_deinit(&completion->offered);
 	buffer_deinit(&completion->lines);
-}
-
-static void find_tables(const struct command *command, table_spec_list *into)
-{
-	CLEANUP(request_deinit) struct request request = { 0 };
-
-	if (command->list_tables) {
-		command->list_tables(into);
-		return;
-	}
-	report_choose_analyses(&request, command->name);
-	if (request.is_summary)
-		VEC_PUSH(into, &findings_table);
-	VEC_FOR_EACH(analysis, &request.analyses)
-		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
-			if (!request.is_summary || offer->in_summary)
-				VEC_PUSH(into, offer->spec);
-}
-
-void list_table_names(const struct command *command, text_list *into)
-{
-	table_spec_list tables = { 0 };
-
-	find_tables(command, &tables);
-	VEC_FOR_EACH(table, &tables)
-		VEC_PUSH(into, memory_copy_text((*table)->name));
-	VEC_FREE(&tables);
-}
-
-void list_column_names(const struct command *command, text_list *into)
-{
-	table_spec_list tables = { 0 };
-
-	find_tables(command, &tables);
-	VEC_FOR_EACH(table, &tables)
-		for (size_t at = 0; at < (*table)->column_count; at++)
-			if ((*table)->shape != SHAPE_LOG &&
-			    (*table)->columns[at].level != LEVEL_HIDDEN)
-				VEC_PUSH(into, memory_copy_text((*table)->columns[at].name));
-	VEC_FREE(&tables);
 }
 
 /* Offers `name` for what is typed from `start` on, if it begins so. */
@@ -111,8 +70,9 @@ static void offer_options(struct completion *completion)
 	for (const struct option_group *const *group = command->groups; group && *group; group++) {
 		for (const struct option *option = (*group)->options; option->name; option++) {
 			CLEANUP(freep) char *name = memory_format("--%s", option->name);
+			CLEANUP(freep) char *help = option_help(option);
 
-			offer(completion, typed, name, option->help);
+			offer(completion, typed, name, help);
 		}
 	}
 	offer(completion, typed, "--help", "print the options");
@@ -128,8 +88,8 @@ static void offer_operands(struct completion *completion)
 		text_split(completion->command->verbs, ' ', &verbs);
 	VEC_FOR_EACH(verb, &verbs)
 		offer(completion, completion->typed, *verb, "");
-	for (const struct command *const *each = commands; completion->can_name_command && *each;
-	     each++)
+	for (const struct command *const *each = all_commands();
+	     completion->can_name_command && *each; each++)
 		if ((*each)->name)
 			offer(completion, completion->typed, (*each)->name, (*each)->summary);
 }

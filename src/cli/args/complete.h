@@ -12,5 +12,3 @@
 
 /* `words` starts with PROGRAM, and ends with NULL. */
 struct error *print_completions(char **words);
-
-option_lister list_table_names, list_column_names;

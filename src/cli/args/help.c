@@ -32,7 +32,9 @@ static void add_groups(struct buffer *into, const struct command *command)
 			buffer_format(into, "--%s %s ", option->name, option->value ?: "");
 			buffer_repeat(into, " ",
 				      HELP_COLUMN - MIN(into->size - start, HELP_COLUMN));
-			buffer_format(into, "%s\n", option->help);
+
+			CLEANUP(freep) char *help = option_help(option);
+			buffer_format(into, "%s\n", help);
 		}
 	}
 }
@@ -43,7 +45,7 @@ static void add_table_names(struct buffer *into, const char *command)
 	const char *heading = "\nTables:";
 
 	for (const struct analysis *const *analysis = analyses; command && *analysis; analysis++) {
-		if (!text_equal((*analysis)->command, command))
+		if (!text_equal((*analysis)->topic->name, command))
 			continue;
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++) {
 			size_t width = strlen(offer->spec->name) + 2;
@@ -65,7 +67,7 @@ static void add_general_help(struct buffer *into)
 			"Says where each process's CPU time, memory and I/O went, and who made it "
 			"wait.\nTRACE is from LTTng, perf or ftrace; - is standard input.\n\n"
 			"Commands:\n");
-	for (const struct command *const *command = commands; *command; command++)
+	for (const struct command *const *command = all_commands(); *command; command++)
 		if ((*command)->name)
 			buffer_format(into, "  %-10s%s\n", (*command)->name, (*command)->summary);
 	add_groups(into, &summary_command);

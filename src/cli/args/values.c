@@ -64,3 +64,28 @@ struct error *option_repeated(void *target, const char *value)
 	VEC_PUSH((text_list *)target, memory_copy_text(value));
 	return NULL;
 }
+
+char *option_help(const struct option *option)
+{
+	struct buffer help = { 0 };
+
+	buffer_add_text(&help, option->help);
+	if (option->end_help)
+		option->end_help(&help);
+	return buffer_take_text(&help);
+}
+
+struct error *error_none_of(const char *start, option_lister *list)
+{
+	CLEANUP(text_list_deinit) text_list words = { 0 };
+	CLEANUP(buffer_deinit) struct buffer listed = { 0 };
+
+	list(NULL, &words);
+	VEC_FOR_EACH(word, &words)
+		buffer_format(&listed, "%s%s",
+			      word == words.items	  ? ""
+			      : word == &VEC_LAST(&words) ? " and "
+							  : ", ",
+			      *word);
+	return error_usage("%s %s", start, buffer_text(&listed));
+}

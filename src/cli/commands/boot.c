@@ -1,7 +1,6 @@
 #include "cli/commands/boot.h"
 
 #include "base/text.h"
-#include "cli/commands/memory.h"
 #include "cli/driver/results.h"
 #include "output/whole_file.h"
 
@@ -10,7 +9,7 @@ void boot_settings_deinit(void *opaque)
 	struct boot_settings *settings = opaque;
 
 	report_settings_deinit(&settings->report);
-	boot_request_deinit(&settings->boot);
+	boot_options_deinit(&settings->boot);
 }
 
 static struct error *parse_chart(void *target, const char *value)
@@ -58,7 +57,7 @@ static struct error *run_boot(struct invocation *invocation)
 		return error_usage("give the boot archive or trace to read");
 	TRY(plan_output(settings->chart_path));
 	settings->boot.wants_chart = settings->chart_path;
-	settings->report.request.boot = &settings->boot;
+	plan_add_options(&settings->report.request.plan, &boot_analysis, &settings->boot);
 	TRY(run_report_command(invocation));
 	return settings->boot.chart ? write_chart(settings->boot.chart, style, settings->chart_path)
 				    : NULL;

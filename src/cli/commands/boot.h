@@ -8,7 +8,7 @@
 
 struct boot_settings {
 	struct report_settings report;
-	struct boot_request boot;
+	struct boot_options boot;
 	struct chart_style style;
 	const char *chart_path;
 };
@@ -18,5 +18,3 @@ void boot_settings_deinit(void *settings);
 /* The file appears whole or not at all. */
 struct error *write_chart(const struct boot_chart *chart, const struct chart_style *style,
 			  const char *path);
-
-extern const struct command boot_command, pybootchartgui_command;

@@ -3,9 +3,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/commands/compare.h"
-#include "cli/commands/memory.h"
-#include "cli/commands/periods.h"
 #include "cli/driver/answer.h"
 #include "cli/driver/terminal.h"
 #include "query/check/blind_spots.h"
@@ -49,7 +46,7 @@ static struct error *read_rules(const struct check_settings *settings, rule_list
 {
 	CLEANUP(text_list_deinit) text_list paths = { 0 };
 
-	period_request_list_paths(&settings->report.request.periods, &paths);
+	period_request_list_paths(&settings->report.request.window.periods, &paths);
 
 	const text_list *periods = paths.count ? &paths : NULL;
 	VEC_FOR_EACH(source, &settings->sources) {
@@ -84,7 +81,7 @@ static struct error *check_inputs(const struct check_settings *settings, const r
 		uses_baseline |= rule->uses_baseline;
 		uses_periods |= rule->is_on_periods;
 	}
-	if (settings->report.request.periods.set && !uses_periods)
+	if (settings->report.request.window.periods.set && !uses_periods)
 		return error_usage("--period is given, but no rule speaks of a table of periods, "
 				   "as 'periods.max_ns < 5ms' does");
 	if (settings->baseline_path && !uses_baseline)
@@ -147,12 +144,13 @@ static struct error *run_check(struct invocation *invocation)
 	if (invocation->operands.count != 1)
 		return error_usage("give one trace, boot archive or saved result");
 	TRY(answer_check_options(&answer, &settings->report));
-	TRY(plan_periods(&settings->report.request, "check", false));
+	TRY(plan_periods(&settings->report.request, settings->report.request.window.periods.set,
+			 false));
 	TRY(read_rules(settings, &rules));
 	TRY(check_inputs(settings, &rules, path));
 	VEC_FOR_EACH(rule, &rules)
 		if (needs_whole_list(rule))
-			settings->report.request.top_rows = SIZE_MAX;
+			settings->report.request.bounds.top_rows = SIZE_MAX;
 	if (settings->baseline_path) {
 		TRY(load_baseline(settings, &rules, &baseline));
 		result_add_warnings(&baseline, settings->baseline_path, &answer.warnings);

@@ -1,7 +1,6 @@
 #include "query/diff.h"
 
 #include "base/text.h"
-#include "cli/commands/compare.h"
 #include "cli/driver/answer.h"
 
 struct diff_settings {

@@ -1,12 +1,10 @@
 /* kblame export and kblame sql. */
-#include "cli/commands/export.h"
-
 #include <unistd.h>
 
 #include "base/nearest.h"
 #include "base/text.h"
-#include "cli/commands/memory.h"
 #include "cli/driver/export_passes.h"
+#include "cli/driver/report.h"
 #include "cli/driver/terminal.h"
 #include "output/export/perfetto.h"
 #include "output/export/sqlite.h"
@@ -164,7 +162,7 @@ static struct error *print_result(const struct report_settings *settings,
 	struct printer printer = { .format = settings->format ?: &text_format,
 				   .out = { .fd = STDOUT_FILENO, .outlives_reader = true },
 				   .style = style_for_stdout(),
-				   .request = &settings->request,
+				   .plan = &settings->request.plan,
 				   .outcome = outcome,
 				   .has_limit = settings->has_limit,
 				   .limit = settings->limit,
@@ -201,7 +199,7 @@ static struct error *run_sql(struct invocation *invocation)
 	TRY(open_trace(settings, invocation->operands.items[1], &source));
 
 	struct request request = settings->request;
-	request.top_rows = settings->has_limit && !settings->limit ? SIZE_MAX : 0;
+	request.bounds.top_rows = settings->has_limit && !settings->limit ? SIZE_MAX : 0;
 	TRY(export_tables(source, &request, &names, database, &outcome));
 	database->finish(database, &outcome);
 	TRY(TAKE(database->error));

@@ -1,10 +1,8 @@
 /* kblame report: gathers the tables, timelines, chart and critical path, and writes the page. */
-#include "cli/commands/html.h"
-
 #include "analysis/boot/boot.h"
 #include "analysis/timelines/timelines.h"
+#include "analysis/why/subject.h"
 #include "base/text.h"
-#include "cli/commands/memory.h"
 #include "cli/driver/passes.h"
 #include "cli/driver/report.h"
 #include "cli/driver/terminal.h"
@@ -15,7 +13,7 @@
 #define USUAL_ROWS 1000
 #define PATH_TABLES "why_totals why_causes why_chain why_others why_candidates why_log"
 
-struct page_settings {
+struct html_settings {
 	struct report_settings report;
 	const char *output;
 };
@@ -23,7 +21,7 @@ struct page_settings {
 struct gathering {
 	struct report report; /* the tables of all passes */
 	struct outcome outcome;
-	struct boot_request boot;
+	struct boot_options boot;
 	struct path_timeline path;
 };
 
@@ -33,7 +31,7 @@ static void gathering_deinit(struct gathering *gathering)
 		table_free(*table);
 	VEC_FREE(&gathering->report.tables);
 	outcome_deinit(&gathering->outcome);
-	boot_request_deinit(&gathering->boot);
+	boot_options_deinit(&gathering->boot);
 	path_timeline_deinit(&gathering->path);
 }
 
@@ -62,23 +60,24 @@ static struct error *run_pass(struct gathering *gathering, struct source *source
 			   &gathering->outcome);
 }
 
-static void add_usual_tables(struct request *request, const char *of_commands)
+static void add_usual_tables(struct request *request, bool of_boot)
 {
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
-			if (text_in_words((*analysis)->command, of_commands) &&
+			if ((of_boot ? *analysis == &boot_analysis
+				     : topic_measures((*analysis)->topic)) &&
 			    (offer->view == VIEW_MAIN || offer->view == VIEW_DETAIL ||
 			     offer->view == VIEW_TOP))
-				request_add_table(request, offer->spec->name);
+				plan_add_table(&request->plan, offer->spec->name);
 }
 
 static struct error *gather_boot(struct gathering *gathering, struct source *source,
 				 struct request request)
 {
-	if (request.filters.tids.count || request.filters.cpus.count || request.by != BY_THREAD)
+	if (request.filters.tids.count || request.filters.cpus.count || request.by)
 		return error_usage("--tid, --cpu and --by do not apply to a boot archive");
-	add_usual_tables(&request, "boot");
-	request.boot = &gathering->boot;
+	add_usual_tables(&request, true);
+	plan_add_options(&request.plan, &boot_analysis, &gathering->boot);
 	TRY(run_pass(gathering, source, &request));
 	VEC_PUSH(&gathering->report.tables, timelines_of_boot(gathering->boot.chart->timeline));
 	return NULL;
@@ -86,19 +85,20 @@ static struct error *gather_boot(struct gathering *gathering, struct source *sou
 
 static void add_path_tables(struct request *request)
 {
+	static struct why_options options = { .wants_any_subject = true };
 	CLEANUP(text_list_deinit) text_list names = { 0 };
 
 	text_split(PATH_TABLES, ' ', &names);
 	VEC_FOR_EACH(name, &names)
-		request_add_table(request, *name);
-	request->wants_any_subject = true;
+		plan_add_table(&request->plan, *name);
+	plan_add_options(&request->plan, &why_analysis, &options);
 }
 
 static struct error *gather_path(struct gathering *gathering, struct source *source,
 				 struct request request)
 {
 	add_path_tables(&request);
-	request.by = BY_THREAD;
+	request.by = NULL;
 	return run_pass(gathering, source, &request);
 }
 
@@ -110,29 +110,28 @@ static struct error *gather_trace(struct gathering *gathering, struct source *so
 	bool has_all_cpus = !asked->filters.cpus.count;
 	/* Then the history is whole when the scope closes, so `why` needs no pass of its own. */
 	bool shares_pass =
-		has_all_cpus && !asked->end.kind && !filters_select_tasks(&asked->filters);
+		has_all_cpus && !asked->window.end.kind && !filters_select_tasks(&asked->filters);
 	struct analysis why;
 
-	request.is_summary = true;
-	request.boot = &gathering->boot;
-	add_usual_tables(&request, MEASURING_COMMANDS);
+	request.plan.is_summary = true;
+	plan_add_options(&request.plan, &boot_analysis, &gathering->boot);
+	add_usual_tables(&request, false);
 	if (has_all_cpus)
-		request_add_table(&request, "boot_processes");
-	VEC_PUSH(&request.analyses, &timelines_analysis);
-	VEC_PUSH(&request.tables, &timelines_table);
-	VEC_PUSH(&request.tables, &timeline_gaps_table);
+		plan_add_table(&request.plan, "boot_processes");
+	VEC_PUSH(&request.plan.analyses, &timelines_analysis);
+	VEC_PUSH(&request.plan.tables, &timelines_table);
+	VEC_PUSH(&request.plan.tables, &timeline_gaps_table);
 	if (shares_pass) {
 		add_path_tables(&request);
-		why = *VEC_LAST(&request.analyses);
+		why = *VEC_LAST(&request.plan.analyses);
 		why.looks_back = false;
-		VEC_LAST(&request.analyses) = &why;
+		VEC_LAST(&request.plan.analyses) = &why;
 	}
 	TRY(run_pass(gathering, source, &request));
 
 	VEC_FOR_EACH(table, &gathering->report.tables)
 		table_derive(*table);
-	VEC_PUSH(&gathering->report.tables,
-		 findings_from(&gathering->report, &gathering->outcome, asked));
+	VEC_PUSH(&gathering->report.tables, findings_from(&gathering->report, &gathering->outcome));
 	if (!(gathering->outcome.recorded & EVENT_BIT(EV_SWITCH)))
 		boot_chart_free(TAKE(gathering->boot.chart));
 	else if (has_all_cpus && !shares_pass)
@@ -150,7 +149,7 @@ static void spell_machine(struct buffer *words, const struct report_settings *se
 	add_shell_option(words, "arch", settings->arch ? arch_name(settings->arch) : NULL);
 }
 
-static struct error *write_page(const struct page_settings *settings, struct gathering *gathering,
+static struct error *write_page(const struct html_settings *settings, struct gathering *gathering,
 				const char *path, bool is_boot_archive)
 {
 	CLEANUP(buffer_deinit) struct buffer filters = { 0 };
@@ -179,9 +178,9 @@ static struct error *write_page(const struct page_settings *settings, struct gat
 	return write_whole_file(settings->output, &content);
 }
 
-static struct error *run_page(struct invocation *invocation)
+static struct error *run_html(struct invocation *invocation)
 {
-	struct page_settings *settings = invocation->settings;
+	struct html_settings *settings = invocation->settings;
 	struct request *request = &settings->report.request;
 	const char *path = invocation->operands.items[0];
 	CLEANUP(source_freep) struct source *source = NULL;
@@ -191,7 +190,7 @@ static struct error *run_page(struct invocation *invocation)
 	if (!settings->output || invocation->operands.count != 1)
 		return error_usage("give -o FILE and one trace or boot archive");
 	if (settings->report.has_limit)
-		request->top_rows = settings->report.limit ?: SIZE_MAX;
+		request->bounds.top_rows = settings->report.limit ?: SIZE_MAX;
 	settings->report.limit = settings->report.has_limit ? settings->report.limit : USUAL_ROWS;
 	TRY(report_plan_output(&settings->report, settings->output));
 	TRY(source_open_boot_or_trace(path, &source));
@@ -209,12 +208,12 @@ static struct error *run_page(struct invocation *invocation)
 
 /* clang-format off */
 static const struct option_group page_options = { "Page", OPTIONS(
-	{ "output", 'o', "FILE", "the page to write", option_text, offsetof(struct page_settings, output) },
+	{ "output", 'o', "FILE", "the page to write", option_text, offsetof(struct html_settings, output) },
 	{ "limit", 0, "N", "rows per table; 0 is all (default: 1000)", option_limit, 0 }) };
 
 const struct command html_command = {
-	"report", .operands = "TRACE|ARCHIVE", .settings_size = sizeof(struct page_settings),
-	.run = run_page, .deinit_settings = report_settings_deinit,
+	"report", .operands = "TRACE|ARCHIVE", .settings_size = sizeof(struct html_settings),
+	.run = run_html, .deinit_settings = report_settings_deinit,
 	.summary = "Write one HTML page with findings, timelines, charts and tables",
 	.groups = OPTION_GROUPS(&page_options, &one_window_selection_options, &grouping_options,
 				&symbol_options, &page_size_options, &reading_options),

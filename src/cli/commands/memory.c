@@ -1,25 +1,7 @@
 /* The commands on kernel memory. */
-#include "cli/commands/memory.h"
-
 #include "base/text.h"
-#include "cli/commands/periods.h"
+#include "cli/driver/report.h"
 #include "output/text/folded.h"
-
-#define SMALLEST_PAGE_BYTES KIB
-#define LARGEST_PAGE_BYTES MIB
-
-static struct error *parse_page_size(void *target, const char *value)
-{
-	const char *unit = value + strspn(value, "0123456789");
-	uint64_t bytes;
-
-	if (!text_scan_decimal(&value, *unit ? KIB : 1, &bytes) ||
-	    (*unit && !text_in_words(unit, "k K KiB")) || bytes & (bytes - 1) ||
-	    bytes < SMALLEST_PAGE_BYTES || bytes > LARGEST_PAGE_BYTES)
-		return error_usage("is not a page size such as 4096 or 64K");
-	*(uint32_t *)target = (uint32_t)bytes;
-	return NULL;
-}
 
 struct memory_settings {
 	struct report_settings report;
@@ -35,12 +17,12 @@ static struct error *run_with_stacks(struct invocation *invocation, const char *
 	if (!settings->folded)
 		return settings->live ? error_usage("--live goes with --folded")
 				      : run_report_command(invocation);
-	if (report->format || report->histogram || report->wide || report->request.interval_ns ||
-	    report->request.periods.set)
+	if (report->format || report->histogram || report->wide ||
+	    report->request.window.interval_ns || report->request.window.periods.set)
 		return error_usage(
 			"--folded goes with none of --format, --hist, --wide, --interval and "
 			"--period");
-	if (report->request.by == BY_TREE)
+	if (report->request.by && report->request.by->is_tree)
 		return error_usage(
 			"--folded would count a task again in each ancestor of --by tree");
 	if (!report->table_names.count)
@@ -70,21 +52,8 @@ static struct error *run_leaks(struct invocation *invocation)
 }
 
 #define AT(member) offsetof(struct report_settings, member)
-#define USUAL_OPTIONS                                                                   \
-	&grouping_options, &selection_options, &period_window_options, &output_options, \
-		&reading_options, &lami_options
 
 /* clang-format off */
-const struct option_group symbol_options = { "Symbols", OPTIONS(
-	{ "kallsyms", 0, "FILE", "the traced boot's /proc/kallsyms (default: in or beside the trace)",
-	  option_text, AT(request.symbol_files.kallsyms) },
-	{ "vmlinux", 0, "FILE", "the traced kernel's image, for names, files and lines",
-	  option_text, AT(request.symbol_files.vmlinux) }) };
-
-const struct option_group page_size_options = { "Pages", OPTIONS(
-	{ "page-size", 0, "SIZE", "the traced machine's, such as 64K, if the trace does not say",
-	  parse_page_size, AT(page_size_bytes) }) };
-
 static const struct option_group slab_options = { "Lifetimes", OPTIONS(
 	{ "hist", 0, NULL, "how long the freed objects had lived", option_flag, AT(histogram) }) };
 
@@ -105,7 +74,7 @@ static const struct option_group leak_flame_options = { "Flame graphs", OPTIONS(
 const struct command slab_command = {
 	"slab", MEMORY_COMMAND(run_slab),
 	.summary = "The kernel's heap by call site, task and cache",
-	.groups = OPTION_GROUPS(&slab_options, &flame_options, &symbol_options, USUAL_OPTIONS),
+	.groups = OPTION_GROUPS(&slab_options, &flame_options, &symbol_options, &grouping_options, USUAL_OPTIONS),
 	.examples = "kblame slab --sort allocated_bytes perf.data\n"
 		    "kblame slab --kallsyms kallsyms.txt --comm nginx ~/lttng-traces/web\n"
 		    "kblame slab --folded perf.data | flamegraph.pl --countname bytes > slab.svg",
@@ -114,7 +83,7 @@ const struct command slab_command = {
 const struct command pages_command = {
 	"pages", MEMORY_COMMAND(run_pages),
 	.summary = "Pages by task, call site, order and flags",
-	.groups = OPTION_GROUPS(&page_size_options, &flame_options, &symbol_options, USUAL_OPTIONS),
+	.groups = OPTION_GROUPS(&page_size_options, &flame_options, &symbol_options, &grouping_options, USUAL_OPTIONS),
 	.examples = "kblame pages --by tree perf.data\n"
 		    "kblame pages --interval 1s --table page_totals --format csv perf.data",
 };
@@ -123,16 +92,8 @@ const struct command leaks_command = {
 	"leaks", MEMORY_COMMAND(run_leaks),
 	.summary = "Kernel memory that is still held, by whom, and whether it grows",
 	.groups = OPTION_GROUPS(&page_size_options, &leak_flame_options, &symbol_options,
-				USUAL_OPTIONS),
+				&grouping_options, USUAL_OPTIONS),
 	.examples = "kblame leaks --by comm perf.data\n"
 		    "kblame leaks --folded --comm nginx perf.data",
-};
-
-const struct command pressure_command = {
-	"pressure", REPORT_COMMAND,
-	.summary = "Stalls for memory, kswapd's work and OOM kills",
-	.groups = OPTION_GROUPS(&latency_options, USUAL_OPTIONS),
-	.examples = "kblame pressure --by process perf.data\n"
-		    "kblame pressure --log --min 10ms perf.data",
 };
 /* clang-format on */

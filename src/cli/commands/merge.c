@@ -4,7 +4,6 @@
 
 #include "base/outputs.h"
 #include "cli/commands/boot.h"
-#include "cli/commands/compare.h"
 #include "cli/driver/answer.h"
 #include "query/outliers.h"
 #include "query/portable.h"

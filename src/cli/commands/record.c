@@ -8,10 +8,6 @@
 #include "cli/driver/terminal.h"
 #include "read/perf/counters.h"
 
-/* Not memory: most of it is freed where following the tasks does not show it. */
-#define TASK_ANALYSES "cpu,sched,syscalls,io"
-#define DEFAULT_ANALYSES TASK_ANALYSES ",irq,pages,pressure,why"
-#define ALL_ANALYSES DEFAULT_ANALYSES ",slab"
 #define SUGGESTED_GROWTH 4
 
 event_mask record_kinds_of_command(const char *command)
@@ -19,9 +15,35 @@ event_mask record_kinds_of_command(const char *command)
 	event_mask kinds = 0;
 
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
-		if (text_equal((*analysis)->command, command))
+		if (text_equal((*analysis)->topic->name, command))
 			kinds |= analysis_kinds(*analysis) | (*analysis)->may_read;
 	return kinds;
+}
+
+static void list_topics(enum topic_recording least, enum topic_recording most, text_list *into)
+{
+	for (const struct command *const *command = all_commands(); *command; command++)
+		for (const struct analysis *const *each = analyses; *each && (*command)->name;
+		     each++)
+			if (text_equal((*each)->topic->name, (*command)->name) &&
+			    topic_leader((*each)->topic) == *each &&
+			    (*each)->topic->recording >= least && (*each)->topic->recording <= most)
+				VEC_PUSH(into, memory_copy_text((*command)->name));
+}
+
+static void list_analyses(const struct command *command, text_list *into)
+{
+	list_topics(RECORD_IF_NAMED, RECORD_WITH_TASKS_ONLY, into);
+	VEC_PUSH(into, memory_copy_text("all"));
+}
+
+static void add_left_out(struct buffer *help)
+{
+	CLEANUP(text_list_deinit) text_list names = { 0 };
+
+	list_topics(RECORD_WITH_ALL, RECORD_WITH_ALL, &names);
+	VEC_FOR_EACH(name, &names)
+		buffer_format(help, "%s%s", *name, name == &VEC_LAST(&names) ? ")" : ", ");
 }
 
 static struct error *parse_analyses(void *target, const char *value)
@@ -30,11 +52,12 @@ static struct error *parse_analyses(void *target, const char *value)
 
 	text_split(value, ',', &names);
 	VEC_FOR_EACH(name, &names) {
-		if (!text_equal(*name, "all") && !record_kinds_of_command(*name))
-			return error_usage(
-				"is not a list of cpu, sched, irq, syscalls, io, pages, slab, "
-				"leaks, pressure, why and all");
-		text_split(text_equal(*name, "all") ? ALL_ANALYSES : *name, ',', target);
+		if (text_equal(*name, "all"))
+			list_topics(RECORD_WITH_ALL, RECORD_WITH_TASKS_ONLY, target);
+		else if (record_kinds_of_command(*name))
+			text_split(*name, ',', target);
+		else
+			return error_none_of("is not a list of", list_analyses);
 	}
 	return NULL;
 }
@@ -130,8 +153,8 @@ static void complete_request(struct record_settings *settings)
 	struct record_request *request = &settings->request;
 
 	if (!settings->analyses.count)
-		text_split(request->tasks_only ? TASK_ANALYSES : DEFAULT_ANALYSES, ',',
-			   &settings->analyses);
+		list_topics(request->tasks_only ? RECORD_WITH_TASKS_ONLY : RECORD_BY_DEFAULT,
+			    RECORD_WITH_TASKS_ONLY, &settings->analyses);
 	VEC_FOR_EACH(name, &settings->analyses)
 		request->kinds |= record_kinds_of_command(*name);
 	/* Only an analysis that follows descriptors is worth the probes. */
@@ -203,9 +226,8 @@ static struct error *run(struct invocation *invocation)
 
 /* clang-format off */
 static const struct option_group what_options = { "What to record", OPTIONS(
-	{ "for", 0, "LIST", "commands such as cpu,sched,io,pages,why, or all (default: all but slab)",
-	  parse_analyses, AT(analyses),
-	  .choices = "cpu sched irq syscalls io pages slab leaks pressure why all" },
+	{ "for", 0, "LIST", "commands such as cpu,sched,io,pages,why, or all (default: all but ",
+	  parse_analyses, AT(analyses), .list_choices = list_analyses, .end_help = add_left_out },
 	{ "duration", 0, "DURATION", "stop after this long, such as 10s", option_positive_duration,
 	  AT(request.duration_ns) },
 	{ "pid", 0, "LIST", "running processes to report on, in place of a command", parse_pids,

@@ -22,4 +22,4 @@ struct error *record_command_line(struct record_settings *settings, char *const 
 /* The operands of `kmem` start with the word "record". The flags are those that came before. */
 struct error *kmem_record(struct invocation *kmem, bool slab, bool page);
 
-extern const struct command record_command, kmem_record_command;
+extern const struct command record_command;

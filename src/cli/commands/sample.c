@@ -1,8 +1,7 @@
-#include "cli/commands/sample.h"
-
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "cli/args/command.h"
 #include "cli/driver/terminal.h"
 #include "record/sample/collector.h"
 

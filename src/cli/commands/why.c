@@ -1,12 +1,11 @@
-#include "cli/commands/why.h"
-
+#include "analysis/why/subject.h"
 #include "base/text.h"
-#include "cli/commands/memory.h"
-#include "cli/commands/periods.h"
+#include "cli/driver/report.h"
 #include "output/text/folded.h"
 
 struct why_settings {
 	struct report_settings report;
+	struct why_options why;
 	bool folded;
 };
 
@@ -40,44 +39,46 @@ static struct error *run_why(struct invocation *invocation)
 	struct why_settings *settings = invocation->settings;
 	struct report_settings *report = &settings->report;
 
-	if (report->request.max_ns && !report->request.worst)
+	if (report->request.bounds.max_ns && !settings->why.worst)
 		return error_usage("--max goes with --worst");
-	if (report->request.alive_at.kind &&
-	    (report->request.worst || !filters_select_tasks(&report->request.filters)))
+	if (settings->why.alive_at.kind &&
+	    (settings->why.worst || !filters_select_tasks(&report->request.filters)))
 		return error_usage(
 			"--alive-at goes with --tid, --pid or --comm, and not with --worst");
 	if (settings->folded) {
 		if (report->format || report->table_names.count || report->log || report->wide ||
-		    report->request.interval_ns ||
-		    (report->request.periods.set && report->request.worst != WORST_PERIOD))
+		    report->request.window.interval_ns ||
+		    (report->request.window.periods.set && settings->why.worst != WORST_PERIOD))
 			return error_usage("--folded goes with none of --format, --table, --log, "
 					   "--wide, --interval and the windows of --period");
 		VEC_PUSH(&report->table_names, memory_copy_text("why_stacks"));
 		report->format = &folded_time_format;
 	}
+	report->measures_periods = settings->why.worst == WORST_PERIOD;
+	plan_add_options(&report->request.plan, &why_analysis, &settings->why);
 	return run_report_command(invocation);
 }
 
 #define AT(member) offsetof(struct why_settings, member)
 
 /* clang-format off */
-static const struct option_group why_options = { "The path", OPTIONS(
+static const struct option_group path_options = { "The path", OPTIONS(
 	{ "worst", 0, "WHAT", "explain the longest syscall, wakeup wait, or period of the chosen tasks",
-	  parse_worst, AT(report.request.worst), .choices = "syscall wakeup period" },
+	  parse_worst, AT(why.worst), .choices = "syscall wakeup period" },
 	{ "max", 0, "DURATION", "with --worst, pass over longer ones, such as idle waits", option_duration,
-	  AT(report.request.max_ns) },
+	  AT(report.request.bounds.max_ns) },
 	{ "alive-at", 0, "TIME", "the task that lives at TIME, over the whole window: also before its birth",
-	  parse_time, AT(report.request.alive_at) },
+	  parse_time, AT(why.alive_at) },
 	{ "log", 0, NULL, "each segment, in time order", option_flag, AT(report.log) },
 	{ "folded", 0, NULL, "input for an off-CPU flame graph, in nanoseconds", option_flag, AT(folded) },
 	{ "memory", 0, "MIB", "history kept before it goes to a temporary file (default: 32)",
-	  parse_mebibytes, AT(report.request.history_bytes) }) };
+	  parse_mebibytes, AT(why.history_bytes) }) };
 
 const struct command why_command = {
 	"why", .operands = "TRACE", .settings_size = sizeof(struct why_settings), .run = run_why,
 	.deinit_settings = report_settings_deinit,
 	.summary = "A task's wall time, down to who or what it waited for",
-	.groups = OPTION_GROUPS(&why_options, &path_selection_options, &period_window_options,
+	.groups = OPTION_GROUPS(&path_options, &path_selection_options, &period_window_options,
 				&symbol_options, &output_options, &reading_options, &lami_options),
 	.examples = "kblame why --comm make perf.data\n"
 		    "kblame why --pid 1234 --worst syscall perf.data\n"

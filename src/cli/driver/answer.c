@@ -4,6 +4,7 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
+#include "cli/driver/report.h"
 #include "cli/driver/terminal.h"
 
 void answer_deinit(struct answer *answer)
@@ -90,10 +91,10 @@ struct error *answer_print(struct answer *answer, const struct report_settings *
 {
 	struct run_facts facts = result_facts(subject);
 	const struct trace_info info = { .format = facts.format ?: "mixed" };
-	const struct outcome outcome = { &info,
-					 facts.events,
-					 facts.lost_events,
-					 (uint32_t)MIN(facts.cpus, UINT32_MAX),
+	const struct outcome outcome = { .info = &info,
+					 .events = facts.events,
+					 .lost_events = facts.lost_events,
+					 .cpu_count = (uint32_t)MIN(facts.cpus, UINT32_MAX),
 					 .end_ns = facts.duration_ns,
 					 .warnings = answer->warnings };
 	CLEANUP(freep) char *order = report_order(settings);
@@ -101,7 +102,7 @@ struct error *answer_print(struct answer *answer, const struct report_settings *
 	struct printer printer = { .format = settings->format ?: &text_format,
 				   .out = { .fd = STDOUT_FILENO, .outlives_reader = true },
 				   .style = style_for_stdout(),
-				   .request = &settings->request,
+				   .plan = &settings->request.plan,
 				   .outcome = &outcome,
 				   .order = order,
 				   .has_limit = settings->has_limit,

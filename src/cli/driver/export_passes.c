@@ -4,46 +4,30 @@
 #include "cli/driver/passes.h"
 #include "query/arrange.h"
 
-#define WHOLE_EXPORT MEASURING_COMMANDS " why export"
-
-/* Looking back, or reading every event, changes what a pass means to the other analyses. */
-static const char *const commands_by_pass[] = { (MEASURING_COMMANDS " export"), "why", "events",
-						"info" };
-
 struct export_run {
 	struct exporter *exporter;
 	warning_list *warnings;
 };
-
-static size_t pass_of(const struct analysis *analysis)
-{
-	size_t pass = 0;
-
-	while (pass < ARRAY_SIZE(commands_by_pass) &&
-	       !text_in_words(analysis->command, commands_by_pass[pass]))
-		pass++;
-	return pass;
-}
 
 const struct table_spec *exportable_table(const char *name)
 {
 	const struct analysis *analysis = NULL;
 	const struct table_offer *offer = find_offer(name, &analysis);
 
-	return offer && pass_of(analysis) < ARRAY_SIZE(commands_by_pass) ? offer->spec : NULL;
+	return offer && analysis->topic->export != EXPORT_NOTHING ? offer->spec : NULL;
 }
 
 void list_exportable_tables(bool all, text_list *into)
 {
 	for (const struct analysis *const *each = analyses; *each; each++) {
-		const char *command = (*each)->command;
+		enum topic_export export = (*each)->topic->export;
 
 		for (const struct table_offer *offer = (*each)->tables; offer->spec; offer++) {
-			bool is_usual = offer->view == VIEW_MAIN || offer->view == VIEW_DETAIL ||
-					text_equal(command, "export");
+			bool is_usual = offer->view == VIEW_MAIN || offer->view == VIEW_DETAIL;
 
-			if (all ? pass_of(*each) < ARRAY_SIZE(commands_by_pass)
-				: is_usual && text_in_words(command, WHOLE_EXPORT))
+			if (all ? export != EXPORT_NOTHING
+				: export == EXPORT_ALL_TABLES ||
+					    (export == EXPORT_USUAL_TABLES && is_usual))
 				VEC_PUSH(into, memory_copy_text(offer->spec->name));
 		}
 	}
@@ -75,17 +59,24 @@ struct error *export_tables(struct source *source, const struct request *request
 {
 	struct export_run run = { exporter, &outcome->warnings };
 	const struct gatherer gatherer = { &run, log_row, add_tables, &exporter->error };
+	const struct analysis *const *alone = analyses;
 
-	for (size_t pass = 0; pass < ARRAY_SIZE(commands_by_pass); pass++) {
+	/* First those that can share a pass; then the others, the costliest last. */
+	while (*alone)
+		alone++;
+	for (;; alone--) {
 		struct request part = *request;
 		const struct analysis *analysis = NULL;
 
 		VEC_FOR_EACH(name, names)
-			if (find_offer(*name, &analysis) && pass_of(analysis) == pass)
-				request_add_table(&part, *name);
+			if (find_offer(*name, &analysis) &&
+			    *alone == (analysis->topic->needs_own_pass ? analysis : NULL))
+				plan_add_table(&part.plan, *name);
 		/* With no table at all, a pass still tells the trace's span. */
-		if (part.tables.count || (!names->count && !pass))
+		if (part.plan.tables.count || (!names->count && !*alone))
 			TRY(gather_pass(source, &part, gatherer, outcome));
+		if (alone == analyses)
+			break;
 	}
 	return NULL;
 }

@@ -15,16 +15,16 @@ struct error *lami_test_events(struct source *source, event_mask kinds, const ch
 	return is_usable ? NULL : error_new("%s: this trace has no %s", source->info.path, events);
 }
 
-struct error *lami_test_compatibility(struct source *source, const struct request *request)
+struct error *lami_test_compatibility(struct source *source, const struct plan *plan)
 {
 	event_mask needs = 0;
 
-	VEC_FOR_EACH(analysis, &request->analyses) {
+	VEC_FOR_EACH(analysis, &plan->analyses) {
 		if (!(*analysis)->needs)
 			return NULL;
 		needs |= (*analysis)->needs;
 	}
-	return needs ? lami_test_events(source, needs, request->analyses.items[0]->events) : NULL;
+	return needs ? lami_test_events(source, needs, plan->analyses.items[0]->events) : NULL;
 }
 
 void lami_progress_show(struct lami_progress *progress, struct stream *out, double fraction)

@@ -1,7 +1,7 @@
 /* How Trace Compass talks to an analysis, for --format lami and the lttng-*-mi commands. */
 #pragma once
 
-#include "analysis/engine/run.h"
+#include "analysis/engine/analysis.h"
 #include "cli/args/command.h"
 #include "output/stream.h"
 
@@ -31,7 +31,7 @@ static inline bool lami_is_probing(const struct lami_settings *settings)
 /* An error, which names the `events`, unless the trace has one of the kinds. */
 struct error *lami_test_events(struct source *source, event_mask kinds, const char *events);
 /* An error unless the trace has the events of at least one of the request's analyses. */
-struct error *lami_test_compatibility(struct source *source, const struct request *request);
+struct error *lami_test_compatibility(struct source *source, const struct plan *plan);
 
 struct lami_progress {
 	bool is_enabled;

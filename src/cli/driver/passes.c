@@ -42,15 +42,14 @@ struct error *gather_pass(struct source *source, struct request *request, struct
 	CLEANUP(outcome_deinit) struct outcome later = { 0 };
 
 	request->jobs = request->jobs ?: available_cpus();
-	request->top_rows = request->top_rows ?: USUAL_TOP_ROWS;
+	request->bounds.top_rows = request->bounds.top_rows ?: USUAL_TOP_ROWS;
 	progress_bar_init(&gathering.bar);
 
 	struct error *error =
 		analyses_run(source, request, &sink, outcome->info ? &later : outcome);
 	progress_bar_erase();
 	warning_list_append(&outcome->warnings, &later.warnings);
-	VEC_FREE(&request->analyses);
-	VEC_FREE(&request->tables);
+	plan_deinit(&request->plan);
 	return error;
 }
 

@@ -3,9 +3,6 @@
 
 #include "analysis/engine/run.h"
 
-/* Those whose usual tables an export and the HTML page hold. They can share a pass. */
-#define MEASURING_COMMANDS "cpu sched irq syscalls io pages slab leaks pressure"
-
 /* A top list is the one table that cannot be whole by default: it would hold every latency. */
 #define USUAL_TOP_ROWS 100
 
@@ -18,8 +15,8 @@ struct gatherer {
 };
 
 /*
- * Shows progress. Frees the request's lists of analyses and tables; its
- * other lists are borrowed. The first pass fills *outcome, and later ones add only their warnings.
+ * Shows progress. Frees the request's plan; its other lists are borrowed.
+ * The first pass fills *outcome, and later ones add only their warnings.
  */
 struct error *gather_pass(struct source *source, struct request *request, struct gatherer gatherer,
 			  struct outcome *outcome);

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "analysis/boot/boot.h"
 #include "base/outputs.h"
 #include "base/text.h"
-#include "cli/commands/boot.h"
 #include "cli/driver/passes.h"
 #include "cli/driver/results.h"
 #include "cli/driver/terminal.h"
@@ -69,71 +69,35 @@ static void tell_anomalies(const struct outcome *outcome)
 		tell("note: %s", buffer_text(&list));
 }
 
-char *report_order(const struct report_settings *settings)
-{
-	struct buffer order = { 0 };
-
-	VEC_FOR_EACH(column, &settings->sort_columns)
-		buffer_format(&order, "%s,", *column);
-	return buffer_take_text(&order);
-}
-
 static void session_init(struct session *session, const struct report_settings *settings)
 {
 	const struct request *request = &settings->request;
+	const struct boot_options *boot = plan_options(&request->plan, &boot_analysis);
 	struct printer *printer = &session->printer;
 
 	*printer = (struct printer){ .format = settings->format,
 				     .out = { .fd = STDOUT_FILENO },
 				     .style = style_for_stdout(),
-				     .request = request,
+				     .plan = &request->plan,
 				     .has_limit = settings->has_limit,
 				     .limit = settings->limit,
 				     .only_tables = &settings->table_names,
 				     .names_tables = settings->table_names.count };
 	printer->style.wide = settings->wide;
-	VEC_FOR_EACH(table, &request->tables)
+	VEC_FOR_EACH(table, &request->plan.tables)
 		if ((*table)->shape == SHAPE_LOG)
 			printer->log = *table;
 	/* What these ask for comes at the end, even if `head` has closed the pipe. */
-	printer->out.outlives_reader = settings->strict || settings->save_path ||
-				       (request->boot && request->boot->wants_chart);
-	session->ends_with_log = request->tables.count == 1 && !request_has_windows(request) &&
+	printer->out.outlives_reader =
+		settings->strict || settings->save_path || (boot && boot->wants_chart);
+	session->ends_with_log = request->plan.tables.count == 1 &&
+				 !window_is_cut_up(&request->window) &&
 				 !printer->out.outlives_reader;
 	progress_bar_init(&session->bar);
 	session->progress.is_enabled = settings->lami.wants_progress;
 	/* Rows that stream to the same screen would run into it. */
-	if ((printer->log || request_has_windows(request)) && isatty(STDOUT_FILENO))
+	if ((printer->log || window_is_cut_up(&request->window)) && isatty(STDOUT_FILENO))
 		session->bar.is_enabled = false;
-}
-
-void report_correct_trace_info(const struct report_settings *settings, struct trace_info *info)
-{
-	info->page_size_bytes = settings->page_size_bytes ?: info->page_size_bytes;
-	if (settings->arch) {
-		info->arch = settings->arch;
-		info->page_size_bytes =
-			info->page_size_bytes ?: arch_page_size_bytes(settings->arch);
-	}
-}
-
-struct error *report_refuse_trace_options(const struct report_settings *settings, const char *what)
-{
-	const char *option = settings->page_size_bytes		   ? "--page-size"
-			     : settings->arch			   ? "--arch"
-			     : settings->request.filters.all_tasks ? "--all-tasks"
-								   : NULL;
-
-	return option ? error_usage("%s applies to a trace, not to %s", option, what) : NULL;
-}
-
-struct error *report_plan_output(const struct report_settings *settings, const char *path)
-{
-	TRY(plan_output(path));
-	/* They may be opened late, or by this command not at all. */
-	input_at_path(settings->request.symbol_files.kallsyms);
-	input_at_path(settings->request.symbol_files.vmlinux);
-	return outputs_check();
 }
 
 static struct error *report_on_source(struct report_settings *settings, const char *command,
@@ -146,7 +110,7 @@ static struct error *report_on_source(struct report_settings *settings, const ch
 				       print_report, show_progress, &session.has_enough };
 
 	if (settings->lami.wants_test)
-		return lami_test_compatibility(source, &settings->request);
+		return lami_test_compatibility(source, &settings->request.plan);
 	if (source->boot)
 		TRY(report_refuse_trace_options(settings, "a boot archive"));
 	TRY(report_check_order(settings, &source->info));
@@ -181,7 +145,7 @@ struct error *report_on_trace(struct report_settings *settings, const char *comm
 
 	TRY(report_plan(settings, command));
 	TRY(saving_plan_output(settings));
-	TRY((settings->request.boot ? source_open_boot_or_trace : source_open)(path, &source));
+	TRY((text_equal(command, "boot") ? source_open_boot_or_trace : source_open)(path, &source));
 	return report_on_source(settings, command, source, ret_status);
 }
 
@@ -219,17 +183,17 @@ static struct error *report_on_operand(struct invocation *invocation)
 
 static struct error *print_metadata(const struct command *command, const struct table_spec *first)
 {
-	CLEANUP(request_deinit) struct request request = { 0 };
+	CLEANUP(plan_deinit) struct plan plan = { 0 };
 	CLEANUP(buffer_deinit) struct buffer text = { 0 };
 
 	if (first)
-		VEC_PUSH(&request.tables, first);
-	report_choose_analyses(&request, command->name);
-	VEC_FOR_EACH(analysis, &request.analyses)
+		VEC_PUSH(&plan.tables, first);
+	plan_command(&plan, command->name);
+	VEC_FOR_EACH(analysis, &plan.analyses)
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
-			VEC_PUSH(&request.tables, offer->spec);
-	VEC_PUSH(&request.tables, NULL);
-	lami_describe_tables(&text, request.tables.items, command->name, command->summary);
+			VEC_PUSH(&plan.tables, offer->spec);
+	VEC_PUSH(&plan.tables, NULL);
+	lami_describe_tables(&text, plan.tables.items, command->name, command->summary);
 	return print_text(buffer_text(&text));
 }
 

@@ -1,22 +1,63 @@
 /* Which analyses and tables a command line asks for, and whether its options fit them. */
 #include "base/nearest.h"
 #include "base/text.h"
-#include "cli/commands/periods.h"
 #include "cli/driver/passes.h"
+#include "cli/driver/settings.h"
 #include "cli/driver/terminal.h"
+#include "query/findings.h"
 
 static bool is_offered(const struct request *request, const struct table_offer *offer)
 {
-	return !request->is_summary || offer->in_summary;
+	return !request->plan.is_summary || offer->in_summary;
 }
 
-void report_choose_analyses(struct request *request, const char *command)
+void plan_command(struct plan *plan, const char *command)
 {
-	request->is_summary = text_equal(command, "summary");
+	plan->is_summary = text_equal(command, "summary");
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
-		if (request->is_summary ? !!(*analysis)->panels
-					: text_in_words((*analysis)->command, command))
-			VEC_PUSH(&request->analyses, *analysis);
+		if (plan->is_summary ? !!(*analysis)->panels
+				     : text_in_words((*analysis)->topic->name, command))
+			VEC_PUSH(&plan->analyses, *analysis);
+}
+
+static void find_tables(const struct command *command, table_spec_list *into)
+{
+	CLEANUP(plan_deinit) struct plan plan = { 0 };
+
+	if (command->list_tables) {
+		command->list_tables(into);
+		return;
+	}
+	plan_command(&plan, command->name);
+	if (plan.is_summary)
+		VEC_PUSH(into, &findings_table);
+	VEC_FOR_EACH(analysis, &plan.analyses)
+		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
+			if (!plan.is_summary || offer->in_summary)
+				VEC_PUSH(into, offer->spec);
+}
+
+void list_table_names(const struct command *command, text_list *into)
+{
+	table_spec_list tables = { 0 };
+
+	find_tables(command, &tables);
+	VEC_FOR_EACH(table, &tables)
+		VEC_PUSH(into, memory_copy_text((*table)->name));
+	VEC_FREE(&tables);
+}
+
+void list_column_names(const struct command *command, text_list *into)
+{
+	table_spec_list tables = { 0 };
+
+	find_tables(command, &tables);
+	VEC_FOR_EACH(table, &tables)
+		for (size_t at = 0; at < (*table)->column_count; at++)
+			if ((*table)->shape != SHAPE_LOG &&
+			    (*table)->columns[at].level != LEVEL_HIDDEN)
+				VEC_PUSH(into, memory_copy_text((*table)->columns[at].name));
+	VEC_FREE(&tables);
 }
 
 static struct error *choose_named_table(struct request *request, const char *name)
@@ -24,7 +65,7 @@ static struct error *choose_named_table(struct request *request, const char *nam
 	CLEANUP(buffer_deinit) struct buffer names = { 0 };
 	struct nearest nearest = { name };
 
-	VEC_FOR_EACH(analysis, &request->analyses) {
+	VEC_FOR_EACH(analysis, &request->plan.analyses) {
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++) {
 			if (!is_offered(request, offer))
 				continue;
@@ -32,15 +73,15 @@ static struct error *choose_named_table(struct request *request, const char *nam
 			nearest_offer(&nearest, offer->spec->name);
 			if (!text_equal(offer->spec->name, name))
 				continue;
-			if (!request_wants(request, offer->spec))
-				VEC_PUSH(&request->tables, offer->spec);
+			if (!plan_wants(&request->plan, offer->spec))
+				VEC_PUSH(&request->plan.tables, offer->spec);
 			return NULL;
 		}
 	}
 	const struct analysis *owner = NULL;
 	if (find_offer(name, &owner))
 		return error_usage("--table: '%s' is none of %s; 'kblame %s' has it", name,
-				   buffer_text(&names), owner->command);
+				   buffer_text(&names), owner->topic->name);
 	return error_usage("--table: '%s' is none of %s%s", name, buffer_text(&names),
 			   nearest.hint);
 }
@@ -59,7 +100,7 @@ static bool shows_view(const struct report_settings *settings, enum view view)
 	case VIEW_MAIN:
 		return is_json || !has_view_flag(settings);
 	case VIEW_DETAIL:
-		return is_json || settings->request.is_summary;
+		return is_json || settings->request.plan.is_summary;
 	case VIEW_TOP:
 		return settings->top;
 	case VIEW_HISTOGRAM:
@@ -78,32 +119,34 @@ static void choose_usual_tables(struct report_settings *settings)
 	struct request *request = &settings->request;
 	bool has_log = false;
 
-	VEC_FOR_EACH(analysis, &request->analyses) {
+	VEC_FOR_EACH(analysis, &request->plan.analyses) {
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++) {
 			bool is_log = offer->spec->shape == SHAPE_LOG;
 
-			if (!is_offered(request, offer) || request_wants(request, offer->spec) ||
+			if (!is_offered(request, offer) ||
+			    plan_wants(&request->plan, offer->spec) ||
 			    !shows_view(settings, offer->view) || (is_log && has_log))
 				continue;
-			VEC_PUSH(&request->tables, offer->spec);
+			VEC_PUSH(&request->plan.tables, offer->spec);
 			has_log |= is_log;
 		}
 	}
-	if (settings->format->has_one_table && !request->wants_findings)
-		request->tables.count = MIN(request->tables.count, 1);
+	if (settings->format->has_one_table && !request->plan.wants_findings)
+		request->plan.tables.count = MIN(request->plan.tables.count, 1);
 }
 
 static bool offers_wanted(const struct request *request, const struct analysis *analysis, int view)
 {
 	for (const struct table_offer *offer = analysis->tables; offer->spec; offer++)
-		if (request_wants(request, offer->spec) && (view < 0 || (int)offer->view == view))
+		if (plan_wants(&request->plan, offer->spec) &&
+		    (view < 0 || (int)offer->view == view))
 			return true;
 	return false;
 }
 
 static bool wants_view(const struct request *request, enum view view)
 {
-	VEC_FOR_EACH(analysis, &request->analyses)
+	VEC_FOR_EACH(analysis, &request->plan.analyses)
 		if (offers_wanted(request, *analysis, (int)view))
 			return true;
 	return false;
@@ -113,15 +156,15 @@ static void drop_idle_analyses(struct request *request)
 {
 	size_t kept = 0;
 
-	VEC_FOR_EACH(analysis, &request->analyses)
+	VEC_FOR_EACH(analysis, &request->plan.analyses)
 		if (offers_wanted(request, *analysis, -1))
-			request->analyses.items[kept++] = *analysis;
-	request->analyses.count = kept;
+			request->plan.analyses.items[kept++] = *analysis;
+	request->plan.analyses.count = kept;
 }
 
 static const struct column *find_wanted_column(const struct request *request, const char *name)
 {
-	VEC_FOR_EACH(table, &request->tables)
+	VEC_FOR_EACH(table, &request->plan.tables)
 		for (size_t at = 0; (*table)->shape != SHAPE_LOG && at < (*table)->column_count;
 		     at++)
 			if (text_equal((*table)->columns[at].name, name))
@@ -134,7 +177,7 @@ static struct error *check_tables(const struct report_settings *settings)
 	const struct request *request = &settings->request;
 	size_t logs = 0;
 
-	VEC_FOR_EACH(table, &request->tables)
+	VEC_FOR_EACH(table, &request->plan.tables)
 		logs += (*table)->shape == SHAPE_LOG;
 	if (logs > 1)
 		return error_usage("only one log can be printed at a time");
@@ -147,10 +190,10 @@ static struct error *check_tables(const struct report_settings *settings)
 	    (settings->culprits && !wants_view(request, VIEW_CULPRITS)) ||
 	    (settings->log && !wants_view(request, VIEW_LOG)))
 		return error_usage("--table leaves out the table that another option asks for");
-	if (request->by != BY_THREAD && !find_wanted_column(request, "task"))
+	if (request->by && !find_wanted_column(request, "task"))
 		return error_usage(
 			"--by applies to tables with a row per task, and there is none here");
-	if (request->max_ns && request->min_ns > request->max_ns)
+	if (request->bounds.max_ns && request->bounds.min_ns > request->bounds.max_ns)
 		return error_usage("--min is above --max");
 	return NULL;
 }
@@ -169,18 +212,19 @@ struct error *report_plan(struct report_settings *settings, const char *command)
 
 	settings->format = settings->format ?: &text_format;
 	request->jobs = request->jobs ?: available_cpus();
-	request->top_rows = settings->has_limit ? settings->limit : USUAL_TOP_ROWS;
-	report_choose_analyses(request, command);
-	request->wants_findings = request->is_summary && wants_findings(settings);
+	request->bounds.top_rows = settings->has_limit ? settings->limit : USUAL_TOP_ROWS;
+	plan_command(&request->plan, command);
+	request->plan.wants_findings = request->plan.is_summary && wants_findings(settings);
 	VEC_FOR_EACH(name, &settings->table_names)
-		if (!request->wants_findings || !text_equal(*name, "findings"))
+		if (!request->plan.wants_findings || !text_equal(*name, "findings"))
 			TRY(choose_named_table(request, *name));
-	if (!settings->table_names.count || request->wants_findings)
+	if (!settings->table_names.count || request->plan.wants_findings)
 		choose_usual_tables(settings);
 	drop_idle_analyses(request);
 	/* A table that was asked for by name must say why it is empty. */
-	request->is_summary &= !settings->table_names.count || request->wants_findings;
-	TRY(plan_periods(request, command, lami_is_probing(&settings->lami)));
+	request->plan.is_summary &= !settings->table_names.count || request->plan.wants_findings;
+	TRY(plan_periods(request, settings->measures_periods || text_equal(command, "periods"),
+			 lami_is_probing(&settings->lami)));
 	return check_tables(settings);
 }
 
@@ -192,8 +236,7 @@ static bool can_sort_by(const struct request *request, const struct trace_info *
 	VEC_FOR_EACH(counter, &info->counter_names)
 		if (text_equal(*counter, name) && find_wanted_column(request, "cpu_ns"))
 			return true;
-	if (request->by != BY_THREAD &&
-	    text_in_words(name, request->by == BY_TREE ? "tasks ppid depth" : "tasks"))
+	if (request->by && grouping_adds_column(request->by, name))
 		return true;
 	return column && column->level != LEVEL_HIDDEN;
 }
@@ -219,12 +262,12 @@ struct error *report_check_order(const struct report_settings *settings,
 {
 	const struct request *request = &settings->request;
 
-	if (settings->sort_columns.count && request->tables.count == 1 &&
-	    request->tables.items[0]->shape == SHAPE_LOG)
+	if (settings->sort_columns.count && request->plan.tables.count == 1 &&
+	    request->plan.tables.items[0]->shape == SHAPE_LOG)
 		return error_usage("--sort: a log is always in time order");
 	VEC_FOR_EACH(name, &settings->sort_columns)
 		if (!can_sort_by(request, info, *name + (**name == '+' || **name == '-')))
-			return report_refuse_order(*name, request->tables.items,
-						   request->tables.count);
+			return report_refuse_order(*name, request->plan.tables.items,
+						   request->plan.tables.count);
 	return NULL;
 }

@@ -1,9 +1,9 @@
 #include "cli/driver/results.h"
 
+#include "analysis/boot/boot.h"
 #include "base/file.h"
 #include "base/outputs.h"
 #include "base/text.h"
-#include "cli/commands/boot.h"
 #include "cli/driver/passes.h"
 #include "output/whole_file.h"
 #include "query/findings.h"
@@ -51,8 +51,7 @@ static struct error *keep_tables(void *context, struct report *report)
 	VEC_FOR_EACH(table, &report->tables)
 		table_derive(*table);
 	if (loader->wants_findings) {
-		struct table *findings =
-			findings_from(report, &loader->outcome, &loader->settings->request);
+		struct table *findings = findings_from(report, &loader->outcome);
 
 		VEC_PUSH(&report->tables, findings);
 	}
@@ -83,17 +82,17 @@ static struct error *run_pass(struct loader *loader, const struct analysis *alon
 {
 	struct request request = loader->settings->request; /* whose filters it borrows */
 
-	request.is_summary = true;
-	request.wants_findings =
+	request.plan.is_summary = true;
+	request.plan.wants_findings =
 		!alone && loader->wanted && is_wanted(loader->wanted, &findings_table);
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
 			if ((alone ? *analysis == alone : !!(*analysis)->panels) &&
 			    wants_offer(loader, *analysis, offer))
-				request_add_table(&request, offer->spec->name);
-	if (!request.tables.count)
+				plan_add_table(&request.plan, offer->spec->name);
+	if (!request.plan.tables.count)
 		return NULL;
-	loader->wants_findings = request.wants_findings;
+	loader->wants_findings = request.plan.wants_findings;
 	return gather_pass(loader->source, &request, (struct gatherer){ loader, NULL, keep_tables },
 			   &loader->outcome);
 }
@@ -112,7 +111,7 @@ static struct error *analyse(const char *path, const struct report_settings *set
 			TRY(run_pass(&loader, *analysis));
 	loader.outcome.info = &loader.source->info;
 	ret->is_from_trace = !loader.source->boot;
-	result_describe_run(ret, &loader.outcome, &settings->request, NULL);
+	result_describe_run(ret, &loader.outcome, NULL);
 	return NULL;
 }
 
@@ -140,8 +139,8 @@ static struct error *read_saved(const char *path, const struct report_settings *
 	CLEANUP(buffer_deinit) struct buffer content = { 0 };
 	const struct request *request = &settings->request;
 
-	if (request->begin.kind || request->end.kind || filters_select_tasks(&request->filters) ||
-	    request->filters.cpus.count)
+	if (request->window.begin.kind || request->window.end.kind ||
+	    filters_select_tasks(&request->filters) || request->filters.cpus.count)
 		return error_usage("'%s' is a saved result, to which no window or filter can be "
 				   "applied; give them to 'kblame summary --save'",
 				   path);
@@ -194,16 +193,16 @@ struct error *saving_plan(struct report_settings *settings, const char *command)
 
 	if (!settings->save_path)
 		return settings->host ? error_usage("--host needs --save") : NULL;
-	if (request_has_windows(request) || request->by == BY_PROCESS || request->by == BY_TREE)
+	if (window_is_cut_up(&request->window) || (request->by && !request->by->is_portable))
 		return error_usage(
 			"--save keeps one window with a row per command, so it cannot go "
 			"with --interval, --period, --by process or --by tree");
-	settings->shown_tables = request->tables.count;
+	settings->shown_tables = request->plan.tables.count;
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
 			if (result_holds(*analysis, offer) &&
 			    is_boot == (*analysis == &boot_analysis))
-				request_add_table(request, offer->spec->name);
+				plan_add_table(&request->plan, offer->spec->name);
 	return NULL;
 }
 
@@ -213,19 +212,19 @@ struct error *saving_finish(struct report_settings *settings, const struct outco
 	CLEANUP(result_deinit) struct result result = { 0 };
 	size_t kept = 0;
 
-	settings->request.tables.count = settings->shown_tables;
+	settings->request.plan.tables.count = settings->shown_tables;
 	VEC_FOR_EACH(table, &report->tables) {
 		const struct analysis *analysis = NULL;
 		const struct table_offer *offer = find_offer((*table)->spec->name, &analysis);
 
 		if (result_holds(analysis, offer))
 			result_add_table(&result, *table, report->end_ns - report->begin_ns);
-		if (request_wants(&settings->request, (*table)->spec))
+		if (plan_wants(&settings->request.plan, (*table)->spec))
 			report->tables.items[kept++] = *table;
 		else
 			table_free(*table);
 	}
 	report->tables.count = kept;
-	result_describe_run(&result, outcome, &settings->request, settings->host);
+	result_describe_run(&result, outcome, settings->host);
 	return result_save(&result, settings->save_path);
 }

@@ -1,7 +1,7 @@
 /* Results on their way in and out: from traces, boots and saved files, and into saved files. */
 #pragma once
 
-#include "cli/driver/report.h"
+#include "cli/driver/settings.h"
 #include "query/result.h"
 
 typedef VEC(const struct table_spec *) spec_list;

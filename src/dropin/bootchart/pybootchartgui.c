@@ -92,9 +92,9 @@ static struct error *analyse(struct renderer_settings *settings, char *const *in
 	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
 
 	settings->common.boot.wants_chart = true;
-	request->boot = &settings->common.boot;
+	plan_add_options(&request->plan, &boot_analysis, &settings->common.boot);
 	TRY(report_plan(&settings->common.report, "boot"));
-	request->tables.count = 0;
+	request->plan.tables.count = 0;
 	if (inputs[1] || (boot_file_has_samples(inputs[0]) && path_is_file(inputs[0])))
 		TRY(source_open_boot_logs(inputs, &source));
 	else

@@ -4,9 +4,10 @@
 
 #include "base/nearest.h"
 #include "base/text.h"
-#include "cli/commands/memory.h"
 #include "cli/commands/record.h"
+#include "cli/driver/report.h"
 #include "cli/driver/terminal.h"
+#include "dropin/dropin.h"
 #include "dropin/kmem/layout.h"
 
 /* As perf's. */
@@ -107,13 +108,14 @@ static struct error *parse_time(void *target, const char *value)
 	struct request *request = target;
 
 	text_split(value, ',', &edges);
-	if (edges.count > 2 || !parse_edge(edges.items[0], &request->begin) ||
-	    !parse_edge(edges.count > 1 ? edges.items[1] : "", &request->end))
+	if (edges.count > 2 || !parse_edge(edges.items[0], &request->window.begin) ||
+	    !parse_edge(edges.count > 1 ? edges.items[1] : "", &request->window.end))
 		return error_usage("is not START,STOP in seconds, such as 1234.5,1236");
-	if (request->begin.kind == request->end.kind && request->begin.ns > request->end.ns)
+	if (request->window.begin.kind == request->window.end.kind &&
+	    request->window.begin.ns > request->window.end.ns)
 		return error_usage("stops before it starts");
 	/* perf includes the events at the end. */
-	request->end.ns = add_saturating(request->end.ns, 1);
+	request->window.end.ns = add_saturating(request->window.end.ns, 1);
 	return NULL;
 }
 

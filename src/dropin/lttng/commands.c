@@ -1,5 +1,6 @@
 /* The names by which the binary is an lttng-* command. data/lttng/meson.build lists them too. */
 #include "base/text.h"
+#include "dropin/dropin.h"
 #include "dropin/lttng/front_end.h"
 
 /* clang-format off */

@@ -158,10 +158,10 @@ static void apply_bounds(const struct lttng_options *options, struct request *re
 	double min_ns = ceil(options->min_us.value * (double)NS_PER_US - margin_ns);
 	double max_ns = floor(options->max_us.value * (double)NS_PER_US + margin_ns);
 
-	request->min_ns = (uint64_t)MAX(min_ns, 0);
-	request->max_ns = (uint64_t)MAX(max_ns, 0);
-	if (options->max_us.is_set && !request->max_ns)
-		request->min_ns = UINT64_MAX;
+	request->bounds.min_ns = (uint64_t)MAX(min_ns, 0);
+	request->bounds.max_ns = (uint64_t)MAX(max_ns, 0);
+	if (options->max_us.is_set && !request->bounds.max_ns)
+		request->bounds.min_ns = UINT64_MAX;
 }
 
 struct error *lttng_settings_apply(struct lttng_settings *settings,
@@ -184,10 +184,11 @@ struct error *lttng_settings_apply(struct lttng_settings *settings,
 	options->cpus = &request->filters.cpus;
 	TRY(lttng_parse_ids("tid", settings->tids, INT32_MAX, &request->filters.tids));
 	if (settings->procnames && *settings->procnames)
-		text_split(settings->procnames, ',', &request->filters.comms_at_the_time);
+		text_split(settings->procnames, ',', &settings->counting.procnames);
 	apply_bounds(options, request);
 	TRY(lttng_periods_apply(settings, command->family == &lttng_periods));
-	command->family->plan(options, request);
+	command->family->add_tables(options, &request->plan);
+	lttng_count_as_original(&settings->counting, options, request);
 	return NULL;
 }
 
@@ -197,6 +198,8 @@ void lttng_settings_deinit(void *opaque)
 
 	lttng_period_settings_deinit(&settings->periods);
 	request_deinit(&settings->request);
+	VEC_FREE(&settings->edges.times_ns);
+	text_list_deinit(&settings->counting.procnames);
 	VEC_FREE(&settings->options.irqs);
 	VEC_FREE(&settings->options.softirqs);
 }

@@ -1,7 +1,7 @@
 /* The instances that the lttng-period* commands report on, and their figures by group. */
 #pragma once
 
-#include "analysis/engine/request.h"
+#include "analysis/engine/selection.h"
 #include "analysis/period/groups.h"
 #include "analysis/period/request.h"
 #include "base/histogram.h"

@@ -9,7 +9,7 @@ const struct option_group lttng_period_options = { "Periods (see kblame-periods(
 	{ "period", 0, "DEFINITION", "'[NAME[(PARENT)]] : BEGIN [: END]' (repeatable)", option_repeated,
 	  AT(periods.definitions) },
 	{ "period-captures", 0, "LIST", "'NAME : AT_BEGIN : AT_END': fields to show (repeatable)",
-	  option_repeated, AT(request.periods.captures) },
+	  option_repeated, AT(request.window.periods.captures) },
 	{ "period-begin", 0, "EVENT", "deprecated: the event that begins a period", option_text,
 	  AT(periods.begin) },
 	{ "period-end", 0, "EVENT", "deprecated: the one that ends it (default: the same)", option_text,
@@ -113,7 +113,7 @@ static struct error *define(struct lttng_period_settings *settings, struct perio
 struct error *lttng_periods_apply(struct lttng_settings *settings, bool measures)
 {
 	struct lttng_period_settings *own = &settings->periods;
-	struct period_request *request = &settings->request.periods;
+	struct period_request *request = &settings->request.window.periods;
 	struct lttng_options *options = &settings->options;
 
 	TRY(define(own, request));

@@ -84,7 +84,7 @@ static void show_warnings(const struct session *session, const struct outcome *o
 {
 	CLEANUP(warning_list_deinit) warning_list missing = { 0 };
 
-	VEC_FOR_EACH(analysis, &session->settings->request.analyses)
+	VEC_FOR_EACH(analysis, &session->settings->request.plan.analyses)
 		warn_if_missing(&missing, outcome, (*analysis)->needs, (*analysis)->events);
 	warn_if_missing(&missing, outcome, session->family->needs, session->family->events);
 	VEC_FOR_EACH(warning, &missing)
@@ -96,15 +96,17 @@ static void show_warnings(const struct session *session, const struct outcome *o
 
 static struct error *analyse(struct session *session, struct source *source)
 {
-	const struct request *request = &session->settings->request;
+	struct lttng_settings *settings = session->settings;
 	const struct run_sink sink = { session, open_scope, log_row, print_report, show_progress };
 	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
 
 	session->prefix = "Error: Cannot run analysis: ";
 	if (!session->settings->hides_progress && !session->output.options->is_mi)
 		progress_bar_init(&session->bar);
-	if (request->edges.count)
-		TRY(analyses_run(source, request, &sink, &outcome));
+	if (settings->edges.times_ns.count) {
+		edges_apply(&settings->edges, &settings->request.window);
+		TRY(analyses_run(source, &settings->request, &sink, &outcome));
+	}
 	lami_progress_show(&session->progress, &session->output.text, 1);
 	TRY(lttng_output_finish(session->family, &session->output));
 	show_warnings(session, &outcome);
@@ -126,7 +128,7 @@ static struct error *read_trace(struct session *session, const char *path)
 	if (source->reader->find_spans)
 		TRY(source->reader->find_spans(source->reader, &spans));
 	if (settings->lami.wants_test) {
-		TRY(lami_test_compatibility(source, &settings->request));
+		TRY(lami_test_compatibility(source, &settings->request.plan));
 		return lami_test_events(source, session->family->needs, session->family->events);
 	}
 	lami_progress_show(&session->progress, out, 0);

@@ -45,7 +45,7 @@ static struct error *run(struct invocation *invocation)
 	tracker->out = (struct stream){ .fd = STDOUT_FILENO };
 	TRY(source_open(invocation->operands.items[0], &source));
 	tracker->calendar.offset_ns = source->info.has_wall_clock ? source->info.wall_offset_ns : 0;
-	request_add_table(&request, "events");
+	plan_add_table(&request.plan, "events");
 	TRY(analyses_run(source, &request, &sink, &outcome));
 	tell_warnings(&outcome.warnings, true);
 	return NULL;

@@ -1,6 +1,6 @@
 /* --begin, --end, --timerange, --refresh and the intersection of the streams. */
-#include "analysis/engine/edges.h"
 #include "base/text.h"
+#include "dropin/lttng/edges.h"
 #include "dropin/lttng/front_end.h"
 
 struct time_reader {
@@ -85,13 +85,12 @@ struct error *lttng_place_window(struct lttng_settings *settings, struct source 
 				 const struct stream_spans *spans, struct lttng_output *output)
 {
 	struct calendar *calendar = &output->calendar;
-	struct request *request = &settings->request;
-	struct edge_search search = { 0, UINT64_MAX, .jobs = request->jobs };
+	struct edge_search search = { 0, UINT64_MAX, .jobs = settings->request.jobs };
 
 	output->info = &source->info;
 	calendar->is_utc = settings->is_utc;
 	calendar->offset_ns = source->info.has_wall_clock ? source->info.wall_offset_ns : 0;
-	TRY(edges_find_first(source, &calendar->trace_begin_ns));
+	TRY(probe_first_time(source->reader, &calendar->trace_begin_ns));
 	calendar->is_multi_day =
 		spans->latest_end_ns && !calendar_is_first_day(calendar, spans->latest_end_ns);
 	TRY(read_window(settings, &(struct time_reader){ &source->info, calendar }, &search));
@@ -104,9 +103,9 @@ struct error *lttng_place_window(struct lttng_settings *settings, struct source 
 		search.end_ns = MIN(search.end_ns, spans->earliest_end_ns ?: UINT64_MAX);
 	}
 	if (is_cut || search.begin_ns > calendar->trace_begin_ns)
-		return edges_find(source, &search, &request->edges);
+		return edges_find(source, &search, &settings->edges);
 	/* The usual case needs no pass of its own: the streams end after the last event. */
-	VEC_PUSH(&request->edges, calendar->trace_begin_ns);
-	VEC_PUSH(&request->edges, search.end_ns);
+	VEC_PUSH(&settings->edges.times_ns, calendar->trace_begin_ns);
+	VEC_PUSH(&settings->edges.times_ns, search.end_ns);
 	return NULL;
 }

@@ -1,4 +1,6 @@
 /* The chart's heading, and the order of its sections. */
+#include "output/chart/chart.h"
+
 #include <math.h>
 #include <strings.h>
 

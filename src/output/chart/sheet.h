@@ -4,8 +4,9 @@
  */
 #pragma once
 
-#include "output/chart/chart.h"
+#include "analysis/boot/chart.h"
 #include "output/chart/picture.h"
+#include "output/chart/style.h"
 
 #define MARGIN 20
 #define PLOT_LEFT 390

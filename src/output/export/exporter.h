@@ -1,7 +1,7 @@
 /* A destination for tables and for the rows of logs, which may come from several passes. */
 #pragma once
 
-#include "analysis/engine/run.h"
+#include "analysis/engine/analysis.h"
 
 struct exporter {
 	void (*log_row)(struct exporter *exporter, const struct table_spec *table,

@@ -2,6 +2,7 @@
 
 #include "config.h"
 #include "output/escape.h"
+#include "output/export/sqlite.h"
 #include "output/export/sqlite_database.h"
 #include "output/json/json_cell.h"
 

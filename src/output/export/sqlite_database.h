@@ -3,7 +3,7 @@
 
 #include <sqlite3.h>
 
-#include "output/export/sqlite.h"
+#include "output/export/exporter.h"
 
 struct inserter {
 	const struct table_spec *table;

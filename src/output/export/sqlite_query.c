@@ -1,6 +1,7 @@
 /* A user's query: checked, run, and its rows made into a table. */
 #include "base/nearest.h"
 #include "base/text.h"
+#include "output/export/sqlite.h"
 #include "output/export/sqlite_database.h"
 #include "output/printer.h"
 

@@ -153,7 +153,7 @@ static void add_overview(struct buffer *json, const struct page *page)
 	close_with(json, "],\n\"unrecorded\":[");
 	for (const struct analysis *const *each = analyses; *each && !page->is_boot_archive; each++)
 		if ((*each)->panels && !((*each)->needs & page->outcome->recorded))
-			buffer_format(json, "\"%s\",", (*each)->command);
+			buffer_format(json, "\"%s\",", (*each)->topic->name);
 	close_with(json, "],\n");
 }
 
@@ -162,7 +162,7 @@ static const char *command_of(const struct table_spec *spec)
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
 			if (offer->spec == spec)
-				return (*analysis)->command;
+				return (*analysis)->topic->name;
 	return NULL;
 }
 

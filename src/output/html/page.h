@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/boot/chart.h"
-#include "analysis/engine/run.h"
+#include "analysis/engine/analysis.h"
 
 struct page {
 	const struct outcome *outcome;

@@ -105,7 +105,7 @@ static bool is_in_metadata(const struct printer *printer, const struct table *ta
 {
 	const struct table_spec *spec = table->spec;
 
-	if (!request_wants(printer->request, spec) || table->columns.count != spec->column_count)
+	if (!plan_wants(printer->plan, spec) || table->columns.count != spec->column_count)
 		return false;
 	for (size_t at = 0; at < spec->column_count; at++)
 		if (!text_equal(table->columns.items[at].name, spec->columns[at].name) ||

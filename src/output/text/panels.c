@@ -157,10 +157,11 @@ static void print_what_is_missing(struct printer *printer, const box_list *boxes
 	struct buffer *out = &printer->out.pending;
 	const char *last = "";
 
-	VEC_FOR_EACH(analysis, &printer->request->analyses) {
-		const char *command = (*analysis)->command;
+	VEC_FOR_EACH(analysis, &printer->plan->analyses) {
+		const char *command = (*analysis)->topic->name;
 
-		if (!(*analysis)->panels || has_box(boxes, command) || text_equal(command, last) ||
+		if (!(*analysis)->panels || (*analysis)->topic->is_seldom_needed ||
+		    has_box(boxes, command) || text_equal(command, last) ||
 		    (*analysis)->needs & printer->outcome->recorded)
 			continue;
 		buffer_format(&missing, "%s%s", missing.size ? "," : "", command);
@@ -214,12 +215,12 @@ void print_panels(struct printer *printer, const struct report *report)
 	size_t abreast = columns && columns < 2 * PANEL_WIDTH + GUTTER_WIDTH ? 1 : 2;
 	box_list boxes = { 0 };
 
-	if (printer->request->wants_findings)
+	if (printer->plan->wants_findings)
 		print_findings(printer, report->tables.items[0]);
-	VEC_FOR_EACH(analysis, &printer->request->analyses) {
+	VEC_FOR_EACH(analysis, &printer->plan->analyses) {
 		for (const struct panel *panel = (*analysis)->panels; panel && panel->title;
 		     panel++) {
-			struct box box = { panel, (*analysis)->command,
+			struct box box = { panel, (*analysis)->topic->name,
 					   report_find(report, panel->totals->name),
 					   report_find(report, panel->rows->name) };
 

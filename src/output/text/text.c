@@ -126,7 +126,7 @@ static void report(struct printer *printer, const struct report *report)
 	if (!printer->log && printer_has_windows(printer))
 		print_window_heading(printer);
 	else if (!printer->log && !printer->names_tables &&
-		 (printer->request->is_summary || !has_leading_table(report)))
+		 (printer->plan->is_summary || !has_leading_table(report)))
 		print_trace_heading(printer);
 	if (printer_draws_panels(printer)) {
 		print_panels(printer, report);

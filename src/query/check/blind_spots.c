@@ -46,7 +46,7 @@ const struct table_spec *rule_witness(const struct rule *rule)
 
 	if (!find_offer(rule->table->name, &analysis))
 		return NULL;
-	if (text_equal(analysis->command, "why"))
+	if (text_equal(analysis->topic->name, "why"))
 		return find_offer("why_totals", NULL)->spec;
 	if (asks_for_file_names(rule))
 		return find_offer("io_paths", NULL)->spec;

@@ -124,7 +124,7 @@ static void judge(const struct rule *rule, struct reading *reading)
 {
 	double value = cell_to_double(reading->value), base = cell_to_double(reading->baseline);
 	double margin = fabs(base) * rule->percent / 100 + rule->amount, limit = base + margin;
-	enum relation relation = rule->relation;
+	enum rule_relation relation = rule->relation;
 
 	if (relation == RELATION_WITHIN) {
 		relation = value < base ? RELATION_AT_LEAST : RELATION_AT_MOST;
@@ -338,7 +338,7 @@ static void fail_as_unrecorded(struct checker *checker, const struct result *res
 	if (result && result_has_warning(result, "missing_formats"))
 		buffer_add_text(&reason, ", or unreadable for the missing formats");
 	else if (find_offer(checker->rule->table->name, &analysis) && analysis->needs)
-		buffer_format(&reason, "; use 'kblame record --for %s'", analysis->command);
+		buffer_format(&reason, "; use 'kblame record --for %s'", analysis->topic->name);
 	fail(checker, buffer_text(&reason));
 }
 

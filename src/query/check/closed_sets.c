@@ -86,8 +86,8 @@ static void list_findings(struct closed_set *set)
 static void list_commands(struct closed_set *set)
 {
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
-		if ((*analysis)->needs && !text_list_has(&set->values, (*analysis)->command))
-			add(set, (*analysis)->command);
+		if ((*analysis)->needs && !text_list_has(&set->values, (*analysis)->topic->name))
+			add(set, (*analysis)->topic->name);
 }
 
 static void list_architectures(struct closed_set *set)

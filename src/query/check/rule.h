@@ -8,7 +8,7 @@
 
 #include "analysis/engine/analysis.h"
 
-enum relation {
+enum rule_relation {
 	RELATION_BELOW,
 	RELATION_AT_MOST,
 	RELATION_ABOVE,
@@ -45,7 +45,7 @@ struct rule {
 	bool is_on_periods;
 
 	/* The limit is `amount`, plus the baseline and `percent` of it if that is used. */
-	enum relation relation;
+	enum rule_relation relation;
 	bool uses_baseline;
 	double amount, percent;
 };

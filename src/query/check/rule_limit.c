@@ -145,7 +145,7 @@ struct error *rule_parse_relation(struct rule_parser *parser)
 {
 	static const struct {
 		const char *token;
-		enum relation relation;
+		enum rule_relation relation;
 	} relations[] = {
 		{ "<=", RELATION_AT_MOST }, { ">=", RELATION_AT_LEAST },   { "==", RELATION_EQUAL },
 		{ "!=", RELATION_UNEQUAL }, { "<", RELATION_BELOW },	   { ">", RELATION_ABOVE },

@@ -23,11 +23,11 @@ static const struct lami_class summary_class = { "summary", "CPU usage - summary
 	{ "Total CPU usage", "ratio" }) };
 /* clang-format on */
 
-static void plan(const struct lttng_options *options, struct request *request)
+static void add_tables(const struct lttng_options *options, struct plan *plan)
 {
-	request_add_table(request, "cpu_threads");
-	request_add_table(request, "cpu_priorities");
-	request_add_table(request, "cpus");
+	plan_add_table(plan, "cpu_threads");
+	plan_add_table(plan, "cpu_priorities");
+	plan_add_table(plan, "cpus");
 }
 
 static double percent_of_window(const struct lttng_output *output, uint64_t ns)
@@ -133,6 +133,6 @@ const struct lttng_family lttng_cpu = {
 		      LAMI_CLASSES(&threads_class, &cpus_class, &total_class, &summary_class) },
 	.summary = &summary_class,
 	.summarised = LAMI_CLASSES(&threads_class, &cpus_class, &total_class),
-	.plan = plan,
+	.add_tables = add_tables,
 	.report = report,
 };

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/engine/run.h"
+#include "analysis/engine/analysis.h"
 #include "dropin/lttng/layout/words.h"
 #include "output/json/lami.h"
 
@@ -67,8 +67,7 @@ struct lttng_family {
 	event_mask needs;
 	const char *events;
 
-	/* Adds the tables that the options need. */
-	void (*plan)(const struct lttng_options *options, struct request *request);
+	void (*add_tables)(const struct lttng_options *options, struct plan *plan);
 
 	/* Each window has a zeroed state, which starts with a `struct lttng_output *`. */
 	size_t state_size;

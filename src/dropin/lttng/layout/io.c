@@ -67,30 +67,18 @@ struct io_window {
 	struct buffer scratch;
 };
 
-/* A size is a whole number of bytes. */
-static void apply_size_bounds(const struct lttng_options *options, struct request *request)
+static void add_tables(const struct lttng_options *options, struct plan *plan)
 {
-	double least = MAX(options->min_bytes.value, 0), most = options->max_bytes.value;
-
-	request->min_bytes = (uint64_t)least + ((double)(uint64_t)least < least);
-	if (options->max_bytes.is_set)
-		request->below_bytes = (uint64_t)MAX(most, 0) + 1;
-}
-
-static void plan(const struct lttng_options *options, struct request *request)
-{
-	request->omits_connects = true;
-	apply_size_bounds(options, request);
 	if (options->modes & (MODE_LOG | MODE_TOP | MODE_FREQ))
-		request_add_table(request, "io_log");
+		plan_add_table(plan, "io_log");
 	if (options->modes & MODE_USAGE)
-		io_usage_plan(request);
+		io_usage_plan(plan);
 	if (options->modes & MODE_STATS) {
-		request_add_table(request, "io_latency");
-		request_add_table(request, "disks");
+		plan_add_table(plan, "io_latency");
+		plan_add_table(plan, "disks");
 	}
 	if (options->modes & MODE_FREQ)
-		request_add_table(request, "disk_log");
+		plan_add_table(plan, "disk_log");
 }
 
 static void add_request(struct io_window *window, struct record request)
@@ -364,7 +352,7 @@ const struct lttng_family lttng_io = {
 				   &io_processes_class, &io_files_class, &io_block_class,
 				   &io_sectors_class, &io_requests_class, &io_service_class,
 				   &io_interfaces_class) },
-	.plan = plan,
+	.add_tables = add_tables,
 	.state_size = sizeof(struct io_window),
 	.log_row = log_row,
 	.report = report,

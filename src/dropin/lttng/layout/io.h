@@ -6,7 +6,7 @@
 extern const struct lami_class io_processes_class, io_files_class, io_block_class, io_sectors_class,
 	io_requests_class, io_service_class, io_interfaces_class;
 
-void io_usage_plan(struct request *request);
+void io_usage_plan(struct plan *plan);
 void io_usage_report(struct lttng_output *output, struct report *report);
 
 /* "unknown" for "[fd 3]", and a path from an unknown directory as it was given. */

@@ -63,13 +63,12 @@ struct entry {
 
 typedef KEYED(struct entry) ranking;
 
-void io_usage_plan(struct request *request)
+void io_usage_plan(struct plan *plan)
 {
-	request->by = BY_PROCESS;
-	request_add_table(request, "io_files");
-	request_add_table(request, "disk_threads");
-	request_add_table(request, "disks");
-	request_add_table(request, "interfaces");
+	plan_add_table(plan, "io_files");
+	plan_add_table(plan, "disk_threads");
+	plan_add_table(plan, "disks");
+	plan_add_table(plan, "interfaces");
 }
 
 const char *io_file_name(const char *path)

@@ -64,13 +64,12 @@ struct irq_window {
 	series_set series;
 };
 
-static void plan(const struct lttng_options *options, struct request *request)
+static void add_tables(const struct lttng_options *options, struct plan *plan)
 {
-	request->times_whole_interrupts = true;
-	request_add_table(request, "irqs");
-	request_add_table(request, "softirq_raises");
+	plan_add_table(plan, "irqs");
+	plan_add_table(plan, "softirq_raises");
 	if (options->modes & (MODE_LOG | MODE_FREQ))
-		request_add_table(request, "irq_log");
+		plan_add_table(plan, "irq_log");
 }
 
 static struct irq identify(struct irq_window *window, struct record record)
@@ -319,7 +318,7 @@ const struct lttng_family lttng_irq = {
 				   &summary_class) },
 	.summary = &summary_class,
 	.summarised = LAMI_CLASSES(&hard_class, &soft_class),
-	.plan = plan,
+	.add_tables = add_tables,
 	.state_size = sizeof(struct irq_window),
 	.log_row = log_row,
 	.report = report,

@@ -23,10 +23,10 @@ static const struct lami_class summary_class = { "summary", "Memory usage - summ
 	TOTAL_COLUMNS) };
 /* clang-format on */
 
-static void plan(const struct lttng_options *options, struct request *request)
+static void add_tables(const struct lttng_options *options, struct plan *plan)
 {
-	request_add_table(request, "page_threads");
-	request_add_table(request, "page_totals");
+	plan_add_table(plan, "page_threads");
+	plan_add_table(plan, "page_totals");
 }
 
 static void put_ranking(struct lttng_output *output, struct table *threads, const char *column,
@@ -94,6 +94,6 @@ const struct lttng_family lttng_memory = {
 		      LAMI_CLASSES(&allocated_class, &freed_class, &total_class, &summary_class) },
 	.summary = &summary_class,
 	.summarised = LAMI_CLASSES(&allocated_class, &freed_class, &total_class),
-	.plan = plan,
+	.add_tables = add_tables,
 	.report = report,
 };

@@ -22,9 +22,9 @@ static const struct lami_class unsent_classes[] = {
 };
 /* clang-format on */
 
-static void plan(const struct lttng_options *options, struct request *request)
+static void add_tables(const struct lttng_options *options, struct plan *plan)
 {
-	request_add_table(request, "periods");
+	plan_add_table(plan, "periods");
 }
 
 static void report(void *state, struct report *report)
@@ -68,6 +68,6 @@ const struct lttng_family lttng_periods = {
 				   &pair_statistics_classes[PAIR_DURATION],
 				   &pair_statistics_classes[PAIR_COUNT],
 				   &pair_statistics_classes[PAIR_SHARE]) },
-	.plan = plan,
+	.add_tables = add_tables,
 	.report = report,
 };

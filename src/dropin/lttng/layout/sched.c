@@ -60,18 +60,18 @@ static bool is_per_tid(const struct lttng_options *options)
 	return options->per_tid || !(options->in_total || options->per_prio);
 }
 
-static void plan(const struct lttng_options *options, struct request *request)
+static void add_tables(const struct lttng_options *options, struct plan *plan)
 {
 	if (options->modes & (MODE_LOG | MODE_TOP | MODE_FREQ))
-		request_add_table(request, "sched_log");
+		plan_add_table(plan, "sched_log");
 	if (!(options->modes & MODE_STATS))
 		return;
-	request_add_table(request, "sched_latency");
+	plan_add_table(plan, "sched_latency");
 	if (options->per_prio)
-		request_add_table(request, "sched_priorities");
+		plan_add_table(plan, "sched_priorities");
 	if (is_per_tid(options)) {
-		request_add_table(request, "sched_threads");
-		request_add_table(request, "cpu_priorities");
+		plan_add_table(plan, "sched_threads");
+		plan_add_table(plan, "cpu_priorities");
 	}
 }
 
@@ -317,7 +317,7 @@ const struct lttng_family lttng_sched = {
 				   &priorities_class, &freq_class) },
 	.needs = EVENT_BIT(EV_WAKING) | EVENT_BIT(EV_WAKEUP),
 	.events = "sched_waking or sched_wakeup events",
-	.plan = plan,
+	.add_tables = add_tables,
 	.state_size = sizeof(struct sched_window),
 	.log_row = log_row,
 	.report = report,

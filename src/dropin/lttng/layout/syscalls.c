@@ -41,13 +41,11 @@ struct syscalls_window {
 	struct buffer results;
 };
 
-static void plan(const struct lttng_options *options, struct request *request)
+static void add_tables(const struct lttng_options *options, struct plan *plan)
 {
-	request_add_table(request, "syscall_threads");
-	request_add_table(request, "syscalls");
-	request_add_table(request, "syscall_errors");
-	/* Any bound leaves out the returns whose entry is missing, which have no duration. */
-	request->max_ns = UINT64_MAX - 1;
+	plan_add_table(plan, "syscall_threads");
+	plan_add_table(plan, "syscalls");
+	plan_add_table(plan, "syscall_errors");
 }
 
 static void index_by_task(struct by_task *index, struct table *table, const char *order)
@@ -200,7 +198,7 @@ const struct lttng_family lttng_syscalls = {
 		      LAMI_CLASSES(&calls_class, &total_class, &summary_class) },
 	.summary = &summary_class,
 	.summarised = LAMI_CLASSES(&calls_class, &total_class),
-	.plan = plan,
+	.add_tables = add_tables,
 	.state_size = sizeof(struct syscalls_window),
 	.report = report,
 	.deinit = deinit,

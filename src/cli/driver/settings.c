@@ -1,8 +1,12 @@
+#include "cli/driver/settings.h"
+
+#include "base/outputs.h"
 #include "base/text.h"
-#include "cli/args/complete.h"
-#include "cli/driver/report.h"
+#include "output/whole_file.h"
 
 #define MOST_JOBS 1024
+#define SMALLEST_PAGE_BYTES KIB
+#define LARGEST_PAGE_BYTES MIB
 
 static struct error *parse_format(void *target, const char *value)
 {
@@ -57,17 +61,25 @@ static struct error *parse_cpus(void *target, const char *value)
 	return NULL;
 }
 
+static void list_groupings(const struct command *command, text_list *into)
+{
+	VEC_PUSH(into, memory_copy_text("thread"));
+	for (const struct grouping *by = groupings; by->name; by++)
+		VEC_PUSH(into, memory_copy_text(by->name));
+}
+
+static void add_groupings(struct buffer *help)
+{
+	for (const struct grouping *by = groupings; by->name; by++)
+		buffer_format(help, ", %s%s", by[1].name ? "" : "or ", by->help ?: by->name);
+}
+
 static struct error *parse_grouping(void *target, const char *value)
 {
-	static const char *const names[] = { "thread", "process", "comm", "tree" };
-
-	for (size_t by = 0; by < ARRAY_SIZE(names); by++) {
-		if (text_equal(value, names[by])) {
-			*(enum grouping *)target = (enum grouping)by;
-			return NULL;
-		}
-	}
-	return error_usage("is none of thread, process, comm and tree");
+	*(const struct grouping **)target = grouping_named(value);
+	return grouping_named(value) || text_equal(value, "thread")
+		       ? NULL
+		       : error_none_of("is none of", list_groupings);
 }
 
 static struct error *parse_jobs(void *target, const char *value)
@@ -88,6 +100,57 @@ static struct error *parse_arch(void *target, const char *value)
 	if (!arch_from_name(name))
 		return error_usage("is none of x86_64, i386, arm, arm64, riscv64, ppc64 and s390x");
 	return NULL;
+}
+
+static struct error *parse_page_size(void *target, const char *value)
+{
+	const char *unit = value + strspn(value, "0123456789");
+	uint64_t bytes;
+
+	if (!text_scan_decimal(&value, *unit ? KIB : 1, &bytes) ||
+	    (*unit && !text_in_words(unit, "k K KiB")) || bytes & (bytes - 1) ||
+	    bytes < SMALLEST_PAGE_BYTES || bytes > LARGEST_PAGE_BYTES)
+		return error_usage("is not a page size such as 4096 or 64K");
+	*(uint32_t *)target = (uint32_t)bytes;
+	return NULL;
+}
+
+char *report_order(const struct report_settings *settings)
+{
+	struct buffer order = { 0 };
+
+	VEC_FOR_EACH(column, &settings->sort_columns)
+		buffer_format(&order, "%s,", *column);
+	return buffer_take_text(&order);
+}
+
+void report_correct_trace_info(const struct report_settings *settings, struct trace_info *info)
+{
+	info->page_size_bytes = settings->page_size_bytes ?: info->page_size_bytes;
+	if (settings->arch) {
+		info->arch = settings->arch;
+		info->page_size_bytes =
+			info->page_size_bytes ?: arch_page_size_bytes(settings->arch);
+	}
+}
+
+struct error *report_refuse_trace_options(const struct report_settings *settings, const char *what)
+{
+	const char *option = settings->page_size_bytes		   ? "--page-size"
+			     : settings->arch			   ? "--arch"
+			     : settings->request.filters.all_tasks ? "--all-tasks"
+								   : NULL;
+
+	return option ? error_usage("%s applies to a trace, not to %s", option, what) : NULL;
+}
+
+struct error *report_plan_output(const struct report_settings *settings, const char *path)
+{
+	TRY(plan_output(path));
+	/* They may be opened late, or by this command not at all. */
+	input_at_path(settings->request.symbol_files.kallsyms);
+	input_at_path(settings->request.symbol_files.vmlinux);
+	return outputs_check();
 }
 
 void report_settings_deinit(void *opaque)
@@ -128,11 +191,11 @@ const struct option_group query_output_options = { "Output", OPTIONS(
 
 #define WINDOW_OPTIONS \
 	{ "begin", 0, "TIME", "+1.5s from the start, a wall-clock time, or one on the trace's clock", \
-	  parse_moment, AT(request.begin) }, \
-	{ "end", 0, "TIME", "likewise", parse_moment, AT(request.end) }
+	  parse_moment, AT(request.window.begin) }, \
+	{ "end", 0, "TIME", "likewise", parse_moment, AT(request.window.end) }
 #define INTERVAL_OPTION \
 	{ "interval", 0, "DURATION", "one report for each, such as 500ms", option_positive_duration, \
-	  AT(request.interval_ns) }
+	  AT(request.window.interval_ns) }
 #define TID_OPTION { "tid", 0, "LIST", "only these threads", parse_ids, AT(request.filters.tids) }
 #define PID_OPTION { "pid", 0, "LIST", "only these processes", parse_ids, AT(request.filters.pids) }
 #define COMMAND_OPTIONS \
@@ -159,16 +222,26 @@ const struct option_group result_selection_options = { "Selection, in each trace
 	WINDOW_OPTIONS, COMMAND_OPTIONS) };
 
 const struct option_group grouping_options = { "Grouping", OPTIONS(
-	{ "by", 0, "WHAT", "a row per thread (default), process, comm, or tree with descendants",
-	  parse_grouping, AT(request.by), .choices = "thread process comm tree" }) };
+	{ "by", 0, "WHAT", "a row per thread (default)", parse_grouping, AT(request.by),
+	  .list_choices = list_groupings, .end_help = add_groupings }) };
 
 const struct option_group latency_options = { "Latencies", OPTIONS(
 	{ "top", 0, NULL, "the longest (outside text, 100 unless --limit is given)", option_flag, AT(top) },
 	{ "hist", 0, NULL, "their distribution", option_flag, AT(histogram) },
 	{ "log", 0, NULL, "each one, as it ends", option_flag, AT(log) },
-	{ "min", 0, "DURATION", "count none that is shorter", option_duration, AT(request.min_ns) },
+	{ "min", 0, "DURATION", "count none that is shorter", option_duration, AT(request.bounds.min_ns) },
 	{ "max", 0, "DURATION", "count none that is longer", option_positive_duration,
-	  AT(request.max_ns) }) };
+	  AT(request.bounds.max_ns) }) };
+
+const struct option_group symbol_options = { "Symbols", OPTIONS(
+	{ "kallsyms", 0, "FILE", "the traced boot's /proc/kallsyms (default: in or beside the trace)",
+	  option_text, AT(request.symbol_files.kallsyms) },
+	{ "vmlinux", 0, "FILE", "the traced kernel's image, for names, files and lines",
+	  option_text, AT(request.symbol_files.vmlinux) }) };
+
+const struct option_group page_size_options = { "Pages", OPTIONS(
+	{ "page-size", 0, "SIZE", "the traced machine's, such as 64K, if the trace does not say",
+	  parse_page_size, AT(page_size_bytes) }) };
 
 const struct option_group lami_options = LAMI_OPTIONS(AT(lami));
 

@@ -1,4 +1,4 @@
-#include "query/check/rule.h"
+#include "query/check/rule_parser.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -6,7 +6,6 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "query/check/rule_parser.h"
 #include "query/findings.h"
 #include "query/portable.h"
 #include "query/result.h"
@@ -78,7 +77,7 @@ static struct error *parse_table(struct rule_parser *parser)
 				    "%s is a log, which is not kept; check a total or a "
 				    "maximum in another table",
 				    name);
-	rule->is_on_periods = offer && text_equal(analysis->command, "periods");
+	rule->is_on_periods = offer && text_equal(analysis->topic->name, "periods");
 	if (rule->is_on_periods && !parser->periods)
 		return rule_fail_at(parser, start, "%s needs a --period", name);
 	rule->needs_original = rule->is_on_periods ? offer->view != VIEW_MAIN

@@ -1,6 +1,6 @@
-#include "cli/commands/periods.h"
-
+/* --period and its companions. */
 #include "base/text.h"
+#include "cli/driver/settings.h"
 
 static struct error *option_period(void *target, const char *value)
 {
@@ -22,12 +22,10 @@ static struct error *parse_tasks(void *target, const char *value)
 	return error_usage("is none of all, thread and process");
 }
 
-struct error *plan_periods(struct request *request, const char *command, bool is_probe)
+struct error *plan_periods(struct request *request, bool measures, bool is_probe)
 {
-	struct period_request *periods = &request->periods;
+	struct period_request *periods = &request->window.periods;
 	bool is_defined = periods->set;
-	bool measures = text_equal(command, "periods") || request->worst == WORST_PERIOD ||
-			(is_defined && text_equal(command, "check"));
 
 	if (measures && !is_defined && !is_probe)
 		return error_usage(
@@ -38,7 +36,7 @@ struct error *plan_periods(struct request *request, const char *command, bool is
 	     periods->group_names.count || periods->tasks || periods->min_ns || periods->slowest))
 		return error_usage("--group-by and the --period-* options need a --period");
 	periods->makes_windows = is_defined && !measures;
-	if (periods->makes_windows && request->interval_ns)
+	if (periods->makes_windows && request->window.interval_ns)
 		return error_usage(
 			"--period and --interval both cut the trace into windows; give one");
 	if (measures && (periods->tasks || periods->min_ns || periods->slowest))
@@ -47,11 +45,11 @@ struct error *plan_periods(struct request *request, const char *command, bool is
 	return period_request_complete(periods);
 }
 
-#define AT(member) offsetof(struct report_settings, request.periods.member)
+#define AT(member) offsetof(struct report_settings, request.window.periods.member)
 
 /* clang-format off */
 #define DEFINING_OPTIONS(help) \
-	{ "period", 0, "DEFINITION", help, option_period, offsetof(struct report_settings, request.periods) }, \
+	{ "period", 0, "DEFINITION", help, option_period, offsetof(struct report_settings, request.window.periods) }, \
 	{ "period-captures", 0, "LIST", "'NAME : AT_BEGIN : AT_END': fields to show with each", \
 	  option_repeated, AT(captures) }, \
 	{ "period-select", 0, "LIST", "only the periods of these names", option_list, \
@@ -68,15 +66,4 @@ const struct option_group period_options = { "Periods", OPTIONS(
 	DEFINING_OPTIONS("'NAME[(PARENT)] : BEGIN [: END]' (repeatable)"),
 	{ "group-by", 0, "LIST", "statistics for each value of these PERIOD.CAPTUREs", option_list,
 	  AT(group_names) }) };
-
-const struct command periods_command = {
-	"periods", REPORT_COMMAND,
-	.summary = "How long it took from one event to another: requests, frames, calls",
-	.groups = OPTION_GROUPS(&period_options, &latency_options, &selection_options,
-				&output_options, &reading_options, &lami_options),
-	.examples = "kblame periods --period 'tick : $evt.$name == \"app:tick\"' trace\n"
-		    "kblame periods --top --period-captures 'req : url = $evt.url' \\\n"
-		    "  --period 'req : $evt.$name == \"app:begin\" :\n"
-		    "            $evt.$name == \"app:end\" && $evt.id == $begin.$evt.id' trace",
-};
 /* clang-format on */

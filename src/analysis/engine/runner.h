@@ -1,0 +1,63 @@
+/*
+ * A run while it is under way, for the ways of cutting it into windows.
+ *
+ * A run makes one pass, or first a survey where it needs what only the end tells, such as last
+ * names. Its windowing then feeds the model up to each edge, and opens and closes the scopes.
+ */
+#pragma once
+
+#include "analysis/engine/open_scope.h"
+#include "analysis/engine/request.h"
+#include "analysis/period/windows.h"
+
+struct run {
+	struct source *source;
+	const struct request *request;
+	const struct windowing *windowing;
+	const struct run_sink *sink;
+	struct outcome *outcome;
+	struct read_request reading;
+	first_tasks first;
+	uint64_t begin_ns, end_ns; /* as asked for; the trace may end first */
+
+	struct model *survey;
+	struct model *model;
+	struct pass *pass;
+	struct event_run events; /* taken from the pass but not yet fed */
+	bool pass_ended;
+	bool looks_back;
+	double progress_from, progress_span;
+
+	struct scope scope;	       /* what all scopes start as */
+	VEC(struct open_scope *) open; /* by window with periods, else just one; NULL once closed */
+	struct period_windows windows;
+	struct place_finder finder;
+	struct losses losses;
+};
+
+struct windowing {
+	/* Feeds a model that no scope listens to yet: the survey's, or one that keeps a history. */
+	struct error *(*look_ahead)(struct run *run, struct model *model, uint64_t edge_ns);
+	struct error *(*analyse)(struct run *run);
+	bool needs_survey;
+};
+
+extern const struct windowing by_intervals, by_periods;
+
+/* For analyses that look back: feeds the model all that they need, before any scope opens. */
+struct error *run_read_history(struct run *run);
+
+/* Feeds what comes before the edge. */
+struct error *run_feed_before(struct run *run, struct model *model, uint64_t edge_ns);
+/* The same, and what lies on the edge if the trace ends there. */
+struct error *run_feed_until(struct run *run, struct model *model, uint64_t edge_ns);
+bool run_ends_by(const struct run *run, uint64_t edge_ns);
+struct error *run_show_progress(const struct run *run);
+
+/* For one scope at a time. */
+void run_open_scope(struct run *run, uint64_t begin_ns, uint64_t end_ns);
+struct error *run_close_scope(struct run *run, uint64_t end_ns, bool is_last);
+/* The two halves of closing. The first frees the scope. */
+struct error *run_make_report(struct run *run, struct open_scope **open, uint64_t end_ns,
+			      struct report *report);
+struct error *run_send_report(struct run *run, struct report *report);

@@ -1,5 +1,0 @@
-#pragma once
-
-#include "cli/args/command.h"
-
-extern const struct command html_command;
