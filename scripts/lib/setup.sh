@@ -30,6 +30,8 @@ install_packages() {
 	((${#missing[@]})) || return 0
 	((EUID == 0)) || as_root=(sudo)
 	echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
+	# Scripts that run side by side take turns.
+	as_root=(flock --close "${BASH_SOURCE[0]}" "${as_root[@]}")
 	# One unreachable source need not stop the installation.
 	"${as_root[@]}" apt-get update -qq >&2 || true
 	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \

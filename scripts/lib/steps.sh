@@ -47,6 +47,22 @@ step() {
 	return "$status"
 }
 
+# start_beside COMMAND...: it runs during the steps that follow, until await_beside shows its output.
+start_beside() {
+	beside_log=$(mktemp)
+	("$@"; echo $? >"$beside_log.status") >"$beside_log" 2>&1 &
+	beside_pid=$!
+}
+
+# A step runs in a subshell, which cannot wait for its parent's child.
+await_beside() {
+	local status
+	tail -n +1 -f --pid "$beside_pid" "$beside_log"
+	status=$(<"$beside_log.status")
+	rm -f "$beside_log"{,.status}
+	return "${status:-1}"
+}
+
 # Repeats the causes, as the end is all that many CI systems keep of a long log.
 finish() {
 	echo

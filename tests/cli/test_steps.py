@@ -28,3 +28,9 @@ def test_any_other_failure_shows_the_end_of_its_output(tmp_path):
     status, lines = ending("step build sh -c 'seq 500; exit 1'", tmp_path)
     assert (status, lines[-2:]) == (1, ["  | 500", "0 passed, 1 failed"])
     assert len(lines) < 30
+
+
+def test_a_step_beside_the_others_counts_like_them(tmp_path):
+    beside = "start_beside sh -c 'echo 4 passed, 1 failed; exit 1'"
+    status, lines = ending(f"{beside}; step first true; step second await_beside", tmp_path)
+    assert (status, lines[0], lines[-1]) == (1, "Failed: second", "5 passed, 2 failed")
