@@ -22,77 +22,9 @@ command, option, choice, table or column.
 
 # COMMANDS
 
-*summary*
-	One screen on everything that the trace holds. This is the default. See *kblame-summary*(1).
+Each has a page of its own. *summary* is the default.
 
-*why*
-	A task's wall time, down to who or what it waited for. See *kblame-why*(1).
-
-*cpu*
-	CPU time by task and by CPU. See *kblame-cpu*(1).
-
-*sched*
-	Who waited for a CPU, and each task's time by state. See *kblame-sched*(1).
-
-*irq*
-	Time in hard interrupts, softirqs and vectors. See *kblame-irq*(1).
-
-*syscalls*
-	System calls: counts, times and errors. See *kblame-syscalls*(1).
-
-*io*
-	Who read or wrote which file, disk or socket, and how long it took. See *kblame-io*(1).
-
-*pages*
-	Pages by task, call site, order and flags. See *kblame-pages*(1).
-
-*slab*
-	The kernel's heap by call site, task and cache. See *kblame-slab*(1).
-
-*leaks*
-	Kernel memory that is still held, by whom, and whether it grows. See *kblame-leaks*(1).
-
-*pressure*
-	Stalls for memory, kswapd's work and OOM kills. See *kblame-pressure*(1).
-
-*periods*
-	How long it took from one event to another. See *kblame-periods*(1).
-
-*kmem*
-	The options and the report of *perf kmem*. See *kblame-kmem*(1).
-
-*boot*
-	Tables and a chart of the processes in a boot archive or a trace. See *kblame-boot*(1).
-
-*record*
-	Record a command, or the whole system, and print the summary. See *kblame-record*(1).
-
-*sample*
-	Sample every process into an archive for a process chart. See *kblame-sample*(1).
-
-*diff*
-	What changed between two traces, boots or saved results. See *kblame-diff*(1).
-
-*check*
-	Hold a trace, boot or saved result against rules, to gate a CI job. See *kblame-check*(1).
-
-*merge*
-	Add up the saved results of many hosts, and name the outliers. See *kblame-merge*(1).
-
-*report*
-	One HTML page with findings, timelines, charts and tables. See *kblame-report*(1).
-
-*export*
-	Write a trace, or a part of it, for Perfetto or as an SQLite database. See *kblame-export*(1).
-
-*sql*
-	Ask a trace a question in SQL. See *kblame-sql*(1).
-
-*info*
-	What the trace is, what it holds and what it lost. See *kblame-info*(1).
-
-*events*
-	The events themselves, with their fields. See *kblame-events*(1).
+@COMMANDS@
 
 # OPTIONS
 

@@ -1,47 +1,18 @@
-pages = [
-  'kblame-collector.8',
-  'kblame-init.8',
-  'kblame-record.1',
-  'kblame-sample.1',
-  'kblame.1',
-  'kblame-boot.1',
-  'lttng-analyses.1',
-  'pybootchartgui.1',
-  'kblame-check.1',
-  'kblame-cpu.1',
-  'kblame-diff.1',
-  'kblame-events.1',
-  'kblame-export.1',
-  'kblame-sql.1',
-  'kblame-sqlite.5',
-  'kblame-info.1',
-  'kblame-io.1',
-  'kblame-irq.1',
-  'kblame-json.5',
-  'kblame-kmem.1',
-  'kblame-leaks.1',
-  'kblame-pages.1',
-  'kblame-periods.1',
-  'kblame-pressure.1',
-  'kblame-slab.1',
-  'kblame-merge.1',
-  'kblame-result.5',
-  'kblame-report.1',
-  'kblame-sched.1',
-  'kblame-summary.1',
-  'kblame-syscalls.1',
-  'kblame-why.1',
-]
+# Found when Meson configures, as it does again when an analysis is added.
+pages = run_command('sh', '-c', 'cd "$MESON_SOURCE_ROOT/man" && ls *.scd', check: true).stdout().split()
+command_pages = files(run_command('sh', '-c', 'cd "$MESON_SOURCE_ROOT/man" && ls kblame-*.1.scd', check: true).stdout().split())
 
 scdoc = find_program('scdoc', required: get_option('man'))
 if scdoc.found()
-  foreach page : pages
+  foreach source : pages
+    page = source.replace('.scd', '')
+    lists_commands = page == 'kblame.1'
     custom_target(
       page,
-      input: page + '.scd',
+      input: source,
       output: page,
-      command: scdoc,
-      feed: true,
+      command: lists_commands ? [find_program('with-commands'), scdoc, '@INPUT@', command_pages] : scdoc,
+      feed: not lists_commands,
       capture: true,
       install: true,
       install_dir: get_option('mandir') / 'man' + page.split('.')[-1],
