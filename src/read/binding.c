@@ -102,13 +102,13 @@ static const struct class_rule *find_rule(const char *name, struct class_view cl
 	return NULL;
 }
 
-event_mask binding_kind_bit(const char *name, const struct field_view *fields, size_t field_count)
+enum event_kind binding_kind(const char *name, const struct field_view *fields, size_t field_count)
 {
 	char stem[MOST_STEM_BYTES];
 	const struct class_rule *rule =
 		find_rule(name, (struct class_view){ fields, field_count }, stem);
 
-	return rule ? EVENT_BIT(rule->blank.kind) : 0;
+	return rule ? rule->blank.kind : EV_OTHER;
 }
 
 bool binding_is_counter(const char *name)
@@ -189,7 +189,7 @@ void binding_init(struct binding *binding, const struct trace_info *info,
 
 	*binding = (struct binding){ .name = name, .info = info };
 	add_slots(binding, context_rules, class, true);
-	if (rule && request->kinds & EVENT_BIT(rule->blank.kind)) {
+	if (rule && request->kinds.has[rule->blank.kind]) {
 		enum event_kind kind = rule->blank.kind;
 
 		binding->blank = rule->blank;
@@ -198,7 +198,7 @@ void binding_init(struct binding *binding, const struct trace_info *info,
 		add_slots(binding, rule->fields, class, false);
 		if (kind == EV_SWITCH)
 			add_counter_slots(binding, class);
-		if (read_request_stack_kinds(request) & EVENT_BIT(kind))
+		if (read_request_keeps_stack(request, kind))
 			add_slots(binding, stack_rules, class, true);
 		if (request->cache_names && (kind == EV_SLAB_ALLOC || kind == EV_SLAB_FREE))
 			add_slots(binding, cache_rules, class, false);

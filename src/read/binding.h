@@ -87,8 +87,7 @@ static inline void binding_expect_extra(struct binding *binding)
 	binding->has_extra = binding->has_epilogue = binding->keeps_empty_extra = true;
 }
 
-/* The bit of the kind that a class binds to. */
-event_mask binding_kind_bit(const char *name, const struct field_view *fields, size_t field_count);
+enum event_kind binding_kind(const char *name, const struct field_view *fields, size_t field_count);
 
 /* Whether a context field of this name is a performance counter. */
 bool binding_is_counter(const char *name);

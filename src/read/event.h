@@ -82,9 +82,44 @@ enum event_kind {
 	EV_KIND_COUNT
 };
 
-typedef uint64_t event_mask;
-#define EVENT_BIT(kind) ((event_mask)1 << (kind))
-#define EVENT_RANGE(first, last) (EVENT_BIT((last) + 1) - EVENT_BIT(first))
+struct kind_set {
+	bool has[EV_KIND_COUNT];
+};
+
+/* A constant set, of up to six kinds or ranges: KINDS(EV_SWITCH, EV_FORK ... EV_EXIT). */
+#define KINDS(...) ((struct kind_set){ { KINDS_1(__VA_ARGS__) } })
+#define KINDS_1(kind, ...) [kind] = true, __VA_OPT__(KINDS_2(__VA_ARGS__))
+#define KINDS_2(kind, ...) [kind] = true, __VA_OPT__(KINDS_3(__VA_ARGS__))
+#define KINDS_3(kind, ...) [kind] = true, __VA_OPT__(KINDS_4(__VA_ARGS__))
+#define KINDS_4(kind, ...) [kind] = true, __VA_OPT__(KINDS_5(__VA_ARGS__))
+#define KINDS_5(kind, ...) [kind] = true, __VA_OPT__([__VA_ARGS__] = true)
+#define NO_KINDS ((struct kind_set){ 0 })
+
+static inline void kinds_add(struct kind_set *set, struct kind_set more)
+{
+	for (int kind = 0; kind < EV_KIND_COUNT; kind++)
+		set->has[kind] |= more.has[kind];
+}
+
+static inline struct kind_set kinds_without(struct kind_set set, struct kind_set others)
+{
+	for (int kind = 0; kind < EV_KIND_COUNT; kind++)
+		set.has[kind] &= !others.has[kind];
+	return set;
+}
+
+static inline bool kinds_overlap(struct kind_set one, struct kind_set other)
+{
+	for (int kind = 0; kind < EV_KIND_COUNT; kind++)
+		if (one.has[kind] && other.has[kind])
+			return true;
+	return false;
+}
+
+static inline bool kinds_any(struct kind_set set)
+{
+	return kinds_overlap(set, set);
+}
 
 enum event_flag {
 	EVENT_KNOWS_CONTEXT = 0x01, /* the three interrupt flags are valid */
@@ -380,7 +415,7 @@ struct event {
 };
 
 _Static_assert(sizeof(struct event) == 64, "an event is one cache line");
-_Static_assert(EV_KIND_COUNT < 64, "every kind needs a bit in event_mask");
+_Static_assert(EV_KIND_COUNT <= UINT8_MAX + 1, "an event has a byte for its kind");
 
 /* NULL for an absent part. */
 static inline const void *arena_at(const char *arena, arena_ref ref)

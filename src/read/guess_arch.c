@@ -114,9 +114,8 @@ static enum arch leader(const struct ballot *ballot, int least_lead)
 static struct error *hold_ballot(struct reader *reader, struct ballot *ballot)
 {
 	static const struct read_request request = {
-		.kinds = EVENT_BIT(EV_SYSCALL_ENTRY) | EVENT_BIT(EV_SYSCALL_EXIT) |
-			 EVENT_BIT(EV_FORK) | EVENT_BIT(EV_EXEC) | EVENT_BIT(EV_EXIT) |
-			 EVENT_BIT(EV_SWITCH),
+		.kinds = KINDS(EV_SYSCALL_ENTRY, EV_SYSCALL_EXIT, EV_FORK, EV_EXEC, EV_EXIT,
+			       EV_SWITCH),
 		.every_event = true, /* so that the search ends even if there are none of those */
 	};
 	CLEANUP(pass_freep) struct pass *pass = NULL;

@@ -13,7 +13,7 @@ struct noted_reader {
 struct note_producer {
 	struct producer producer;
 	struct cursor in;
-	event_mask kinds;
+	struct kind_set kinds;
 };
 
 void notes_add(struct buffer *notes, struct note note)
@@ -40,16 +40,16 @@ static bool next_note(struct cursor *in, struct note *ret)
 	return !in->overrun;
 }
 
-static void add_event(const struct note *note, event_mask kinds, struct chunk *chunk)
+static void add_event(const struct note *note, struct kind_set kinds, struct chunk *chunk)
 {
 	bool is_directory = note->kind == NOTE_DIRECTORY;
 
-	if (note->kind == NOTE_DISK && kinds & EVENT_BIT(EV_KNOWN_DISK))
+	if (note->kind == NOTE_DISK && kinds.has[EV_KNOWN_DISK])
 		chunk_add_sideband(chunk, EV_KNOWN_DISK, 0, NO_CPU)->block = (struct block_fields){
 			.device = (uint32_t)note->number,
 			.name = chunk_add_text(chunk, note->text, strlen(note->text)),
 		};
-	if ((is_directory || note->kind == NOTE_DESCRIPTOR) && kinds & EVENT_BIT(EV_KNOWN_FD))
+	if ((is_directory || note->kind == NOTE_DESCRIPTOR) && kinds.has[EV_KNOWN_FD])
 		chunk_add_sideband(chunk, EV_KNOWN_FD, 0, NO_CPU)->known_fd =
 			(struct known_fd_fields){
 				.pid = note->pid,
@@ -83,7 +83,7 @@ static struct error *start(struct reader *reader, const struct read_request *req
 	struct noted_reader *noted = (struct noted_reader *)reader;
 
 	TRY(noted->events->start(noted->events, request, ret));
-	if (!(request->kinds & (EVENT_BIT(EV_KNOWN_FD) | EVENT_BIT(EV_KNOWN_DISK))))
+	if (!kinds_overlap(request->kinds, KINDS(EV_KNOWN_FD, EV_KNOWN_DISK)))
 		return NULL;
 
 	/* As the last producer it comes after the known tasks, whose time is 0 too. */

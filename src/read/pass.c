@@ -88,7 +88,7 @@ static void add_facts(struct pass_facts *facts, const struct filled_chunk *fille
 	facts->bytes_read += chunk->bytes_read;
 	facts->end_ns = MAX(facts->end_ns, chunk->last_ns);
 	facts->cpu_count = MAX(facts->cpu_count, filled->cpu_count);
-	facts->seen |= filled->seen;
+	kinds_add(&facts->seen, filled->seen);
 	warning_list_append(&facts->warnings, &chunk->warnings);
 }
 

@@ -21,7 +21,7 @@ struct pass_facts {
 	uint64_t end_ns;
 	uint64_t late_events; /* older than the producer's promise: their time was moved up */
 	uint32_t cpu_count;
-	event_mask seen; /* among the kinds that were asked for */
+	struct kind_set seen; /* among the kinds that were asked for */
 	warning_list warnings;
 };
 

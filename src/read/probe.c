@@ -36,7 +36,7 @@ static struct error *visit_producer(struct producer *producer, struct chunk *chu
 static struct error *visit_switches(struct reader *reader, uint64_t most_events,
 				    switch_visitor *visit, void *context)
 {
-	const struct read_request request = { .kinds = EVENT_BIT(EV_SWITCH) };
+	const struct read_request request = { .kinds = KINDS(EV_SWITCH) };
 	CLEANUP(producer_set_deinit) struct producer_set set = { 0 };
 	CLEANUP(freep)
 	struct event *events =

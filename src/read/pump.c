@@ -89,21 +89,20 @@ static void survey_chunk(struct filled_chunk *filled)
 	const struct event *begin = filled->chunk.events, *end = begin + filled->chunk.count;
 	uint64_t previous_ns = 0;
 	uint32_t cpu_count = 0;
-	event_mask seen = 0;
 
+	filled->seen = NO_KINDS;
 	filled->run_ends.count = 0;
 	for (const struct event *event = begin; event < end; event++) {
 		if (UNLIKELY(event->time_ns < previous_ns))
 			VEC_PUSH(&filled->run_ends, (uint32_t)(event - begin));
 		previous_ns = event->time_ns;
 		if (LIKELY(!(event->flags & EVENT_SIDEBAND)))
-			seen |= EVENT_BIT(event->kind);
+			filled->seen.has[event->kind] = true;
 		if (UNLIKELY(event->cpu >= cpu_count) && event->cpu != NO_CPU)
 			cpu_count = event->cpu + 1u;
 	}
 	if (begin < end)
 		VEC_PUSH(&filled->run_ends, (uint32_t)(end - begin));
-	filled->seen = seen;
 	filled->cpu_count = cpu_count;
 }
 
@@ -145,7 +144,7 @@ static void fill_one_chunk(struct pump *pump, struct lane *lane, struct event *o
 	filled->error = lane->producer->fill(lane->producer, &chunk);
 	filled->chunk = chunk;
 	survey_chunk(filled);
-	if (filled->seen & EVENT_RANGE(EV_SLAB_ALLOC, EV_SLAB_FREE))
+	if (filled->seen.has[EV_SLAB_ALLOC] || filled->seen.has[EV_SLAB_FREE])
 		note_coming_addresses(&chunk);
 	if (own)
 		copy_past_cache(shared, own, chunk.count);

@@ -12,7 +12,7 @@ struct filled_chunk {
 
 	/* Found by a look over the events while they are still in the decoder's cache. */
 	VEC(uint32_t) run_ends; /* each run is in time order */
-	event_mask seen;
+	struct kind_set seen;
 	uint32_t cpu_count;
 
 	size_t open_runs; /* for the merge */

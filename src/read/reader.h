@@ -43,7 +43,7 @@ struct class_picker {
 
 /* What a pass wants. Events that it does not want are counted and stepped over. */
 struct read_request {
-	event_mask kinds;
+	struct kind_set kinds;
 	bool stacks;		 /* of allocations */
 	bool switch_stacks;	 /* of the tasks that are switched out */
 	bool cache_names;	 /* of slab events */
@@ -55,15 +55,18 @@ struct read_request {
 	bool picked_fields;	    /* never together with `fields` */
 };
 
-/* The kinds of events that keep their stacks. */
-static inline event_mask read_request_stack_kinds(const struct read_request *request)
+static inline bool read_request_wants_stacks(const struct read_request *request)
 {
-	event_mask allocations = EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_SLAB_BULK_ALLOC) |
-				 EVENT_BIT(EV_PAGE_ALLOC) | EVENT_BIT(EV_VMALLOC) |
-				 EVENT_BIT(EV_POOL_PAGE);
+	return request->stacks || request->switch_stacks;
+}
 
-	return (request->stacks ? allocations : 0) |
-	       (request->switch_stacks ? EVENT_BIT(EV_SWITCH) : 0);
+static inline bool read_request_keeps_stack(const struct read_request *request,
+					    enum event_kind kind)
+{
+	return kind == EV_SWITCH ? request->switch_stacks
+				 : request->stacks && KINDS(EV_SLAB_ALLOC, EV_SLAB_BULK_ALLOC,
+							    EV_PAGE_ALLOC, EV_VMALLOC, EV_POOL_PAGE)
+							      .has[kind];
 }
 
 struct chunk {

@@ -287,7 +287,8 @@ void source_free(struct source *source)
 	free(source);
 }
 
-struct error *source_holds_any(struct source *source, event_mask kinds, unsigned jobs, bool *ret)
+struct error *source_holds_any(struct source *source, struct kind_set kinds, unsigned jobs,
+			       bool *ret)
 {
 	const struct read_request reading = { .kinds = kinds };
 	CLEANUP(pass_freep) struct pass *pass = NULL;
@@ -296,7 +297,7 @@ struct error *source_holds_any(struct source *source, event_mask kinds, unsigned
 	TRY(pass_start(source->reader, &reading, jobs, &pass));
 	do {
 		TRY(pass_next(pass, &run));
-		*ret = pass_facts(pass)->seen & kinds;
+		*ret = kinds_overlap(pass_facts(pass)->seen, kinds);
 	} while (!*ret && run.begin != run.end);
 	return NULL;
 }

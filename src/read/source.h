@@ -25,6 +25,7 @@ struct error *source_open_trace_or_boot(const char *path, struct source **ret);
 struct error *source_open_boot_or_trace(const char *path, struct source **ret);
 struct error *source_open_boot_logs(char *const *paths, struct source **ret);
 /* Reads until it finds an event of one of these kinds. */
-struct error *source_holds_any(struct source *source, event_mask kinds, unsigned jobs, bool *ret);
+struct error *source_holds_any(struct source *source, struct kind_set kinds, unsigned jobs,
+			       bool *ret);
 void source_free(struct source *source);
 DEFINE_FREEP(struct source *, source_free)

@@ -47,10 +47,10 @@ struct trace_info {
 	VEC(int32_t) node_of_cpu; /* a node's number plus one */
 
 	enum state_encoding state_encoding;
-	event_mask declared;   /* recorded for certain, even if none occurred */
-	bool lacks_formats;    /* so some events may be of any kind */
-	bool events_name_task; /* every kernel event has its tid */
-	bool comms_lag;	       /* an event's own comm is from a cache, and may be of another time */
+	struct kind_set declared; /* recorded for certain, even if none occurred */
+	bool lacks_formats;	  /* so some events may be of any kind */
+	bool events_name_task;	  /* every kernel event has its tid */
+	bool comms_lag; /* an event's own comm is from a cache, and may be of another time */
 	bool has_wall_clock;
 	int64_t wall_offset_ns;	  /* wall-clock time minus event time */
 	uint64_t covered_from_ns; /* older events of some CPUs were overwritten */
@@ -106,4 +106,9 @@ static inline bool trace_info_lacks_switches(const struct trace_info *info)
 static inline int32_t trace_info_node_of(const struct trace_info *info, uint32_t cpu)
 {
 	return cpu < info->node_of_cpu.count ? info->node_of_cpu.items[cpu] - 1 : -1;
+}
+
+static inline void trace_info_declare(struct trace_info *info, enum event_kind kind)
+{
+	info->declared.has[kind] = kind != EV_OTHER;
 }

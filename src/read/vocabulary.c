@@ -110,8 +110,7 @@ static void prepare_block(struct binding *binding, const char *stem)
 {
 	const struct trace_info *info = binding->info;
 
-	while (info->events_name_task || !info->lttng_version ||
-	       info->declared & EVENT_BIT(EV_SWITCH)) {
+	while (info->events_name_task || !info->lttng_version || info->declared.has[EV_SWITCH]) {
 		size_t offset = binding->slots[binding->slot_count - 1].offset;
 
 		if (offset != offsetof(struct draft, event.tid) &&

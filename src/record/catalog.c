@@ -4,45 +4,44 @@
 
 #include "base/text.h"
 
-#define KIND(name) EVENT_BIT(EV_##name)
-#define BLOCK(kind, names)                                           \
-	{                                                            \
-		KIND(kind), "block", names, NULL, NEEDS_WHOLE_SYSTEM \
+#define BLOCK(kind, names)                                                 \
+	{                                                                  \
+		KINDS(EV_##kind), "block", names, NULL, NEEDS_WHOLE_SYSTEM \
 	}
 
 /* clang-format off */
 const struct catalog_entry catalog[] = {
-	{ KIND(SWITCH), "sched", "sched_switch", NULL, TAKES_STACK },
-	{ KIND(WAKING), "sched", "sched_waking", NULL, TAKES_STACK },
-	{ KIND(WAKEUP), "sched", "sched_wakeup" },
-	{ KIND(WAKEUP_NEW), "sched", "sched_wakeup_new" },
-	{ KIND(MIGRATE), "sched", "sched_migrate_task", NULL, NEEDS_WHOLE_SYSTEM },
-	{ KIND(FORK), "sched", "sched_process_fork" },
-	{ KIND(FORK), "task", "task_newtask" },
-	{ KIND(EXEC), "sched", "sched_process_exec" },
-	{ KIND(RENAME), "task", "task_rename" },
-	{ KIND(EXIT), "sched", "sched_process_exit" },
-	{ KIND(KNOWN_TASK), "", "", "lttng_statedump_process_state" },
-	{ KIND(KNOWN_FD), "", "", "lttng_statedump_file_descriptor" },
-	{ KIND(KNOWN_DISK), "", "", "lttng_statedump_block_device" },
+	{ KINDS(EV_SWITCH), "sched", "sched_switch", NULL, TAKES_STACK },
+	{ KINDS(EV_WAKING), "sched", "sched_waking", NULL, TAKES_STACK },
+	{ KINDS(EV_WAKEUP), "sched", "sched_wakeup" },
+	{ KINDS(EV_WAKEUP_NEW), "sched", "sched_wakeup_new" },
+	{ KINDS(EV_MIGRATE), "sched", "sched_migrate_task", NULL, NEEDS_WHOLE_SYSTEM },
+	{ KINDS(EV_FORK), "sched", "sched_process_fork" },
+	{ KINDS(EV_FORK), "task", "task_newtask" },
+	{ KINDS(EV_EXEC), "sched", "sched_process_exec" },
+	{ KINDS(EV_RENAME), "task", "task_rename" },
+	{ KINDS(EV_EXIT), "sched", "sched_process_exit" },
+	{ KINDS(EV_KNOWN_TASK), "", "", "lttng_statedump_process_state" },
+	{ KINDS(EV_KNOWN_FD), "", "", "lttng_statedump_file_descriptor" },
+	{ KINDS(EV_KNOWN_DISK), "", "", "lttng_statedump_block_device" },
 
-	{ KIND(IRQ_ENTRY) | KIND(IRQ_EXIT), "irq", "irq_handler_entry irq_handler_exit", NULL,
+	{ KINDS(EV_IRQ_ENTRY, EV_IRQ_EXIT), "irq", "irq_handler_entry irq_handler_exit", NULL,
 	  NEEDS_WHOLE_SYSTEM },
 	/* Not irq_work: perf wakes the recorder with it, so the kernel refuses to sample it. */
-	{ KIND(VECTOR_ENTRY) | KIND(VECTOR_EXIT), "irq_vectors",
+	{ KINDS(EV_VECTOR_ENTRY, EV_VECTOR_EXIT), "irq_vectors",
 	  "local_timer_* reschedule_* call_function_* x86_platform_ipi_*",
 	  "x86_irq_vectors_local_timer_* x86_irq_vectors_reschedule_* "
 	  "x86_irq_vectors_call_function_* x86_irq_vectors_ipi_*", NEEDS_WHOLE_SYSTEM },
-	{ EVENT_RANGE(EV_SOFTIRQ_RAISE, EV_SOFTIRQ_EXIT), "irq", "softirq_*",
+	{ KINDS(EV_SOFTIRQ_RAISE ... EV_SOFTIRQ_EXIT), "irq", "softirq_*",
 	  "softirq_* irq_softirq_*", NEEDS_WHOLE_SYSTEM },
-	{ KIND(TIMER_ENTRY) | KIND(TIMER_EXIT), "timer", "hrtimer_expire_entry hrtimer_expire_exit",
+	{ KINDS(EV_TIMER_ENTRY, EV_TIMER_EXIT), "timer", "hrtimer_expire_entry hrtimer_expire_exit",
 	  "hrtimer_expire_* timer_hrtimer_expire_*", NEEDS_WHOLE_SYSTEM },
 
 	/* Not the syscalls:* events: the newest kernels put what is written into those. */
-	{ KIND(SYSCALL_ENTRY) | KIND(SYSCALL_EXIT), "raw_syscalls", "sys_enter sys_exit", "",
+	{ KINDS(EV_SYSCALL_ENTRY, EV_SYSCALL_EXIT), "raw_syscalls", "sys_enter sys_exit", "",
 	  OMIT_RECORDER },
 
-	{ KIND(BIO_QUEUE), "block", "block_bio_queue", NULL, NEEDS_WHOLE_SYSTEM | TAKES_STACK },
+	{ KINDS(EV_BIO_QUEUE), "block", "block_bio_queue", NULL, NEEDS_WHOLE_SYSTEM | TAKES_STACK },
 	BLOCK(BIO_REMAP, "block_bio_remap"),
 	BLOCK(BIO_SPLIT, "block_split"),
 	BLOCK(BIO_BACKMERGE, "block_bio_backmerge"),
@@ -55,38 +54,38 @@ const struct catalog_entry catalog[] = {
 	BLOCK(REQUEST_REQUEUE, "block_rq_requeue"),
 	BLOCK(REQUEST_COMPLETE, "block_rq_complete"),
 
-	{ KIND(NET_SEND), "net", "net_dev_xmit", NULL, NEEDS_WHOLE_SYSTEM },
-	{ KIND(NET_RECEIVE), "net", "netif_receive_skb", "netif_receive_skb net_if_receive_skb",
+	{ KINDS(EV_NET_SEND), "net", "net_dev_xmit", NULL, NEEDS_WHOLE_SYSTEM },
+	{ KINDS(EV_NET_RECEIVE), "net", "netif_receive_skb", "netif_receive_skb net_if_receive_skb",
 	  NEEDS_WHOLE_SYSTEM },
 
 	/* The recorder's frees stay in: they may release what another task allocated. */
-	{ KIND(SLAB_ALLOC), "kmem", "kmalloc kmalloc_node kmem_cache_alloc kmem_cache_alloc_node",
+	{ KINDS(EV_SLAB_ALLOC), "kmem", "kmalloc kmalloc_node kmem_cache_alloc kmem_cache_alloc_node",
 	  "kmem_kmalloc kmem_kmalloc_node kmem_cache_alloc kmem_cache_alloc_node",
 	  OMIT_RECORDER_TASK | TAKES_STACK },
-	{ KIND(SLAB_FREE), "kmem", "kfree kmem_cache_free", "kmem_kfree kmem_cache_free" },
-	{ KIND(PAGE_ALLOC), "kmem", "mm_page_alloc", "mm_page_alloc kmem_mm_page_alloc",
+	{ KINDS(EV_SLAB_FREE), "kmem", "kfree kmem_cache_free", "kmem_kfree kmem_cache_free" },
+	{ KINDS(EV_PAGE_ALLOC), "kmem", "mm_page_alloc", "mm_page_alloc kmem_mm_page_alloc",
 	  OMIT_RECORDER_TASK | TAKES_STACK },
-	{ KIND(PAGE_FREE), "kmem", "mm_page_free", "mm_page_free kmem_mm_page_free" },
-	{ KIND(POOL_PAGE), "page_pool", "page_pool_state_hold", NULL,
+	{ KINDS(EV_PAGE_FREE), "kmem", "mm_page_free", "mm_page_free kmem_mm_page_free" },
+	{ KINDS(EV_POOL_PAGE), "page_pool", "page_pool_state_hold", NULL,
 	  NEEDS_WHOLE_SYSTEM | TAKES_STACK },
 
-	{ KIND(STALL_BEGIN) | KIND(STALL_END), "vmscan",
+	{ KINDS(EV_STALL_BEGIN, EV_STALL_END), "vmscan",
 	  "mm_vmscan_direct_reclaim_* mm_vmscan_memcg_reclaim_*" },
-	{ KIND(STALL_BEGIN) | KIND(STALL_END), "compaction", "mm_compaction_begin mm_compaction_end",
+	{ KINDS(EV_STALL_BEGIN, EV_STALL_END), "compaction", "mm_compaction_begin mm_compaction_end",
 	  "mm_compaction_begin mm_compaction_end compaction_begin compaction_end" },
-	{ KIND(KSWAPD_REQUEST), "vmscan", "mm_vmscan_wakeup_kswapd" },
-	{ KIND(KSWAPD_WAKE) | KIND(KSWAPD_SLEEP), "vmscan",
+	{ KINDS(EV_KSWAPD_REQUEST), "vmscan", "mm_vmscan_wakeup_kswapd" },
+	{ KINDS(EV_KSWAPD_WAKE, EV_KSWAPD_SLEEP), "vmscan",
 	  "mm_vmscan_kswapd_wake mm_vmscan_kswapd_sleep", NULL, NEEDS_WHOLE_SYSTEM },
-	{ KIND(OOM_KILL), "oom", "mark_victim", NULL, NEEDS_WHOLE_SYSTEM },
-	{ KIND(WRITEBACK), "writeback", "writeback_pages_written", NULL, NEEDS_WHOLE_SYSTEM },
-	{ 0 },
+	{ KINDS(EV_OOM_KILL), "oom", "mark_victim", NULL, NEEDS_WHOLE_SYSTEM },
+	{ KINDS(EV_WRITEBACK), "writeback", "writeback_pages_written", NULL, NEEDS_WHOLE_SYSTEM },
+	{ .subsystem = NULL },
 };
 /* clang-format on */
 
 bool catalog_entry_is_wanted(const struct catalog_entry *entry,
 			     const struct record_request *request)
 {
-	return entry->kinds & request->kinds &&
+	return kinds_overlap(entry->kinds, request->kinds) &&
 	       !(request->tasks_only && entry->traits & NEEDS_WHOLE_SYSTEM);
 }
 

@@ -15,7 +15,7 @@ enum catalog_trait {
 };
 
 struct catalog_entry {
-	event_mask kinds;
+	struct kind_set kinds;
 	const char *subsystem;
 	const char *names;	 /* space-separated globs */
 	const char *lttng_names; /* the same, for every version; NULL if they are `names` */

@@ -135,7 +135,7 @@ static struct error *configure(struct session *session)
 		      "--subbuf-size", size, "--num-subbuf", TEXT_OF(SUB_BUFFERS), CHANNEL, NULL));
 	TRY(lttng_run(NULL, "enable-event", "--kernel", "--session", session->name, "--channel",
 		      CHANNEL, buffer_text(&events), NULL));
-	if (request->kinds & EVENT_BIT(EV_SYSCALL_ENTRY))
+	if (request->kinds.has[EV_SYSCALL_ENTRY])
 		TRY(lttng_run(NULL, "enable-event", "--kernel", "--session", session->name,
 			      "--channel", CHANNEL, "--syscall", "--all", NULL));
 	return add_contexts(session);
@@ -185,7 +185,7 @@ static struct error *describe(const struct session *session, const char *folder)
 		note_processes(session, &notes);
 
 	struct error *error = write_file(folder, NOTES_FILE_NAME, &notes);
-	if (!error && (request->stacks || request->kinds & EVENT_BIT(EV_SLAB_ALLOC)) &&
+	if (!error && (request->stacks || request->kinds.has[EV_SLAB_ALLOC]) &&
 	    machine_read_symbols(&symbols))
 		error = write_file(folder, "kallsyms", &symbols.kallsyms);
 	buffer_deinit(&symbols.kallsyms);

@@ -149,9 +149,9 @@ void memory_probes_add(const struct probes *probes, const struct record_request 
 {
 	struct adding adding = { probes, into };
 
-	if (request->kinds & EVENT_BIT(EV_VMALLOC))
+	if (request->kinds.has[EV_VMALLOC])
 		add_vmalloc(adding);
-	if (!(request->kinds & EVENT_BIT(EV_SLAB_BULK_FREE)))
+	if (!request->kinds.has[EV_SLAB_BULK_FREE])
 		return;
 	if (add_slab_frees(adding))
 		add_bulk_allocs(adding);
@@ -164,7 +164,7 @@ void memory_probes_add(const struct probes *probes, const struct record_request 
 
 void memory_await_deferred_frees(const struct record_request *request)
 {
-	if (request->tasks_only || !(request->kinds & EVENT_BIT(EV_SLAB_FREE)))
+	if (request->tasks_only || !request->kinds.has[EV_SLAB_FREE])
 		return;
 	for (int i = 0; i < GRACE_PERIODS; i++)
 		syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);

@@ -6,7 +6,7 @@
 
 #include "record/probes.h"
 
-#define MEMORY_PROBE_KINDS EVENT_RANGE(EV_SLAB_BULK_ALLOC, EV_VMALLOC)
+#define MEMORY_PROBE_KINDS KINDS(EV_SLAB_BULK_ALLOC... EV_VMALLOC)
 
 /* Adds those that the request needs and the kernel allows, and tells the user what is missing. */
 void memory_probes_add(const struct probes *probes, const struct record_request *request,

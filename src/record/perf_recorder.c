@@ -63,7 +63,7 @@ static void list_tasks(const struct recorder *recorder, struct inventory *into)
 
 static void list_files(const struct recorder *recorder, struct inventory *inventory)
 {
-	if (!(recorder->request->kinds & EVENT_BIT(EV_KNOWN_FD)))
+	if (!recorder->request->kinds.has[EV_KNOWN_FD])
 		return;
 	inventory_list_files(inventory);
 	if (system_is_in_pid_namespace())
@@ -135,12 +135,13 @@ static struct error *select_events(struct recorder *recorder)
 	const struct record_request *request = recorder->request;
 
 	TRY(tracefs_select(recorder->tracefs.root, request, &recorder->tracepoints));
-	if (request->kinds & (EVENT_BIT(EV_SYSCALL_DETAIL) | MEMORY_PROBE_KINDS))
+	if (request->kinds.has[EV_SYSCALL_DETAIL] ||
+	    kinds_overlap(request->kinds, MEMORY_PROBE_KINDS))
 		TRY(probes_create(&recorder->probes, recorder->tracefs.root,
 				  recorder->own_kernel_tid ?: getpid(), request,
 				  &recorder->tracepoints));
 	memory_probes_add(&recorder->probes, request, &recorder->tracepoints);
-	if ((request->stacks || request->kinds & EVENT_BIT(EV_SLAB_ALLOC)) &&
+	if ((request->stacks || request->kinds.has[EV_SLAB_ALLOC]) &&
 	    !machine_read_symbols(&recorder->symbols))
 		record_tell(request,
 			    "functions will have no names: /proc/kallsyms hides their "

@@ -207,7 +207,7 @@ struct error *probes_create(struct probes *probes, const char *root, pid_t own_k
 			    const struct record_request *request, tracepoint_list *into)
 {
 	CLEANUP(closep) int list = open_probe_list(root);
-	bool wants_details = request->kinds & EVENT_BIT(EV_SYSCALL_DETAIL);
+	bool wants_details = request->kinds.has[EV_SYSCALL_DETAIL];
 
 	if (list < 0 && wants_details)
 		do_without_probes(root,

@@ -20,7 +20,7 @@ static inline bool pid_list_has(const pid_list *pids, pid_t pid)
 
 struct record_request {
 	const char *path;
-	event_mask kinds;
+	struct kind_set kinds;
 	char *const *command; /* ends with NULL; NULL for none */
 	pid_list pids;	      /* the subject, instead of the command */
 	text_list counters;

@@ -155,7 +155,7 @@ struct error *tracefs_select(const char *root, const struct record_request *requ
 		if (!*entry->names || !catalog_entry_is_wanted(entry, request))
 			continue;
 		add_matching(root, entry, into);
-		if (into->count == count_before && entry->kinds & EVENT_BIT(EV_SYSCALL_ENTRY))
+		if (into->count == count_before && entry->kinds.has[EV_SYSCALL_ENTRY])
 			record_tell(request, "system calls are not recorded: this kernel has no "
 					     "raw_syscalls events");
 	}

@@ -6,13 +6,14 @@
 /* A kind without a tracepoint would be missing from every recording, and nothing would say so. */
 static void every_kind_that_an_analysis_reads_can_be_recorded(void **unused)
 {
-	event_mask recordable = EVENT_BIT(EV_LOSS) | EVENT_BIT(EV_SYSCALL_DETAIL);
+	struct kind_set recordable = KINDS(EV_LOSS, EV_SYSCALL_DETAIL);
 
 	for (const struct catalog_entry *entry = catalog; entry->subsystem; entry++)
-		recordable |= entry->kinds;
+		kinds_add(&recordable, entry->kinds);
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
-		if ((*analysis)->needs)
-			assert_int_equal(analysis_kinds(*analysis) & ~recordable, 0);
+		if (kinds_any((*analysis)->needs))
+			assert_false(
+				kinds_any(kinds_without(analysis_kinds(*analysis), recordable)));
 }
 
 static void buffers_are_powers_of_two_within_what_was_asked(void **unused)

@@ -168,7 +168,7 @@ static void deinit(void *opaque)
 const struct analysis locks_analysis = {
 	.topic = &syscalls_topic,
 	.events = "system-call events",
-	.needs = EVENT_BIT(EV_SYSCALL_EXIT),
+	.needs = KINDS(EV_SYSCALL_EXIT),
 	.parts = PARTS(&calls_part, &states_part),
 	.tables = TABLES({ &locks_table, VIEW_CULPRITS }, { &tasks_table, VIEW_CULPRITS }),
 	.state_size = sizeof(struct locks_state),

@@ -209,7 +209,7 @@ const struct topic syscalls_topic = {
 const struct analysis syscalls_analysis = {
 	.topic = &syscalls_topic,
 	.events = "system-call events",
-	.needs = EVENT_BIT(EV_SYSCALL_EXIT),
+	.needs = KINDS(EV_SYSCALL_EXIT),
 	.parts = PARTS(&calls_part),
 	.tables = TABLES({ &calls_table, VIEW_MAIN, true }, { &names_table, VIEW_MAIN, true },
 			 { &errors_table, VIEW_MAIN }, LATENCY_OFFERS(latencies, false),

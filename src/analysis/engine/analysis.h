@@ -92,10 +92,10 @@ static inline bool topic_measures(const struct topic *topic)
 
 struct analysis {
 	const struct topic *topic;
-	const char *events;  /* "this trace has no ...": "sched_switch events" */
-	event_mask needs;    /* it has results if any of these was recorded; 0 for always */
-	event_mask reads;    /* beyond what the core and its parts read */
-	event_mask may_read; /* its adjust_reading asks for these, if a table needs them */
+	const char *events;	  /* "this trace has no ...": "sched_switch events" */
+	struct kind_set needs;	  /* it has results if any of these was recorded, or if empty */
+	struct kind_set reads;	  /* beyond what the core and its parts read */
+	struct kind_set may_read; /* its adjust_reading asks for these, if a table needs them */
 	const struct model_part *const *parts;
 	const struct table_offer *tables;
 	const struct panel *panels;
@@ -132,7 +132,7 @@ extern const struct analysis *const analyses[];
 const struct analysis *topic_leader(const struct topic *topic);
 
 /* Every kind of event that it makes use of: what a recording for it should hold. */
-event_mask analysis_kinds(const struct analysis *analysis);
+struct kind_set analysis_kinds(const struct analysis *analysis);
 
 /* NULL if no analysis offers a table of that name. `ret_analysis` may be NULL. */
 const struct table_offer *find_offer(const char *name, const struct analysis **ret_analysis);

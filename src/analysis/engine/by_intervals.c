@@ -8,8 +8,8 @@
 static struct error *look_ahead(struct run *run, struct model *model, uint64_t edge_ns)
 {
 	uint64_t interval_ns = run->request->window.interval_ns;
-	bool keeps_states =
-		interval_ns && model == run->survey && run->reading.kinds & states_part.kinds;
+	bool keeps_states = interval_ns && model == run->survey &&
+			    kinds_overlap(run->reading.kinds, KINDS(EV_WAKING... EV_WAKEUP_NEW));
 
 	if (keeps_states)
 		states_keep_at_edges(model_use(model, &states_part), run->begin_ns, interval_ns);

@@ -95,7 +95,8 @@ static void fill_tables(struct open_scope *open)
 
 	for (size_t i = 0; i < scope->plan->analyses.count; i++) {
 		const struct analysis *analysis = scope->plan->analyses.items[i];
-		bool supported = !analysis->needs || analysis->needs & scope->recorded;
+		bool supported = !kinds_any(analysis->needs) ||
+				 kinds_overlap(analysis->needs, scope->recorded);
 		warning_list unheard = { 0 };
 		size_t first = scope->tables.count;
 

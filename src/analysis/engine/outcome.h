@@ -22,7 +22,7 @@ struct outcome {
 	uint32_t cpu_count;
 	uint64_t begin_ns, end_ns; /* of the window */
 	uint64_t trace_begin_ns;
-	event_mask recorded;
+	struct kind_set recorded;
 	bool is_focused;		    /* only the recording's subject is counted */
 	bool selects_no_task;		    /* the filters match none of the trace's */
 	const struct period_window *window; /* that is being reported on, with --period */

@@ -20,10 +20,13 @@ const struct analysis *topic_leader(const struct topic *topic)
 	return *analysis;
 }
 
-event_mask analysis_kinds(const struct analysis *analysis)
+struct kind_set analysis_kinds(const struct analysis *analysis)
 {
-	return MODEL_CORE_KINDS | analysis->needs | analysis->reads |
-	       model_parts_kinds(analysis->parts);
+	struct kind_set kinds = model_kinds(analysis->parts);
+
+	kinds_add(&kinds, analysis->needs);
+	kinds_add(&kinds, analysis->reads);
+	return kinds;
 }
 
 static void add_analysis(struct plan *plan, const struct analysis *analysis)

@@ -14,7 +14,7 @@ struct request {
 	const struct grouping *by; /* NULL is by thread */
 	struct latency_bounds bounds;
 	struct symbol_files symbol_files;
-	event_mask ignored_kinds; /* as if they had not been recorded */
+	struct kind_set ignored_kinds; /* as if they had not been recorded */
 	unsigned jobs;
 };
 

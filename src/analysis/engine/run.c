@@ -72,7 +72,7 @@ static struct error *survey(struct run *run)
 	const struct pass_facts *facts = pass_facts(run->pass);
 	if (facts->end_ns >= run->begin_ns)
 		run->end_ns = MAX(MIN(run->end_ns, facts->end_ns), run->begin_ns);
-	run->outcome->recorded |= facts->seen;
+	kinds_add(&run->outcome->recorded, facts->seen);
 	run->outcome->cpu_count = facts->cpu_count;
 	pass_free(TAKE(run->pass));
 	run->reading.fields = wants_fields;
@@ -113,7 +113,7 @@ static struct error *prepare_analyses(struct run *run)
 /* Without this, a CPU's task would be unknown until its first switch. */
 static bool needs_first_tasks(const struct trace_info *info, const struct request *request)
 {
-	if (info->declared && !(info->declared & EVENT_BIT(EV_SWITCH)))
+	if (kinds_any(info->declared) && !info->declared.has[EV_SWITCH])
 		return false;
 	return !info->events_name_task || request->window.end.kind ||
 	       window_is_cut_up(&request->window);
@@ -134,7 +134,8 @@ static struct error *plan_reading(struct run *run)
 	const struct request *request = run->request;
 
 	VEC_FOR_EACH(analysis, &request->plan.analyses) {
-		run->reading.kinds |= analysis_kinds(*analysis) & ~request->ignored_kinds;
+		kinds_add(&run->reading.kinds,
+			  kinds_without(analysis_kinds(*analysis), request->ignored_kinds));
 		run->looks_back |= (*analysis)->looks_back;
 		if ((*analysis)->adjust_reading)
 			(*analysis)->adjust_reading(&run->scope, &run->reading);

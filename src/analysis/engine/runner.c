@@ -75,7 +75,8 @@ struct error *run_make_report(struct run *run, struct open_scope **open, uint64_
 	struct outcome *outcome = run->outcome;
 	struct scope *scope = &(*open)->scope;
 
-	outcome->recorded |= run->source->info.declared | facts->seen;
+	kinds_add(&outcome->recorded, run->source->info.declared);
+	kinds_add(&outcome->recorded, facts->seen);
 	outcome->cpu_count =
 		MAX(outcome->cpu_count, MAX(facts->cpu_count, outcome->info->cpu_count));
 	report->begin_ns = scope->begin_ns;

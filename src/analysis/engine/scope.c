@@ -36,7 +36,7 @@ void scope_warn_not_recorded(struct scope *scope, const char *command, const cha
 			   "without the missing formats no %s can be read, so %s", events,
 			   consequence);
 	/* Such a trace tells what was recorded only by its events, and the rest was not read. */
-	else if (!info->declared && scope->asked->end.kind)
+	else if (!kinds_any(info->declared) && scope->asked->end.kind)
 		warn_about(scope->warnings, "not_recorded",
 			   "this trace has no %s before --end, so %s; "
 			   "'kblame info' shows what all of it holds",

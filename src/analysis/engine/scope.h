@@ -53,7 +53,7 @@ struct scope {
 	struct latency_sink latencies; /* an analysis may set it */
 
 	/* Valid in an analysis's report. */
-	event_mask recorded;
+	struct kind_set recorded;
 	uint32_t cpu_count;
 	bool is_last;
 	task_id period_task; /* that ended the period of which this is the window */
@@ -115,7 +115,7 @@ static inline bool scope_wants(const struct scope *scope, const struct table_spe
 
 static inline bool scope_recorded(const struct scope *scope, enum event_kind kind)
 {
-	return scope->recorded & EVENT_BIT(kind);
+	return scope->recorded.has[kind];
 }
 
 /* An analysis that names the kernel's functions has the first as its `prepare`. */

@@ -64,7 +64,7 @@ static bool lists_calls(const struct scope *scope)
 static void adjust_reading(const struct scope *scope, struct read_request *reading)
 {
 	if (lists_calls(scope))
-		reading->kinds |= model_parts_kinds(PARTS(&call_memory_part));
+		kinds_add(&reading->kinds, model_kinds(PARTS(&call_memory_part)));
 }
 
 static struct error *prepare(const struct scope *scope)
@@ -122,7 +122,7 @@ static void count_bytes(struct usage *usage, const struct file_call_notice *io,
 static struct cell cell_memory(const struct memory_activity *memory, enum event_kind kind,
 			       uint64_t count)
 {
-	return cell_if(memory->recorded & EVENT_BIT(kind), cell_unsigned(count));
+	return cell_if(memory->recorded->has[kind], cell_unsigned(count));
 }
 
 static void list_call(struct files_state *state, const struct file_call_notice *io, bool has_size)
@@ -241,7 +241,7 @@ static void explain_missing_names(struct files_state *state)
 	lacks_opened &= !info->lttng_version;
 
 	bool is_ours = info->notes.size && !info->lttng_version;
-	bool had_probes = is_ours && info->declared & EVENT_BIT(EV_SYSCALL_DETAIL);
+	bool had_probes = is_ours && info->declared.has[EV_SYSCALL_DETAIL];
 	if (lacks_parts || (is_ours && !had_probes && (lacks_opened || lacks_earlier)))
 		warn_about(scope->warnings, "partial_file_names",
 			   "a name that is missing, cut or garbled ends in its descriptor, as "
@@ -319,8 +319,8 @@ const struct topic io_topic = {
 const struct analysis io_files_analysis = {
 	.topic = &io_topic,
 	.events = "system-call events",
-	.needs = EVENT_BIT(EV_SYSCALL_EXIT),
-	.reads = EVENT_BIT(EV_WRITEBACK) | EVENT_BIT(EV_KSWAPD_REQUEST),
+	.needs = KINDS(EV_SYSCALL_EXIT),
+	.reads = KINDS(EV_WRITEBACK, EV_KSWAPD_REQUEST),
 	.parts = PARTS(&file_calls_part),
 	.tables = TABLES({ &io_files_table, VIEW_MAIN, true }, { &io_threads_table, VIEW_MAIN },
 			 { &io_paths_table, VIEW_MAIN }, { &io_peers_table, VIEW_MAIN },

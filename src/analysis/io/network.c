@@ -108,7 +108,7 @@ static void deinit(void *opaque)
 const struct analysis io_network_analysis = {
 	.topic = &io_topic,
 	.events = "net_dev_xmit or netif_receive_skb events",
-	.needs = EVENT_BIT(EV_NET_SEND) | EVENT_BIT(EV_NET_RECEIVE),
+	.needs = KINDS(EV_NET_SEND, EV_NET_RECEIVE),
 	.parts = PARTS(&packets_part),
 	.tables = TABLES({ &interfaces_table, VIEW_MAIN, true },
 			 { &totals_table, VIEW_DETAIL, true }),

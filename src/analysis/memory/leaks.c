@@ -374,7 +374,7 @@ static void deinit(void *opaque)
 
 /* clang-format off */
 #define FOLLOWS(part, kind, notice, begin) \
-	.needs = EVENT_BIT(kind), .parts = PARTS(&(part)), .adjust_reading = read_stacks, \
+	.needs = KINDS(kind), .parts = PARTS(&(part)), .adjust_reading = read_stacks, \
 	.prepare = scope_open_symbols, .state_size = sizeof(struct leaks_state), .open = (begin), \
 	.on[notice] = holdings_follow, .deinit = deinit
 

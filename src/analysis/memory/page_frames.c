@@ -121,7 +121,7 @@ static void deinit(void *opaque)
 const struct analysis page_frames_analysis = {
 	.topic = &pages_topic,
 	.events = "mm_page_alloc events",
-	.needs = EVENT_BIT(EV_PAGE_ALLOC),
+	.needs = KINDS(EV_PAGE_ALLOC),
 	.parts = PARTS(&pages_part),
 	.tables = TABLES({ &frames_table, VIEW_BY_NAME }),
 	.adjust_reading = read_stacks,

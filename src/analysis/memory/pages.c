@@ -376,7 +376,7 @@ const struct topic pages_topic = {
 const struct analysis pages_analysis = {
 	.topic = &pages_topic,
 	.events = "mm_page_alloc events",
-	.needs = EVENT_BIT(EV_PAGE_ALLOC),
+	.needs = KINDS(EV_PAGE_ALLOC),
 	.parts = PARTS(&pages_part),
 	.tables = TABLES({ &threads_table, VIEW_MAIN, true }, { &callers_table, VIEW_MAIN },
 			 { &orders_table, VIEW_MAIN }, { &flags_table, VIEW_MAIN },

@@ -272,7 +272,7 @@ static const struct topic topic = {
 const struct analysis pressure_analysis = {
 	.topic = &topic,
 	.events = "reclaim, compaction, kswapd or OOM events",
-	.needs = EVENT_RANGE(EV_STALL_BEGIN, EV_OOM_KILL),
+	.needs = KINDS(EV_STALL_BEGIN... EV_OOM_KILL),
 	.parts = PARTS(&pressure_part),
 	.tables = TABLES({ &threads_table, VIEW_MAIN, true }, LATENCY_OFFERS(latencies, false),
 			 { &kswapd_table, VIEW_MAIN }, { &kills_table, VIEW_MAIN, true },

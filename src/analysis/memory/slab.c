@@ -448,7 +448,7 @@ const struct topic slab_topic = {
 const struct analysis slab_analysis = {
 	.topic = &slab_topic,
 	.events = "kmalloc or kmem_cache_alloc events",
-	.needs = EVENT_BIT(EV_SLAB_ALLOC),
+	.needs = KINDS(EV_SLAB_ALLOC),
 	.parts = PARTS(&slab_part),
 	.tables = TABLES({ &callers_table, VIEW_MAIN, true }, { &threads_table, VIEW_MAIN, true },
 			 { &caches_table, VIEW_MAIN }, { &totals_table, VIEW_MAIN, true },

@@ -124,7 +124,7 @@ static void deinit(void *opaque)
 const struct analysis blame_analysis = {
 	.topic = &sched_topic,
 	.events = "sched_switch events",
-	.needs = EVENT_BIT(EV_SWITCH),
+	.needs = KINDS(EV_SWITCH),
 	.parts = PARTS(&queues_part),
 	.tables = TABLES({ &blame_table, VIEW_CULPRITS }, { &holders_table, VIEW_CULPRITS }),
 	.prepare = prepare,

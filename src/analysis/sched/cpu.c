@@ -286,8 +286,8 @@ const struct topic cpu_topic = {
 const struct analysis cpu_analysis = {
 	.topic = &cpu_topic,
 	.events = "sched_switch events",
-	.needs = EVENT_BIT(EV_SWITCH),
-	.reads = EVENT_BIT(EV_MIGRATE),
+	.needs = KINDS(EV_SWITCH),
+	.reads = KINDS(EV_MIGRATE),
 	.tables = TABLES({ &threads_table, VIEW_MAIN, true }, { &cpus_table, VIEW_MAIN, true },
 			 { &totals_table, VIEW_MAIN, true }),
 	.panels = PANELS({ "CPU time", &totals_table,

@@ -230,7 +230,7 @@ static const struct topic topic = {
 const struct analysis irq_analysis = {
 	.topic = &topic,
 	.events = "interrupt events",
-	.needs = EVENT_BIT(EV_IRQ_EXIT) | EVENT_BIT(EV_SOFTIRQ_EXIT) | EVENT_BIT(EV_VECTOR_EXIT),
+	.needs = KINDS(EV_IRQ_EXIT, EV_SOFTIRQ_EXIT, EV_VECTOR_EXIT),
 	.parts = PARTS(&interrupts_part),
 	.tables = TABLES({ &irqs_table, VIEW_MAIN, true }, { &raises_table, VIEW_MAIN },
 			 LATENCY_OFFERS(latencies, false), { &cpus_table, VIEW_MAIN, true },

@@ -76,7 +76,7 @@ static void deinit(void *opaque)
 const struct analysis priorities_analysis = {
 	.topic = &cpu_topic,
 	.events = "sched_switch events",
-	.needs = EVENT_BIT(EV_SWITCH),
+	.needs = KINDS(EV_SWITCH),
 	.tables = TABLES({ &priorities_table, VIEW_BY_NAME }),
 	.state_size = sizeof(struct priorities_state),
 	.on[NOTICE_SWITCH] = on_switch,

@@ -241,7 +241,7 @@ static void report(void *opaque)
 static void adjust_reading(const struct scope *scope, struct read_request *reading)
 {
 	if (scope_wants(scope, &waits.top) || scope_wants(scope, &waits.log))
-		reading->kinds |= INTERRUPT_KINDS;
+		kinds_add(&reading->kinds, INTERRUPT_KINDS);
 }
 
 static void deinit(void *opaque)
@@ -275,7 +275,7 @@ const struct topic sched_topic = {
 const struct analysis sched_analysis = {
 	.topic = &sched_topic,
 	.events = "sched_switch events",
-	.needs = EVENT_BIT(EV_SWITCH),
+	.needs = KINDS(EV_SWITCH),
 	.may_read = INTERRUPT_KINDS,
 	.parts = PARTS(&states_part),
 	.tables = TABLES({ &threads_table, VIEW_MAIN, true }, LATENCY_OFFERS(waits, true),

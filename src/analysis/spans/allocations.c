@@ -157,7 +157,7 @@ static void adjust_reading(const struct scope *scope, struct read_request *readi
 const struct analysis allocations_analysis = {
 	.topic = &export_topic,
 	.events = "slab or page events",
-	.needs = EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_PAGE_ALLOC),
+	.needs = KINDS(EV_SLAB_ALLOC, EV_PAGE_ALLOC),
 	.parts = PARTS(&slab_part, &pages_part),
 	.tables =
 		TABLES({ &span_allocations, VIEW_BY_NAME }, { &span_memory_levels, VIEW_BY_NAME }),

@@ -150,19 +150,19 @@ const struct analysis tasks_analysis = {
 };
 
 const struct analysis slices_analysis = {
-	SPANS_ANALYSIS(span_slices), .events = "sched_switch events", .needs = EVENT_BIT(EV_SWITCH),
+	SPANS_ANALYSIS(span_slices), .events = "sched_switch events", .needs = KINDS(EV_SWITCH),
 	.on[NOTICE_RUN] = on_run, .report = report_slices,
 };
 
 const struct analysis states_analysis = {
-	SPANS_ANALYSIS(span_states), .events = "sched_switch events", .needs = EVENT_BIT(EV_SWITCH),
+	SPANS_ANALYSIS(span_states), .events = "sched_switch events", .needs = KINDS(EV_SWITCH),
 	.parts = PARTS(&states_part), .on[NOTICE_STATE] = on_state, .report = report_states,
 };
 
 const struct analysis wakeups_analysis = {
 	SPANS_ANALYSIS(span_wakeups, { &span_open_wakeups, VIEW_BY_NAME }),
 	.events = "sched_waking or sched_wakeup events",
-	.needs = EVENT_BIT(EV_WAKING) | EVENT_BIT(EV_WAKEUP), .parts = PARTS(&interrupts_part, &states_part),
+	.needs = KINDS(EV_WAKING, EV_WAKEUP), .parts = PARTS(&interrupts_part, &states_part),
 	.on[NOTICE_WAIT] = on_wait, .report = report_open_wakeups,
 };
 /* clang-format on */

@@ -152,14 +152,14 @@ static void report_open_requests(void *opaque)
 /* clang-format off */
 const struct analysis calls_analysis = {
 	SPANS_ANALYSIS(span_calls), .events = "system-call events",
-	.needs = EVENT_BIT(EV_SYSCALL_EXIT), .parts = PARTS(&calls_part), .on[NOTICE_CALL] = on_call,
+	.needs = KINDS(EV_SYSCALL_EXIT), .parts = PARTS(&calls_part), .on[NOTICE_CALL] = on_call,
 	.report = report_open_calls,
 };
 
 const struct analysis interrupts_analysis = {
 	SPANS_ANALYSIS(span_interrupts, { &span_open_interrupts, VIEW_BY_NAME }),
 	.events = "interrupt events",
-	.needs = EVENT_BIT(EV_IRQ_EXIT) | EVENT_BIT(EV_SOFTIRQ_EXIT) | EVENT_BIT(EV_VECTOR_EXIT),
+	.needs = KINDS(EV_IRQ_EXIT, EV_SOFTIRQ_EXIT, EV_VECTOR_EXIT),
 	.parts = PARTS(&interrupts_part), .on[NOTICE_INTERRUPT] = on_interrupt,
 	.report = report_open_interrupts,
 };

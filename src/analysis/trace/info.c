@@ -81,7 +81,7 @@ struct info_state {
 static void adjust_reading(const struct scope *scope, struct read_request *reading)
 {
 	reading->every_event = true;
-	reading->kinds = EVENT_BIT(EV_KIND_COUNT) - 1;
+	reading->kinds = KINDS(0 ... EV_KIND_COUNT - 1);
 }
 
 /* A reader can learn of a gap before it learns how many events fell in it. */
@@ -176,13 +176,13 @@ static void report_analyses(struct scope *scope)
 
 	for (const struct analysis *const *each = analyses; *each; each++) {
 		const struct analysis *analysis = *each;
-		bool supported = analysis->needs & scope->recorded;
+		bool supported = kinds_overlap(analysis->needs, scope->recorded);
 		/* Events without their formats may be the very ones. */
 		bool is_absent = !supported && !scope->model->info->lacks_formats;
 		CLEANUP(freep)
 		char *remedy = memory_format("kblame record --for %s", analysis->topic->name);
 
-		if (analysis->needs && !text_equal(analysis->topic->name, "export"))
+		if (kinds_any(analysis->needs) && !text_equal(analysis->topic->name, "export"))
 			TABLE_ADD(table, cell_text(analysis->topic->name),
 				  cell_text(analysis->events),
 				  cell_text(supported	? "yes"

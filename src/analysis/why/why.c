@@ -461,7 +461,7 @@ static void deinit(void *opaque)
 const struct analysis why_analysis = {
 	.topic = TOPIC("why", .recording = RECORD_BY_DEFAULT, .needs_own_pass = true),
 	.events = "sched_switch events",
-	.needs = EVENT_BIT(EV_SWITCH),
+	.needs = KINDS(EV_SWITCH),
 	.parts = PARTS(&history_part),
 	.tables = TABLES({ &causes_table, VIEW_MAIN }, { &totals_table, VIEW_MAIN },
 			 { &chain_table, VIEW_MAIN }, { &others_table, VIEW_MAIN },

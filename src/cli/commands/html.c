@@ -132,7 +132,7 @@ static struct error *gather_trace(struct gathering *gathering, struct source *so
 	VEC_FOR_EACH(table, &gathering->report.tables)
 		table_derive(*table);
 	VEC_PUSH(&gathering->report.tables, findings_from(&gathering->report, &gathering->outcome));
-	if (!(gathering->outcome.recorded & EVENT_BIT(EV_SWITCH)))
+	if (!gathering->outcome.recorded.has[EV_SWITCH])
 		boot_chart_free(TAKE(gathering->boot.chart));
 	else if (has_all_cpus && !shares_pass)
 		TRY(gather_path(gathering, source, *asked));

@@ -10,13 +10,15 @@
 
 #define SUGGESTED_GROWTH 4
 
-event_mask record_kinds_of_command(const char *command)
+struct kind_set record_kinds_of_command(const char *command)
 {
-	event_mask kinds = 0;
+	struct kind_set kinds = NO_KINDS;
 
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
-		if (text_equal((*analysis)->topic->name, command))
-			kinds |= analysis_kinds(*analysis) | (*analysis)->may_read;
+		if (text_equal((*analysis)->topic->name, command)) {
+			kinds_add(&kinds, analysis_kinds(*analysis));
+			kinds_add(&kinds, (*analysis)->may_read);
+		}
 	return kinds;
 }
 
@@ -54,7 +56,7 @@ static struct error *parse_analyses(void *target, const char *value)
 	VEC_FOR_EACH(name, &names) {
 		if (text_equal(*name, "all"))
 			list_topics(RECORD_WITH_ALL, RECORD_WITH_TASKS_ONLY, target);
-		else if (record_kinds_of_command(*name))
+		else if (kinds_any(record_kinds_of_command(*name)))
 			text_split(*name, ',', target);
 		else
 			return error_none_of("is not a list of", list_analyses);
@@ -156,10 +158,9 @@ static void complete_request(struct record_settings *settings)
 		list_topics(request->tasks_only ? RECORD_WITH_TASKS_ONLY : RECORD_BY_DEFAULT,
 			    RECORD_WITH_TASKS_ONLY, &settings->analyses);
 	VEC_FOR_EACH(name, &settings->analyses)
-		request->kinds |= record_kinds_of_command(*name);
+		kinds_add(&request->kinds, record_kinds_of_command(*name));
 	/* Only an analysis that follows descriptors is worth the probes. */
-	if (!(request->kinds & EVENT_BIT(EV_KNOWN_FD)))
-		request->kinds &= ~EVENT_BIT(EV_SYSCALL_DETAIL);
+	request->kinds.has[EV_SYSCALL_DETAIL] &= request->kinds.has[EV_KNOWN_FD];
 	request->path = request->path ?: settings->uses_lttng ? "kblame-trace" : "kblame.data";
 	request->tell = tell_plainly;
 }

@@ -13,7 +13,7 @@ struct record_settings {
 void record_settings_deinit(void *settings);
 
 /* What a recording for that command holds; 0 if there is no such command. */
-event_mask record_kinds_of_command(const char *command);
+struct kind_set record_kinds_of_command(const char *command);
 
 /* `command` ends with NULL, and may be empty. *ret_status becomes the command's. */
 struct error *record_command_line(struct record_settings *settings, char *const *command,

@@ -6,25 +6,26 @@
 #include "output/json/lami.h"
 #include "record/system.h"
 
-struct error *lami_test_events(struct source *source, event_mask kinds, const char *events)
+struct error *lami_test_events(struct source *source, struct kind_set kinds, const char *events)
 {
-	bool is_usable = !kinds || source->info.declared & kinds;
+	bool is_usable = !kinds_any(kinds) || kinds_overlap(source->info.declared, kinds);
 
-	if (!is_usable && !source->info.declared)
+	if (!is_usable && !kinds_any(source->info.declared))
 		TRY(source_holds_any(source, kinds, available_cpus(), &is_usable));
 	return is_usable ? NULL : error_new("%s: this trace has no %s", source->info.path, events);
 }
 
 struct error *lami_test_compatibility(struct source *source, const struct plan *plan)
 {
-	event_mask needs = 0;
+	struct kind_set needs = NO_KINDS;
 
 	VEC_FOR_EACH(analysis, &plan->analyses) {
-		if (!(*analysis)->needs)
+		if (!kinds_any((*analysis)->needs))
 			return NULL;
-		needs |= (*analysis)->needs;
+		kinds_add(&needs, (*analysis)->needs);
 	}
-	return needs ? lami_test_events(source, needs, plan->analyses.items[0]->events) : NULL;
+	return kinds_any(needs) ? lami_test_events(source, needs, plan->analyses.items[0]->events)
+				: NULL;
 }
 
 void lami_progress_show(struct lami_progress *progress, struct stream *out, double fraction)

@@ -29,7 +29,7 @@ static inline bool lami_is_probing(const struct lami_settings *settings)
 }
 
 /* An error, which names the `events`, unless the trace has one of the kinds. */
-struct error *lami_test_events(struct source *source, event_mask kinds, const char *events);
+struct error *lami_test_events(struct source *source, struct kind_set kinds, const char *events);
 /* An error unless the trace has the events of at least one of the request's analyses. */
 struct error *lami_test_compatibility(struct source *source, const struct plan *plan);
 

@@ -240,7 +240,7 @@ static struct error *run_stat(struct invocation *invocation)
 	kmem_layout_complete(layout, &settings->report.table_names);
 	settings->report.request.filters.all_tasks = true;
 	/* perf kmem reads the kmem events alone. */
-	settings->report.request.ignored_kinds = EVENT_RANGE(EV_SLAB_BULK_ALLOC, EV_POOL_PAGE);
+	settings->report.request.ignored_kinds = KINDS(EV_SLAB_BULK_ALLOC... EV_POOL_PAGE);
 	settings->report.format = &layout->format;
 	layout->ret_lacks_events = &lacks_events;
 

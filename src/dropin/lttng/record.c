@@ -18,7 +18,7 @@ static struct error *record(struct invocation *invocation, const volatile sig_at
 	struct record_request request = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(analysed); i++)
-		request.kinds |= record_kinds_of_command(analysed[i]);
+		kinds_add(&request.kinds, record_kinds_of_command(analysed[i]));
 	invocation->status = STATUS_CANNOT_SET_UP;
 	TRY(lttng_session_start(&session, &request));
 	/* The recording goes on even if nobody reads this. */

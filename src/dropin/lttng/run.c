@@ -71,10 +71,10 @@ static void say(const struct session *session, const char *colour, const char *p
 		has_colour ? "\033[0m" : "");
 }
 
-static void warn_if_missing(warning_list *warnings, const struct outcome *outcome, event_mask needs,
-			    const char *events)
+static void warn_if_missing(warning_list *warnings, const struct outcome *outcome,
+			    struct kind_set needs, const char *events)
 {
-	if (needs && outcome->info && !(needs & outcome->recorded))
+	if (kinds_any(needs) && outcome->info && !kinds_overlap(needs, outcome->recorded))
 		warn_about(warnings, "not_recorded",
 			   "this trace has no %s; lttng-analyses-record records them", events);
 }

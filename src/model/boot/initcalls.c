@@ -48,7 +48,7 @@ static void deinit(void *state)
 }
 
 const struct model_part initcalls_part = {
-	.kinds = EVENT_RANGE(EV_INITCALL_START, EV_INITCALL_FINISH),
+	.kinds = KINDS(EV_INITCALL_START... EV_INITCALL_FINISH),
 	.state_size = sizeof(struct initcalls),
 	.init = init,
 	.deinit = deinit,

@@ -165,15 +165,15 @@ static task_id process_of(const struct model *model, task_id task)
 	return model_task(model, model_task(model, task)->leader)->leader;
 }
 
-static unsigned known_amounts(event_mask recorded)
+static unsigned known_amounts(struct kind_set recorded)
 {
-	unsigned known = recorded & EVENT_BIT(EV_SWITCH) ? AMOUNT_BIT(AMOUNT_CPU_NS) : 0;
+	unsigned known = recorded.has[EV_SWITCH] ? AMOUNT_BIT(AMOUNT_CPU_NS) : 0;
 
 	/* Without wake-ups, a wait for a CPU cannot be told from the sleep before it. */
-	if (known && recorded & EVENT_RANGE(EV_WAKING, EV_WAKEUP))
+	if (known && kinds_overlap(recorded, KINDS(EV_WAKING, EV_WAKEUP)))
 		known |= AMOUNT_BIT(AMOUNT_CPU_WAIT_NS) | AMOUNT_BIT(AMOUNT_BLOCKED_NS);
-	if (recorded & EVENT_BIT(EV_REQUEST_COMPLETE) &&
-	    recorded & (EVENT_BIT(EV_BIO_QUEUE) | EVENT_BIT(EV_REQUEST_INSERT)))
+	if (recorded.has[EV_REQUEST_COMPLETE] &&
+	    kinds_overlap(recorded, KINDS(EV_BIO_QUEUE, EV_REQUEST_INSERT)))
 		known |= AMOUNT_BIT(AMOUNT_READ_BYTES) | AMOUNT_BIT(AMOUNT_WRITTEN_BYTES);
 	return known;
 }
@@ -264,7 +264,7 @@ static void finish_cpu_gauge(struct timeline_feed *feed, const struct feed_endin
 
 		on_run(feed, &run);
 	}
-	if (ending->recorded & EVENT_BIT(EV_SWITCH))
+	if (ending->recorded.has[EV_SWITCH])
 		timeline_add_level(timeline, GAUGE_CPU_BUSY, timeline->begin_ns, ending->end_ns, 0);
 	VEC_FOR_EACH(area, &timeline->series[GAUGE_CPU_BUSY].areas)
 		*area /= MAX(ending->cpu_count, 1);
@@ -294,10 +294,10 @@ struct timeline *timeline_feed_end(struct timeline_feed *feed, const struct feed
 	finish_cpu_gauge(feed, ending);
 	if (block_totals_are_known(feed->disks.block, ending->recorded))
 		disk_feed_end(&feed->disks, feed->timeline, ending->end_ns);
-	if (ending->recorded & EVENT_BIT(EV_PAGE_ALLOC))
+	if (ending->recorded.has[EV_PAGE_ALLOC])
 		add_live_pages(feed, ending->end_ns);
 	/* Without frees, what is still held is unknown. */
-	if (~ending->recorded & EVENT_RANGE(EV_PAGE_ALLOC, EV_PAGE_FREE))
+	if (!ending->recorded.has[EV_PAGE_ALLOC] || !ending->recorded.has[EV_PAGE_FREE])
 		feed->timeline->series[GAUGE_MEMORY_ALLOCATED].end_ns = 0;
 	add_lives(feed, ending);
 	describe_machine(feed, ending->cpu_count);

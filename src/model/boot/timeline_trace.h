@@ -12,7 +12,7 @@ void timeline_feed_begin(struct timeline_feed *feed, uint64_t begin_ns);
 
 struct feed_ending {
 	uint64_t end_ns;
-	event_mask recorded;
+	struct kind_set recorded;
 	uint32_t cpu_count;
 	const bool *selected; /* by task_id */
 };

@@ -9,7 +9,7 @@ struct call_memory {
 	const struct interrupts *interrupts;
 	VEC(struct memory_activity) by_task; /* but written_back_pages is the total at the entry */
 	uint64_t written_back_pages;
-	event_mask seen;
+	struct kind_set recorded;
 };
 
 struct memory_activity call_memory_activity(struct call_memory *memory, task_id task)
@@ -17,7 +17,7 @@ struct memory_activity call_memory_activity(struct call_memory *memory, task_id 
 	struct memory_activity activity = *VEC_REACH(&memory->by_task, task);
 
 	activity.written_back_pages = memory->written_back_pages - activity.written_back_pages;
-	activity.recorded = memory->model->info->declared | memory->seen;
+	activity.recorded = &memory->recorded;
 	return activity;
 }
 
@@ -35,7 +35,7 @@ static void on_pages(void *state, const void *notice)
 	const struct memory_notice *pages = notice;
 	struct memory_activity *activity = VEC_REACH(&memory->by_task, pages->actor);
 
-	memory->seen |= EVENT_BIT(pages->event->kind);
+	memory->recorded.has[pages->event->kind] = true;
 	if (pages->change == MEMORY_ALLOCATED)
 		activity->allocated_pages += pages->amount;
 	else if (pages->change == MEMORY_FREED || pages->change == MEMORY_UNMATCHED_FREE)
@@ -49,7 +49,7 @@ static void on_kswapd(void *state, const void *notice)
 
 	if (kswapd->change != KSWAPD_ASKED)
 		return;
-	memory->seen |= EVENT_BIT(EV_KSWAPD_REQUEST);
+	memory->recorded.has[EV_KSWAPD_REQUEST] = true;
 	VEC_REACH(&memory->by_task, interrupts_actor(memory->interrupts, kswapd->event))
 		->kswapd_wakeups++;
 }
@@ -58,7 +58,7 @@ static void on_writeback(void *state, const void *notice)
 {
 	struct call_memory *memory = state;
 
-	memory->seen |= EVENT_BIT(EV_WRITEBACK);
+	memory->recorded.has[EV_WRITEBACK] = true;
 	memory->written_back_pages += ((const struct event *)notice)->pressure.pages;
 }
 
@@ -67,6 +67,7 @@ static void init(void *state)
 	struct call_memory *memory = state;
 	struct model *model = memory->model;
 
+	memory->recorded = model->info->declared;
 	memory->interrupts = model_use(model, &interrupts_part);
 	model_handle(model, EV_WRITEBACK, on_writeback, state);
 	model_listen(model, NOTICE_KSWAPD, on_kswapd, state);
@@ -80,7 +81,7 @@ static void deinit(void *state)
 }
 
 const struct model_part call_memory_part = {
-	.kinds = EVENT_BIT(EV_WRITEBACK),
+	.kinds = KINDS(EV_WRITEBACK),
 	.uses = PARTS(&calls_part, &interrupts_part, &pages_part, &pressure_part),
 	.state_size = sizeof(struct call_memory),
 	.init = init,

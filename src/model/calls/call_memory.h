@@ -8,8 +8,8 @@
 
 struct memory_activity {
 	uint64_t allocated_pages, freed_pages, kswapd_wakeups; /* by the task itself */
-	uint64_t written_back_pages; /* by the flusher threads, for anybody */
-	event_mask recorded; /* the other kinds of events have not occurred, and may be off */
+	uint64_t written_back_pages;	 /* by the flusher threads, for anybody */
+	const struct kind_set *recorded; /* so far: the other kinds may be off */
 };
 
 struct call_memory;

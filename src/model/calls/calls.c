@@ -429,7 +429,7 @@ static void deinit(void *state)
 }
 
 const struct model_part calls_part = {
-	.kinds = EVENT_RANGE(EV_SYSCALL_ENTRY, EV_SYSCALL_DETAIL),
+	.kinds = KINDS(EV_SYSCALL_ENTRY... EV_SYSCALL_DETAIL),
 	.state_size = sizeof(struct calls),
 	.init = init,
 	.deinit = deinit,

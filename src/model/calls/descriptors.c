@@ -352,7 +352,7 @@ static void deinit(void *state)
 }
 
 const struct model_part descriptors_part = {
-	.kinds = EVENT_BIT(EV_KNOWN_FD),
+	.kinds = KINDS(EV_KNOWN_FD),
 	.uses = PARTS(&calls_part),
 	.state_size = sizeof(struct descriptors),
 	.init = init,

@@ -46,12 +46,14 @@ void model_free(struct model *model)
 	free(model);
 }
 
-event_mask model_parts_kinds(const struct model_part *const *parts)
+struct kind_set model_kinds(const struct model_part *const *parts)
 {
-	event_mask kinds = 0;
+	struct kind_set kinds = KINDS(EV_SWITCH, EV_FORK... EV_KNOWN_TASK);
 
-	for (; parts && *parts; parts++)
-		kinds |= (*parts)->kinds | model_parts_kinds((*parts)->uses);
+	for (; parts && *parts; parts++) {
+		kinds_add(&kinds, (*parts)->kinds);
+		kinds_add(&kinds, model_kinds((*parts)->uses));
+	}
 	return kinds;
 }
 

@@ -18,7 +18,7 @@ struct model;
 
 /* A part's state starts with a `struct model *`, which is set before init. The rest is zeroed. */
 struct model_part {
-	event_mask kinds;
+	struct kind_set kinds;
 	const struct model_part *const *uses; /* they are made first, and so hear notices first */
 	size_t state_size;
 	void (*init)(void *state);
@@ -96,15 +96,12 @@ struct model {
 	KEYED(struct anomaly_count) anomalies;
 };
 
-/* What the core reads. */
-#define MODEL_CORE_KINDS (EVENT_BIT(EV_SWITCH) | EVENT_RANGE(EV_FORK, EV_KNOWN_TASK))
-
 struct model *model_new(const struct trace_info *info);
 void model_free(struct model *model);
 DEFINE_FREEP(struct model *, model_free)
 
-/* The kinds of events that these parts, and those they use, need. */
-event_mask model_parts_kinds(const struct model_part *const *parts);
+/* The kinds of events that the core, these parts and those they use handle. */
+struct kind_set model_kinds(const struct model_part *const *parts);
 /* Makes the part if need be, which must be before the first event, and gives its state. */
 void *model_use(struct model *model, const struct model_part *part);
 /* The part's state, or NULL if it has not been made. */

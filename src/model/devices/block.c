@@ -17,18 +17,18 @@ const char *block_device_below(struct block *block, uint32_t device)
 	return devices_below(&block->devices, device);
 }
 
-bool block_totals_are_known(const struct block *block, event_mask recorded)
+bool block_totals_are_known(const struct block *block, struct kind_set recorded)
 {
 	bool has_volume = false;
 
-	if (recorded & EVENT_BIT(EV_REQUEST_COMPLETE))
+	if (recorded.has[EV_REQUEST_COMPLETE])
 		return true;
 	VEC_FOR_EACH(device, &block->devices.all) {
 		if (device->takes_requests || (device->unfollowed_bios && !device->is_followed))
 			return false;
 		has_volume |= device->is_followed;
 	}
-	return has_volume && recorded & EVENT_BIT(EV_BIO_COMPLETE);
+	return has_volume && recorded.has[EV_BIO_COMPLETE];
 }
 
 const char *block_operation_name(enum block_operation operation)
@@ -55,7 +55,7 @@ static void init(void *state)
 
 	block->transfers.model = block->devices.model = model;
 	block->interrupts = model_use(model, &interrupts_part);
-	block->records_bios = model->info->declared & EVENT_BIT(EV_BIO_QUEUE);
+	block->records_bios = model->info->declared.has[EV_BIO_QUEUE];
 	model_handle(model, EV_KNOWN_DISK, on_known_disk, block);
 	block_follow_bios(block);
 	block_follow_requests(block);
@@ -72,7 +72,7 @@ static void deinit(void *state)
 }
 
 const struct model_part block_part = {
-	.kinds = EVENT_BIT(EV_KNOWN_DISK) | EVENT_RANGE(EV_BIO_QUEUE, EV_REQUEST_COMPLETE),
+	.kinds = KINDS(EV_KNOWN_DISK, EV_BIO_QUEUE... EV_REQUEST_COMPLETE),
 	.uses = PARTS(&interrupts_part),
 	.state_size = sizeof(struct block),
 	.init = init,

@@ -10,7 +10,7 @@
 #include "model/devices/devices.h"
 
 #define SECTOR_BYTES 512
-#define BLOCK_ENDINGS (EVENT_BIT(EV_REQUEST_COMPLETE) | EVENT_BIT(EV_BIO_COMPLETE))
+#define BLOCK_ENDINGS KINDS(EV_REQUEST_COMPLETE, EV_BIO_COMPLETE)
 
 /* Sent for each layer as it completes, the lowest first. */
 struct block_notice {
@@ -57,7 +57,7 @@ enum device_layer block_device_layer(struct block *block, uint32_t device);
 const char *block_device_below(struct block *block, uint32_t device);
 
 /* Without the completions of requests, that takes all I/O to have gone to volumes. */
-bool block_totals_are_known(const struct block *block, event_mask recorded);
+bool block_totals_are_known(const struct block *block, struct kind_set recorded);
 
 /* Shows each request that is in a device, as a notice without an event. */
 void block_show_open(struct block *block, listener *show, void *context);

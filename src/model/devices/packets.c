@@ -42,7 +42,7 @@ static void init(void *state)
 }
 
 const struct model_part packets_part = {
-	.kinds = EVENT_BIT(EV_NET_SEND) | EVENT_BIT(EV_NET_RECEIVE),
+	.kinds = KINDS(EV_NET_SEND, EV_NET_RECEIVE),
 	.uses = PARTS(&interrupts_part),
 	.state_size = sizeof(struct packets),
 	.init = init,

@@ -303,8 +303,7 @@ static void deinit(void *state)
 }
 
 const struct model_part pages_part = {
-	.kinds = EVENT_BIT(EV_PAGE_ALLOC) | EVENT_BIT(EV_PAGE_FREE) | EVENT_BIT(EV_POOL_PAGE) |
-		 EVENT_BIT(EV_VMALLOC),
+	.kinds = KINDS(EV_PAGE_ALLOC, EV_PAGE_FREE, EV_POOL_PAGE, EV_VMALLOC),
 	.uses = PARTS(&interrupts_part, &symbols_part),
 	.state_size = sizeof(struct pages),
 	.init = init,

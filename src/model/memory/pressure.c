@@ -115,7 +115,7 @@ static void deinit(void *state)
 }
 
 const struct model_part pressure_part = {
-	.kinds = EVENT_RANGE(EV_STALL_BEGIN, EV_OOM_KILL),
+	.kinds = KINDS(EV_STALL_BEGIN... EV_OOM_KILL),
 	.state_size = sizeof(struct pressure),
 	.init = init,
 	.deinit = deinit,

@@ -205,8 +205,7 @@ static void deinit(void *state)
 }
 
 const struct model_part slab_part = {
-	.kinds = EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_SLAB_FREE) |
-		 EVENT_RANGE(EV_SLAB_BULK_ALLOC, EV_SLAB_RCU_FREE),
+	.kinds = KINDS(EV_SLAB_ALLOC, EV_SLAB_FREE, EV_SLAB_BULK_ALLOC... EV_SLAB_RCU_FREE),
 	.uses = PARTS(&interrupts_part, &symbols_part),
 	.state_size = sizeof(struct slab),
 	.init = init,

@@ -68,7 +68,7 @@ struct interrupts {
 	size_t paused_count; /* of those with a depth */
 };
 
-#define INTERRUPT_KINDS EVENT_RANGE(EV_IRQ_ENTRY, EV_TIMER_EXIT)
+#define INTERRUPT_KINDS KINDS(EV_IRQ_ENTRY... EV_TIMER_EXIT)
 
 extern const struct model_part interrupts_part;
 

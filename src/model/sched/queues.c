@@ -137,7 +137,7 @@ static void deinit(void *state)
 }
 
 const struct model_part queues_part = {
-	.kinds = EVENT_BIT(EV_MIGRATE),
+	.kinds = KINDS(EV_MIGRATE),
 	.uses = PARTS(&states_part, &track_store_part),
 	.state_size = sizeof(struct queues),
 	.init = init,

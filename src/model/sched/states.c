@@ -492,7 +492,7 @@ static void init(void *state)
 	struct model *model = states->model;
 
 	states->interrupts = model_use(model, &interrupts_part);
-	states->records_wakeups = model->info->declared & EVENT_BIT(EV_WAKEUP);
+	states->records_wakeups = model->info->declared.has[EV_WAKEUP];
 	states->foresight = model->foresight ? model_find(model->foresight, &states_part) : NULL;
 	model_listen(model, NOTICE_RUN, on_run, state);
 	model_listen(model, NOTICE_SWITCH, on_switch, state);
@@ -513,7 +513,7 @@ static void deinit(void *state)
 }
 
 const struct model_part states_part = {
-	.kinds = EVENT_RANGE(EV_WAKING, EV_WAKEUP_NEW),
+	.kinds = KINDS(EV_WAKING... EV_WAKEUP_NEW),
 	.state_size = sizeof(struct states),
 	.init = init,
 	.deinit = deinit,

@@ -162,7 +162,7 @@ static void print_what_is_missing(struct printer *printer, const box_list *boxes
 
 		if (!(*analysis)->panels || (*analysis)->topic->is_seldom_needed ||
 		    has_box(boxes, command) || text_equal(command, last) ||
-		    (*analysis)->needs & printer->outcome->recorded)
+		    kinds_overlap((*analysis)->needs, printer->outcome->recorded))
 			continue;
 		buffer_format(&missing, "%s%s", missing.size ? "," : "", command);
 		last = command;

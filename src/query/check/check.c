@@ -337,7 +337,7 @@ static void fail_as_unrecorded(struct checker *checker, const struct result *res
 	buffer_format(&reason, "not recorded%s", whose);
 	if (result && result_has_warning(result, "missing_formats"))
 		buffer_add_text(&reason, ", or unreadable for the missing formats");
-	else if (find_offer(checker->rule->table->name, &analysis) && analysis->needs)
+	else if (find_offer(checker->rule->table->name, &analysis) && kinds_any(analysis->needs))
 		buffer_format(&reason, "; use 'kblame record --for %s'", analysis->topic->name);
 	fail(checker, buffer_text(&reason));
 }

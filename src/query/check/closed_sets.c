@@ -86,7 +86,8 @@ static void list_findings(struct closed_set *set)
 static void list_commands(struct closed_set *set)
 {
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
-		if ((*analysis)->needs && !text_list_has(&set->values, (*analysis)->topic->name))
+		if (kinds_any((*analysis)->needs) &&
+		    !text_list_has(&set->values, (*analysis)->topic->name))
 			add(set, (*analysis)->topic->name);
 }
 

@@ -60,23 +60,23 @@ static void add_counter(struct trace_info *info, const char *name)
 static void describe_class(const struct ctf_class_view *view, struct trace_info *info,
 			   struct arch_clues *clues)
 {
-	event_mask kind = binding_kind_bit(view->name, view->fields.items, view->fields.count);
+	enum event_kind kind = binding_kind(view->name, view->fields.items, view->fields.count);
 	const char *call =
 		text_after(view->name, "syscall_entry_") ?: text_after(view->name, "sys_");
 	bool names_task = false;
 
-	info->declared |= kind;
+	trace_info_declare(info, kind);
 	if (call && call_from_name(call) < CALL_COUNT)
 		clues->declares[call_from_name(call)] = true;
 	VEC_FOR_EACH(field, &view->fields) {
 		if (field->shape != FIELD_INTEGER)
 			continue;
-		if (kind == EVENT_BIT(EV_SYSCALL_EXIT) && text_equal(field->name, "ret"))
+		if (kind == EV_SYSCALL_EXIT && text_equal(field->name, "ret"))
 			clues->word_bits = field->size_bits;
 		if (!field->is_context)
 			continue;
 		names_task |= text_in_words(field->name, "tid common_pid");
-		if (kind == EVENT_BIT(EV_SWITCH) && binding_is_counter(field->name))
+		if (kind == EV_SWITCH && binding_is_counter(field->name))
 			add_counter(info, field->name);
 	}
 	info->events_name_task &= names_task;

@@ -287,7 +287,7 @@ static struct error *compile_plan(struct ctf_plans *plans, const struct ctf_layo
 	/* A program may give its own events any name. */
 	*request = *plans->request;
 	if (layout->is_user_space)
-		request->kinds = 0;
+		request->kinds = NO_KINDS;
 	ctf_view_class(layout, class, &view);
 	binding_init(&plan->binding, plans->info, request, view.name, view.fields.items,
 		     view.fields.count);

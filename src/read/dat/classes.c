@@ -11,7 +11,7 @@ struct dat_classes *dat_classes_new(const struct dat_file *file, const struct tr
 	classes->info = info;
 	classes->request = request;
 	classes->request_for_repeats = *request;
-	classes->request_for_repeats.kinds = 0;
+	classes->request_for_repeats.kinds = NO_KINDS;
 	pthread_mutex_init(&classes->lock, NULL);
 	return classes;
 }
@@ -65,7 +65,7 @@ static const struct dat_class *make_class(struct dat_classes *classes, uint16_t 
 		class->repeat_decoder =
 			tracepoint_decoder_new(formats, format, classes->info,
 					       &classes->request_for_repeats, &classes->arena);
-	class->keeps_stack = read_request_stack_kinds(classes->request) & EVENT_BIT(kind);
+	class->keeps_stack = read_request_keeps_stack(classes->request, kind);
 	if (class->keeps_stack)
 		binding_expect_extra(&decoder->binding);
 	if (text_equal(format->name, "kernel_stack"))

@@ -66,7 +66,7 @@ static struct error *mark_one_cpu(const struct dat_file *file, struct dat_stream
 			tracepoint_formats_find(&file->formats, tally->type);
 
 		if (tally->type != tally[-1].type || !format ||
-		    !tracepoint_kind_bit(&file->formats, format))
+		    !tracepoint_kind(&file->formats, format))
 			continue;
 		map_set(&tally->stream->repeated, tally->type, 0, 1);
 		warn_about(&info->warnings, "repeated_events",

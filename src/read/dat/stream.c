@@ -196,7 +196,7 @@ static struct error *fill(struct producer *producer, struct chunk *chunk)
 {
 	struct stream_producer *self = (struct stream_producer *)producer;
 	struct dat_page *page = &self->page;
-	bool wants_stacks = read_request_stack_kinds(self->classes->request);
+	bool wants_stacks = read_request_wants_stacks(self->classes->request);
 
 	while (!chunk_is_full(chunk) && !chunk->is_last) {
 		if (LIKELY(page->begin < page->end))

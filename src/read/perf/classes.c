@@ -28,7 +28,7 @@ static void init_tracepoint_class(struct perf_classes *classes, struct perf_clas
 	class->binding = &class->tracepoint->binding;
 
 	enum event_kind kind = class->binding->blank.kind;
-	class->keeps_stack = read_request_stack_kinds(request) & EVENT_BIT(kind) &&
+	class->keeps_stack = read_request_keeps_stack(request, kind) &&
 			     class->attribute.sample_type & PERF_SAMPLE_CALLCHAIN;
 	if (kind == EV_SWITCH && perf_attribute_reads_counters(&class->attribute)) {
 		class->counter_count = (uint8_t)classes->info->counter_names.count;
@@ -60,7 +60,7 @@ struct perf_classes *perf_classes_new(const struct perf_file *file, const struct
 	struct read_request *without_kinds = ARENA_NEW(&classes->arena, struct read_request);
 
 	*without_kinds = *request;
-	without_kinds->kinds = 0;
+	without_kinds->kinds = NO_KINDS;
 	classes->file = file;
 	classes->info = info;
 	classes->list =
@@ -86,10 +86,10 @@ struct perf_classes *perf_classes_new(const struct perf_file *file, const struct
 	for (uint32_t i = 0; i < file->attributes.count; i++)
 		classes->has_quick_class |= perf_quick_plan(&classes->list[i]);
 	index_ids(classes);
-	classes->follows_subject = info->has_subject_only && request->kinds & EVENT_BIT(EV_SWITCH);
+	classes->follows_subject = info->has_subject_only && request->kinds.has[EV_SWITCH];
 
 	binding_init(&classes->switch_binding, info, request, "context_switch", NULL, 0);
-	if (request->kinds & EVENT_BIT(EV_SWITCH)) {
+	if (request->kinds.has[EV_SWITCH]) {
 		classes->switch_binding.blank.kind = EV_SWITCH;
 		classes->switch_binding.wanted = true;
 	}

@@ -42,7 +42,7 @@ static void describe_tracepoint(struct perf_file *file, struct perf_attribute *a
 			format->name);
 		return;
 	}
-	info->declared |= tracepoint_kind_bit(&file->formats, format);
+	trace_info_declare(info, tracepoint_kind(&file->formats, format));
 	if (earlier != MAP_MISSING) {
 		struct perf_attribute *other = &file->attributes.items[earlier];
 		/* It may have stacks or counters. */
@@ -151,9 +151,9 @@ static struct error *describe(struct perf_file *file, struct trace_info *info)
 			path);
 
 	struct event_census census = bind_formats(file, info);
-	file->uses_switch_records &= !(info->declared & EVENT_BIT(EV_SWITCH));
+	file->uses_switch_records &= !info->declared.has[EV_SWITCH];
 	if (file->uses_switch_records)
-		info->declared |= EVENT_BIT(EV_SWITCH);
+		info->declared.has[EV_SWITCH] = true;
 	else if (!census.decoded && !census.without_format)
 		return refuse_profile(file, census);
 	TRY(check_ids(file));

@@ -13,7 +13,7 @@ void text_classes_init(struct text_classes *classes, const struct trace_info *in
 	*classes = (struct text_classes){ .request = request,
 					  .plain_request = *request,
 					  .matcher = { .info = info, .symbols = symbols } };
-	classes->plain_request.kinds = 0;
+	classes->plain_request.kinds = NO_KINDS;
 }
 
 void text_classes_deinit(struct text_classes *classes)
@@ -42,12 +42,12 @@ static void view_fields(const struct pattern *pattern, struct field_view *views)
 	}
 }
 
-static event_mask kind_bit_of(const char *name, const struct pattern *pattern)
+static enum event_kind kind_of(const char *name, const struct pattern *pattern)
 {
 	struct field_view views[PATTERN_MOST_FIELDS];
 
 	view_fields(pattern, views);
-	return binding_kind_bit(name, views, pattern->count) & ~EVENT_BIT(EV_OTHER);
+	return binding_kind(name, views, pattern->count);
 }
 
 static void add_form(struct text_classes *classes, struct text_class *class, struct pattern pattern)
@@ -64,10 +64,10 @@ static void add_form(struct text_classes *classes, struct text_class *class, str
 	class->has_raw_bytes |=
 		pattern.count &&
 		text_equal(pattern.fields[pattern.count - 1].name ?: "", "__buf_val");
-	class->kind_bit = kind_bit_of(class->name, &pattern);
-	class->is_wanted = class->kind_bit & classes->request->kinds;
+	class->kind = kind_of(class->name, &pattern);
+	class->is_wanted = class->kind && classes->request->kinds.has[class->kind];
 	class->keeps_stack =
-		class->is_wanted && class->kind_bit & read_request_stack_kinds(classes->request);
+		class->is_wanted && read_request_keeps_stack(classes->request, class->kind);
 	if (class->keeps_stack)
 		binding_expect_extra(&form->binding);
 }
@@ -118,7 +118,7 @@ static COLD const struct text_form *learn_form(struct text_classes *classes,
 	CLEANUP(arena_deinit) struct arena trial = { 0 };
 	bool is_call = text_after(class->name, "sys_enter_");
 
-	if (!class->kind_bit && !class->tries_left)
+	if (!class->kind && !class->tries_left)
 		return NULL;
 	if (class->tries_left)
 		class->tries_left--;
@@ -129,13 +129,13 @@ static COLD const struct text_form *learn_form(struct text_classes *classes,
 		return NULL;
 
 	struct pattern pattern = pairs_learn(payload, is_call, &trial);
-	event_mask kind_bit = kind_bit_of(class->name, &pattern);
-	if (!kind_bit || (class->kind_bit && kind_bit != class->kind_bit))
+	enum event_kind kind = kind_of(class->name, &pattern);
+	if (!kind || (class->kind && kind != class->kind))
 		return NULL;
 
 	/* Even if a value cannot be read, the names show what the class is. */
 	bool fits = pattern_match(&pattern, payload, &classes->matcher);
-	if (!fits && class->kind_bit)
+	if (!fits && class->kind)
 		return NULL;
 	class->latest_form = class->form_count;
 	add_form(classes, class, pairs_learn(payload, is_call, &classes->arena));

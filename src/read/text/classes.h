@@ -19,8 +19,8 @@ struct text_form {
 struct text_class {
 	const char *name;
 	struct binding plain; /* for a line that is only counted, or fits no form */
-	event_mask kind_bit;  /* 0 if it means nothing to the vocabulary */
-	bool is_wanted;	      /* as that kind */
+	enum event_kind kind;
+	bool is_wanted; /* as that kind */
 	bool keeps_stack, is_stack;
 	bool learns;
 	bool has_raw_bytes; /* which can hold line feeds */

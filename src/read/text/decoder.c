@@ -21,9 +21,9 @@
 #define MOST_LINES_AHEAD 256
 #define LINES_TO_FIND_TRAILERS 256
 #define ROOM_FOR_STACKS 64
-#define TASK_WORK                                                                             \
-	(EVENT_BIT(EV_SYSCALL_ENTRY) | EVENT_BIT(EV_SYSCALL_EXIT) | EVENT_BIT(EV_BIO_QUEUE) | \
-	 EVENT_BIT(EV_REQUEST_ISSUE) | EVENT_BIT(EV_SLAB_ALLOC) | EVENT_BIT(EV_PAGE_ALLOC))
+
+static const struct kind_set task_work = KINDS(EV_SYSCALL_ENTRY, EV_SYSCALL_EXIT, EV_BIO_QUEUE,
+					       EV_REQUEST_ISSUE, EV_SLAB_ALLOC, EV_PAGE_ALLOC);
 
 struct text_cpu {
 	uint64_t last_ns;
@@ -215,8 +215,8 @@ static void note_facts(struct text_facts *facts, const struct text_class *class,
 	facts->has_fields |= columns->payload.at < columns->payload.end;
 	if (UNLIKELY(!facts->has_fields))
 		facts->lacks_fields |= !text_after(class->name, "sys_enter_");
-	facts->has_switches |= class->kind_bit == EVENT_BIT(EV_SWITCH);
-	facts->has_task_work |= (class->kind_bit & TASK_WORK) != 0;
+	facts->has_switches |= class->kind == EV_SWITCH;
+	facts->has_task_work |= task_work.has[class->kind];
 	facts->lacks_flags |= !columns->flags;
 	facts->lacks_cpus |= columns->cpu == NO_CPU;
 }
@@ -406,8 +406,8 @@ static struct error *take_event(struct text_decoder *self, struct columns *colum
 	expect_stack(self, class, cpu, columns, decode_event(self, class, cpu, columns, chunk),
 		     chunk);
 	note_facts(&self->facts, class, columns);
-	self->may_continue = class->has_raw_bytes || (!class->kind_bit && !class->form_count &&
-						      !pairs_start(columns->payload));
+	self->may_continue = class->has_raw_bytes ||
+			     (!class->kind && !class->form_count && !pairs_start(columns->payload));
 	self->now_ns = cpu->last_ns = time_ns;
 	self->newest_ns = MAX(self->newest_ns, time_ns);
 	class->has_had_event = true;
@@ -454,7 +454,7 @@ static bool awaits_a_stack(const struct text_decoder *self)
 /* A stack has to be in the chunk of its event, so near the end, stop where none is due. */
 static bool should_end_chunk(const struct text_decoder *self, const struct chunk *chunk)
 {
-	if (LIKELY(!read_request_stack_kinds(self->classes.request)) || chunk_is_full(chunk))
+	if (LIKELY(!read_request_wants_stacks(self->classes.request)) || chunk_is_full(chunk))
 		return chunk_is_full(chunk);
 
 	struct chunk later = *chunk;

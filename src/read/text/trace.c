@@ -165,8 +165,7 @@ static struct error *refuse_unusable_perf_text(const char *path, const struct te
 static struct error *survey(struct text_reader *text, struct trace_info *info)
 {
 	static const struct read_request request = {
-		.kinds = EVENT_BIT(EV_SWITCH) | EVENT_BIT(EV_SLAB_ALLOC) |
-			 EVENT_BIT(EV_PAGE_ALLOC) | EVENT_BIT(EV_INITCALL_START),
+		.kinds = KINDS(EV_SWITCH, EV_SLAB_ALLOC, EV_PAGE_ALLOC, EV_INITCALL_START),
 		.stacks = true,
 	};
 	CLEANUP(producer_set_deinit) struct producer_set set = { 0 };

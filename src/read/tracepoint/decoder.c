@@ -40,15 +40,15 @@ static struct field_view *view_fields(const struct tracepoint_field *fields, siz
 	return views;
 }
 
-event_mask tracepoint_kind_bit(const struct tracepoint_formats *formats,
-			       const struct tracepoint_format *format)
+enum event_kind tracepoint_kind(const struct tracepoint_formats *formats,
+				const struct tracepoint_format *format)
 {
 	CLEANUP(arena_deinit) struct arena arena = { 0 };
 	size_t count;
 	const struct tracepoint_field *fields =
 		tracepoint_parse_fields(format->text, formats->long_bytes, &arena, &count);
 
-	return binding_kind_bit(format->name, view_fields(fields, count, &arena), count);
+	return binding_kind(format->name, view_fields(fields, count, &arena), count);
 }
 
 static void add_slot(struct tracepoint_decoder *decoder, const struct slot *slot)

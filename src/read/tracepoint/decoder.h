@@ -38,8 +38,8 @@ struct tracepoint_decoder *tracepoint_decoder_new(const struct tracepoint_format
 						  struct arena *arena);
 
 /* The bit of the kind that this format binds to. */
-event_mask tracepoint_kind_bit(const struct tracepoint_formats *formats,
-			       const struct tracepoint_format *format);
+enum event_kind tracepoint_kind(const struct tracepoint_formats *formats,
+				const struct tracepoint_format *format);
 
 /* The two steps of tracepoint_decode(). */
 ALWAYS_INLINE void tracepoint_shuffle(const struct tracepoint_decoder *decoder,

@@ -64,7 +64,7 @@ struct lttng_family {
 	const struct lami_class *const *summarised;
 
 	/* Beyond what its analyses need, it has no results without one of these. */
-	event_mask needs;
+	struct kind_set needs;
 	const char *events;
 
 	void (*add_tables)(const struct lttng_options *options, struct plan *plan);

@@ -315,7 +315,7 @@ const struct lttng_family lttng_sched = {
 		      LTTNG_TAGS "sched stats freq top log",
 		      LAMI_CLASSES(&log_class, &top_class, &total_class, &threads_class,
 				   &priorities_class, &freq_class) },
-	.needs = EVENT_BIT(EV_WAKING) | EVENT_BIT(EV_WAKEUP),
+	.needs = KINDS(EV_WAKING, EV_WAKEUP),
 	.events = "sched_waking or sched_wakeup events",
 	.add_tables = add_tables,
 	.state_size = sizeof(struct sched_window),
