@@ -129,6 +129,14 @@ static const struct command *derive(const struct topic *topic, struct derived_co
 	return &ret->command;
 }
 
+static bool is_listed(const char *name)
+{
+	for (size_t i = 0; i < table.count; i++)
+		if (table.all[i]->name && text_equal(table.all[i]->name, name))
+			return true;
+	return false;
+}
+
 static void add_with_followers(const struct command *command)
 {
 	assert(table.count < MOST_COMMANDS);
@@ -136,7 +144,7 @@ static void add_with_followers(const struct command *command)
 	for (const struct analysis *const *each = analyses; *each && command->name; each++) {
 		const struct topic *topic = (*each)->topic;
 
-		if (topic->summary && topic_leader(topic) == *each &&
+		if (topic->summary && !is_listed(topic->name) &&
 		    text_equal(topic->listed_after, command->name))
 			add_with_followers(derive(topic, &table.derived[table.count]));
 	}

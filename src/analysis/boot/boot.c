@@ -144,8 +144,8 @@ static struct error *analyse_archive(struct source *source, struct scope scope,
 			if (*table && (*table)->spec == *wanted)
 				VEC_PUSH(&report.tables, TAKE(*table));
 	VEC_FREE(&scope.tables);
-	sink->open_scope(sink->context, report.begin_ns, report.end_ns);
-	return sink->report(sink->context, &report);
+	sink_open_scope(sink, report.begin_ns, report.end_ns);
+	return sink_report(sink, &report);
 }
 
 const struct analysis boot_analysis = {

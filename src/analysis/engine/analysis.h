@@ -128,8 +128,8 @@ struct analysis {
 /* In the order of the summary. Ends with NULL. */
 extern const struct analysis *const analyses[];
 
-/* The first of its analyses. */
-const struct analysis *topic_leader(const struct topic *topic);
+/* NULL if there is none. */
+const struct topic *topic_named(const char *name);
 
 /* Every kind of event that it makes use of: what a recording for it should hold. */
 struct kind_set analysis_kinds(const struct analysis *analysis);

@@ -41,7 +41,7 @@ static struct error *feed_until_place(struct run *run, struct event_place place)
 static void announce_window(struct run *run, const struct period_window *window)
 {
 	run->outcome->window = window;
-	run->sink->open_scope(run->sink->context, window->begin.time_ns, window->end.time_ns);
+	sink_open_scope(run->sink, window->begin.time_ns, window->end.time_ns);
 }
 
 /* The rest of the trace is read too, as events that were lost there may have been periods. */

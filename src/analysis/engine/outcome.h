@@ -44,6 +44,7 @@ void report_deinit(struct report *report);
 /* NULL if it has none of that name. */
 struct table *report_find(const struct report *report, const char *name);
 
+/* Any of its functions may be NULL, but log_row only if no log is wanted. */
 struct run_sink {
 	void *context;
 	/* Called before any of the scope's log rows. Its end is exact only for windows. */
@@ -52,9 +53,21 @@ struct run_sink {
 	/* May take tables, leaving NULL. */
 	struct error *(*report)(void *context, struct report *report);
 	/* Called often. An error ends the run. */
-	struct error *(*progress)(void *context, double fraction);
+	struct error *(*progress)(void *progress_context, double fraction);
+	void *progress_context;
 	const bool *has_enough; /* if it becomes true, the run soon ends as if the trace did */
 };
+
+static inline void sink_open_scope(const struct run_sink *sink, uint64_t begin_ns, uint64_t end_ns)
+{
+	if (sink->open_scope)
+		sink->open_scope(sink->context, begin_ns, end_ns);
+}
+
+static inline struct error *sink_report(const struct run_sink *sink, struct report *report)
+{
+	return sink->report ? sink->report(sink->context, report) : NULL;
+}
 
 /* The events lost in a window. A loss counts where the trace gives its size, so that windows add
  * up. */

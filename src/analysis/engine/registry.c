@@ -11,13 +11,12 @@ REGISTRY(DECLARE)
 #define LIST(name) &name##_analysis,
 const struct analysis *const analyses[] = { REGISTRY(LIST) NULL };
 
-const struct analysis *topic_leader(const struct topic *topic)
+const struct topic *topic_named(const char *name)
 {
-	const struct analysis *const *analysis = analyses;
-
-	while ((*analysis)->topic != topic)
-		analysis++;
-	return *analysis;
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		if (text_equal((*analysis)->topic->name, name))
+			return (*analysis)->topic;
+	return NULL;
 }
 
 struct kind_set analysis_kinds(const struct analysis *analysis)

@@ -9,7 +9,9 @@ struct error *run_show_progress(const struct run *run)
 	double done = (double)pass_facts(run->pass)->bytes_read /
 		      (double)MAX(run->source->info.size_bytes, 1);
 
-	return run->sink->progress(run->sink->context,
+	if (!run->sink->progress)
+		return NULL;
+	return run->sink->progress(run->sink->progress_context,
 				   run->progress_from + run->progress_span * MIN(done, 1));
 }
 
@@ -64,7 +66,7 @@ bool run_ends_by(const struct run *run, uint64_t edge_ns)
 
 void run_open_scope(struct run *run, uint64_t begin_ns, uint64_t end_ns)
 {
-	run->sink->open_scope(run->sink->context, begin_ns, end_ns);
+	sink_open_scope(run->sink, begin_ns, end_ns);
 	*VEC_REACH(&run->open, 0) = open_scope_new(&run->scope, begin_ns, NULL, false);
 }
 
@@ -121,7 +123,7 @@ struct error *run_send_report(struct run *run, struct report *report)
 		warn_of_absent_cpus(run);
 		outcome_complete(run->outcome, run->model, facts, &run->losses);
 	}
-	return run->sink->report(run->sink->context, report);
+	return sink_report(run->sink, report);
 }
 
 struct error *run_close_scope(struct run *run, uint64_t end_ns, bool is_last)

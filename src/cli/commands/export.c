@@ -159,17 +159,11 @@ static struct error *print_result(const struct report_settings *settings,
 				  const struct outcome *outcome, struct table *table)
 {
 	CLEANUP(printer_deinit)
-	struct printer printer = { .format = settings->format ?: &text_format,
-				   .out = { .fd = STDOUT_FILENO, .outlives_reader = true },
-				   .style = style_for_stdout(),
-				   .plan = &settings->request.plan,
-				   .outcome = outcome,
-				   .has_limit = settings->has_limit,
-				   .limit = settings->limit,
-				   .names_tables = true };
+	struct printer printer = report_printer(settings);
 	struct report report = { outcome->begin_ns, outcome->end_ns, { &table, 1, 1 }, true };
 
-	printer.style.wide = settings->wide;
+	printer.outcome = outcome;
+	printer.names_tables = printer.out.outlives_reader = true;
 	lami_progress_show(&(struct lami_progress){ settings->lami.wants_progress }, &printer.out,
 			   1);
 	printer_open_window(&printer, outcome->begin_ns, outcome->end_ns);

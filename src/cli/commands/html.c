@@ -27,9 +27,7 @@ struct gathering {
 
 static void gathering_deinit(struct gathering *gathering)
 {
-	VEC_FOR_EACH(table, &gathering->report.tables)
-		table_free(*table);
-	VEC_FREE(&gathering->report.tables);
+	report_deinit(&gathering->report);
 	outcome_deinit(&gathering->outcome);
 	boot_options_deinit(&gathering->boot);
 	path_timeline_deinit(&gathering->path);
@@ -56,7 +54,7 @@ static struct error *run_pass(struct gathering *gathering, struct source *source
 			      struct request *request)
 {
 	return gather_pass(source, request,
-			   (struct gatherer){ gathering, add_segment, keep_tables },
+			   (struct run_sink){ gathering, NULL, add_segment, keep_tables },
 			   &gathering->outcome);
 }
 

@@ -22,15 +22,18 @@ struct kind_set record_kinds_of_command(const char *command)
 	return kinds;
 }
 
+/* In the order of the help, but what looks back over the others' events comes after them. */
 static void list_topics(enum topic_recording least, enum topic_recording most, text_list *into)
 {
-	for (const struct command *const *command = all_commands(); *command; command++)
-		for (const struct analysis *const *each = analyses; *each && (*command)->name;
-		     each++)
-			if (text_equal((*each)->topic->name, (*command)->name) &&
-			    topic_leader((*each)->topic) == *each &&
-			    (*each)->topic->recording >= least && (*each)->topic->recording <= most)
-				VEC_PUSH(into, memory_copy_text((*command)->name));
+	for (int own_pass = 0; own_pass < 2; own_pass++) {
+		for (const struct command *const *command = all_commands(); *command; command++) {
+			const struct topic *topic = topic_named((*command)->name ?: "");
+
+			if (topic && topic->needs_own_pass == own_pass &&
+			    topic->recording >= least && topic->recording <= most)
+				VEC_PUSH(into, memory_copy_text(topic->name));
+		}
+	}
 }
 
 static void list_analyses(const struct command *command, text_list *into)

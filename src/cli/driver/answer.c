@@ -9,9 +9,7 @@
 
 void answer_deinit(struct answer *answer)
 {
-	VEC_FOR_EACH(table, &answer->report.tables)
-		table_free(*table);
-	VEC_FREE(&answer->report.tables);
+	report_deinit(&answer->report);
 	warning_list_deinit(&answer->warnings);
 }
 
@@ -98,22 +96,15 @@ struct error *answer_print(struct answer *answer, const struct report_settings *
 					 .end_ns = facts.duration_ns,
 					 .warnings = answer->warnings };
 	CLEANUP(freep) char *order = report_order(settings);
-	CLEANUP(printer_deinit)
-	struct printer printer = { .format = settings->format ?: &text_format,
-				   .out = { .fd = STDOUT_FILENO, .outlives_reader = true },
-				   .style = style_for_stdout(),
-				   .plan = &settings->request.plan,
-				   .outcome = &outcome,
-				   .order = order,
-				   .has_limit = settings->has_limit,
-				   .limit = settings->limit,
-				   .names_tables = settings->table_names.count };
+	CLEANUP(printer_deinit) struct printer printer = report_printer(settings);
 	struct report shown = { .end_ns = facts.duration_ns, .is_last = true };
 
 	for (size_t at = 0; at < answer->report.tables.count; at++)
 		if (is_chosen(answer, settings, at))
 			VEC_PUSH(&shown.tables, answer->report.tables.items[at]);
-	printer.style.wide = settings->wide;
+	printer.outcome = &outcome;
+	printer.order = order;
+	printer.out.outlives_reader = true;
 	lami_progress_show(&(struct lami_progress){ settings->lami.wants_progress }, &printer.out,
 			   1);
 	printer_open_window(&printer, 0, facts.duration_ns);

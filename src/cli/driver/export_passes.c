@@ -7,6 +7,7 @@
 struct export_run {
 	struct exporter *exporter;
 	warning_list *warnings;
+	bool has_failed;
 };
 
 const struct table_spec *exportable_table(const char *name)
@@ -35,9 +36,10 @@ void list_exportable_tables(bool all, text_list *into)
 
 static void log_row(void *context, const struct table_spec *table, const struct cell *cells)
 {
-	struct exporter *exporter = ((struct export_run *)context)->exporter;
+	struct export_run *run = context;
 
-	exporter->log_row(exporter, table, cells);
+	run->exporter->log_row(run->exporter, table, cells);
+	run->has_failed = run->exporter->error;
 }
 
 static struct error *add_tables(void *context, struct report *report)
@@ -58,7 +60,8 @@ struct error *export_tables(struct source *source, const struct request *request
 			    struct outcome *outcome)
 {
 	struct export_run run = { exporter, &outcome->warnings };
-	const struct gatherer gatherer = { &run, log_row, add_tables, &exporter->error };
+	const struct run_sink sink = { &run, NULL, log_row, add_tables,
+				       .has_enough = &run.has_failed };
 	const struct analysis *const *alone = analyses;
 
 	/* First those that can share a pass; then the others, the costliest last. */
@@ -74,7 +77,7 @@ struct error *export_tables(struct source *source, const struct request *request
 				plan_add_table(&part.plan, *name);
 		/* With no table at all, a pass still tells the trace's span. */
 		if (part.plan.tables.count || (!names->count && !*alone))
-			TRY(gather_pass(source, &part, gatherer, outcome));
+			TRY(gather_pass(source, &part, sink, outcome));
 		if (alone == analyses)
 			break;
 	}

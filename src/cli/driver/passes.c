@@ -2,48 +2,23 @@
 
 #include "cli/driver/terminal.h"
 
-struct gathering {
-	struct gatherer gatherer;
-	struct progress_bar bar;
-};
-
-static void ignore_scope(void *context, uint64_t begin_ns, uint64_t end_ns)
+static struct error *show_progress(void *bar, double fraction)
 {
+	progress_bar_show(bar, fraction);
+	return NULL;
 }
 
-static void pass_on_row(void *context, const struct table_spec *table, const struct cell *cells)
-{
-	const struct gatherer *gatherer = &((struct gathering *)context)->gatherer;
-
-	gatherer->log_row(gatherer->context, table, cells);
-}
-
-static struct error *pass_on_report(void *context, struct report *report)
-{
-	const struct gatherer *gatherer = &((struct gathering *)context)->gatherer;
-
-	return gatherer->report(gatherer->context, report);
-}
-
-static struct error *show_progress(void *context, double fraction)
-{
-	struct gathering *gathering = context;
-
-	progress_bar_show(&gathering->bar, fraction);
-	return gathering->gatherer.failure ? TAKE(*gathering->gatherer.failure) : NULL;
-}
-
-struct error *gather_pass(struct source *source, struct request *request, struct gatherer gatherer,
+struct error *gather_pass(struct source *source, struct request *request, struct run_sink sink,
 			  struct outcome *outcome)
 {
-	struct gathering gathering = { gatherer };
-	const struct run_sink sink = { &gathering, ignore_scope, pass_on_row, pass_on_report,
-				       show_progress };
+	struct progress_bar bar = { 0 };
 	CLEANUP(outcome_deinit) struct outcome later = { 0 };
 
 	request->jobs = request->jobs ?: available_cpus();
 	request->bounds.top_rows = request->bounds.top_rows ?: USUAL_TOP_ROWS;
-	progress_bar_init(&gathering.bar);
+	progress_bar_init(&bar);
+	sink.progress = show_progress;
+	sink.progress_context = &bar;
 
 	struct error *error =
 		analyses_run(source, request, &sink, outcome->info ? &later : outcome);

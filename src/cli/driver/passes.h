@@ -6,19 +6,11 @@
 /* A top list is the one table that cannot be whole by default: it would hold every latency. */
 #define USUAL_TOP_ROWS 100
 
-struct gatherer {
-	void *context;
-	/* As in struct run_sink. Without a log among the tables, log_row may be NULL. */
-	void (*log_row)(void *context, const struct table_spec *table, const struct cell *cells);
-	struct error *(*report)(void *context, struct report *report);
-	struct error **failure; /* if not NULL, an error that is put there ends the pass */
-};
-
 /*
  * Shows progress. Frees the request's plan; its other lists are borrowed.
  * The first pass fills *outcome, and later ones add only their warnings.
  */
-struct error *gather_pass(struct source *source, struct request *request, struct gatherer gatherer,
+struct error *gather_pass(struct source *source, struct request *request, struct run_sink sink,
 			  struct outcome *outcome);
 
 /* Of top lists that were cut at USUAL_TOP_ROWS. */

@@ -75,15 +75,8 @@ static void session_init(struct session *session, const struct report_settings *
 	const struct boot_options *boot = plan_options(&request->plan, &boot_analysis);
 	struct printer *printer = &session->printer;
 
-	*printer = (struct printer){ .format = settings->format,
-				     .out = { .fd = STDOUT_FILENO },
-				     .style = style_for_stdout(),
-				     .plan = &request->plan,
-				     .has_limit = settings->has_limit,
-				     .limit = settings->limit,
-				     .only_tables = &settings->table_names,
-				     .names_tables = settings->table_names.count };
-	printer->style.wide = settings->wide;
+	*printer = report_printer(settings);
+	printer->only_tables = &settings->table_names;
 	VEC_FOR_EACH(table, &request->plan.tables)
 		if ((*table)->shape == SHAPE_LOG)
 			printer->log = *table;
@@ -106,8 +99,9 @@ static struct error *report_on_source(struct report_settings *settings, const ch
 	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
 	CLEANUP(freep) char *order = report_order(settings);
 	struct session session = { settings, .warnings = &outcome.warnings };
-	const struct run_sink sink = { &session,     open_scope,    log_row,
-				       print_report, show_progress, &session.has_enough };
+	const struct run_sink sink = { &session,	   open_scope,	  log_row,
+				       print_report,	   show_progress, &session,
+				       &session.has_enough };
 
 	if (settings->lami.wants_test)
 		return lami_test_compatibility(source, &settings->request.plan);

@@ -93,8 +93,8 @@ static struct error *run_pass(struct loader *loader, const struct analysis *alon
 	if (!request.plan.tables.count)
 		return NULL;
 	loader->wants_findings = request.plan.wants_findings;
-	return gather_pass(loader->source, &request, (struct gatherer){ loader, NULL, keep_tables },
-			   &loader->outcome);
+	return gather_pass(loader->source, &request,
+			   (struct run_sink){ loader, .report = keep_tables }, &loader->outcome);
 }
 
 static struct error *analyse(const char *path, const struct report_settings *settings,

@@ -1,7 +1,10 @@
 #include "cli/driver/settings.h"
 
+#include <unistd.h>
+
 #include "base/outputs.h"
 #include "base/text.h"
+#include "cli/driver/terminal.h"
 #include "output/whole_file.h"
 
 #define MOST_JOBS 1024
@@ -113,6 +116,20 @@ static struct error *parse_page_size(void *target, const char *value)
 		return error_usage("is not a page size such as 4096 or 64K");
 	*(uint32_t *)target = (uint32_t)bytes;
 	return NULL;
+}
+
+struct printer report_printer(const struct report_settings *settings)
+{
+	struct printer printer = { .format = settings->format ?: &text_format,
+				   .out = { .fd = STDOUT_FILENO },
+				   .style = style_for_stdout(),
+				   .plan = &settings->request.plan,
+				   .has_limit = settings->has_limit,
+				   .limit = settings->limit,
+				   .names_tables = settings->table_names.count };
+
+	printer.style.wide = settings->wide;
+	return printer;
 }
 
 char *report_order(const struct report_settings *settings)

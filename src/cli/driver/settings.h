@@ -57,6 +57,8 @@ struct error *report_refuse_order(const char *name, const struct table_spec *con
 void report_correct_trace_info(const struct report_settings *settings, struct trace_info *info);
 /* Fails on an option that only a trace can honour. `what` says what the input is instead. */
 struct error *report_refuse_trace_options(const struct report_settings *settings, const char *what);
+/* For standard output. The caller adds the outcome and the order. */
+struct printer report_printer(const struct report_settings *settings);
 /* --sort, as table_sort() takes it. The caller frees it. */
 char *report_order(const struct report_settings *settings);
 

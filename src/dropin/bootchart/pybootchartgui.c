@@ -68,25 +68,8 @@ static char *choose_path(const struct renderer_settings *settings, char *const *
 	return memory_format("%s/%.*s.%s", settings->output, (int)length, name, extension);
 }
 
-static void ignore_scope(void *context, uint64_t begin_ns, uint64_t end_ns)
-{
-}
-
-static struct error *ignore_report(void *context, struct report *report)
-{
-	return NULL;
-}
-
-static struct error *ignore_progress(void *context, double fraction)
-{
-	return NULL;
-}
-
 static struct error *analyse(struct renderer_settings *settings, char *const *inputs)
 {
-	const struct run_sink sink = { .open_scope = ignore_scope,
-				       .report = ignore_report,
-				       .progress = ignore_progress };
 	struct request *request = &settings->common.report.request;
 	CLEANUP(source_freep) struct source *source = NULL;
 	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
@@ -99,7 +82,7 @@ static struct error *analyse(struct renderer_settings *settings, char *const *in
 		TRY(source_open_boot_logs(inputs, &source));
 	else
 		TRY(source_open_boot_or_trace(inputs[0], &source));
-	TRY(analyses_run(source, request, &sink, &outcome));
+	TRY(analyses_run(source, request, &(struct run_sink){ 0 }, &outcome));
 	if (!settings->is_very_quiet)
 		tell_warnings(&outcome.warnings, false);
 	return NULL;

@@ -97,7 +97,8 @@ static void show_warnings(const struct session *session, const struct outcome *o
 static struct error *analyse(struct session *session, struct source *source)
 {
 	struct lttng_settings *settings = session->settings;
-	const struct run_sink sink = { session, open_scope, log_row, print_report, show_progress };
+	const struct run_sink sink = { session,	     open_scope,    log_row,
+				       print_report, show_progress, session };
 	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
 
 	session->prefix = "Error: Cannot run analysis: ";

@@ -10,10 +10,6 @@ struct track_settings {
 	const char *tids;
 };
 
-static void open_scope(void *context, uint64_t begin_ns, uint64_t end_ns)
-{
-}
-
 static void log_row(void *context, const struct table_spec *table, const struct cell *cells)
 {
 	thread_tracker_add(context, table, cells);
@@ -34,7 +30,7 @@ static struct error *run(struct invocation *invocation)
 {
 	struct track_settings *settings = invocation->settings;
 	struct thread_tracker *tracker = &settings->tracker;
-	const struct run_sink sink = { tracker, open_scope, log_row, flush, check_output };
+	const struct run_sink sink = { tracker, NULL, log_row, flush, check_output, tracker };
 	CLEANUP(source_freep) struct source *source = NULL;
 	CLEANUP(request_deinit) struct request request = { .jobs = available_cpus() };
 	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
