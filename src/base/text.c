@@ -139,3 +139,9 @@ void add_shell_word(struct buffer *into, const char *word)
 		buffer_add_text(into, *word == '\'' ? "'\\''" : (char[]){ *word, '\0' });
 	buffer_add_char(into, '\'');
 }
+
+void text_replace(char **owned, const char *text)
+{
+	free(*owned);
+	*owned = text && *text ? memory_copy_text(text) : NULL;
+}

@@ -25,6 +25,9 @@ size_t text_length_before(const char *text, const char *suffix);
 /* The folder that a path lies in, to be freed: "a/." for "a/b", and "." for "b". */
 char *path_folder(const char *path);
 
+/* Frees *owned and puts a copy there, or NULL for a text that is NULL or empty. */
+void text_replace(char **owned, const char *text);
+
 /* A copy, with its ASCII letters changed. */
 char *text_in_lower_case(const char *text);
 

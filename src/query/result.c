@@ -142,11 +142,11 @@ void result_describe_run(struct result *result, const struct outcome *outcome, c
 	struct table *hosts = table_new(&hosts_table), *warnings = table_new(&host_warnings_table);
 	CLEANUP(histogram_deinit) struct histogram waits = { 0 };
 	uint64_t duration_ns = outcome->end_ns - MIN(outcome->begin_ns, outcome->end_ns);
-	struct cell name = valid_text(hosts, host ?: info->hostname);
+	struct cell name = valid_text(hosts, host ?: info->machine.hostname);
 
-	TABLE_ADD(hosts, name, valid_text(hosts, info->kernel_release), cell_text(info->format),
-		  cell_text(scope_of(outcome, &outcome->filters)), cell_unsigned(1),
-		  cell_unsigned(duration_ns), cell_unsigned(outcome->cpu_count),
+	TABLE_ADD(hosts, name, valid_text(hosts, info->machine.kernel_release),
+		  cell_text(info->format), cell_text(scope_of(outcome, &outcome->filters)),
+		  cell_unsigned(1), cell_unsigned(duration_ns), cell_unsigned(outcome->cpu_count),
 		  cell_unsigned(outcome->events), cell_unsigned(outcome->lost_events),
 		  result_total(result, "cpu_totals", "busy_ns"),
 		  result_total(result, "cpu_totals", "known_ns"),

@@ -143,7 +143,7 @@ static void add_slots(struct binding *binding, const struct field_rule *rules,
 /* Only a class that has all the trace's counters gets them. */
 static void add_counter_slots(struct binding *binding, struct class_view class)
 {
-	const text_list *names = &binding->info->counter_names;
+	const text_list *names = &binding->info->coverage.counter_names;
 	size_t slots_before = binding->slot_count;
 
 	for (size_t i = 0; i < names->count; i++) {
@@ -230,7 +230,7 @@ void binding_epilogue(const struct binding *binding, struct draft *draft, struct
 
 	struct event_extra extra = { binding->name, draft->comm, draft->stack, 0, 0 };
 	if (binding->has_counters) {
-		size_t count = binding->info->counter_names.count;
+		size_t count = binding->info->coverage.counter_names.count;
 
 		memcpy(chunk_add_array(chunk, count, &extra.counters), draft->counters,
 		       count * sizeof(uint64_t));

@@ -381,7 +381,7 @@ struct event_extra {
 	const char *name;   /* lives until the pass ends */
 	arena_ref comm;	    /* of the current task */
 	arena_ref stack;    /* an integer_array of kernel addresses, innermost first */
-	arena_ref counters; /* an integer_array in the order of trace_info.counter_names */
+	arena_ref counters; /* an integer_array in the order of trace_info.coverage.counter_names */
 	arena_ref fields;   /* two VALUE_STRUCTs: the context, then the payload */
 };
 

@@ -145,11 +145,11 @@ struct error *guess_arch(struct reader *reader, struct trace_info *info)
 	CLEANUP(ballot_deinit) struct ballot ballot = { 0 };
 
 	TRY(hold_ballot(reader, &ballot));
-	info->arch = leader(&ballot, LEAD_TO_DECIDE);
-	if (info->arch)
+	info->machine.arch = leader(&ballot, LEAD_TO_DECIDE);
+	if (info->machine.arch)
 		warn_about(&info->warnings, "inferred_architecture",
 			   "the trace does not name its architecture; system calls are named as on "
 			   "%s, which fits the calls in which tasks fork, exec, exit and sleep",
-			   arch_name(info->arch));
+			   arch_name(info->machine.arch));
 	return NULL;
 }

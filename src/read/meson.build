@@ -10,12 +10,13 @@ sources += files(
   'reader.c',
   'shuffle.c',
   'source.c',
-  'switch_filter.c',
   'task_state.c',
   'ticks.c',
   'trace_info.c',
   'vocabulary.c',
   'window.c',
+  'info/machine.c',
+  'info/switch_filter.c',
 )
 subdir('boot')
 subdir('container')

@@ -1,6 +1,7 @@
 #include "read/notes.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #define LARGEST_NOTES_BYTES (1024 * MIB)
 
@@ -105,26 +106,26 @@ static void take_fact(const struct note *note, struct trace_info *info)
 {
 	switch (note->kind) {
 	case NOTE_VERSION:
-		if (!info->lttng_version)
-			trace_info_set_text(&info->tracer, note->text);
+		if (!info->dialect.lttng_version)
+			text_replace(&info->tracer, note->text);
 		break;
 	case NOTE_BOOT_ID:
-		trace_info_set_text(&info->boot_id, note->text);
+		text_replace(&info->machine.boot_id, note->text);
 		break;
 	case NOTE_RECORDER:
-		VEC_PUSH(&info->recorder_pids, note->pid);
+		VEC_PUSH(&info->recording.recorder_pids, note->pid);
 		break;
 	case NOTE_SUBJECT:
-		VEC_PUSH(&info->subject_pids, note->pid);
+		VEC_PUSH(&info->recording.subject_pids, note->pid);
 		break;
 	case NOTE_TASKS_ONLY:
-		info->has_subject_only = true;
+		info->recording.has_subject_only = true;
 		break;
 	case NOTE_PID_NAMESPACE:
-		info->in_pid_namespace = true;
+		info->recording.in_pid_namespace = true;
 		break;
 	case NOTE_OVERWRITTEN:
-		info->covered_from_ns = note->number;
+		info->coverage.from_ns = note->number;
 		break;
 	default:
 		break;
@@ -133,10 +134,11 @@ static void take_fact(const struct note *note, struct trace_info *info)
 
 void notes_apply(struct trace_info *info, struct reader **reader)
 {
-	if (!info->notes.size)
+	if (!info->recording.notes.size)
 		return;
 
-	struct cursor in = cursor_over(info->notes.data, info->notes.size, 0, false);
+	struct cursor in =
+		cursor_over(info->recording.notes.data, info->recording.notes.size, 0, false);
 	uint64_t magic = cursor_u64(&in);
 	in.swap = magic == __builtin_bswap64(NOTES_MAGIC);
 
@@ -164,5 +166,7 @@ struct error *notes_load_beside(const char *streams, struct trace_info *info)
 	const char *path =
 		path_is_file(plain) || !strstr(streams, "/snapshot-") ? plain : of_snapshot;
 
-	return path_is_file(path) ? file_read_whole(path, LARGEST_NOTES_BYTES, &info->notes) : NULL;
+	return path_is_file(path)
+		       ? file_read_whole(path, LARGEST_NOTES_BYTES, &info->recording.notes)
+		       : NULL;
 }

@@ -37,7 +37,7 @@ struct note {
 /* Starts with the magic number if `notes` is empty. */
 void notes_add(struct buffer *notes, struct note note);
 
-/* Takes in what info->notes says, and makes the reader tell what existed at the start. */
+/* Takes in what info->recording.notes says, and makes the reader tell what existed at the start. */
 void notes_apply(struct trace_info *info, struct reader **reader);
-/* Fills info->notes if they lie beside this directory of CTF streams. */
+/* Fills info->recording.notes if they lie beside this directory of CTF streams. */
 struct error *notes_load_beside(const char *streams, struct trace_info *info);

@@ -113,7 +113,8 @@ static struct error *open_file(struct source *source, const char *path)
 	else
 		return error_new("%s: this is %s; %s", path,
 				 describe_foreign_file(bytes, head.size), expected(source));
-	info->kallsyms_path = info->kallsyms_path ?: search_kallsyms(path, path, true);
+	info->symbols.kallsyms_path =
+		info->symbols.kallsyms_path ?: search_kallsyms(path, path, true);
 	return NULL;
 }
 
@@ -158,7 +159,8 @@ static struct error *open_directory(struct source *source, const char *path)
 
 	/* Beside the directory is beside the trace only if the directory is the trace. */
 	bool is_trace = is_ctf || text_equal(basename(trace), "data");
-	info->kallsyms_path = info->kallsyms_path ?: search_kallsyms(trace, path, is_trace);
+	info->symbols.kallsyms_path =
+		info->symbols.kallsyms_path ?: search_kallsyms(trace, path, is_trace);
 	return NULL;
 }
 
@@ -206,14 +208,14 @@ static struct error *complete_info(struct source *source)
 	struct trace_info *info = &source->info;
 
 	notes_apply(info, &source->reader);
-	if (!info->arch && info->kernel_release)
-		info->arch = arch_from_release(info->kernel_release);
-	if (!info->page_size_bytes)
-		info->page_size_bytes = arch_page_size_bytes(info->arch);
-	if (info->state_encoding == STATES_AS_BITS)
-		info->state_encoding = task_state_encoding_for(info);
+	if (!info->machine.arch && info->machine.kernel_release)
+		info->machine.arch = arch_from_release(info->machine.kernel_release);
+	if (!info->machine.page_size_bytes)
+		info->machine.page_size_bytes = arch_page_size_bytes(info->machine.arch);
+	if (info->dialect.state_encoding == STATES_AS_BITS)
+		info->dialect.state_encoding = task_state_encoding_for(info);
 	if (task_state_may_be_shifted(info))
-		TRY(probe_state_encoding(source->reader, &info->state_encoding));
+		TRY(probe_state_encoding(source->reader, &info->dialect.state_encoding));
 	return NULL;
 }
 

@@ -17,12 +17,13 @@ static bool lttng_gives_raw_states(uint32_t version)
 
 enum state_encoding task_state_encoding_for(const struct trace_info *info)
 {
-	uint32_t kernel = info->kernel_version;
+	uint32_t kernel = info->machine.kernel_version;
 
 	if (kernel && kernel < VERSION(4, 14, 0))
 		return STATES_AS_RAW;
-	if (info->lttng_version)
-		return lttng_gives_raw_states(info->lttng_version) ? STATES_AS_RAW : STATES_AS_BITS;
+	if (info->dialect.lttng_version)
+		return lttng_gives_raw_states(info->dialect.lttng_version) ? STATES_AS_RAW
+									   : STATES_AS_BITS;
 	if (kernel && kernel < VERSION(4, 14, 64))
 		return STATES_AS_INDEX;
 	return STATES_AS_BITS;
@@ -32,8 +33,8 @@ bool task_state_may_be_shifted(const struct trace_info *info)
 {
 	/* Distributions backported both the fault and its fix, so the patch level proves nothing.
 	 */
-	return !info->lttng_version && info->state_encoding != STATES_AS_RAW &&
-	       info->kernel_version < VERSION(4, 20, 0);
+	return !info->dialect.lttng_version && info->dialect.state_encoding != STATES_AS_RAW &&
+	       info->machine.kernel_version < VERSION(4, 20, 0);
 }
 
 static enum leaving decode_bits(uint32_t state)
@@ -61,9 +62,9 @@ static enum leaving decode_raw(uint32_t kernel, uint32_t state)
 
 enum leaving task_state_decode(const struct trace_info *info, uint32_t state)
 {
-	switch (info->state_encoding) {
+	switch (info->dialect.state_encoding) {
 	case STATES_AS_RAW:
-		return decode_raw(info->kernel_version, state);
+		return decode_raw(info->machine.kernel_version, state);
 	case STATES_AS_INDEX:
 		return state && state <= 8 ? decode_bits(1u << (state - 1)) : LEAVES_RUNNABLE;
 	case STATES_AS_SHIFTED_BITS:

@@ -21,7 +21,7 @@ static void finish_switch(const struct binding *binding, struct draft *draft, st
 	struct switch_fields *fields = &draft->event.sched_switch;
 
 	fields->leaving = task_state_decode(binding->info, fields->raw_state);
-	if (binding->info->lttng_version) {
+	if (binding->info->dialect.lttng_version) {
 		fields->prev_prio = (int32_t)((uint32_t)fields->prev_prio + LTTNG_PRIORITY_OFFSET);
 		fields->next_prio = (int32_t)((uint32_t)fields->next_prio + LTTNG_PRIORITY_OFFSET);
 	}
@@ -98,7 +98,7 @@ static void finish_block(const struct binding *binding, struct draft *draft, str
 	if (block->operation != BLOCK_OTHER || !block->sectors)
 		return;
 	/* Until Linux 4.10 added the writing of zeroes, all else that has sectors is a read. */
-	if (!rwbs && binding->info->kernel_version < VERSION(4, 10, 0))
+	if (!rwbs && binding->info->machine.kernel_version < VERSION(4, 10, 0))
 		block->operation = BLOCK_READ;
 	/* LTTng, and Linux before 6.17, have no name for an append. */
 	else if (!rwbs || strchr(rwbs, 'N'))
@@ -110,7 +110,8 @@ static void prepare_block(struct binding *binding, const char *stem)
 {
 	const struct trace_info *info = binding->info;
 
-	while (info->events_name_task || !info->lttng_version || info->declared.has[EV_SWITCH]) {
+	while (info->dialect.events_name_task || !info->dialect.lttng_version ||
+	       info->coverage.declared.has[EV_SWITCH]) {
 		size_t offset = binding->slots[binding->slot_count - 1].offset;
 
 		if (offset != offsetof(struct draft, event.tid) &&
@@ -123,7 +124,7 @@ static void prepare_block(struct binding *binding, const char *stem)
 static void finish_page(const struct binding *binding, struct draft *draft, struct chunk *chunk)
 {
 	struct page_fields *page = &draft->event.page;
-	uint32_t kernel = binding->info->kernel_version;
+	uint32_t kernel = binding->info->machine.kernel_version;
 
 	if (!binding->failed_frame) {
 		page->frame = page->frame ? page->frame / PAGE_POINTER_UNIT_BYTES : PAGE_FAILED;

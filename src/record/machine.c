@@ -75,11 +75,12 @@ static void add_clock(struct buffer *into)
 	encode_u64(into, clock_now_ns(CLOCK_MONOTONIC));
 }
 
-bool wall_clock_has_jumped(struct wall_clock *clock)
+bool wall_clock_has_jumped(struct wall_clock_watch *clock)
 {
 	uint64_t before_ns = clock_now_ns(CLOCK_MONOTONIC), wall_ns = clock_now_ns(CLOCK_REALTIME);
 	uint64_t after_ns = clock_now_ns(CLOCK_MONOTONIC);
-	struct wall_clock now = { (int64_t)(wall_ns - after_ns), (int64_t)(wall_ns - before_ns) };
+	struct wall_clock_watch now = { (int64_t)(wall_ns - after_ns),
+					(int64_t)(wall_ns - before_ns) };
 	bool has_jumped = clock->most_ns && (now.least_ns > clock->most_ns + LEAST_JUMP_NS ||
 					     now.most_ns < clock->least_ns - LEAST_JUMP_NS);
 

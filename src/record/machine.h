@@ -7,13 +7,13 @@
 void machine_add_notes(struct buffer *notes);
 /* The host, the kernel, CPUs and NUMA nodes, the wall clock, and the command line. */
 /* How far the wall clock was ahead of the trace's, at least and at most. It starts zeroed. */
-struct wall_clock {
+struct wall_clock_watch {
 	int64_t least_ns, most_ns;
 	uint64_t jumped_by_ns; /* on the trace's clock; 0 if it never did */
 };
 
 /* Whether it was set, or the machine slept, since the last call. */
-bool wall_clock_has_jumped(struct wall_clock *clock);
+bool wall_clock_has_jumped(struct wall_clock_watch *clock);
 
 void machine_add_features(struct perf_features *features);
 

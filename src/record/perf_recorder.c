@@ -27,7 +27,7 @@ struct recorder {
 	struct capture capture;
 	size_t watched_rings;
 	struct hotplug hotplug;
-	struct wall_clock wall_clock;
+	struct wall_clock_watch wall_clock;
 	struct inventory inventory; /* from just before the start */
 	struct kernel_symbols symbols;
 

@@ -21,7 +21,7 @@ static void assert_kallsyms(const char *path, const char *expected)
 {
 	CLEANUP(source_freep) struct source *source = opened(path);
 
-	assert_string_equal(source->info.kallsyms_path ?: "none", expected);
+	assert_string_equal(source->info.symbols.kallsyms_path ?: "none", expected);
 }
 
 static void make_kallsyms(const char *path)
@@ -69,11 +69,11 @@ static void kallsyms_may_lie_beside_a_ctf_directory(void **unused)
 static void perf_data_says_where_the_kernel_was(void **unused)
 {
 	CLEANUP(source_freep) struct source *source = opened(PERF_DATA);
-	const struct module_range *module = source->info.modules.items;
+	const struct module_range *module = source->info.symbols.modules.items;
 
-	assert_string_equal(source->info.anchor_symbol, "_text");
-	assert_int_equal(source->info.anchor_address, 0xffffffff81000000);
-	assert_int_equal(source->info.modules.count, 44);
+	assert_string_equal(source->info.symbols.anchor_symbol, "_text");
+	assert_int_equal(source->info.symbols.anchor_address, 0xffffffff81000000);
+	assert_int_equal(source->info.symbols.modules.count, 44);
 	assert_string_equal(module->name, "virtio_ring");
 	assert_int_equal(module->address, 0xffffffffc0401000);
 	assert_int_equal(module->size_bytes, 0xb000);

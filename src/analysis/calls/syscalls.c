@@ -171,7 +171,7 @@ static void report(void *opaque)
 	}
 	report_calls(state);
 	latency_report(&state->views);
-	if (state->has_numbers && !scope->model->info->arch)
+	if (state->has_numbers && !scope->model->info->machine.arch)
 		warn_about(scope->warnings, "unknown_architecture",
 			   "the trace does not name its architecture, so system calls have numbers "
 			   "for names; give it with --arch");

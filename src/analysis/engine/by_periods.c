@@ -80,7 +80,7 @@ static struct error *analyse_periods(struct run *run)
 		TRY(take_step(run, step));
 	if (run->windows.steps.count)
 		return NULL;
-	run->outcome->cpu_count = MAX(run->outcome->cpu_count, run->source->info.cpu_count);
+	run->outcome->cpu_count = MAX(run->outcome->cpu_count, run->source->info.machine.cpu_count);
 	return send_last_window(run, &(struct report){ .is_last = true, .has_no_window = true });
 }
 

@@ -6,9 +6,9 @@
 #include "base/text.h"
 
 /* A time of day that is far off was likely given in another zone. */
-static void add_time_of_day(struct buffer *into, const struct trace_info *info, uint64_t time_ns)
+static void add_time_of_day(struct buffer *into, const struct wall_clock *clock, uint64_t time_ns)
 {
-	time_t seconds = (time_t)((time_ns + (uint64_t)info->wall_offset_ns) / NS_PER_SECOND);
+	time_t seconds = (time_t)((time_ns + (uint64_t)clock->offset_ns) / NS_PER_SECOND);
 	struct tm local;
 	char text[64];
 
@@ -52,7 +52,7 @@ void warn_of_stray_window(const struct window_request *window, const struct trac
 		add_duration(&why, span_ns);
 	}
 	if (window->begin.kind >= MOMENT_DATE || window->end.kind >= MOMENT_DATE)
-		add_time_of_day(&why, info, first_ns);
+		add_time_of_day(&why, &info->wall_clock, first_ns);
 	warn_about(warnings, is_outside ? "empty_window" : "whole_window", "the window %s: %s",
 		   is_outside ? "lies outside the trace" : "holds the whole trace",
 		   buffer_text(&why));

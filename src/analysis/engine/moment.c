@@ -151,16 +151,16 @@ static int64_t nearest_time_of_day(const struct moment *moment, int64_t begin_wa
 static struct error *resolve_wall_clock(const struct moment *moment, const struct trace_info *info,
 					uint64_t trace_begin_ns, uint64_t *ret_ns)
 {
-	int64_t begin_wall_ns = (int64_t)(trace_begin_ns + (uint64_t)info->wall_offset_ns);
+	int64_t begin_wall_ns = (int64_t)(trace_begin_ns + (uint64_t)info->wall_clock.offset_ns);
 	int64_t wall_ns = (int64_t)moment->ns, ns;
 
-	if (!info->has_wall_clock || begin_wall_ns < 0)
+	if (!info->wall_clock.is_known || begin_wall_ns < 0)
 		return error_usage("%s: this trace has no wall clock; give a time from its start, "
 				   "such as +1.5s",
 				   info->path);
 	if (moment->kind == MOMENT_TIME_OF_DAY)
 		wall_ns = nearest_time_of_day(moment, begin_wall_ns);
-	if (__builtin_sub_overflow(wall_ns, info->wall_offset_ns, &ns))
+	if (__builtin_sub_overflow(wall_ns, info->wall_clock.offset_ns, &ns))
 		ns = INT64_MAX;
 	*ret_ns = (uint64_t)MAX(ns, 0);
 	return NULL;

@@ -24,7 +24,7 @@ static struct error *place_window(struct run *run)
 	uint64_t first_ns = pass_facts(run->pass)->begin_ns;
 
 	run->outcome->trace_begin_ns = first_ns;
-	run->begin_ns = info->covered_from_ns;
+	run->begin_ns = info->coverage.from_ns;
 	run->end_ns = UINT64_MAX;
 	TRY(moment_resolve(&run->request->window.begin, info, first_ns, &run->begin_ns));
 	TRY(moment_resolve(&run->request->window.end, info, first_ns, &run->end_ns));
@@ -34,14 +34,14 @@ static struct error *place_window(struct run *run)
 	if (run->reading.every_event && !run->request->window.begin.kind)
 		run->begin_ns = 0;
 	run->begin_ns = MAX(run->begin_ns, first_ns);
-	if (info->covered_from_ns > first_ns && !run->reading.every_event)
+	if (info->coverage.from_ns > first_ns && !run->reading.every_event)
 		warn_about(&run->outcome->warnings, "overwritten_events",
 			   "the tracer overwrote old events, and all CPUs are covered only from "
 			   "+%.6fs; %s",
-			   (double)(info->covered_from_ns - first_ns) / (double)NS_PER_SECOND,
-			   run->begin_ns < info->covered_from_ns ? "counts before that are too low"
-			   : run->begin_ns == info->covered_from_ns ? "the report starts there"
-								    : "the report starts later");
+			   (double)(info->coverage.from_ns - first_ns) / (double)NS_PER_SECOND,
+			   run->begin_ns < info->coverage.from_ns ? "counts before that are too low"
+			   : run->begin_ns == info->coverage.from_ns ? "the report starts there"
+								     : "the report starts later");
 	return NULL;
 }
 
@@ -102,7 +102,8 @@ static struct error *prepare_analyses(struct run *run)
 		TRY(run_read_history(run));
 	selection_init(&run->scope.selection, &request->filters, run->survey ?: run->model);
 	if (!run->reading.every_event && !run->looks_back)
-		selection_focus(&run->scope.selection, &request->filters, &run->source->info);
+		selection_focus(&run->scope.selection, &request->filters,
+				&run->source->info.recording);
 	run->outcome->is_focused = run->scope.selection.hidden_roles & 1 << ROLE_BYSTANDER;
 	run->outcome->selects_no_task =
 		!warn_of_idle_filters(&request->filters, run->scope.names->all.items,
@@ -113,9 +114,9 @@ static struct error *prepare_analyses(struct run *run)
 /* Without this, a CPU's task would be unknown until its first switch. */
 static bool needs_first_tasks(const struct trace_info *info, const struct request *request)
 {
-	if (kinds_any(info->declared) && !info->declared.has[EV_SWITCH])
+	if (kinds_any(info->coverage.declared) && !info->coverage.declared.has[EV_SWITCH])
 		return false;
-	return !info->events_name_task || request->window.end.kind ||
+	return !info->dialect.events_name_task || request->window.end.kind ||
 	       window_is_cut_up(&request->window);
 }
 
@@ -145,7 +146,7 @@ static struct error *plan_reading(struct run *run)
 	if (run->reading.fields && request->window.begin.kind)
 		TRY(skip_early_fields(run));
 	if (needs_first_tasks(&run->source->info, request))
-		TRY(probe_first_tasks(run->source->reader, run->source->info.cpu_count,
+		TRY(probe_first_tasks(run->source->reader, run->source->info.machine.cpu_count,
 				      &run->first));
 	return NULL;
 }

@@ -77,10 +77,10 @@ struct error *run_make_report(struct run *run, struct open_scope **open, uint64_
 	struct outcome *outcome = run->outcome;
 	struct scope *scope = &(*open)->scope;
 
-	kinds_add(&outcome->recorded, run->source->info.declared);
+	kinds_add(&outcome->recorded, run->source->info.coverage.declared);
 	kinds_add(&outcome->recorded, facts->seen);
 	outcome->cpu_count =
-		MAX(outcome->cpu_count, MAX(facts->cpu_count, outcome->info->cpu_count));
+		MAX(outcome->cpu_count, MAX(facts->cpu_count, outcome->info->machine.cpu_count));
 	report->begin_ns = scope->begin_ns;
 	report->end_ns = outcome->end_ns = scope->end_ns = MAX(end_ns, scope->begin_ns);
 	scope->recorded = outcome->recorded;

@@ -8,8 +8,8 @@ struct error *scope_open_symbols(const struct scope *scope)
 
 	if (kernel->symbols)
 		return NULL;
-	return symbols_open(scope->model->info, scope->symbol_files, scope->warnings,
-			    &kernel->symbols);
+	return symbols_open(&scope->model->info->symbols, &scope->model->info->machine,
+			    scope->symbol_files, scope->warnings, &kernel->symbols);
 }
 
 struct symbols *scope_symbols(const struct scope *scope)
@@ -31,12 +31,12 @@ void scope_warn_not_recorded(struct scope *scope, const char *command, const cha
 	/* A summary only leaves tables out, but a path that lacks events can mislead. */
 	if (scope->plan->is_summary && strcmp(command, "why") != 0)
 		return;
-	if (info->lacks_formats)
+	if (info->coverage.lacks_formats)
 		warn_about(scope->warnings, "not_recorded",
 			   "without the missing formats no %s can be read, so %s", events,
 			   consequence);
 	/* Such a trace tells what was recorded only by its events, and the rest was not read. */
-	else if (!kinds_any(info->declared) && scope->asked->end.kind)
+	else if (!kinds_any(info->coverage.declared) && scope->asked->end.kind)
 		warn_about(scope->warnings, "not_recorded",
 			   "this trace has no %s before --end, so %s; "
 			   "'kblame info' shows what all of it holds",
@@ -46,5 +46,5 @@ void scope_warn_not_recorded(struct scope *scope, const char *command, const cha
 			scope->warnings, "not_recorded",
 			"this trace has no %s, so %s; record them with 'kblame record --for %s'%s",
 			events, consequence, command,
-			info->has_subject_only ? ", without --tasks-only" : "");
+			info->recording.has_subject_only ? ", without --tasks-only" : "");
 }

@@ -55,13 +55,13 @@ void selection_init(struct selection *selection, const struct filters *filters,
 }
 
 void selection_focus(struct selection *selection, const struct filters *filters,
-		     const struct trace_info *info)
+		     const struct recording *recording)
 {
 	/* With --tasks-only, other tasks show only as they wake the subject. */
-	if (info->subject_pids.count &&
-	    (info->has_subject_only || (!filters->all_tasks && !selection->tasks)))
+	if (recording->subject_pids.count &&
+	    (recording->has_subject_only || (!filters->all_tasks && !selection->tasks)))
 		selection->hidden_roles |= 1 << ROLE_BYSTANDER;
-	if (info->recorder_pids.count && !selection->tasks)
+	if (recording->recorder_pids.count && !selection->tasks)
 		selection->hidden_roles |= 1 << ROLE_RECORDER;
 	selection->is_everything &= !selection->hidden_roles;
 }

@@ -40,5 +40,5 @@ void selection_init(struct selection *selection, const struct filters *filters,
 		    const struct model *survey);
 /* Unless a filter picks tasks, leaves out the recorder and those that a recording is not about. */
 void selection_focus(struct selection *selection, const struct filters *filters,
-		     const struct trace_info *info);
+		     const struct recording *recording);
 void selection_deinit(struct selection *selection);

@@ -238,10 +238,10 @@ static void explain_missing_names(struct files_state *state)
 				row->usage.durations.count;
 		lacks_earlier |= usage_bytes(&row->usage) > 0;
 	}
-	lacks_opened &= !info->lttng_version;
+	lacks_opened &= !info->dialect.lttng_version;
 
-	bool is_ours = info->notes.size && !info->lttng_version;
-	bool had_probes = is_ours && info->declared.has[EV_SYSCALL_DETAIL];
+	bool is_ours = info->recording.notes.size && !info->dialect.lttng_version;
+	bool had_probes = is_ours && info->coverage.declared.has[EV_SYSCALL_DETAIL];
 	if (lacks_parts || (is_ours && !had_probes && (lacks_opened || lacks_earlier)))
 		warn_about(scope->warnings, "partial_file_names",
 			   "a name that is missing, cut or garbled ends in its descriptor, as "

@@ -24,7 +24,7 @@ void warn_of_no_stacks(struct scope *scope, const char *consequence)
 
 void warn_of_unknown_page_size(struct scope *scope)
 {
-	if (!scope->plan->is_summary && !scope->model->info->page_size_bytes)
+	if (!scope->plan->is_summary && !scope->model->info->machine.page_size_bytes)
 		warn_about(scope->warnings, "unknown_page_size",
 			   "the trace does not say how large a page is, so bytes are unknown; give "
 			   "--page-size");
@@ -44,7 +44,7 @@ void row_add_call_site(struct row *row, const struct scope *scope, uint64_t addr
 	const char *name = address ? symbols_describe(symbols, address) : NULL;
 
 	ROW_ADD(row,
-		cell_if(trace_info_has_address(scope->model->info, address),
+		cell_if(is_real_address(&scope->model->info->symbols, address),
 			cell_unsigned(address)),
 		table_own(row->table, cell_text(name)),
 		cell_text(address ? symbols_find(symbols, address).module : NULL),

@@ -29,7 +29,7 @@ void warn_of_unknown_page_size(struct scope *scope);
 
 static inline struct cell cell_page_bytes(const struct scope *scope, uint64_t pages)
 {
-	uint32_t page_size_bytes = scope->model->info->page_size_bytes;
+	uint32_t page_size_bytes = scope->model->info->machine.page_size_bytes;
 
 	return cell_if(page_size_bytes, cell_unsigned(pages * page_size_bytes));
 }

@@ -38,16 +38,18 @@ static struct cell spell_flags(struct table *table, const flag_names *names, uin
 
 void row_add_gfp(struct row *row, const struct scope *scope, uint64_t flags)
 {
-	const flag_names *names = &scope->model->info->gfp_names;
+	const flag_names *names = &scope->model->info->dialect.gfp_names;
 	bool is_known = flags != UNKNOWN_GFP_FLAGS;
 
 	ROW_ADD(row,
-		cell_if(is_known && !scope->model->info->invents_gfp_masks, cell_unsigned(flags)),
+		cell_if(is_known && !scope->model->info->dialect.invents_gfp_masks,
+			cell_unsigned(flags)),
 		cell_if(is_known && names->count, spell_flags(row->table, names, flags, false)));
 }
 
 void row_add_gfp_label(struct row *row, const struct scope *scope, uint64_t flags)
 {
 	ROW_ADD(row, cell_if(flags != UNKNOWN_GFP_FLAGS,
-			     spell_flags(row->table, &scope->model->info->gfp_names, flags, true)));
+			     spell_flags(row->table, &scope->model->info->dialect.gfp_names, flags,
+					 true)));
 }

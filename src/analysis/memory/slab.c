@@ -171,7 +171,7 @@ static void begin(void *opaque)
 static void count_named_node(struct slab_state *state, const struct memory_notice *change)
 {
 	const struct event *event = change->event;
-	int32_t own_node = trace_info_node_of(state->scope->model->info, event->cpu);
+	int32_t own_node = machine_node_of(&state->scope->model->info->machine, event->cpu);
 
 	state->lacks_topology |= own_node < 0;
 	IN_EACH_USAGE(state, change->actor, change->allocation->origin, event->slab.address,

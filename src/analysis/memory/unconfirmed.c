@@ -69,7 +69,7 @@ static bool is_known_to_free_unseen(const struct scope *scope, const struct slab
 	       (misses_bulk && size_bytes <= SK_BUFF_BYTES &&
 		text_in_words(function, SK_BUFF_MAKERS " " FLOW_MAKERS)) ||
 	       (misses_rcu &&
-		is_freed_by_rcu(function, size_bytes, scope->model->info->kernel_version));
+		is_freed_by_rcu(function, size_bytes, scope->model->info->machine.kernel_version));
 }
 
 /* Of one source. All pages are one. */
@@ -123,11 +123,11 @@ static bool judge_recording(struct search *search)
 	while (gaps && model->gaps.items[gaps - 1].begin_ns >= search->scope->end_ns)
 		gaps--;
 	search->whole_from_ns =
-		MAX(gaps ? model->gaps.items[gaps - 1].end_ns : 0, info->covered_from_ns);
+		MAX(gaps ? model->gaps.items[gaps - 1].end_ns : 0, info->coverage.from_ns);
 	VEC_FOR_EACH(verdict, &search->verdicts) {
-		if (info->has_subject_only || info->omits_tasks)
+		if (info->recording.has_subject_only || info->coverage.omits_tasks)
 			verdict->doubts |= DOUBT_OTHER_TASKS;
-		if (info->covered_from_ns ||
+		if (info->coverage.from_ns ||
 		    (gaps && (!lost_events || could_matter(lost_events, verdict))))
 			verdict->doubts |= DOUBT_LOSSES;
 		any |= verdict->doubts;

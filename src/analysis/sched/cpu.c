@@ -99,7 +99,7 @@ static void on_run(void *opaque, const void *notice)
 
 static void credit_counters(struct cpu_state *state, const struct switch_notice *change)
 {
-	size_t count = state->scope->model->info->counter_names.count;
+	size_t count = state->scope->model->info->coverage.counter_names.count;
 	uint64_t *sums = VEC_REACH(&state->counters, (change->prev + 1) * count - 1) - (count - 1);
 
 	for (size_t i = 0; i < count; i++)
@@ -150,7 +150,7 @@ static const char *list_priorities(const struct thread_usage *usage, struct buff
 static void report_threads(struct cpu_state *state)
 {
 	struct scope *scope = state->scope;
-	const text_list *counters = &scope->model->info->counter_names;
+	const text_list *counters = &scope->model->info->coverage.counter_names;
 	struct table *table = scope_table(scope, &threads_table);
 	CLEANUP(buffer_deinit) struct buffer priorities = { 0 };
 
@@ -191,13 +191,14 @@ static uint64_t known_ns(const struct scope *scope, const struct cpu_usage *usag
 			 uint64_t window_ns)
 {
 	return window_ns - usage->offline_ns -
-	       (scope->model->info->has_subject_only ? 0 : usage->unknown_ns);
+	       (scope->model->info->recording.has_subject_only ? 0 : usage->unknown_ns);
 }
 
-#define USAGE_CELLS(scope, usage, window_ns)                                                       \
-	cell_unsigned((usage)->busy_ns),                                                           \
-		cell_if(!(scope)->model->info->has_subject_only, cell_unsigned((usage)->idle_ns)), \
-		cell_unsigned((usage)->unknown_ns), cell_unsigned((usage)->offline_ns),            \
+#define USAGE_CELLS(scope, usage, window_ns)                                            \
+	cell_unsigned((usage)->busy_ns),                                                \
+		cell_if(!(scope)->model->info->recording.has_subject_only,              \
+			cell_unsigned((usage)->idle_ns)),                               \
+		cell_unsigned((usage)->unknown_ns), cell_unsigned((usage)->offline_ns), \
 		cell_unsigned(known_ns(scope, usage, window_ns)), cell_unsigned((usage)->switches)
 
 static void name_bases_of_shares(struct scope *scope)
@@ -243,7 +244,7 @@ static void report_cpus(struct cpu_state *state)
 	if (bases_differ)
 		name_bases_of_shares(scope);
 	if (all.unknown_ns > (all.busy_ns + all.idle_ns) / 100 && !scope->model->gaps.count &&
-	    !scope->model->info->has_subject_only)
+	    !scope->model->info->recording.has_subject_only)
 		warn_about(
 			scope->warnings, "unknown_cpu_time",
 			"context switches are missing, as when a tracer hides its own or follows "

@@ -48,7 +48,7 @@ static void list(struct allocator *allocator, const struct allocation *allocatio
 		 cell_text(is_pages ? "pages" : "slab"),
 		 is_pages ? cell_page_bytes(scope, amount) : cell_unsigned(amount),
 		 cell_if(is_pages, cell_unsigned(amount)),
-		 cell_if(trace_info_has_address(scope->model->info, site), cell_unsigned(site)),
+		 cell_if(is_real_address(&scope->model->info->symbols, site), cell_unsigned(site)),
 		 cell_text(site ? symbols_describe(scope_symbols(scope), site) : NULL),
 		 cell_text(fate));
 }

@@ -51,7 +51,7 @@ static void on_call(void *opaque, const void *notice)
 static bool is_surely_open(const struct model *model, const struct call_notice *call)
 {
 	return call->call != CALL_exit && call->call != CALL_exit_group &&
-	       call->call != CALL_rt_sigreturn && call->begin_ns >= model->info->covered_from_ns &&
+	       call->call != CALL_rt_sigreturn && call->begin_ns >= model->info->coverage.from_ns &&
 	       !model_gap_since(model, call->begin_ns);
 }
 

@@ -203,7 +203,7 @@ static void begin(void *opaque)
 
 	for (int metric = 0; metric < METRIC_COUNT; metric++)
 		steps_init(&state->metrics[metric], scope->begin_ns, MOST_TIMELINE_STEPS);
-	state->page_weight = scope->model->info->page_size_bytes ?: 1;
+	state->page_weight = scope->model->info->machine.page_size_bytes ?: 1;
 	slab_visit_live(model_use(scope->model, &slab_part), seed_slab, state);
 	pages_visit_live(model_use(scope->model, &pages_part), seed_pages, state);
 	scope->latencies = (struct latency_sink){ on_latency, state };
@@ -335,7 +335,8 @@ static void report(void *opaque)
 		report_by_process(state, table, METRIC_SLAB, "slab");
 	if (scope_recorded(scope, EV_PAGE_FREE))
 		report_by_process(state, table, METRIC_PAGES,
-				  scope->model->info->page_size_bytes ? "page_bytes" : "pages");
+				  scope->model->info->machine.page_size_bytes ? "page_bytes"
+									      : "pages");
 	steps_report(&state->metrics[METRIC_DISK], table, "disk", STEPS_FLOW, scope->end_ns);
 	steps_report(&state->metrics[METRIC_NETWORK], table, "network", STEPS_FLOW, scope->end_ns);
 	VEC_FOR_EACH(map, &state->heat_maps)

@@ -123,11 +123,11 @@ static void on_event(void *opaque, const void *notice)
 static const char *format_wall_clock(const struct scope *scope, char *text, size_t size)
 {
 	const struct trace_info *info = scope->model->info;
-	uint64_t wall_ns = scope->begin_ns + (uint64_t)info->wall_offset_ns;
+	uint64_t wall_ns = scope->begin_ns + (uint64_t)info->wall_clock.offset_ns;
 	time_t seconds = (time_t)(wall_ns / NS_PER_SECOND);
 	struct tm when;
 
-	if (!info->has_wall_clock || !scope->facts->events_read || !gmtime_r(&seconds, &when))
+	if (!info->wall_clock.is_known || !scope->facts->events_read || !gmtime_r(&seconds, &when))
 		return NULL;
 
 	size_t length = strftime(text, size, "%Y-%m-%dT%H:%M:%S", &when);
@@ -158,10 +158,11 @@ static void report_trace(struct scope *scope)
 	char began[64];
 
 	TABLE_ADD(scope_table(scope, &trace_table), cell_text(info->format),
-		  cell_text(info->tracer), cell_text(info->hostname),
-		  cell_text(info->kernel_release), cell_text(arch_name(info->arch)),
+		  cell_text(info->tracer), cell_text(info->machine.hostname),
+		  cell_text(info->machine.kernel_release), cell_text(arch_name(info->machine.arch)),
 		  cell_unsigned(scope->cpu_count),
-		  cell_if(info->page_size_bytes, cell_unsigned(info->page_size_bytes)),
+		  cell_if(info->machine.page_size_bytes,
+			  cell_unsigned(info->machine.page_size_bytes)),
 		  cell_unsigned(info->size_bytes),
 		  cell_text(format_wall_clock(scope, began, sizeof(began))),
 		  cell_unsigned(scope->begin_ns), cell_unsigned(scope->end_ns),
@@ -178,7 +179,7 @@ static void report_analyses(struct scope *scope)
 		const struct analysis *analysis = *each;
 		bool supported = kinds_overlap(analysis->needs, scope->recorded);
 		/* Events without their formats may be the very ones. */
-		bool is_absent = !supported && !scope->model->info->lacks_formats;
+		bool is_absent = !supported && !scope->model->info->coverage.lacks_formats;
 		CLEANUP(freep)
 		char *remedy = memory_format("kblame record --for %s", analysis->topic->name);
 

@@ -140,7 +140,7 @@ static struct subject worst_instance(const struct scope *scope, struct history *
 {
 	bool is_call = why_options(scope)->worst == WORST_SYSCALL;
 	bool is_focused = !filters_select_tasks(scope->filters) && !scope->filters->all_tasks &&
-			  scope->model->info->subject_pids.count;
+			  scope->model->info->recording.subject_pids.count;
 	struct subject worst = { .span_name = is_call ? "the longest call"
 						      : "the longest wake-up wait" };
 

@@ -8,9 +8,9 @@
 
 struct error *lami_test_events(struct source *source, struct kind_set kinds, const char *events)
 {
-	bool is_usable = !kinds_any(kinds) || kinds_overlap(source->info.declared, kinds);
+	bool is_usable = !kinds_any(kinds) || kinds_overlap(source->info.coverage.declared, kinds);
 
-	if (!is_usable && !kinds_any(source->info.declared))
+	if (!is_usable && !kinds_any(source->info.coverage.declared))
 		TRY(source_holds_any(source, kinds, available_cpus(), &is_usable));
 	return is_usable ? NULL : error_new("%s: this trace has no %s", source->info.path, events);
 }

@@ -233,7 +233,7 @@ static bool can_sort_by(const struct request *request, const struct trace_info *
 {
 	const struct column *column = find_wanted_column(request, name);
 
-	VEC_FOR_EACH(counter, &info->counter_names)
+	VEC_FOR_EACH(counter, &info->coverage.counter_names)
 		if (text_equal(*counter, name) && find_wanted_column(request, "cpu_ns"))
 			return true;
 	if (request->by && grouping_adds_column(request->by, name))

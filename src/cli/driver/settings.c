@@ -143,11 +143,11 @@ char *report_order(const struct report_settings *settings)
 
 void report_correct_trace_info(const struct report_settings *settings, struct trace_info *info)
 {
-	info->page_size_bytes = settings->page_size_bytes ?: info->page_size_bytes;
+	info->machine.page_size_bytes = settings->page_size_bytes ?: info->machine.page_size_bytes;
 	if (settings->arch) {
-		info->arch = settings->arch;
-		info->page_size_bytes =
-			info->page_size_bytes ?: arch_page_size_bytes(settings->arch);
+		info->machine.arch = settings->arch;
+		info->machine.page_size_bytes =
+			info->machine.page_size_bytes ?: arch_page_size_bytes(settings->arch);
 	}
 }
 

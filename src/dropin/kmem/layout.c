@@ -346,7 +346,7 @@ static void report(struct printer *printer, const struct report *report)
 {
 	const struct kmem_layout *layout = (const void *)printer->format;
 	struct sheet sheet = { layout, report, &printer->out, &printer->out.pending,
-			       printer->outcome->info->page_size_bytes };
+			       printer->outcome->info->machine.page_size_bytes };
 
 	for (int allocator = 0; allocator < KMEM_ALLOCATOR_COUNT; allocator++)
 		if (layout->shows_allocator[allocator])

@@ -40,7 +40,8 @@ static struct error *run(struct invocation *invocation)
 	TRY(lttng_parse_ids("tid", settings->tids, INT32_MAX, &tracker->tids));
 	tracker->out = (struct stream){ .fd = STDOUT_FILENO };
 	TRY(source_open(invocation->operands.items[0], &source));
-	tracker->calendar.offset_ns = source->info.has_wall_clock ? source->info.wall_offset_ns : 0;
+	tracker->calendar.offset_ns =
+		source->info.wall_clock.is_known ? source->info.wall_clock.offset_ns : 0;
 	plan_add_table(&request.plan, "events");
 	TRY(analyses_run(source, &request, &sink, &outcome));
 	tell_warnings(&outcome.warnings, true);

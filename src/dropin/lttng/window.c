@@ -23,8 +23,7 @@ static struct error *read_time(const struct time_reader *reader, const char *tex
 {
 	const struct calendar *calendar = reader->calendar;
 	const struct trace_info clock = { .path = reader->info->path,
-					  .has_wall_clock = true,
-					  .wall_offset_ns = calendar->offset_ns };
+					  .wall_clock = { true, calendar->offset_ns } };
 	CLEANUP(freep) char *given = copy_trimmed(text, length);
 	CLEANUP(freep)
 	char *zoned =
@@ -89,7 +88,8 @@ struct error *lttng_place_window(struct lttng_settings *settings, struct source 
 
 	output->info = &source->info;
 	calendar->is_utc = settings->is_utc;
-	calendar->offset_ns = source->info.has_wall_clock ? source->info.wall_offset_ns : 0;
+	calendar->offset_ns =
+		source->info.wall_clock.is_known ? source->info.wall_clock.offset_ns : 0;
 	TRY(probe_first_time(source->reader, &calendar->trace_begin_ns));
 	calendar->is_multi_day =
 		spans->latest_end_ns && !calendar_is_first_day(calendar, spans->latest_end_ns);
@@ -99,7 +99,7 @@ struct error *lttng_place_window(struct lttng_settings *settings, struct source 
 	bool is_cut = search.end_ns != UINT64_MAX || search.interval_ns;
 	if (!settings->reads_everything) {
 		search.begin_ns = MAX(search.begin_ns, spans->latest_begin_ns);
-		search.begin_ns = MAX(search.begin_ns, source->info.covered_from_ns);
+		search.begin_ns = MAX(search.begin_ns, source->info.coverage.from_ns);
 		search.end_ns = MIN(search.end_ns, spans->earliest_end_ns ?: UINT64_MAX);
 	}
 	if (is_cut || search.begin_ns > calendar->trace_begin_ns)

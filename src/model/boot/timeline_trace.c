@@ -71,7 +71,7 @@ static void on_block(void *state, const void *notice)
 
 static void add_live_pages(struct timeline_feed *feed, uint64_t until_ns)
 {
-	uint32_t page_size_bytes = feed->model->info->page_size_bytes;
+	uint32_t page_size_bytes = feed->model->info->machine.page_size_bytes;
 
 	if (feed->timeline && page_size_bytes)
 		timeline_add_level(feed->timeline, GAUGE_MEMORY_ALLOCATED, feed->live_since_ns,
@@ -274,14 +274,14 @@ static void describe_machine(struct timeline_feed *feed, uint32_t cpu_count)
 {
 	const struct trace_info *info = feed->model->info;
 	struct timeline *timeline = feed->timeline;
-	CLEANUP(freep) char *uname = memory_format("Linux %s", info->kernel_release ?: "");
+	CLEANUP(freep) char *uname = memory_format("Linux %s", info->machine.kernel_release ?: "");
 	CLEANUP(freep)
 	char *title = memory_format("%s chart for %s", feed->saw_init_born ? "Boot" : "Process",
-				    info->hostname ?: "");
+				    info->machine.hostname ?: "");
 
 	timeline->machine = (struct machine_facts){
-		.title = info->hostname ? timeline_keep_text(timeline, title) : NULL,
-		.uname = info->kernel_release ? timeline_keep_text(timeline, uname) : NULL,
+		.title = info->machine.hostname ? timeline_keep_text(timeline, title) : NULL,
+		.uname = info->machine.kernel_release ? timeline_keep_text(timeline, uname) : NULL,
 		.cpu_count = cpu_count,
 		.kernel_end_ns = feed->kernel_end_ns,
 		.is_boot = feed->saw_init_born,

@@ -25,7 +25,7 @@ static bool exit_seems_compat(enum arch arch, const struct event *exit, bool is_
 enum call_abi abi_of_coming_calls(const struct model *model, const struct event *event)
 {
 	const struct event *end = event + MIN(model->decoded_end - event, MOST_EVENTS_AHEAD);
-	enum arch arch = model->info->arch;
+	enum arch arch = model->info->machine.arch;
 	bool has_hint = false, has_entry = false;
 
 	for (const struct event *next = event; next < end; next++) {

@@ -238,7 +238,7 @@ static void end_fcntl(struct ending *ending)
 
 static void end_ioctl(struct ending *ending)
 {
-	bool is_powerpc = ending->model->info->arch == ARCH_PPC64;
+	bool is_powerpc = ending->model->info->machine.arch == ARCH_PPC64;
 
 	if (ending->entry->command == (is_powerpc ? POWERPC_FIOCLEX : LINUX_FIOCLEX))
 		subject_of(ending)->closes_on_exec = true;

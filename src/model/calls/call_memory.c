@@ -67,7 +67,7 @@ static void init(void *state)
 	struct call_memory *memory = state;
 	struct model *model = memory->model;
 
-	memory->recorded = model->info->declared;
+	memory->recorded = model->info->coverage.declared;
 	memory->interrupts = model_use(model, &interrupts_part);
 	model_handle(model, EV_WRITEBACK, on_writeback, state);
 	model_listen(model, NOTICE_KSWAPD, on_kswapd, state);

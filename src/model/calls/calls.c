@@ -119,7 +119,8 @@ static enum call_abi infer_abi(struct calls *calls, struct caller *caller,
 	/* Looking ahead again is of use only if there is something to confirm. */
 	if (!caller->abi_is_assumed || event->syscall.abi == ABI_SEEMS_COMPAT)
 		abi = abi_of_coming_calls(model, event) ?: abi;
-	if (caller->abi_is_assumed && abi == ABI_COMPAT && arch_has_two_tables(model->info->arch))
+	if (caller->abi_is_assumed && abi == ABI_COMPAT &&
+	    arch_has_two_tables(model->info->machine.arch))
 		calls->has_late_evidence = true;
 	caller->abi_is_assumed = !abi;
 	return abi;
@@ -129,7 +130,8 @@ static NEVER_INLINE const struct event *settle_entry(struct calls *calls, struct
 						     const struct event *event, struct event *ret)
 {
 	*ret = *event;
-	call_settle_entry(&ret->syscall, calls->model->info->arch, infer_abi(calls, caller, event));
+	call_settle_entry(&ret->syscall, calls->model->info->machine.arch,
+			  infer_abi(calls, caller, event));
 	return ret;
 }
 
@@ -300,7 +302,7 @@ static bool is_return_of_child(const struct caller *caller, const struct syscall
 /* A task that left its CPU may have returned, and called again, on one that is not yet covered. */
 static bool spans_overwritten_events(const struct model *model, uint32_t cpu, uint64_t begin_ns)
 {
-	uint64_t covered_from_ns = model->info->covered_from_ns;
+	uint64_t covered_from_ns = model->info->coverage.from_ns;
 
 	return UNLIKELY(begin_ns < covered_from_ns) && model->now_ns >= covered_from_ns &&
 	       model->cpus[cpu].running_since_ns > begin_ns;
@@ -310,7 +312,7 @@ static bool spans_overwritten_events(const struct model *model, uint32_t cpu, ui
 static NEVER_INLINE const struct event *settle_exit(struct calls *calls, struct caller *caller,
 						    const struct event *event, struct event *ret)
 {
-	enum arch arch = calls->model->info->arch;
+	enum arch arch = calls->model->info->machine.arch;
 	struct syscall_fields *entry = &caller->entry, *exit = &ret->syscall;
 	bool is_raw = event->flags & EVENT_RAW_CALL;
 	bool ends_exec = caller->forms && call_is_exec(entry->call) && !event->syscall.result;

@@ -26,7 +26,7 @@ const struct files *file_calls_files(const struct file_calls *file_calls)
 
 bool file_calls_may_miss_some(const struct file_calls *file_calls)
 {
-	return file_calls->has_numbers && !file_calls->model->info->arch;
+	return file_calls->has_numbers && !file_calls->model->info->machine.arch;
 }
 
 static file_id file_of_path(struct file_calls *state, const struct call_notice *call,

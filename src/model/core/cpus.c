@@ -36,7 +36,7 @@ void cpus_see_task(struct model *model, struct cpu *cpu, int32_t tid)
 {
 	set_current(cpu, tasks_identify(&model->tasks, cpu->current, tid), tid);
 	if (!cpu->has_switched && !cpu->running &&
-	    (!model->info->has_subject_only ||
+	    (!model->info->recording.has_subject_only ||
 	     model_task(model, cpu->current)->role == ROLE_SUBJECT)) {
 		cpu->running = cpu->current;
 		model_task(model, cpu->current)->cpu = (uint16_t)(cpu - model->cpus);
@@ -66,7 +66,7 @@ static bool came_later(const struct model *model, task_id id)
 	const struct task *task = model_task(model, id);
 
 	return task_is_thread(id) &&
-	       (task->born_ns || (task->has_run && !model->info->covered_from_ns));
+	       (task->born_ns || (task->has_run && !model->info->coverage.from_ns));
 }
 
 /* No switch ends it, so it is doubted if its task has moved on, or never had the switch-in. */
@@ -82,7 +82,7 @@ static struct run_notice unconfirmed_run(const struct model *model, uint32_t cpu
 	if (task->comm && text_after(task->comm, "cpuhp/"))
 		run.task = TASK_UNKNOWN;
 	/* A tracer stops following a task before its last switch. */
-	if (model->info->omits_tasks && task->has_exited)
+	if (model->info->coverage.omits_tasks && task->has_exited)
 		run.task = TASK_UNKNOWN;
 	return run;
 }
@@ -200,8 +200,8 @@ static void on_switch(void *state, const void *notice)
 
 	if (LIKELY(event->cpu != NO_CPU))
 		follows_last = end_run(model, event, change.prev);
-	if (UNLIKELY(model->info->counter_names.count) && advance_counters(model, event, deltas) &&
-	    follows_last)
+	if (UNLIKELY(model->info->coverage.counter_names.count) &&
+	    advance_counters(model, event, deltas) && follows_last)
 		change.counter_deltas = deltas;
 	model_notify(model, NOTICE_SWITCH, &change);
 	if (UNLIKELY(fields->leaving == LEAVES_DEAD))
@@ -216,7 +216,7 @@ static void on_switch(void *state, const void *notice)
 	cpu->running_since_ns = model->now_ns;
 	/* A thread's pid comes with its next event. */
 	set_current(cpu, change.next, fields->next_tid);
-	if (UNLIKELY(next->pid == NO_TID) && model->info->events_name_task)
+	if (UNLIKELY(next->pid == NO_TID) && model->info->dialect.events_name_task)
 		cpu->current_tid = NO_TID;
 }
 
@@ -245,7 +245,7 @@ static void on_switch_of_subject(void *state, const void *notice)
 static void on_filtered_switch(void *state, const void *notice)
 {
 	struct model *model = state;
-	const struct switch_filter *filter = &model->info->switch_filter;
+	const struct switch_filter *filter = &model->info->coverage.switch_filter;
 	struct cpu *cpu = &model->cpus[((const struct event *)notice)->cpu];
 
 	on_switch(model, notice);
@@ -253,14 +253,14 @@ static void on_filtered_switch(void *state, const void *notice)
 
 	/* Only a task that is followed shows its own switches, and its forks. */
 	const struct task *next = model_task(model, cpu->running);
-	if ((model->info->omits_tasks && !next->was_switched_out && !next->born_ns) ||
+	if ((model->info->coverage.omits_tasks && !next->was_switched_out && !next->born_ns) ||
 	    !switch_filter_fits(filter, next->tid, next->comm))
 		cpu->running = TASK_UNKNOWN;
 }
 
 void cpus_attach(struct model *model)
 {
-	bool is_filtered = trace_info_lacks_switches(model->info);
+	bool is_filtered = coverage_lacks_switches(&model->info->coverage);
 
 	/* The first switch shown need not be a CPU's first, so it says nothing of the time before.
 	 */
@@ -268,8 +268,8 @@ void cpus_attach(struct model *model)
 		model->cpus[number].has_switched = true;
 	model_handle(model, EV_CPU_STATE, on_cpu_state, model);
 	model_handle(model, EV_SWITCH,
-		     model->info->has_subject_only ? on_switch_of_subject
-		     : is_filtered		   ? on_filtered_switch
-						   : on_switch,
+		     model->info->recording.has_subject_only ? on_switch_of_subject
+		     : is_filtered			     ? on_filtered_switch
+							     : on_switch,
 		     model);
 }

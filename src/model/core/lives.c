@@ -199,9 +199,9 @@ static void cast(struct model *model, int32_t pid, enum task_role role)
 
 void lives_attach(struct model *model)
 {
-	VEC_FOR_EACH(pid, &model->info->subject_pids)
+	VEC_FOR_EACH(pid, &model->info->recording.subject_pids)
 		cast(model, *pid, ROLE_SUBJECT);
-	VEC_FOR_EACH(pid, &model->info->recorder_pids)
+	VEC_FOR_EACH(pid, &model->info->recording.recorder_pids)
 		cast(model, *pid, ROLE_RECORDER);
 	model_handle(model, EV_FORK, on_fork, model);
 	model_handle(model, EV_EXEC, on_exec, model);

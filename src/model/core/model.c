@@ -125,8 +125,7 @@ static task_id follow_context(struct model *model, struct cpu *cpu, const struct
 		tasks_set_pid(&model->tasks, cpu->current, event->pid);
 
 	const struct event_extra *extra = model_at(model, event->extra);
-	if (extra && extra->comm &&
-	    !(model->info->comms_lag && model_task(model, cpu->current)->comm))
+	if (extra && extra->comm)
 		tasks_set_name(&model->tasks, cpu->current, model_at(model, extra->comm));
 	return cpu->current;
 }

@@ -55,7 +55,7 @@ static void init(void *state)
 
 	block->transfers.model = block->devices.model = model;
 	block->interrupts = model_use(model, &interrupts_part);
-	block->records_bios = model->info->declared.has[EV_BIO_QUEUE];
+	block->records_bios = model->info->coverage.declared.has[EV_BIO_QUEUE];
 	model_handle(model, EV_KNOWN_DISK, on_known_disk, block);
 	block_follow_bios(block);
 	block_follow_requests(block);

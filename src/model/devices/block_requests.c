@@ -288,7 +288,7 @@ static void end_unseen_request(struct block *block, const struct event *event)
 	struct model *model = block->model;
 	transfer_id id = transfers_add(&block->transfers, new_request(block, event));
 	uint64_t start_ns = MAX(devices_at(&block->devices, event->block.device)->first_end_ns,
-				model->info->covered_from_ns);
+				model->info->coverage.from_ns);
 
 	if (at(block, id)->bios || model->gaps.count ||
 	    model->now_ns > add_saturating(start_ns, LONGEST_REQUEST_NS))

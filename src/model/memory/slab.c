@@ -56,7 +56,7 @@ static COLD void retire(struct slab *slab, const struct event *event, task_id ac
 	uint64_t born_ns = object->allocation.born_ns;
 
 	slab->sources.items[source].retirements += !model_gap_since(slab->model, born_ns) &&
-						   born_ns >= slab->model->info->covered_from_ns;
+						   born_ns >= slab->model->info->coverage.from_ns;
 	tell(slab, event, actor, MEMORY_RETIRED, &object->allocation, object->size_bytes);
 }
 

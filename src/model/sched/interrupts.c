@@ -15,13 +15,13 @@ const char *interrupt_kind_name(enum interrupt_kind kind)
 	return names[kind];
 }
 
-static const char *softirq_name(const struct trace_info *info, uint32_t number)
+static const char *softirq_name(const struct machine *machine, uint32_t number)
 {
 	static const char *const names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
 					     "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
 
-	if (number == IRQ_POLL_SOFTIRQ && info->kernel_version &&
-	    info->kernel_version < VERSION(4, 5, 0))
+	if (number == IRQ_POLL_SOFTIRQ && machine->kernel_version &&
+	    machine->kernel_version < VERSION(4, 5, 0))
 		return "BLOCK_IOPOLL";
 	return number < ARRAY_SIZE(names) ? names[number] : NULL;
 }
@@ -115,7 +115,7 @@ static void on_softirq_entry(void *state, const void *notice)
 	struct interrupt_stack *stack = stack_of(interrupts, event);
 	uint32_t number = event->irq.number;
 	struct interrupt *frame = push(interrupts, stack, INTERRUPT_SOFT, number,
-				       softirq_name(interrupts->model->info, number));
+				       softirq_name(&interrupts->model->info->machine, number));
 
 	if (number >= MOST_SOFTIRQS)
 		return;

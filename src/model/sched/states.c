@@ -87,7 +87,7 @@ static uint64_t wait_begin_ns(const struct thread *thread)
 /* Until all CPUs are covered, a task can get one without a trace. */
 static enum task_state state_of_wait(const struct model *model, uint64_t begin_ns)
 {
-	return begin_ns < model->info->covered_from_ns ? STATE_UNKNOWN : STATE_RUNNABLE;
+	return begin_ns < model->info->coverage.from_ns ? STATE_UNKNOWN : STATE_RUNNABLE;
 }
 
 ALWAYS_INLINE void send_off_cpu(const struct outlet *outlet, task_id task, struct thread *thread,
@@ -106,7 +106,7 @@ ALWAYS_INLINE void send_off_cpu(const struct outlet *outlet, task_id task, struc
 
 static bool lacks_events_since(const struct model *model, uint64_t begin_ns)
 {
-	return model_gap_since(model, begin_ns) || begin_ns < model->info->covered_from_ns;
+	return model_gap_since(model, begin_ns) || begin_ns < model->info->coverage.from_ns;
 }
 
 /* For a thread that is known to be off its CPU. Lost events would explain it otherwise. */
@@ -235,7 +235,7 @@ static void switch_in(struct states *states, const struct switch_notice *change)
 	bool is_timed = is_waiting(thread) && LIKELY(!lacks_events_since(model, wait.begin_ns));
 	if (is_timed)
 		model_notify(model, NOTICE_WAIT, &wait);
-	else if (is_waiting(thread) && model->now_ns >= model->info->covered_from_ns)
+	else if (is_waiting(thread) && model->now_ns >= model->info->coverage.from_ns)
 		model_count(model, &wait_across_gap);
 	if (thread->state != STATE_RUNNING || thread->is_woken)
 		send_off_cpu(&(struct outlet){ model, .ending = is_timed ? &wait : NULL },
@@ -368,10 +368,10 @@ static void on_death(void *state, const void *notice)
 /* As when only some CPUs were recorded: a woken task can run there without a trace. */
 static bool has_silent_cpu(const struct model *model)
 {
-	for (uint32_t cpu = 0; cpu < MIN(model->info->cpu_count, MOST_CPUS); cpu++)
+	for (uint32_t cpu = 0; cpu < MIN(model->info->machine.cpu_count, MOST_CPUS); cpu++)
 		if (!model->cpus[cpu].has_switched)
-			return !model->info->has_subject_only;
-	return trace_info_lacks_switches(model->info);
+			return !model->info->recording.has_subject_only;
+	return coverage_lacks_switches(&model->info->coverage);
 }
 
 void states_show_open_of(const struct states *states, task_id task, uint64_t end_ns,
@@ -492,7 +492,7 @@ static void init(void *state)
 	struct model *model = states->model;
 
 	states->interrupts = model_use(model, &interrupts_part);
-	states->records_wakeups = model->info->declared.has[EV_WAKEUP];
+	states->records_wakeups = model->info->coverage.declared.has[EV_WAKEUP];
 	states->foresight = model->foresight ? model_find(model->foresight, &states_part) : NULL;
 	model_listen(model, NOTICE_RUN, on_run, state);
 	model_listen(model, NOTICE_SWITCH, on_switch, state);

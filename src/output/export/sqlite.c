@@ -179,8 +179,8 @@ static void finish(struct exporter *exporter, const struct outcome *outcome)
 
 	log_row(exporter, &trace_table,
 		(const struct cell[]){
-			cell_text(info->format), cell_text(info->hostname),
-			cell_text(info->kernel_release), cell_unsigned(outcome->cpu_count),
+			cell_text(info->format), cell_text(info->machine.hostname),
+			cell_text(info->machine.kernel_release), cell_unsigned(outcome->cpu_count),
 			cell_unsigned(outcome->events), cell_unsigned(outcome->lost_events),
 			cell_unsigned(outcome->begin_ns), cell_unsigned(outcome->end_ns),
 			cell_text(KBLAME_VERSION) });

@@ -61,8 +61,8 @@ static void add_trace(struct buffer *json, const struct page *page)
 	buffer_add_text(json, "\"trace\":{");
 	add_text_member(json, "path", info->path);
 	add_text_member(json, "tracer", info->tracer ?: info->format);
-	add_text_member(json, "hostname", info->hostname);
-	add_text_member(json, "kernel", info->kernel_release);
+	add_text_member(json, "hostname", info->machine.hostname);
+	add_text_member(json, "kernel", info->machine.kernel_release);
 	add_text_member(json, "filter_words", page->filter_words);
 	add_text_member(json, "machine_words", page->machine_words);
 	add_text_member(json, "page_size_words", page->page_size_words);

@@ -26,7 +26,8 @@ static void add_trace(struct buffer *out, const struct outcome *outcome)
 	}
 	buffer_add_char(out, '}');
 	if (outcome->is_focused)
-		buffer_format(out, ", \"focus_pid\": %d", outcome->info->subject_pids.items[0]);
+		buffer_format(out, ", \"focus_pid\": %d",
+			      outcome->info->recording.subject_pids.items[0]);
 	buffer_add_text(out, "},\n \"warnings\": [");
 	gap = "\n";
 	VEC_FOR_EACH(warning, &outcome->warnings) {

@@ -167,13 +167,13 @@ static void print_what_is_missing(struct printer *printer, const box_list *boxes
 		buffer_format(&missing, "%s%s", missing.size ? "," : "", command);
 		last = command;
 	}
-	if (!missing.size || printer->outcome->info->lacks_formats)
+	if (!missing.size || printer->outcome->info->coverage.lacks_formats)
 		return;
 	start_paragraph(printer);
 	add_emphasis(out, &printer->style, EMPHASIS_QUIET);
-	buffer_format(out, "Not recorded; to get them: kblame record --for %s%s",
-		      buffer_text(&missing),
-		      printer->outcome->info->has_subject_only ? ", without --tasks-only" : "");
+	buffer_format(
+		out, "Not recorded; to get them: kblame record --for %s%s", buffer_text(&missing),
+		printer->outcome->info->recording.has_subject_only ? ", without --tasks-only" : "");
 	add_emphasis(out, &printer->style, EMPHASIS_END);
 	end_line(out);
 }

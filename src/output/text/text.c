@@ -30,9 +30,9 @@ static void print_trace_heading(struct printer *printer)
 	}
 	buffer_add_text(&line, " (");
 	add_printable(&line, info->tracer ?: info->format);
-	if (info->kernel_release) {
+	if (info->machine.kernel_release) {
 		buffer_add_text(&line, ", Linux ");
-		add_printable(&line, info->kernel_release);
+		add_printable(&line, info->machine.kernel_release);
 	}
 	buffer_add_char(&line, ')');
 	start_paragraph(printer);
@@ -42,9 +42,10 @@ static void print_trace_heading(struct printer *printer)
 	if (!outcome->is_focused)
 		return;
 	buffer_format(&printer->out.pending, "Tasks: pid %d%s and descendants; %s",
-		      info->subject_pids.items[0], info->subject_pids.count > 1 ? ", ..." : "",
-		      info->has_subject_only ? "no others were recorded"
-					     : "--all-tasks adds the others");
+		      info->recording.subject_pids.items[0],
+		      info->recording.subject_pids.count > 1 ? ", ..." : "",
+		      info->recording.has_subject_only ? "no others were recorded"
+						       : "--all-tasks adds the others");
 	end_line(&printer->out.pending);
 }
 

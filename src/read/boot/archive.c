@@ -1,3 +1,5 @@
+#include "read/boot/archive.h"
+
 #include <inttypes.h>
 
 #include "base/outputs.h"
@@ -204,15 +206,16 @@ static void describe(struct boot_archive *archive, const struct header *header,
 	if (*version)
 		info->tracer = memory_format("%s%s", is_bare ? "bootchart " : "", version);
 	if (release)
-		info->kernel_release = memory_format("%.*s", (int)strcspn(release, " "), release);
+		info->machine.kernel_release =
+			memory_format("%.*s", (int)strcspn(release, " "), release);
 	if (header->cpu_count && text_to_unsigned(header->cpu_count, &number))
 		archive->machine.cpu_count = (uint32_t)MIN(number, MOST_CPUS);
 	if (header->collector_pid)
 		word_to_pid(header->collector_pid, &archive->collector_pid);
 	if (header->origin_realtime_ns && text_to_unsigned(header->origin_realtime_ns, &number) &&
 	    number <= LATEST_NS) {
-		info->has_wall_clock = true;
-		info->wall_offset_ns = (int64_t)number;
+		info->wall_clock.is_known = true;
+		info->wall_clock.offset_ns = (int64_t)number;
 	}
 }
 

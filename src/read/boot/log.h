@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/file.h"
-#include "read/boot/archive.h"
+#include "base/warnings.h"
+#include "read/boot/records.h"
 
 #define NS_PER_TICK (10 * NS_PER_MS)
 /* A century: sums of a few times cannot overflow. */

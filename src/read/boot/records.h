@@ -1,6 +1,10 @@
-/* What a boot archive holds, in terms that no longer depend on which collector wrote it. */
+/*
+ * What a boot archive holds, in terms that no longer depend on which collector wrote it. The parser
+ * of each log adds lives and names to the archive, and hands samples to the sink, unkept.
+ */
 #pragma once
 
+#include "base/intern.h"
 #include "base/macros.h"
 
 #define NO_PROCESS UINT32_MAX
@@ -109,4 +113,49 @@ struct machine_facts {
 	uint64_t period_ns;	   /* the mean time between samples */
 	uint64_t missed_processes; /* known to have run, but never sampled */
 	bool is_boot;		   /* time 0 is the kernel's start, and the recording covers it */
+};
+
+enum boot_file {
+	BOOT_HEADER,
+	BOOT_JOURNAL,
+	BOOT_TASKSTATS,
+	BOOT_PS,
+	BOOT_STAT,
+	BOOT_DISKSTATS,
+	BOOT_MEMINFO,
+	BOOT_PRESSURE,
+	BOOT_PATERNITY,
+	BOOT_CMDLINES,
+	BOOT_PACCT,
+	BOOT_DMESG,
+	BOOT_FILE_COUNT
+};
+
+struct boot_archive {
+	char *paths[BOOT_FILE_COUNT]; /* NULL for those that are missing */
+
+	/* From boot_archive_open(). */
+	struct machine_facts machine;
+	uint64_t begin_ns;
+	bool is_ours;
+	int32_t collector_pid;
+
+	/* From boot_archive_read(), which also completes `machine`. */
+	uint64_t end_ns;
+	uint64_t records;
+	VEC(struct process_life) processes;
+	VEC(struct naming) namings;
+	VEC(struct initcall) initcalls;
+	struct intern_pool texts;
+};
+
+struct boot_sink {
+	void *context;
+	/* `process` is an index into boot_archive.processes. The span may be empty. */
+	void (*use)(void *context, uint32_t process, uint64_t begin_ns, uint64_t end_ns,
+		    enum amount amount, uint64_t value);
+	/* The spans of one gauge do not overlap. */
+	void (*level)(void *context, enum gauge gauge, uint64_t begin_ns, uint64_t end_ns,
+		      double value);
+	void (*disk)(void *context, const struct disk_work *work);
 };

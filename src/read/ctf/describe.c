@@ -35,26 +35,27 @@ static void describe_tracer(const struct ctf_layout *layout, struct trace_info *
 	if (*tracer && major)
 		info->tracer = memory_format("%s %u.%u.%u", tracer, major, minor, patch);
 	else
-		trace_info_set_text(&info->tracer, tracer);
+		text_replace(&info->tracer, tracer);
 	/* The first LTTng 2 releases did not name themselves. */
 	if (!text_equal(tracer, "perf"))
-		info->lttng_version = major ? VERSION(major, minor, patch) : VERSION(2, 0, 0);
-	trace_info_set_text(&info->hostname, either_env(metadata, "hostname", "host"));
-	trace_info_set_release(info, either_env(metadata, "kernel_release", "release"));
-	info->arch = arch_from_name(ctf_env(metadata, "machine"));
-	if (metadata->clocks.count && info->lttng_version)
-		trace_info_set_text(&info->boot_id, metadata->clocks.items[0].uuid);
+		info->dialect.lttng_version =
+			major ? VERSION(major, minor, patch) : VERSION(2, 0, 0);
+	text_replace(&info->machine.hostname, either_env(metadata, "hostname", "host"));
+	machine_set_release(&info->machine, either_env(metadata, "kernel_release", "release"));
+	info->machine.arch = arch_from_name(ctf_env(metadata, "machine"));
+	if (metadata->clocks.count && info->dialect.lttng_version)
+		text_replace(&info->machine.boot_id, metadata->clocks.items[0].uuid);
 	VEC_FOR_EACH(stream, &layout->streams)
-		info->has_wall_clock |= stream->offset_ns > EARLIEST_WALL_CLOCK_NS;
+		info->wall_clock.is_known |= stream->offset_ns > EARLIEST_WALL_CLOCK_NS;
 }
 
 static void add_counter(struct trace_info *info, const char *name)
 {
-	VEC_FOR_EACH(known, &info->counter_names)
+	VEC_FOR_EACH(known, &info->coverage.counter_names)
 		if (text_equal(*known, name))
 			return;
-	if (info->counter_names.count < MOST_COUNTERS)
-		VEC_PUSH(&info->counter_names, memory_copy_text(name));
+	if (info->coverage.counter_names.count < MOST_COUNTERS)
+		VEC_PUSH(&info->coverage.counter_names, memory_copy_text(name));
 }
 
 static void describe_class(const struct ctf_class_view *view, struct trace_info *info,
@@ -65,7 +66,7 @@ static void describe_class(const struct ctf_class_view *view, struct trace_info 
 		text_after(view->name, "syscall_entry_") ?: text_after(view->name, "sys_");
 	bool names_task = false;
 
-	trace_info_declare(info, kind);
+	coverage_declare(&info->coverage, kind);
 	if (call && call_from_name(call) < CALL_COUNT)
 		clues->declares[call_from_name(call)] = true;
 	VEC_FOR_EACH(field, &view->fields) {
@@ -79,7 +80,7 @@ static void describe_class(const struct ctf_class_view *view, struct trace_info 
 		if (kind == EV_SWITCH && binding_is_counter(field->name))
 			add_counter(info, field->name);
 	}
-	info->events_name_task &= names_task;
+	info->dialect.events_name_task &= names_task;
 }
 
 /* The architecture that has all but a few of the declared calls, and fewest beyond them. */
@@ -127,7 +128,7 @@ struct error *ctf_describe(struct ctf_layout *const *layouts, size_t count, stru
 	struct arch_clues clues = { 0 };
 
 	info->format = "ctf";
-	info->events_name_task = true;
+	info->dialect.events_name_task = true;
 	for (size_t i = 0; i < count; i++) {
 		if (layouts[i]->is_user_space)
 			continue;
@@ -143,9 +144,9 @@ struct error *ctf_describe(struct ctf_layout *const *layouts, size_t count, stru
 		}
 	}
 	describe_tracer(kernel ?: layouts[0], info);
-	if (!info->arch && info->kernel_release)
-		info->arch = arch_from_release(info->kernel_release);
-	if (!info->arch)
-		info->arch = guess_arch(&clues);
+	if (!info->machine.arch && info->machine.kernel_release)
+		info->machine.arch = arch_from_release(info->machine.kernel_release);
+	if (!info->machine.arch)
+		info->machine.arch = guess_arch(&clues);
 	return NULL;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "read/ctf/metadata_file.h"
 
 uint64_t ctf_cycles_to_ns(uint64_t cycles, uint64_t frequency_hz)
 {

@@ -7,6 +7,7 @@ sources += files(
   'json_types.c',
   'layout.c',
   'metadata.c',
+  'metadata_file.c',
   'packet.c',
   'program.c',
   'quick.c',

@@ -145,8 +145,6 @@ struct ctf_metadata {
 	VEC(struct ctf_event_class) events;
 };
 
-/* The content of a `metadata` file: TSDL or JSON, plain or in packets. */
-struct error *ctf_metadata_parse(struct buffer *file, struct ctf_metadata *into);
 void ctf_metadata_deinit(struct ctf_metadata *metadata);
 
 /* Clocks and the environment are searched for each stream and event, so they must be few. */

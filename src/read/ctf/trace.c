@@ -171,13 +171,14 @@ static void begin_stream(struct ctf_reader *ctf, const struct found_file *first)
 
 	VEC_ADD(&ctf->streams)->cpu = first->cpu;
 	if (first->cpu != NO_CPU)
-		info->cpu_count = MAX(info->cpu_count, first->cpu + 1);
+		info->machine.cpu_count = MAX(info->machine.cpu_count, first->cpu + 1);
 
 	/* Packets are numbered from LTTng 2.8 on; before, only its directory marks a snapshot. */
-	bool lost_its_start = first->packet_number || (info->lttng_version < VERSION(2, 8, 0) &&
-						       strstr(first->file.path, "snapshot-"));
+	bool lost_its_start =
+		first->packet_number || (info->dialect.lttng_version < VERSION(2, 8, 0) &&
+					 strstr(first->file.path, "snapshot-"));
 	if (lost_its_start && !first->file.layout->is_user_space)
-		info->covered_from_ns = MAX(info->covered_from_ns, first->begin_ns);
+		info->coverage.from_ns = MAX(info->coverage.from_ns, first->begin_ns);
 }
 
 static void join_files_into_streams(struct ctf_reader *ctf)

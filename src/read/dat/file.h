@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "read/dat/unpack.h"
 #include "read/ticks.h"
+#include "read/trace_info.h"
 #include "read/tracepoint/formats.h"
 
 #define DAT_MOST_INSTANCES 256
@@ -74,10 +75,12 @@ struct dat_file {
 	struct buffer saved_names; /* lines of "tid name" */
 };
 
-/* The file is to be deinitialised after a failure too. */
-struct error *dat_file_load(const char *path, struct dat_file *file, struct trace_info *info);
 void dat_file_deinit(struct dat_file *file);
 
+/* Replaces the content of `into` with up to size_bytes of the file, and gives a cursor over it. */
+struct error *dat_read_part(const struct dat_file *file, uint64_t offset, uint64_t size_bytes,
+			    struct buffer *into, struct cursor *ret);
+struct error *dat_file_add_instance(struct dat_file *file, const char *name, uint32_t page_bytes);
 /* Adds to the last instance. An empty stream is left out. */
 struct error *dat_file_add_stream(struct dat_file *file, uint32_t cpu, uint64_t offset,
 				  uint64_t size_bytes);

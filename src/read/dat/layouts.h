@@ -13,8 +13,3 @@ struct error *dat_load_version_7(struct dat_file *file, uint64_t offset, struct 
  * finds the top instance's streams in the data that starts at `offset`.
  */
 struct error *dat_recover_streams(struct dat_file *file, uint64_t offset, struct trace_info *info);
-
-/* Replaces the content of `into` with up to size_bytes of the file, and gives a cursor over it. */
-struct error *dat_read_part(const struct dat_file *file, uint64_t offset, uint64_t size_bytes,
-			    struct buffer *into, struct cursor *ret);
-struct error *dat_add_instance(struct dat_file *file, const char *name, uint32_t page_bytes);

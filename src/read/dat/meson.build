@@ -2,6 +2,7 @@ sources += files(
   'classes.c',
   'file.c',
   'instances.c',
+  'load.c',
   'options.c',
   'pages.c',
   'recover.c',

@@ -53,9 +53,9 @@ static void take_statistics(struct dat_file *file, char *text)
 static void take_uname(char *text, struct trace_info *info)
 {
 	strsep(&text, " ");
-	trace_info_set_text(&info->hostname, strsep(&text, " "));
-	trace_info_set_release(info, strsep(&text, " "));
-	info->arch = arch_from_name(text ?: "");
+	text_replace(&info->machine.hostname, strsep(&text, " "));
+	machine_set_release(&info->machine, strsep(&text, " "));
+	info->machine.arch = arch_from_name(text ?: "");
 }
 
 static void take_version(char *text, struct trace_info *info)
@@ -69,8 +69,8 @@ void dat_take_option(struct dat_file *file, uint16_t id, struct cursor body,
 {
 	switch (id) {
 	case DAT_OPTION_DATE:
-		info->has_wall_clock = true;
-		info->wall_offset_ns =
+		info->wall_clock.is_known = true;
+		info->wall_clock.offset_ns =
 			(int64_t)(strtoull(copy_text(file, body), NULL, 0) * NS_PER_US);
 		break;
 	case DAT_OPTION_OFFSET:
@@ -94,7 +94,7 @@ void dat_take_option(struct dat_file *file, uint16_t id, struct cursor body,
 			uint32_t count = cursor_u32(&body);
 
 			if (count <= MOST_CPUS)
-				info->cpu_count = MAX(info->cpu_count, count);
+				info->machine.cpu_count = MAX(info->machine.cpu_count, count);
 		}
 		break;
 	case DAT_OPTION_TSC_TO_NS:

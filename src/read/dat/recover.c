@@ -70,7 +70,7 @@ struct error *dat_recover_streams(struct dat_file *file, uint64_t offset, struct
 		       "%s: the table of CPUs at the end of the file is missing; their data was "
 		       "searched for, and numbered in the order found",
 		       file->input.path);
-	for (uint32_t cpu = 0; cpu < (info->cpu_count ?: MOST_CPUS); cpu++) {
+	for (uint32_t cpu = 0; cpu < (info->machine.cpu_count ?: MOST_CPUS); cpu++) {
 		uint64_t end = offset = align_up(offset, instance->page_bytes);
 
 		if (had_no_events(file, cpu))
@@ -79,7 +79,7 @@ struct error *dat_recover_streams(struct dat_file *file, uint64_t offset, struct
 			TRY(instance->is_compressed ? find_end_of_blocks(file, offset, &end)
 						    : find_end_of_pages(file, offset, &end));
 		if (end == offset) {
-			if (!info->cpu_count)
+			if (!info->machine.cpu_count)
 				break;
 			offset = MAX(offset, file_bytes);
 			end = offset + PAST_THE_END_BYTES;

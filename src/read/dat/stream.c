@@ -85,7 +85,7 @@ static struct error *turn_page(struct stream_producer *self, struct chunk *chunk
 			       page->offset, page->fault);
 		begin_gap(self, LOSS_DAMAGED, 0);
 	} else if (page->state == DAT_PAGE_GOOD) {
-		/* What was overwritten before the first page is in trace_info.covered_from_ns. */
+		/* What was overwritten before the first page is in coverage.from_ns. */
 		if (page->follows_loss && !self->has_given_event && !self->in_gap)
 			self->lost_its_start = true;
 		else if (page->follows_loss)

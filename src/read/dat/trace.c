@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "read/dat/instances.h"
+#include "read/dat/load.h"
 #include "read/dat/pages.h"
 #include "read/dat/stream.h"
 #include "read/guess_arch.h"
@@ -98,7 +99,7 @@ static struct error *note_overwritten_start(const struct dat_file *file,
 		follows_loss |= page.follows_loss;
 	} while (page.state == DAT_PAGE_GOOD && page.begin == page.end);
 	if (follows_loss && page.begin != page.end)
-		info->covered_from_ns = MAX(info->covered_from_ns, page.begin->time_ns);
+		info->coverage.from_ns = MAX(info->coverage.from_ns, page.begin->time_ns);
 	return NULL;
 }
 
@@ -119,14 +120,14 @@ static uint32_t find_page_size(const struct dat_file *file, const struct trace_i
 		if (shift >= LEAST_PAGE_SHIFT && shift <= MOST_PAGE_SHIFT)
 			return 1u << shift;
 	}
-	if (info->kernel_version && info->kernel_version < VERSION(6, 8, 0))
+	if (info->machine.kernel_version && info->machine.kernel_version < VERSION(6, 8, 0))
 		return least_bytes;
 	VEC_FOR_EACH(instance, &file->instances)
 		least_bytes = MIN(least_bytes, instance->page_bytes);
 	/* Pages of 4 KiB are the smallest, and after them come these. */
-	return least_bytes < (info->arch == ARCH_PPC64	 ? 64 * KIB
-			      : info->arch == ARCH_ARM64 ? 16 * KIB
-							 : 8 * KIB)
+	return least_bytes < (info->machine.arch == ARCH_PPC64	 ? 64 * KIB
+			      : info->machine.arch == ARCH_ARM64 ? 16 * KIB
+								 : 8 * KIB)
 		       ? 1u << LEAST_PAGE_SHIFT
 		       : 0;
 }
@@ -136,17 +137,18 @@ static struct error *describe(struct dat_reader *dat, struct trace_info *info)
 	struct dat_file *file = &dat->file;
 
 	info->format = "trace.dat";
-	info->events_name_task = true;
+	info->dialect.events_name_task = true;
 	info->size_bytes = file->input.size_bytes;
-	tracepoint_formats_describe(&file->formats, info);
+	tracepoint_formats_describe(&file->formats, &info->dialect);
 	VEC_FOR_EACH(stream, &file->streams) {
-		info->cpu_count = MAX(info->cpu_count, stream->cpu + 1);
+		info->machine.cpu_count = MAX(info->machine.cpu_count, stream->cpu + 1);
 		TRY(note_overwritten_start(file, stream, info));
 	}
 	TRY(dat_mark_repeated_events(file, info));
-	if (!info->arch)
+	if (!info->machine.arch)
 		TRY(guess_arch(&dat->reader, info));
-	info->page_size_bytes = arch_page_size_bytes(info->arch) ?: find_page_size(file, info);
+	info->machine.page_size_bytes =
+		arch_page_size_bytes(info->machine.arch) ?: find_page_size(file, info);
 	return NULL;
 }
 

@@ -144,7 +144,7 @@ static struct error *load_table(struct loader *loader, struct cursor tag, const 
 	}
 	if (!is_tag(tag, "flyrecord"))
 		return error_new("byte %" PRIu64 ": the table of CPUs is damaged", tag.file_offset);
-	TRY(dat_add_instance(file, name, file->formats.page_size_bytes));
+	TRY(dat_file_add_instance(file, name, file->formats.page_size_bytes));
 	TRY(take(loader, (uint64_t)cpu_count * 16, "the table of CPUs", &in));
 	for (uint32_t cpu = 0; cpu < cpu_count; cpu++) {
 		uint64_t offset = cursor_u64(&in);
@@ -188,7 +188,7 @@ struct error *dat_load_version_6(struct dat_file *file, uint64_t offset, struct 
 	struct cursor in;
 
 	TRY(load_formats(&loader));
-	TRY(take_text(&loader, 4, "the list of kernel symbols", &info->kallsyms));
+	TRY(take_text(&loader, 4, "the list of kernel symbols", &info->symbols.kallsyms));
 	TRY(take_text(&loader, 4, "the list of printk formats", NULL));
 	TRY(take_text(&loader, 8, "the list of task names", &file->saved_names));
 	TRY(take(&loader, 4, "the number of CPUs", &in));
@@ -197,7 +197,7 @@ struct error *dat_load_version_6(struct dat_file *file, uint64_t offset, struct 
 	if (cpu_count > MOST_CPUS)
 		return error_new("it claims %" PRIu32 " CPUs, past the limit of %d", cpu_count,
 				 MOST_CPUS);
-	info->cpu_count = cpu_count;
+	info->machine.cpu_count = cpu_count;
 
 	TRY(take(&loader, TAG_BYTES, "the table of CPUs", &in));
 	if (is_tag(in, "options  ")) {

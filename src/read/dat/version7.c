@@ -98,8 +98,8 @@ static struct error *read_section(struct loader *loader, uint64_t offset, uint16
 				 offset, what, packed_bytes, plain_bytes);
 	if (id == DAT_OPTION_KALLSYMS && file->compression == DAT_ZSTD && !file->swap &&
 	    plain_bytes > KALLSYMS_SIZE_BYTES && packed_bytes <= in.left_bytes) {
-		loader->info->kallsyms = packed;
-		loader->info->unpack_kallsyms = unpack_kallsyms;
+		loader->info->symbols.kallsyms = packed;
+		loader->info->symbols.unpack_kallsyms = unpack_kallsyms;
 		packed = (struct buffer){ 0 };
 		loader->content.size = 0;
 		return NULL;
@@ -119,7 +119,7 @@ static struct error *take_buffer(struct dat_file *file, struct cursor in)
 	struct section_header header;
 
 	TRY(cursor_check(&in, "the table of CPUs"));
-	TRY(dat_add_instance(file, name, page_bytes));
+	TRY(dat_file_add_instance(file, name, page_bytes));
 	TRY(read_header(file, offset, &header));
 
 	struct dat_instance *instance = &VEC_LAST(&file->instances);
@@ -245,7 +245,7 @@ static struct error *find_unlisted_data(struct loader *loader)
 		if (!header.is_whole)
 			break;
 		if (header.id == DAT_OPTION_BUFFER) {
-			TRY(dat_add_instance(file, "", file->formats.page_size_bytes));
+			TRY(dat_file_add_instance(file, "", file->formats.page_size_bytes));
 			VEC_LAST(&file->instances).is_compressed =
 				file->compression && header.flags & DAT_SECTION_COMPRESSED;
 			return dat_recover_streams(file, offset + DAT_SECTION_HEADER_BYTES,
@@ -280,7 +280,7 @@ struct error *dat_load_version_7(struct dat_file *file, uint64_t offset, struct 
 	TRY(load_options(&loader, offset));
 	TRY(load_formats(&loader));
 	load_text(&loader, DAT_OPTION_KALLSYMS, KALLSYMS_SIZE_BYTES, "kernel symbols",
-		  &info->kallsyms);
+		  &info->symbols.kallsyms);
 	load_text(&loader, DAT_OPTION_SAVED_NAMES, 8, "task names", &file->saved_names);
 	if (!file->instances.count && !file->has_text_buffer)
 		TRY(find_unlisted_data(&loader));

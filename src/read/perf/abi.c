@@ -3,30 +3,6 @@
 #include <linux/perf_event.h>
 
 #include "base/text.h"
-#include "read/syscall/arguments.h"
-
-/* After the word that names the ABI, counting from 1; 0 if it was not sampled. */
-static uint8_t place_of(uint64_t mask, unsigned index)
-{
-	return mask >> index & 1 ? (uint8_t)__builtin_popcountll(mask & low_bits_mask(index + 1))
-				 : 0;
-}
-
-bool perf_abi_plan(struct perf_class *class, enum arch arch)
-{
-	const struct event *blank = &class->binding->blank;
-	const struct perf_attribute *attribute = &class->attribute;
-
-	if (!(blank->flags & EVENT_RAW_CALL) || !arch_has_two_tables(arch))
-		return false;
-	class->tells_abi = attribute->sample_type & PERF_SAMPLE_REGS_USER &&
-			   !(attribute->sample_type & PERF_SAMPLE_BRANCH_STACK);
-	if (arch == ARCH_X86_64 && blank->kind == EV_SYSCALL_ENTRY) {
-		class->cx_place = place_of(attribute->user_registers, X86_REGISTER_CX);
-		class->r9_place = place_of(attribute->user_registers, X86_REGISTER_R9);
-	}
-	return !class->tells_abi;
-}
 
 /*
  * 64-bit code makes a 32-bit call with int 0x80. That has its second argument in cx, where the

@@ -4,10 +4,6 @@
 #include "base/bytes.h"
 #include "read/perf/classes.h"
 
-/* Once the class has its binding. Returns whether its calls depend on the mappings for their ABI.
- */
-bool perf_abi_plan(struct perf_class *class, enum arch arch);
-
 /* For a class with tells_abi, before the commit. `registers` is what follows the raw record. */
 void perf_abi_mark(const struct perf_class *class, const uint8_t *registers, size_t size_bytes,
 		   bool swap, struct draft *draft);

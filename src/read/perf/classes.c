@@ -2,9 +2,9 @@
 
 #include <linux/perf_event.h>
 
-#include "read/perf/abi.h"
 #include "read/perf/counters.h"
-#include "read/perf/quick.h"
+#include "read/perf/input.h"
+#include "read/syscall/arguments.h"
 
 #define MOST_INDEXED_IDS 65536
 
@@ -31,11 +31,55 @@ static void init_tracepoint_class(struct perf_classes *classes, struct perf_clas
 	class->keeps_stack = read_request_keeps_stack(request, kind) &&
 			     class->attribute.sample_type & PERF_SAMPLE_CALLCHAIN;
 	if (kind == EV_SWITCH && perf_attribute_reads_counters(&class->attribute)) {
-		class->counter_count = (uint8_t)classes->info->counter_names.count;
+		class->counter_count = (uint8_t)classes->info->coverage.counter_names.count;
 		class->tracepoint->binding.has_counters = class->counter_count;
 	}
 	if (class->keeps_stack || class->counter_count)
 		binding_expect_extra(&class->tracepoint->binding);
+}
+
+/* After the word that names the ABI, counting from 1; 0 if it was not sampled. */
+static uint8_t place_of(uint64_t mask, unsigned index)
+{
+	return mask >> index & 1 ? (uint8_t)__builtin_popcountll(mask & low_bits_mask(index + 1))
+				 : 0;
+}
+
+/* Returns whether the class's calls depend on the mappings for their ABI. */
+static bool plan_abi(struct perf_class *class, enum arch arch)
+{
+	const struct event *blank = &class->binding->blank;
+	const struct perf_attribute *attribute = &class->attribute;
+
+	if (!(blank->flags & EVENT_RAW_CALL) || !arch_has_two_tables(arch))
+		return false;
+	class->tells_abi = attribute->sample_type & PERF_SAMPLE_REGS_USER &&
+			   !(attribute->sample_type & PERF_SAMPLE_BRANCH_STACK);
+	if (arch == ARCH_X86_64 && blank->kind == EV_SYSCALL_ENTRY) {
+		class->cx_place = place_of(attribute->user_registers, X86_REGISTER_CX);
+		class->r9_place = place_of(attribute->user_registers, X86_REGISTER_R9);
+	}
+	return !class->tells_abi;
+}
+
+/* Once all classes are otherwise complete. Returns whether this one is quick. */
+static bool plan_quick(struct perf_class *class)
+{
+	const struct perf_attribute *attribute = &class->attribute;
+
+	class->is_wanted = class->binding->wanted;
+	class->quick_bytes = UINT32_MAX;
+	if (!class->tracepoint || attribute->time_at == PERF_ABSENT ||
+	    attribute->cpu_at == PERF_ABSENT || attribute->tid_at == PERF_ABSENT ||
+	    attribute->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN) ||
+	    class->binding->wants_fields || class->tracepoint->least_bytes > UINT16_MAX)
+		return false;
+	class->quick_bytes = PERF_RECORD_HEADER_BYTES + attribute->fixed_bytes +
+			     PERF_RAW_SIZE_BYTES + class->tracepoint->least_bytes;
+	class->is_only_shuffled = !class->tracepoint->load_count &&
+				  !class->tracepoint->copy_count && !class->binding->finish &&
+				  !class->binding->has_epilogue;
+	return true;
 }
 
 static void index_ids(struct perf_classes *classes)
@@ -81,12 +125,13 @@ struct perf_classes *perf_classes_new(const struct perf_file *file, const struct
 				      twin == MAP_MISSING ? NULL : &classes->list[twin],
 				      is_set_aside ? without_kinds : request);
 		map_set(&by_format, class->attribute.format->id, is_set_aside, i);
-		classes->reads_mappings |= perf_abi_plan(class, info->arch);
+		classes->reads_mappings |= plan_abi(class, info->machine.arch);
 	}
 	for (uint32_t i = 0; i < file->attributes.count; i++)
-		classes->has_quick_class |= perf_quick_plan(&classes->list[i]);
+		classes->has_quick_class |= plan_quick(&classes->list[i]);
 	index_ids(classes);
-	classes->follows_subject = info->has_subject_only && request->kinds.has[EV_SWITCH];
+	classes->follows_subject =
+		info->recording.has_subject_only && request->kinds.has[EV_SWITCH];
 
 	binding_init(&classes->switch_binding, info, request, "context_switch", NULL, 0);
 	if (request->kinds.has[EV_SWITCH]) {

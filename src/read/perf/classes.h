@@ -4,6 +4,8 @@
 #include "read/perf/file.h"
 #include "read/tracepoint/decoder.h"
 
+#define PERF_RAW_SIZE_BYTES 4
+
 struct perf_class {
 	struct perf_attribute attribute;
 	struct tracepoint_decoder *tracepoint; /* NULL for other samples */

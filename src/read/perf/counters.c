@@ -57,7 +57,7 @@ bool perf_attribute_reads_counters(const struct perf_attribute *attribute)
 }
 
 /* A group's members follow their leader. */
-void perf_counters_describe(const struct perf_file *file, struct trace_info *info)
+void perf_counters_describe(const struct perf_file *file, struct coverage *coverage)
 {
 	bool in_group = false;
 
@@ -70,9 +70,9 @@ void perf_counters_describe(const struct perf_file *file, struct trace_info *inf
 		const struct perf_counter *counter =
 			perf_counter_by_config(attribute->type, attribute->config);
 		if (!counter || !(attribute->read_format & PERF_FORMAT_GROUP) ||
-		    info->counter_names.count == MOST_COUNTERS)
+		    coverage->counter_names.count == MOST_COUNTERS)
 			return;
-		VEC_PUSH(&info->counter_names, memory_copy_text(counter->trace_name));
+		VEC_PUSH(&coverage->counter_names, memory_copy_text(counter->trace_name));
 	}
 }
 

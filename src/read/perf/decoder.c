@@ -22,7 +22,7 @@ void perf_decoder_init(struct perf_decoder *decoder, const struct perf_classes *
 		.file = file,
 		.classes = classes,
 		.cpus = memory_new(NO_CPU + 1, sizeof(*decoder->cpus)),
-		.in_pid_namespace = classes->info->in_pid_namespace,
+		.in_pid_namespace = classes->info->recording.in_pid_namespace,
 		.lost_in_gaps = part == file->parts.items ? file->lost_in_other_parts : 0,
 	};
 	if (file->first_sample_ns && file->last_sample_ns >= file->first_sample_ns) {

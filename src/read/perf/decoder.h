@@ -1,36 +1,7 @@
 /* Turns perf records into events, wherever their bytes came from. */
 #pragma once
 
-#include "read/perf/classes.h"
-#include "read/perf/followed.h"
-
-struct perf_cpu {
-	uint64_t last_ns;
-	uint64_t samples;
-	uint32_t gaps_told;
-	int32_t running_tid; /* by the switch records */
-};
-
-struct perf_decoder {
-	const struct perf_file *file;
-	const struct perf_classes *classes;
-	struct map late_ids; /* attributes by the ids that simpleperf announces between samples */
-
-	struct perf_cpu *cpus; /* up to NO_CPU */
-	uint64_t newest_ns;
-	uint64_t least_plausible_ns, plausible_span_ns;
-	bool has_stated_times;
-	uint64_t lost_in_gaps;
-
-	/* Skipped bytes may have held events of any CPU, from its last one to its next. */
-	uint32_t gaps;
-	enum loss_cause gap_cause;
-
-	uint32_t foreign_tids;
-	bool in_pid_namespace; /* so its COMM and FORK records name other tasks than its events */
-	struct followed_tasks followed;
-	struct buffer values;
-};
+#include "read/perf/state.h"
 
 void perf_decoder_init(struct perf_decoder *decoder, const struct perf_classes *classes,
 		       const struct perf_part *part);

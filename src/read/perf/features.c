@@ -20,7 +20,7 @@ static void add_cpu_to_node(void *context, uint32_t cpu)
 {
 	const struct node_cpus *cpus = context;
 
-	*VEC_REACH(&cpus->info->node_of_cpu, cpu) = (int32_t)cpus->node + 1;
+	*VEC_REACH(&cpus->info->machine.node_of_cpu, cpu) = (int32_t)cpus->node + 1;
 }
 
 static void read_numa(struct cursor *in, struct trace_info *info)
@@ -38,8 +38,8 @@ static void read_clock_data(struct cursor *in, struct trace_info *info)
 	cursor_bytes(in, 8); /* version and clock id */
 	uint64_t wall_ns = cursor_u64(in), trace_ns = cursor_u64(in);
 
-	info->has_wall_clock = !in->overrun && wall_ns;
-	info->wall_offset_ns = (int64_t)(wall_ns - trace_ns);
+	info->wall_clock.is_known = !in->overrun && wall_ns;
+	info->wall_clock.offset_ns = (int64_t)(wall_ns - trace_ns);
 }
 
 /* The recorded command can have a --filter of its own, with no "--" before it. */
@@ -70,7 +70,7 @@ static void read_command_line(struct cursor *in, struct perf_file *perf, struct 
 			names_switch = strstr(events, "sched_switch") ||
 				       (strstr(events, "sched") && strchr(events, '*'));
 		if (filter && is_filter_of_switches(filter, names_switch))
-			switch_filter_add(&info->switch_filter, filter);
+			switch_filter_add(&info->coverage.switch_filter, filter);
 		perf->has_filter |= filter != NULL;
 		option = word;
 	}
@@ -94,7 +94,7 @@ static void read_kallsyms(struct cursor *in, struct trace_info *info)
 {
 	struct cursor text = cursor_take(in, cursor_u32(in));
 
-	buffer_add(&info->kallsyms, text.at, text.left_bytes);
+	buffer_add(&info->symbols.kallsyms, text.at, text.left_bytes);
 }
 
 struct error *perf_file_add_feature(struct perf_file *perf, uint64_t feature, struct cursor body,
@@ -108,22 +108,22 @@ struct error *perf_file_add_feature(struct perf_file *perf, uint64_t feature, st
 		read_kallsyms(&body, info);
 		break;
 	case PERF_FEATURE_HOSTNAME:
-		trace_info_set_text(&info->hostname, read_string(&body));
+		text_replace(&info->machine.hostname, read_string(&body));
 		break;
 	case PERF_FEATURE_RELEASE:
-		trace_info_set_release(info, read_string(&body));
+		machine_set_release(&info->machine, read_string(&body));
 		break;
 	case PERF_FEATURE_VERSION:
 		free(info->tracer);
 		info->tracer = memory_format("perf %s", read_string(&body));
 		break;
 	case PERF_FEATURE_ARCH:
-		info->arch = arch_from_name(read_string(&body));
+		info->machine.arch = arch_from_name(read_string(&body));
 		break;
 	case PERF_FEATURE_CPU_COUNT:
 		cursor_u32(&body); /* those that could be plugged in */
 		online = cursor_u32(&body);
-		info->cpu_count = MIN(online, MOST_CPUS);
+		info->machine.cpu_count = MIN(online, MOST_CPUS);
 		break;
 	case PERF_FEATURE_COMMAND_LINE:
 		read_command_line(&body, perf, info);

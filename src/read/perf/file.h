@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "read/trace_info.h"
 #include "read/tracepoint/formats.h"
 
 #define PERF_ABSENT UINT32_MAX

@@ -73,8 +73,8 @@ static void find_covered_span(const struct perf_decoder *decoder, struct trace_i
 		most_samples = MAX(most_samples, decoder->cpus[cpu].samples);
 	for (uint32_t cpu = 0; cpu < NO_CPU; cpu++)
 		if (decoder->cpus[cpu].samples > most_samples / 4)
-			info->covered_from_ns =
-				MAX(info->covered_from_ns, decoder->cpus[cpu].last_ns);
+			info->coverage.from_ns =
+				MAX(info->coverage.from_ns, decoder->cpus[cpu].last_ns);
 }
 
 struct error *perf_find_order(struct perf_file *file, struct trace_info *info)

@@ -20,5 +20,5 @@ struct error *perf_preface_load(const struct file *file, bool swap, struct trace
 	*feature_list_offset = cursor_u64(&in);
 
 	uint64_t notes_offset = cursor_u64(&in);
-	return file_read_into(file, notes_offset, cursor_u64(&in), &info->notes);
+	return file_read_into(file, notes_offset, cursor_u64(&in), &info->recording.notes);
 }

@@ -24,6 +24,7 @@ struct perf_preface {
 
 struct file;
 
-/* Fills info->notes. Leaves *feature_list_offset alone if another recorder wrote the file. */
+/* Fills info->recording.notes. Leaves *feature_list_offset alone if another recorder wrote the
+ * file. */
 struct error *perf_preface_load(const struct file *file, bool swap, struct trace_info *info,
 				uint64_t *feature_list_offset);

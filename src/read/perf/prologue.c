@@ -43,7 +43,7 @@ static char *module_name(const char *file)
 	return name;
 }
 
-static void read_mapping(struct trace_info *info, uint32_t type, struct cursor in)
+static void read_mapping(struct symbol_sources *symbols, uint32_t type, struct cursor in)
 {
 	int32_t pid = (int32_t)cursor_u32(&in);
 
@@ -57,12 +57,12 @@ static void read_mapping(struct trace_info *info, uint32_t type, struct cursor i
 	if (pid != -1)
 		return;
 	/* Addresses are 0 if the recorder was not allowed to see them. */
-	if (symbol && *symbol && symbol_address && !info->anchor_symbol) {
-		trace_info_set_text(&info->anchor_symbol, symbol);
-		info->anchor_address = symbol_address;
+	if (symbol && *symbol && symbol_address && !symbols->anchor_symbol) {
+		text_replace(&symbols->anchor_symbol, symbol);
+		symbols->anchor_address = symbol_address;
 	} else if (!symbol && address && (*file == '/' || *file == '[') &&
-		   info->modules.count < MOST_MODULES) {
-		VEC_PUSH(&info->modules,
+		   symbols->modules.count < MOST_MODULES) {
+		VEC_PUSH(&symbols->modules,
 			 (struct module_range){ address, size_bytes, module_name(file),
 						*file == '/' ? memory_copy_text(file) : NULL });
 	}
@@ -103,8 +103,8 @@ static struct error *read_simpleperf_record(struct prologue *prologue, uint32_t 
 	if (type == SIMPLEPERF_KALLSYMS) {
 		struct cursor text = cursor_take(&in, cursor_u32(&in));
 
-		prologue->info->kallsyms.size = 0;
-		buffer_add(&prologue->info->kallsyms, text.at, text.left_bytes);
+		prologue->info->symbols.kallsyms.size = 0;
+		buffer_add(&prologue->info->symbols.kallsyms, text.at, text.left_bytes);
 	}
 	return NULL;
 }
@@ -128,7 +128,7 @@ static struct error *read_record(struct prologue *prologue, uint32_t type, struc
 	switch (type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		read_mapping(prologue->info, type, in);
+		read_mapping(&prologue->info->symbols, type, in);
 		return NULL;
 	case PERF_USER_ATTRIBUTE:
 		return perf->is_pipe ? read_attribute(perf, in) : NULL;

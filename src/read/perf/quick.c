@@ -3,27 +3,7 @@
 #include "read/perf/abi.h"
 #include "read/perf/input.h"
 
-#define RAW_SIZE_BYTES 4
 #define PREFETCH_BYTES KIB
-
-bool perf_quick_plan(struct perf_class *class)
-{
-	const struct perf_attribute *attribute = &class->attribute;
-
-	class->is_wanted = class->binding->wanted;
-	class->quick_bytes = UINT32_MAX;
-	if (!class->tracepoint || attribute->time_at == PERF_ABSENT ||
-	    attribute->cpu_at == PERF_ABSENT || attribute->tid_at == PERF_ABSENT ||
-	    attribute->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN) ||
-	    class->binding->wants_fields || class->tracepoint->least_bytes > UINT16_MAX)
-		return false;
-	class->quick_bytes = PERF_RECORD_HEADER_BYTES + attribute->fixed_bytes + RAW_SIZE_BYTES +
-			     class->tracepoint->least_bytes;
-	class->is_only_shuffled = !class->tracepoint->load_count &&
-				  !class->tracepoint->copy_count && !class->binding->finish &&
-				  !class->binding->has_epilogue;
-	return true;
-}
 
 /* False if the sample needs a closer look. */
 ALWAYS_INLINE bool keep(const struct perf_class *class, const uint8_t *body, size_t body_bytes,
@@ -31,8 +11,8 @@ ALWAYS_INLINE bool keep(const struct perf_class *class, const uint8_t *body, siz
 {
 	const struct tracepoint_decoder *tracepoint = class->tracepoint;
 	const uint8_t *ids = body + class->attribute.tid_at;
-	size_t raw_at = class->attribute.fixed_bytes + RAW_SIZE_BYTES;
-	size_t raw_bytes = load_u32(body + raw_at - RAW_SIZE_BYTES, false);
+	size_t raw_at = class->attribute.fixed_bytes + PERF_RAW_SIZE_BYTES;
+	size_t raw_bytes = load_u32(body + raw_at - PERF_RAW_SIZE_BYTES, false);
 	uint32_t tid = load_u32(body + raw_at + TRACEPOINT_TID_AT, false);
 	bool has_same_tid = tid == load_u32(ids + 4, false);
 

@@ -4,10 +4,7 @@
  */
 #pragma once
 
-#include "read/perf/decoder.h"
-
-/* Once all classes are otherwise complete. Returns whether this one is quick. */
-bool perf_quick_plan(struct perf_class *class);
+#include "read/perf/state.h"
 
 /* Like perf_decode_records(), for a file in the host's byte order. */
 size_t perf_quick_decode(struct perf_decoder *decoder, const uint8_t *bytes, size_t size_bytes,

@@ -155,7 +155,7 @@ static bool close_gaps(struct perf_records *records, struct chunk *chunk)
 {
 	struct perf_decoder *decoder = &records->decoder;
 	uint32_t certain_cpus =
-		decoder->file->parts.count == 1 ? decoder->classes->info->cpu_count : 0;
+		decoder->file->parts.count == 1 ? decoder->classes->info->machine.cpu_count : 0;
 
 	for (; decoder->gaps && records->cpus_closed <= NO_CPU; records->cpus_closed++) {
 		uint32_t cpu = records->cpus_closed;

@@ -42,7 +42,7 @@ static void describe_tracepoint(struct perf_file *file, struct perf_attribute *a
 			format->name);
 		return;
 	}
-	trace_info_declare(info, tracepoint_kind(&file->formats, format));
+	coverage_declare(&info->coverage, tracepoint_kind(&file->formats, format));
 	if (earlier != MAP_MISSING) {
 		struct perf_attribute *other = &file->attributes.items[earlier];
 		/* It may have stacks or counters. */
@@ -125,7 +125,7 @@ static struct error *check_ids(const struct perf_file *file)
 
 static void warn_of_selection(const struct perf_file *file, struct trace_info *info)
 {
-	info->omits_tasks = file->follows_tasks;
+	info->coverage.omits_tasks = file->follows_tasks;
 	if (file->follows_tasks)
 		warn_about(
 			&info->warnings, "partial_recording",
@@ -151,24 +151,24 @@ static struct error *describe(struct perf_file *file, struct trace_info *info)
 			path);
 
 	struct event_census census = bind_formats(file, info);
-	file->uses_switch_records &= !info->declared.has[EV_SWITCH];
+	file->uses_switch_records &= !info->coverage.declared.has[EV_SWITCH];
 	if (file->uses_switch_records)
-		info->declared.has[EV_SWITCH] = true;
+		info->coverage.declared.has[EV_SWITCH] = true;
 	else if (!census.decoded && !census.without_format)
 		return refuse_profile(file, census);
 	TRY(check_ids(file));
-	info->lacks_formats = census.without_format;
-	if (info->lacks_formats)
+	info->coverage.lacks_formats = census.without_format;
+	if (info->coverage.lacks_formats)
 		warn_of_missing_formats(file, census, info);
 	warn_of_selection(file, info);
-	perf_counters_describe(file, info);
+	perf_counters_describe(file, &info->coverage);
 
 	info->format = "perf";
-	info->events_name_task = true;
-	info->page_size_bytes = file->formats.page_size_bytes;
+	info->dialect.events_name_task = true;
+	info->machine.page_size_bytes = file->formats.page_size_bytes;
 	if (file->is_from_simpleperf)
-		trace_info_set_text(&info->tracer, "simpleperf");
-	tracepoint_formats_describe(&file->formats, info);
+		text_replace(&info->tracer, "simpleperf");
+	tracepoint_formats_describe(&file->formats, &info->dialect);
 	return perf_find_order(file, info);
 }
 

@@ -16,7 +16,8 @@ struct module_image {
 };
 
 struct symbols {
-	const struct trace_info *info;
+	const struct symbol_sources *sources;
+	const struct machine *machine;
 	warning_list *warnings;
 
 	bool has_sought_kallsyms;
@@ -27,7 +28,7 @@ struct symbols {
 	const char *vmlinux_path;
 	struct image *vmlinux;
 	uint64_t vmlinux_shift;
-	VEC(struct module_image) module_images; /* as info->modules */
+	VEC(struct module_image) module_images; /* as sources->modules */
 
 	struct buffer description, source_line;
 };
@@ -48,13 +49,13 @@ static struct error *find_shift(const symbol_list *list, const char *anchor, uin
 
 static struct error *parse_kallsyms(struct symbols *symbols)
 {
-	const struct trace_info *info = symbols->info;
+	const struct symbol_sources *sources = symbols->sources;
 
 	buffer_text(&symbols->kallsyms);
 	TRY(kallsyms_parse(symbols->kallsyms.data, symbols->kallsyms.size, &symbols->core,
 			   &symbols->modules));
-	if (info->anchor_symbol)
-		TRY(find_shift(&symbols->core, info->anchor_symbol, info->anchor_address,
+	if (sources->anchor_symbol)
+		TRY(find_shift(&symbols->core, sources->anchor_symbol, sources->anchor_address,
 			       &symbols->core_shift));
 	/* It is of another boot, in which modules lay elsewhere. */
 	if (symbols->core_shift)
@@ -64,53 +65,53 @@ static struct error *parse_kallsyms(struct symbols *symbols)
 
 static struct error *load_kallsyms(struct symbols *symbols, const char *path)
 {
-	const struct trace_info *info = symbols->info;
+	const struct symbol_sources *sources = symbols->sources;
 
 	TRY(read_users_text(path, LARGEST_KALLSYMS_BYTES, &symbols->kallsyms));
-	if (info->invents_addresses) {
+	if (sources->invents_addresses) {
 		buffer_add_char(&symbols->kallsyms, '\n');
-		buffer_add(&symbols->kallsyms, info->kallsyms.data, info->kallsyms.size);
+		buffer_add(&symbols->kallsyms, sources->kallsyms.data, sources->kallsyms.size);
 	}
 	return error_wrap(parse_kallsyms(symbols), "%s", path);
 }
 
 static struct error *take_stored_kallsyms(struct symbols *symbols)
 {
-	const struct trace_info *info = symbols->info;
+	const struct symbol_sources *sources = symbols->sources;
 
-	if (!info->unpack_kallsyms)
-		buffer_add(&symbols->kallsyms, info->kallsyms.data, info->kallsyms.size);
-	else if (!info->unpack_kallsyms(&info->kallsyms, &symbols->kallsyms))
+	if (!sources->unpack_kallsyms)
+		buffer_add(&symbols->kallsyms, sources->kallsyms.data, sources->kallsyms.size);
+	else if (!sources->unpack_kallsyms(&sources->kallsyms, &symbols->kallsyms))
 		return error_new("it is damaged");
 	return parse_kallsyms(symbols);
 }
 
-static bool is_running_kernel(const struct trace_info *info)
+static bool is_running_kernel(const char *boot_id)
 {
 	CLEANUP(buffer_deinit) struct buffer id = { 0 };
 
-	if (!info->boot_id || !*info->boot_id)
+	if (!boot_id || !*boot_id)
 		return false;
 
 	CLEANUP(error_freep)
 	struct error *error = file_read_whole("/proc/sys/kernel/random/boot_id", KIB, &id);
-	const char *rest = error ? NULL : text_after(buffer_text(&id), info->boot_id);
+	const char *rest = error ? NULL : text_after(buffer_text(&id), boot_id);
 	return rest && text_equal(rest, "\n");
 }
 
 static void seek_kallsyms(struct symbols *symbols)
 {
-	const struct trace_info *info = symbols->info;
+	const struct symbol_sources *sources = symbols->sources;
 	CLEANUP(error_freep) struct error *error = NULL;
 
 	if (symbols->has_sought_kallsyms)
 		return;
 	symbols->has_sought_kallsyms = true;
-	if (info->kallsyms.size) {
+	if (sources->kallsyms.size) {
 		error = error_wrap(take_stored_kallsyms(symbols), "the list in the trace");
-	} else if (info->kallsyms_path) {
-		error = load_kallsyms(symbols, info->kallsyms_path);
-	} else if (is_running_kernel(info)) {
+	} else if (sources->kallsyms_path) {
+		error = load_kallsyms(symbols, sources->kallsyms_path);
+	} else if (is_running_kernel(symbols->machine->boot_id)) {
 		error = load_kallsyms(symbols, "/proc/kallsyms");
 	}
 	if (!error)
@@ -123,17 +124,18 @@ static void seek_kallsyms(struct symbols *symbols)
 
 static struct error *place_vmlinux(struct symbols *symbols)
 {
-	const struct trace_info *info = symbols->info;
+	const struct symbol_sources *sources = symbols->sources;
 	const symbol_list *list = image_symbols(symbols->vmlinux);
 	const char *release = image_release(symbols->vmlinux);
 
 	if (image_is_module(symbols->vmlinux))
 		return error_new("it is a module or an object file, not a vmlinux");
-	if (release && info->kernel_release && !text_equal(release, info->kernel_release))
+	if (release && symbols->machine->kernel_release &&
+	    !text_equal(release, symbols->machine->kernel_release))
 		return error_new("it is Linux %s, but the trace is of %s", release,
-				 info->kernel_release);
-	if (info->anchor_symbol && symbol_list_address_of(list, info->anchor_symbol))
-		return find_shift(list, info->anchor_symbol, info->anchor_address,
+				 symbols->machine->kernel_release);
+	if (sources->anchor_symbol && symbol_list_address_of(list, sources->anchor_symbol))
+		return find_shift(list, sources->anchor_symbol, sources->anchor_address,
 				  &symbols->vmlinux_shift);
 	/* Any function that both have will do; a global one has no namesake. */
 	VEC_FOR_EACH(symbol, &symbols->core)
@@ -147,12 +149,14 @@ static struct error *place_vmlinux(struct symbols *symbols)
 	return NULL;
 }
 
-struct error *symbols_open(const struct trace_info *info, const struct symbol_files *files,
-			   warning_list *warnings, struct symbols **ret)
+struct error *symbols_open(const struct symbol_sources *sources, const struct machine *machine,
+			   const struct symbol_files *files, warning_list *warnings,
+			   struct symbols **ret)
 {
 	CLEANUP(symbols_freep) struct symbols *symbols = NEW(struct symbols);
 
-	symbols->info = info;
+	symbols->sources = sources;
+	symbols->machine = machine;
 	symbols->warnings = warnings;
 	symbols->has_sought_kallsyms = files->kallsyms;
 	if (files->kallsyms)
@@ -189,9 +193,9 @@ bool symbols_have_names(struct symbols *symbols)
 	return symbols->core.count || symbols->modules.count || symbols->vmlinux;
 }
 
-static const struct module_range *module_at(const struct trace_info *info, uint64_t address)
+static const struct module_range *module_at(const struct symbol_sources *sources, uint64_t address)
 {
-	VEC_FOR_EACH(module, &info->modules)
+	VEC_FOR_EACH(module, &sources->modules)
 		if (address - module->address < module->size_bytes)
 			return module;
 	return NULL;
@@ -201,7 +205,7 @@ static struct image *open_module(const struct symbols *symbols, const char *path
 {
 	CLEANUP(image_freep) struct image *image = NULL;
 	CLEANUP(error_freep) struct error *error = image_open(path, &image);
-	const char *traced = symbols->info->kernel_release;
+	const char *traced = symbols->machine->kernel_release;
 
 	if (error || !image_is_module(image) ||
 	    (traced && image_release(image) && !text_equal(traced, image_release(image))))
@@ -237,14 +241,14 @@ static struct image *seek_module(const struct symbols *symbols, const struct mod
 /* The file that holds a traced address, and the address in it. NULL if there is none. */
 static const struct image *image_at(struct symbols *symbols, uint64_t *address)
 {
-	const struct module_range *module = module_at(symbols->info, *address);
+	const struct module_range *module = module_at(symbols->sources, *address);
 
 	*address -= module ? module->address : symbols->vmlinux_shift;
 	if (!module || !symbols->vmlinux)
 		return symbols->vmlinux;
 
-	struct module_image *found =
-		VEC_REACH(&symbols->module_images, (size_t)(module - symbols->info->modules.items));
+	struct module_image *found = VEC_REACH(&symbols->module_images,
+					       (size_t)(module - symbols->sources->modules.items));
 	if (!found->was_sought)
 		*found = (struct module_image){ true, seek_module(symbols, module) };
 	return found->image;
@@ -252,7 +256,7 @@ static const struct image *image_at(struct symbols *symbols, uint64_t *address)
 
 struct symbol symbols_find(struct symbols *symbols, uint64_t address)
 {
-	const struct module_range *module = module_at(symbols->info, address - 1);
+	const struct module_range *module = module_at(symbols->sources, address - 1);
 	uint64_t call = address - 1;
 
 	seek_kallsyms(symbols);
@@ -280,7 +284,7 @@ const char *symbols_describe(struct symbols *symbols, uint64_t address)
 
 	symbols->description.size = 0;
 	if (symbol.name && symbol.offset == STAND_IN_UNKNOWN_OFFSET &&
-	    !trace_info_has_address(symbols->info, address))
+	    !is_real_address(symbols->sources, address))
 		buffer_add_text(&symbols->description, symbol.name);
 	else if (symbol.name)
 		buffer_format(&symbols->description, "%s+0x%" PRIx64, symbol.name, symbol.offset);

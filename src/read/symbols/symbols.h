@@ -8,7 +8,9 @@
 #pragma once
 
 #include "base/error.h"
-#include "read/trace_info.h"
+#include "base/warnings.h"
+#include "read/info/machine.h"
+#include "read/symbols/sources.h"
 
 /* Named by the user, or NULL. */
 struct symbol_files {
@@ -26,10 +28,11 @@ struct symbols;
 
 /*
  * A named file that is unusable is an error. Others are read when first needed, and their faults
- * are warnings. `info` and `warnings` must outlive the symbols.
+ * are warnings. All but `files` must outlive the symbols.
  */
-struct error *symbols_open(const struct trace_info *info, const struct symbol_files *files,
-			   warning_list *warnings, struct symbols **ret);
+struct error *symbols_open(const struct symbol_sources *sources, const struct machine *machine,
+			   const struct symbol_files *files, warning_list *warnings,
+			   struct symbols **ret);
 void symbols_free(struct symbols *symbols);
 DEFINE_FREEP(struct symbols *, symbols_free)
 

@@ -20,14 +20,14 @@ static void finish_raw_exit(const struct binding *binding, struct draft *draft, 
 	if ((int32_t)call->call == -1)
 		call->call = CALL_ANY;
 	else
-		call->call =
-			call_from_number(binding->info->arch, call->abi == ABI_COMPAT, call->call);
+		call->call = call_from_number(binding->info->machine.arch, call->abi == ABI_COMPAT,
+					      call->call);
 }
 
 static void finish_raw_entry(const struct binding *binding, struct draft *draft,
 			     struct chunk *chunk)
 {
-	call_read_entry(&draft->event.syscall, binding->info->arch, draft->arguments);
+	call_read_entry(&draft->event.syscall, binding->info->machine.arch, draft->arguments);
 }
 
 static void finish_socketcall(const struct binding *binding, struct draft *draft,
@@ -114,7 +114,7 @@ static void finish_symlink(const struct binding *binding, struct draft *draft, s
 	call->fd = call->second_fd;
 	call->text = 0;
 	draft->scratch[0] = draft->scratch[1];
-	if (binding->info->lttng_version)
+	if (binding->info->dialect.lttng_version)
 		call->text = draft->scratch[0];
 	else
 		finish_copied_path(binding, draft, chunk);
@@ -129,7 +129,7 @@ static void prepare_marked(struct binding *binding, const char *stem)
 /* Only the kernel's own raw events take the calls of all programs. */
 static void prepare_raw(struct binding *binding, const char *stem)
 {
-	enum arch arch = binding->info->arch;
+	enum arch arch = binding->info->machine.arch;
 
 	prepare_marked(binding, stem);
 	if (text_in_words(binding->name, "sys_enter sys_exit") &&
@@ -151,7 +151,7 @@ static void prepare_named(struct binding *binding, const char *stem)
 		binding->finish = finish_socketcall;
 	else if (call == CALL_symlink || call == CALL_symlinkat)
 		binding->finish = finish_symlink;
-	else if (!binding->info->lttng_version)
+	else if (!binding->info->dialect.lttng_version)
 		binding->finish =
 			binding->blank.kind == EV_SYSCALL_ENTRY ? finish_copied_path : NULL;
 	else if (call == CALL_connect || call == CALL_accept || call == CALL_accept4)

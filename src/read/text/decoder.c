@@ -172,7 +172,7 @@ static COLD void end_gaps(struct text_decoder *self, struct text_cpu *cpu,
 	if (cpu->in_gap && !cpu->has_had_event && self->header->family == FAMILY_FTRACE) {
 		facts->latest_start_after_loss_ns =
 			MAX(facts->latest_start_after_loss_ns, columns->time_ns);
-		cpu->in_gap = columns->time_ns > self->info->covered_from_ns;
+		cpu->in_gap = columns->time_ns > self->info->coverage.from_ns;
 	}
 	cpu->gap.end_ns = columns->time_ns;
 	if (cpu->in_gap)

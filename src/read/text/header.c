@@ -85,11 +85,11 @@ static void take_perf_line(struct slice line, struct trace_info *info)
 		return;
 	value = memory_format("%.*s", (int)(line.end - mark - 3), mark + 3);
 	if (slice_starts_with(line, "# hostname ")) {
-		trace_info_set_text(&info->hostname, value);
+		text_replace(&info->machine.hostname, value);
 	} else if (slice_starts_with(line, "# os release ")) {
-		trace_info_set_release(info, value);
+		machine_set_release(&info->machine, value);
 	} else if (slice_starts_with(line, "# arch ")) {
-		info->arch = arch_from_name(value);
+		info->machine.arch = arch_from_name(value);
 	} else if (slice_starts_with(line, "# perf version ")) {
 		free(info->tracer);
 		info->tracer = memory_format("perf %s", value);
@@ -102,7 +102,7 @@ static void take_header_line(struct slice line, struct trace_info *info, struct 
 
 	if (number_after(line, "#P:", &count) || number_after(line, "# nrcpus online : ", &count) ||
 	    (slice_starts_with(line, "cpus=") && number_after(line, "cpus=", &count)))
-		info->cpu_count = count <= MOST_CPUS ? (uint32_t)count : 0;
+		info->machine.cpu_count = count <= MOST_CPUS ? (uint32_t)count : 0;
 	if (slice_starts_with(line, "cpus="))
 		info->format = "trace-cmd-text";
 	if (slice_starts_with(line, "CPU ") && slice_ends_with(line, " is empty"))

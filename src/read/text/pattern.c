@@ -105,7 +105,7 @@ ALWAYS_INLINE bool scan_field(enum conversion conversion, struct slice *text,
 		return words_to_state(slice_take_word(text), matcher->captures[0].text,
 				      matcher->info, ret);
 	case CONVERT_GFP:
-		if (matcher->info->gfp_names.count || !scan_integer(text, ret))
+		if (matcher->info->dialect.gfp_names.count || !scan_integer(text, ret))
 			*ret = words_to_gfp_flags(slice_take_word(text));
 		return true;
 	case CONVERT_CODE:

@@ -76,17 +76,19 @@ static struct error *name_gfp_flags(const struct text_range *range, struct trace
 	TRY(window_refill(&window, range->begin, GFP_SURVEY_BYTES));
 
 	struct slice text = { window.bytes.data, window.bytes.data + window.bytes.size };
-	info->invents_gfp_masks = !slice_find(text, "gfp_flags=0x") || slice_find(text, "GFP_");
-	if (info->invents_gfp_masks)
-		words_list_gfp_names(&info->gfp_names);
+	info->dialect.invents_gfp_masks =
+		!slice_find(text, "gfp_flags=0x") || slice_find(text, "GFP_");
+	if (info->dialect.invents_gfp_masks)
+		words_list_gfp_names(&info->dialect.gfp_names);
 	return NULL;
 }
 
 static bool survey_is_done(const struct text_reader *text, const struct text_facts *facts,
 			   uint64_t events_read)
 {
-	bool has_all_starts = text->header.family == FAMILY_PERF ||
-			      facts->cpus_seen + text->header.idle_cpus >= text->info->cpu_count;
+	bool has_all_starts =
+		text->header.family == FAMILY_PERF ||
+		facts->cpus_seen + text->header.idle_cpus >= text->info->machine.cpu_count;
 
 	/* Once a function is named, all of them have to be listed. */
 	return events_read >= SURVEY_EVENTS && facts->has_tracepoints && has_all_starts &&
@@ -132,11 +134,11 @@ static void warn_of_missing_columns(const struct text_reader *text, const struct
 			   "the idle tasks' names, and no other event is; "
 			   "print it with 'perf script -F +cpu'");
 	if (facts->has_switches && !text->header.is_from_kernel && !is_perf &&
-	    facts->cpus_seen + text->header.idle_cpus < info->cpu_count)
+	    facts->cpus_seen + text->header.idle_cpus < info->machine.cpu_count)
 		warn_about(&info->warnings, "silent_cpus",
 			   "only %u of %u CPUs have events; if it was printed with --cpu or a "
 			   "filter, give the trace.dat itself, and choose with kblame's --cpu",
-			   facts->cpus_seen, info->cpu_count);
+			   facts->cpus_seen, info->machine.cpu_count);
 }
 
 static struct error *refuse_unusable_perf_text(const char *path, const struct text_facts *facts)
@@ -177,16 +179,16 @@ static struct error *survey(struct text_reader *text, struct trace_info *info)
 	TRY(read_until_surveyed(text, &set));
 	if (text->header.family == FAMILY_PERF)
 		TRY(refuse_unusable_perf_text(text->path, facts));
-	text->header.lacks_other_cpus = facts->cpus_seen == 1 && info->cpu_count > 1 &&
+	text->header.lacks_other_cpus = facts->cpus_seen == 1 && info->machine.cpu_count > 1 &&
 					facts->has_read_all &&
 					facts->events < text->header.announced_events;
-	info->covered_from_ns = text->header.was_overwritten ? facts->latest_start_ns
-							     : facts->latest_start_after_loss_ns;
+	info->coverage.from_ns = text->header.was_overwritten ? facts->latest_start_ns
+							      : facts->latest_start_after_loss_ns;
 	text->header.tracepoints_lack_cpus = facts->lacks_cpus;
 	text->header.lacks_trailers = !text_facts_have_trailers(facts);
 	text->header.ids_are_not_tids = facts->ids_are_not_tids;
-	info->invents_addresses = facts->symbols.has_stand_ins;
-	text_symbols_write(&facts->symbols, &info->kallsyms);
+	info->symbols.invents_addresses = facts->symbols.has_stand_ins;
+	text_symbols_write(&facts->symbols, &info->symbols.kallsyms);
 	warn_of_missing_columns(text, facts, info);
 	return NULL;
 }
@@ -194,10 +196,10 @@ static struct error *survey(struct text_reader *text, struct trace_info *info)
 static struct error *describe(struct text_reader *text, struct trace_info *info)
 {
 	TRY(text_header_load(text->path, info, &text->header));
-	info->events_name_task = true;
+	info->dialect.events_name_task = true;
 	TRY(name_gfp_flags(&text->header.events, info));
 	TRY(survey(text, info));
-	return info->arch ? NULL : guess_arch(&text->reader, info);
+	return info->machine.arch ? NULL : guess_arch(&text->reader, info);
 }
 
 struct error *text_trace_open(const char *path, struct trace_info *info, struct reader **ret)

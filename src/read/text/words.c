@@ -36,7 +36,7 @@ static bool letter_to_state(char letter, const struct trace_info *info, struct s
 
 	if (letter == 'x')
 		*state |= is_bound_to_cpu(comm) ? STATE_STOPPED : STATE_DEAD;
-	else if (letter == 'P' && info->state_encoding == STATES_AS_RAW)
+	else if (letter == 'P' && info->dialect.state_encoding == STATES_AS_RAW)
 		*state |= STATE_STOPPED;
 	else if (found)
 		*state |= 1u << (found - in_bit_order);
@@ -54,7 +54,7 @@ static bool letter_to_state(char letter, const struct trace_info *info, struct s
 bool words_to_state(struct slice text, struct slice comm, const struct trace_info *info,
 		    uint64_t *ret)
 {
-	bool knows_kernel = info->kernel_version;
+	bool knows_kernel = info->machine.kernel_version;
 
 	if (scan_integer(&text, ret)) {
 		if (*ret == STATE_PARKED && !knows_kernel && !is_bound_to_cpu(comm))

@@ -4,7 +4,8 @@
 #include "read/text/scan.h"
 #include "read/trace_info.h"
 
-/* "S", "D|K", "R+" or a number, as a state in info->state_encoding. `comm` is the task's. */
+/* "S", "D|K", "R+" or a number, as a state in info->dialect.state_encoding. `comm` is the task's.
+ */
 bool words_to_state(struct slice text, struct slice comm, const struct trace_info *info,
 		    uint64_t *ret);
 

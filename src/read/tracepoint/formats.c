@@ -37,16 +37,16 @@ const struct tracepoint_format *tracepoint_formats_find(const struct tracepoint_
 	return found == MAP_MISSING ? NULL : &formats->list.items[found];
 }
 
-void tracepoint_formats_describe(const struct tracepoint_formats *formats, struct trace_info *info)
+void tracepoint_formats_describe(const struct tracepoint_formats *formats, struct dialect *dialect)
 {
 	VEC_FOR_EACH(format, &formats->list) {
-		if (text_equal(format->name, "mm_page_alloc") && !info->gfp_names.count)
-			flag_names_parse(format->text, &info->gfp_names);
+		if (text_equal(format->name, "mm_page_alloc") && !dialect->gfp_names.count)
+			flag_names_parse(format->text, &dialect->gfp_names);
 		/* Only raw states have a wake-kill bit. */
 		if (text_equal(format->name, "sched_switch") &&
 		    (strstr(format->text, "{ 128, \"K\" }") ||
 		     strstr(format->text, "{ 128, \"W\" }")))
-			info->state_encoding = STATES_AS_RAW;
+			dialect->state_encoding = STATES_AS_RAW;
 	}
 }
 

@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "base/cursor.h"
 #include "base/map.h"
-#include "read/trace_info.h"
+#include "read/info/dialect.h"
 
 #define TRACEPOINT_MOST_FIELDS 1024
 
@@ -43,8 +43,8 @@ void tracepoint_formats_deinit(struct tracepoint_formats *formats);
 const struct tracepoint_format *tracepoint_formats_find(const struct tracepoint_formats *formats,
 							uint32_t id);
 
-/* Takes from the descriptions what belongs in trace_info: GFP names, the encoding of states. */
-void tracepoint_formats_describe(const struct tracepoint_formats *formats, struct trace_info *info);
+/* Takes from the descriptions the GFP names and the encoding of states. */
+void tracepoint_formats_describe(const struct tracepoint_formats *formats, struct dialect *dialect);
 
 /* Parses the `field:` lines of a description into the arena. */
 struct tracepoint_field *tracepoint_parse_fields(const char *text, uint32_t long_bytes,

@@ -59,7 +59,8 @@ const char *record_syscall(const struct lttng_output *output, struct record reco
 	const struct trace_info *info = output->info;
 	const char *name = record_text(record, "syscall");
 
-	if (!name || !info->lttng_version || info->arch == ARCH_I386 || info->arch == ARCH_ARM)
+	if (!name || !info->dialect.lttng_version || info->machine.arch == ARCH_I386 ||
+	    info->machine.arch == ARCH_ARM)
 		return name;
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (text_equal(name, names[i][0]))

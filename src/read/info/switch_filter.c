@@ -1,4 +1,4 @@
-#include "read/switch_filter.h"
+#include "read/info/switch_filter.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

@@ -1,0 +1,33 @@
+/* What a trace brings along for naming the kernel's addresses. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/vec.h"
+
+struct module_range {
+	uint64_t address, size_bytes;
+	char *name; /* as in kallsyms: "ext4", "dm_mod" */
+	char *path; /* of its file on the traced machine, or NULL */
+};
+
+struct symbol_sources {
+	bool invents_addresses; /* `kallsyms` then lists the stand-ins */
+	struct buffer kallsyms;
+	/* If set, `kallsyms` is still compressed, as few commands need it. False if damaged. */
+	bool (*unpack_kallsyms)(const struct buffer *packed, struct buffer *into);
+	char *kallsyms_path; /* a file of that name beside the trace; gone after source_free() */
+	char *anchor_symbol; /* with its address at run time, it gives the KASLR shift */
+	uint64_t anchor_address;
+	VEC(struct module_range) modules; /* those loaded when the recording began */
+};
+
+/* For a function that a text only names. No machine has such addresses. */
+#define STAND_IN_BASE (UINT64_C(0xa) << 60)
+/* A frame is a return address, which is looked up one byte earlier; no call is this short. */
+#define STAND_IN_UNKNOWN_OFFSET 1
+
+/* False for 0 and for stand-ins, which are not to be shown. */
+static inline bool is_real_address(const struct symbol_sources *sources, uint64_t address)
+{
+	return address && !(sources->invents_addresses && address >> 60 == STAND_IN_BASE >> 60);
+}
