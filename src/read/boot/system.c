@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "read/boot/log.h"
+#include "read/event.h"
 
 #define SECTOR_BYTES 512
 
