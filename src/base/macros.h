@@ -25,6 +25,20 @@
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 
+/*
+ * macro(a) macro(b) ..., for up to 64 arguments. A macro cannot call itself, so each step leaves
+ * the next one for a later scan, and the RESCANs provide those.
+ */
+#define FOR_EACH(macro, ...) RESCAN_64(FOR_EACH_STEP(macro, __VA_ARGS__))
+#define FOR_EACH_STEP(macro, first, ...) \
+	macro(first) __VA_OPT__(FOR_EACH_LATER NO_ARGUMENTS(macro, __VA_ARGS__))
+#define FOR_EACH_LATER() FOR_EACH_STEP
+#define NO_ARGUMENTS ()
+#define RESCAN_64(...) RESCAN_16(RESCAN_16(RESCAN_16(RESCAN_16(__VA_ARGS__))))
+#define RESCAN_16(...) RESCAN_4(RESCAN_4(RESCAN_4(RESCAN_4(__VA_ARGS__))))
+#define RESCAN_4(...) RESCAN(RESCAN(RESCAN(RESCAN(__VA_ARGS__))))
+#define RESCAN(...) __VA_ARGS__
+
 /* Moves a pointer out of a CLEANUP variable. */
 #define TAKE(pointer)                                   \
 	({                                              \

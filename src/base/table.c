@@ -92,24 +92,31 @@ struct cell *table_add_unknown_row(struct table *table)
 	return table_row(table, table->row_count++);
 }
 
-void table_add_row(struct table *table, const struct cell *cells, size_t count)
+struct cell *table_add_row(struct table *table, const void *row, size_t cell_count)
 {
-	size_t used = 0;
-	struct cell *row = table_add_unknown_row(table);
+	struct cell *added = table_add_unknown_row(table);
 
-	VEC_FOR_EACH(column, &table->columns) {
-		bool stored = !column_is_derived(column);
+	assert(cell_count >= table->spec->column_count && cell_count <= table->columns.count);
+	for (size_t i = 0; i < cell_count; i++)
+		added[i] = table_own(table, ((const struct cell *)row)[i]);
+	return added;
+}
 
-		assert(!stored || used < count);
-		*row++ = stored ? table_own(table, cells[used++]) : cell_unknown();
+bool column_is_among(const struct column *column, const char *names)
+{
+	for (; names; names = text_after(strchrnul(names, ','), ",")) {
+		const char *rest = text_after(names, column->name);
+
+		if (rest && (!*rest || *rest == ','))
+			return true;
 	}
-	assert(used == count);
+	return false;
 }
 
 void table_blank(struct table *table, const char *names)
 {
 	for (size_t i = 0; i < table->columns.count; i++) {
-		if (!text_in_words(table->columns.items[i].name, names))
+		if (!column_is_among(&table->columns.items[i], names))
 			continue;
 		for (size_t row = 0; row < table->row_count; row++)
 			table_row(table, row)[i] = cell_unknown();

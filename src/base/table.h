@@ -1,9 +1,25 @@
 /*
  * Typed result tables. Each column says what it measures and how two rows combine, so sorting,
- * grouping, merging and every output format are written once.
+ * grouping, merging, comparing and every output format are written once.
  *
- * A derived column is computed from others in its row, and again after rows are merged: a mean,
- * a share, a percentile of a histogram cell. Whoever adds a row leaves derived columns out.
+ *	ROW_TYPE(irq_row,
+ *		(name, "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+ *		HISTOGRAM_COLUMN(durations),
+ *		(total_ns, "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, COLUMN(durations)));
+ *	const struct table_spec irqs_table = {
+ *		"irqs", "Interrupts", ROWS_OF(irq_row), .order = COLUMNS(total_ns),
+ *	};
+ *
+ *	TABLE_ADD(table, irq_row, .name = cell_text(name), .durations = cell_histogram(&times));
+ *	TABLE_FOR_EACH(irq_row, irq, table)
+ *		sum_ns += irq->total_ns.integer;
+ *
+ * A cell that is left out is unknown. A derived column is computed from others in its row by
+ * table_derive(), and again after rows are merged: a mean, a share, a percentile.
+ *
+ * A table starts with its spec's columns, and may gain more at its end, so its rows can be read
+ * through their struct. Only a portable table (query/portable.h) lacks some: it is searched by
+ * COLUMN(). A table owns copies of its texts, histograms and values.
  */
 #pragma once
 
@@ -166,11 +182,34 @@ struct table_spec {
 	bool hidden_when_empty; /* in text */
 };
 
-#define COLUMNS(...)                                       \
-	.columns = (const struct column[]){ __VA_ARGS__ }, \
-	.column_count = ARRAY_SIZE(((const struct column[]){ __VA_ARGS__ }))
+/* clang-format off */
+/*
+ * Declares a struct with a cell for each column. A column is its name, and then the rest of a
+ * struct column, in parentheses. A leading underscore is no part of the name, as errno is a macro.
+ */
+#define ROW_TYPE(type, ...) \
+	FOR_EACH(ROW_MARKER, __VA_ARGS__) \
+	struct type { FOR_EACH(ROW_MEMBER, __VA_ARGS__) }; \
+	__attribute__((unused)) \
+	static const struct column type##_columns[] = { FOR_EACH(ROW_COLUMN, __VA_ARGS__) }
+#define ROW_MARKER(column) ROW_MARKER_OF column
+#define ROW_MEMBER(column) ROW_MEMBER_OF column
+#define ROW_COLUMN(column) ROW_COLUMN_OF column
+#define ROW_MARKER_OF(name, ...) extern char declared_column_##name;
+#define ROW_MEMBER_OF(name, ...) struct cell name;
+#define ROW_COLUMN_OF(name, ...) { NAME_OF_COLUMN(name), __VA_ARGS__ },
+#define NAME_OF_COLUMN(name) (&#name[#name[0] == '_'])
 
-/* A table owns copies of its texts, histograms and values. */
+#define ROWS_OF(type) .columns = type##_columns, .column_count = ARRAY_SIZE(type##_columns)
+
+/* "name", and "first,second". They compile only if a ROW_TYPE in sight has such columns. */
+#define COLUMN(name) _Generic(declared_column_##name, default: #name)
+#define COLUMNS(...) _Generic(0 FOR_EACH(COLUMN_MARKER, __VA_ARGS__), \
+			      default: &FOR_EACH(COLUMN_AFTER_COMMA, __VA_ARGS__)[1])
+#define COLUMN_MARKER(name) | declared_column_##name
+#define COLUMN_AFTER_COMMA(name) "," #name
+/* clang-format on */
+
 struct table {
 	const struct table_spec *spec;
 	VEC(struct column) columns;
@@ -207,18 +246,31 @@ static inline struct cell *table_row(const struct table *table, size_t row)
 
 /* The pointer holds until the next row is added. */
 struct cell *table_add_unknown_row(struct table *table);
-/* One cell for each column that is not derived. */
-void table_add_row(struct table *table, const struct cell *cells, size_t count);
-#define TABLE_ADD(table, ...)                                     \
-	do {                                                      \
-		const struct cell cells_[] = { __VA_ARGS__ };     \
-		table_add_row(table, cells_, ARRAY_SIZE(cells_)); \
-	} while (0)
+/* `row` has at least the spec's columns. Later ones are unknown. Returns the table's copy. */
+struct cell *table_add_row(struct table *table, const void *row, size_t cell_count);
+#define TABLE_ADD(table, type, ...) \
+	table_add_row(table, &(struct type){ __VA_ARGS__ }, ARRAY_SIZE(type##_columns))
+
+/* The row after `row`, or the first after NULL. NULL at the end, and for no table. */
+static inline void *table_next_row(const struct table *table, const void *row)
+{
+	if (!table || !table->row_count)
+		return NULL;
+
+	struct cell *next = row ? (struct cell *)row + table->columns.count : table->cells.items;
+	return next < table_row(table, table->row_count) ? next : NULL;
+}
+
+#define TABLE_ROW(table, type, row) ((struct type *)table_row(table, row))
+#define TABLE_FOR_EACH(type, row, table) \
+	for (struct type *row = table_next_row(table, NULL); row; row = table_next_row(table, row))
 
 /* The table's own copy of a cell. */
 struct cell table_own(struct table *table, struct cell cell);
 
-/* Makes the space-separated columns unknown in every row: their events were not recorded. */
+/* Whether it is one of the COLUMNS(). */
+bool column_is_among(const struct column *column, const char *names);
+/* Makes the COLUMNS() unknown in every row: their events were not recorded. */
 void table_blank(struct table *table, const char *names);
 void table_truncate(struct table *table, size_t row_count);
 
@@ -245,18 +297,12 @@ struct table_merger {
 	struct table *table;
 	struct intern_pool keys; /* a key's id is its row's number plus one */
 	struct buffer key;
-	VEC(struct cell) row;
 };
 
 /* `row` has a cell for every column of merger->table. */
 void table_merger_add(struct table_merger *merger, const struct cell *row);
-/* These take cells as table_add_row() does. */
-void table_merger_add_stored(struct table_merger *merger, const struct cell *cells, size_t count);
-#define MERGER_ADD(merger, ...)                                              \
-	do {                                                                 \
-		const struct cell cells_[] = { __VA_ARGS__ };                \
-		table_merger_add_stored(merger, cells_, ARRAY_SIZE(cells_)); \
-	} while (0)
+#define MERGER_ADD(merger, type, ...) \
+	table_merger_add(merger, (const struct cell *)&(struct type){ __VA_ARGS__ })
 /* Gives up the table. */
 struct table *table_merger_finish(struct table_merger *merger);
 /* Merges the rows of one table that have equal keys. */

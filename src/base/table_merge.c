@@ -1,6 +1,4 @@
 /* Combining rows by each column's rule. */
-#include <assert.h>
-
 #include "base/table.h"
 
 static bool cells_equal(struct cell a, struct cell b)
@@ -132,24 +130,10 @@ void table_merger_add(struct table_merger *merger, const struct cell *row)
 		cells[i] = merge_cells(table, &table->columns.items[i], cells[i], row[i]);
 }
 
-void table_merger_add_stored(struct table_merger *merger, const struct cell *cells, size_t count)
-{
-	size_t used = 0;
-
-	merger->row.count = 0;
-	VEC_FOR_EACH(column, &merger->table->columns) {
-		assert(column_is_derived(column) || used < count);
-		VEC_PUSH(&merger->row, column_is_derived(column) ? cell_unknown() : cells[used++]);
-	}
-	assert(used == count);
-	table_merger_add(merger, merger->row.items);
-}
-
 struct table *table_merger_finish(struct table_merger *merger)
 {
 	intern_pool_deinit(&merger->keys);
 	buffer_deinit(&merger->key);
-	VEC_FREE(&merger->row);
 	return TAKE(merger->table);
 }
 

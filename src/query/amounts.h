@@ -5,13 +5,15 @@
 
 /* clang-format off */
 #define AMOUNT_COLUMN(name, heading, ...) \
-	{ name, heading, UNIT_REAL, RULE_SAME, LEVEL_TEXT, .unit_from = "unit_code", __VA_ARGS__ }
+	(name, heading, UNIT_REAL, RULE_SAME, LEVEL_TEXT, \
+	 .unit_from = COLUMN(unit_code), __VA_ARGS__)
 #define UNIT_COLUMNS \
-	{ "unit", NULL, UNIT_TEXT, RULE_SAME, LEVEL_WIDE }, \
-	{ "unit_code", NULL, UNIT_ID, RULE_SAME, LEVEL_HIDDEN }
+	(unit, NULL, UNIT_TEXT, RULE_SAME, LEVEL_WIDE), \
+	(unit_code, NULL, UNIT_ID, RULE_SAME, LEVEL_HIDDEN)
 /* clang-format on */
 
-#define UNIT_CELLS(unit, is_rate) cell_text(amount_unit_name(unit, is_rate)), cell_unsigned(unit)
+#define UNIT_CELLS(of, is_rate) \
+	.unit = cell_text(amount_unit_name(of, is_rate)), .unit_code = cell_unsigned(of)
 
 static inline const char *amount_unit_name(enum unit unit, bool is_rate)
 {

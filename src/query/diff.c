@@ -60,33 +60,37 @@ static const struct usual_measure {
 
 /* clang-format off */
 #define CHANGE_COLUMNS(row_level) \
-	COLUMNS({ "measure", "MEASURE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }, \
-		AMOUNT_COLUMN("before", "BEFORE"), AMOUNT_COLUMN("after", "AFTER"), \
-		AMOUNT_COLUMN("change", "CHANGE", .shows_sign = true), UNIT_COLUMNS, \
-		{ "relative_change", "BY", UNIT_RATIO, RULE_SAME, LEVEL_TEXT, .shows_sign = true }, \
-		{ "score", "SCORE", UNIT_REAL, RULE_SAME, LEVEL_WIDE }, \
-		{ "status", "STATUS", UNIT_TEXT, RULE_SAME, row_level }, \
-		{ "row", "OF", UNIT_TEXT, RULE_KEY, row_level })
+	(measure, "MEASURE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT), \
+		AMOUNT_COLUMN(before, "BEFORE"), AMOUNT_COLUMN(after, "AFTER"), \
+		AMOUNT_COLUMN(change, "CHANGE", .shows_sign = true), UNIT_COLUMNS, \
+		(relative_change, "BY", UNIT_RATIO, RULE_SAME, LEVEL_TEXT, .shows_sign = true), \
+		(score, "SCORE", UNIT_REAL, RULE_SAME, LEVEL_WIDE), \
+		(status, "STATUS", UNIT_TEXT, RULE_SAME, row_level), \
+		(row, "OF", UNIT_TEXT, RULE_KEY, row_level)
+
+ROW_TYPE(change_row, CHANGE_COLUMNS(LEVEL_TEXT));
+ROW_TYPE(total_change_row, CHANGE_COLUMNS(LEVEL_WIDE));
 
 const struct table_spec changes_table = {
-	"changes", "Largest changes", .order = "score", .text_rows = 15, CHANGE_COLUMNS(LEVEL_TEXT),
+	"changes", "Largest changes", ROWS_OF(change_row), .order = COLUMNS(score), .text_rows = 15,
 };
 
 const struct table_spec total_changes_table = {
-	"total_changes", "Totals that changed", .order = "score", .hidden_when_empty = true,
-	CHANGE_COLUMNS(LEVEL_WIDE),
+	"total_changes", "Totals that changed", ROWS_OF(total_change_row), .order = COLUMNS(score),
+	.hidden_when_empty = true,
 };
 
+ROW_TYPE(input_row,
+	(role, "ROLE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(duration_ns, "RECORDED", UNIT_NS, RULE_SUM, LEVEL_TEXT),
+	(runs, "RUNS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE),
+	(cpus, "CPUS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(lost_events, "LOST", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true),
+	(host, "HOST", UNIT_TEXT, RULE_SAME, LEVEL_WIDE),
+	(kernel, "KERNEL", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	(path, "INPUT", UNIT_TEXT, RULE_SAME, LEVEL_TEXT));
 const struct table_spec inputs_table = {
-	"inputs", "Compared", .shape = SHAPE_FIXED, .leads_text = true,
-	COLUMNS({ "role", "ROLE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "duration_ns", "RECORDED", UNIT_NS, RULE_SUM, LEVEL_TEXT },
-		{ "runs", "RUNS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "cpus", "CPUS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "lost_events", "LOST", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true },
-		{ "host", "HOST", UNIT_TEXT, RULE_SAME, LEVEL_WIDE },
-		{ "kernel", "KERNEL", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
-		{ "path", "INPUT", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }),
+	"inputs", "Compared", ROWS_OF(input_row), .shape = SHAPE_FIXED, .leads_text = true,
 };
 /* clang-format on */
 
@@ -95,10 +99,11 @@ void diff_describe_input(struct table *inputs, const char *role, const char *pat
 {
 	struct run_facts facts = result_facts(result);
 
-	TABLE_ADD(inputs, cell_text(role), cell_unsigned(facts.duration_ns),
-		  cell_unsigned(facts.runs), cell_unsigned(facts.cpus),
-		  cell_unsigned(facts.lost_events), cell_text(facts.host), cell_text(facts.kernel),
-		  cell_text(path));
+	TABLE_ADD(inputs, input_row, .role = cell_text(role),
+		  .duration_ns = cell_unsigned(facts.duration_ns),
+		  .runs = cell_unsigned(facts.runs), .cpus = cell_unsigned(facts.cpus),
+		  .lost_events = cell_unsigned(facts.lost_events), .host = cell_text(facts.host),
+		  .kernel = cell_text(facts.kernel), .path = cell_text(path));
 }
 
 struct differ {
@@ -239,14 +244,15 @@ static void add_changes(struct differ *differ, const struct comparison *comparis
 		name.size = 0;
 		add_row_name(&name, table, pair->after ?: pair->before);
 		TABLE_ADD(table->spec->shape == SHAPE_TOTALS ? differ->totals : differ->changes,
-			  cell_text(measure), before, after, change,
+			  change_row, .measure = cell_text(measure), .before = before,
+			  .after = after, .change = change,
 			  UNIT_CELLS(comparison->column->unit, comparison->is_rate),
-			  base > 0 ? cell_real(size / base) : cell_unknown(),
-			  cell_real(weight * fabs(size) / extent),
-			  cell_text(!pair->before ? "new"
-				    : pair->after ? "changed"
-						  : "vanished"),
-			  cell_text(buffer_text(&name)));
+			  .relative_change = base > 0 ? cell_real(size / base) : cell_unknown(),
+			  .score = cell_real(weight * fabs(size) / extent),
+			  .status = cell_text(!pair->before ? "new"
+					      : pair->after ? "changed"
+							    : "vanished"),
+			  .row = cell_text(buffer_text(&name)));
 	}
 }
 

@@ -24,12 +24,8 @@
 
 /* clang-format off */
 const struct table_spec findings_table = {
-	"findings", "Findings", .order = "rank", .shape = SHAPE_FIXED, .leads_text = true,
-	.hidden_when_empty = true,
-	COLUMNS({ "rank", "RANK", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "code", "CODE", UNIT_TEXT, RULE_KEY, LEVEL_WIDE },
-		{ "message", "FINDING", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "command", "EXPLAIN IT WITH", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }),
+	"findings", "Findings", ROWS_OF(finding_row), .order = COLUMNS(rank), .shape = SHAPE_FIXED,
+	.leads_text = true, .hidden_when_empty = true,
 };
 /* clang-format on */
 
@@ -336,8 +332,10 @@ static void add_row(struct table *table, const struct search *search, struct fin
 			      search->report->end_ns - search->outcome->trace_begin_ns);
 	buffer_add_text(&command, path[0] == '-' && path[1] ? "./" : "");
 	add_shell_word(&command, path);
-	TABLE_ADD(table, cell_unsigned(table->row_count + 1), cell_text(finding->code),
-		  cell_text(buffer_text(&finding->message)), cell_text(buffer_text(&command)));
+	TABLE_ADD(table, finding_row, .rank = cell_unsigned(table->row_count + 1),
+		  .code = cell_text(finding->code),
+		  .message = cell_text(buffer_text(&finding->message)),
+		  .command = cell_text(buffer_text(&command)));
 }
 
 const struct finding_source finding_sources[] = {

@@ -17,3 +17,11 @@ extern const struct finding_source {
  * cut. The commands in it name `outcome`'s trace and the report's window.
  */
 struct table *findings_from(const struct report *report, const struct outcome *outcome);
+
+/* clang-format off */
+ROW_TYPE(finding_row,
+	(rank, "RANK", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	(code, "CODE", UNIT_TEXT, RULE_KEY, LEVEL_WIDE),
+	(message, "FINDING", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(command, "EXPLAIN IT WITH", UNIT_TEXT, RULE_KEY, LEVEL_TEXT));
+/* clang-format on */

@@ -33,14 +33,16 @@ static const struct figure {
 };
 
 /* clang-format off */
+ROW_TYPE(outlier_row,
+	(host, "HOST", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(measure, "MEASURE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	AMOUNT_COLUMN(value, "VALUE"), AMOUNT_COLUMN(median, "MEDIAN"), UNIT_COLUMNS,
+	(factor, "FACTOR", UNIT_REAL, RULE_SAME, LEVEL_TEXT),
+	(hosts, "OF HOSTS", UNIT_COUNT, RULE_SAME, LEVEL_TEXT),
+	(score, "SCORE", UNIT_REAL, RULE_SAME, LEVEL_WIDE));
 const struct table_spec outliers_table = {
-	"outliers", "Outlying hosts", .order = "score", .leads_text = true,
-	COLUMNS({ "host", "HOST", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "measure", "MEASURE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		AMOUNT_COLUMN("value", "VALUE"), AMOUNT_COLUMN("median", "MEDIAN"), UNIT_COLUMNS,
-		{ "factor", "FACTOR", UNIT_REAL, RULE_SAME, LEVEL_TEXT },
-		{ "hosts", "OF HOSTS", UNIT_COUNT, RULE_SAME, LEVEL_TEXT },
-		{ "score", "SCORE", UNIT_REAL, RULE_SAME, LEVEL_WIDE }),
+	"outliers", "Outlying hosts", ROWS_OF(outlier_row), .order = COLUMNS(score),
+	.leads_text = true,
 };
 /* clang-format on */
 
@@ -110,13 +112,14 @@ static void add_outliers(struct table *outliers, const struct table *hosts,
 		if (cell.type == CELL_UNKNOWN || distance < usual ||
 		    MAX(value, median) < LEAST_FACTOR * MIN(value, median))
 			continue;
-		TABLE_ADD(outliers, table_row(hosts, row)[0], cell_text(measure), cell,
-			  cell.type == CELL_REAL || median >= 0x1p64
-				  ? cell_real(median)
-				  : cell_unsigned((uint64_t)median),
+		TABLE_ADD(outliers, outlier_row, .host = TABLE_ROW(hosts, host_row, row)->host,
+			  .measure = cell_text(measure), .value = cell,
+			  .median = cell.type == CELL_REAL || median >= 0x1p64
+					    ? cell_real(median)
+					    : cell_unsigned((uint64_t)median),
 			  UNIT_CELLS(column->unit, is_rate),
-			  median > 0 ? cell_real(value / median) : cell_unknown(),
-			  cell_unsigned(count), cell_real(distance / usual));
+			  .factor = median > 0 ? cell_real(value / median) : cell_unknown(),
+			  .hosts = cell_unsigned(count), .score = cell_real(distance / usual));
 	}
 }
 

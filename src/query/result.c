@@ -4,44 +4,12 @@
 #include "query/portable.h"
 
 /* clang-format off */
-#define KEPT(name, unit) { name, NULL, unit, RULE_SUM, LEVEL_HIDDEN }
-
 const struct table_spec hosts_table = {
-	"hosts", "Hosts", .order = "busy_share,boot_ns",
-	COLUMNS({ "host", "HOST", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "kernel", "KERNEL", UNIT_TEXT, RULE_SAME, LEVEL_WIDE },
-		{ "format", "FORMAT", UNIT_TEXT, RULE_SAME, LEVEL_WIDE },
-		{ "scope", "SCOPE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE },
-		{ "runs", "RUNS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "duration_ns", "RECORDED", UNIT_NS, RULE_SUM, LEVEL_TEXT },
-		{ "cpus", "CPUS", UNIT_COUNT, RULE_MAX, LEVEL_TEXT },
-		{ "events", "EVENTS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "lost_events", "LOST", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true },
-		KEPT("busy_ns", UNIT_NS), KEPT("known_ns", UNIT_NS),
-		KEPT("interrupt_ns", UNIT_NS), KEPT("interrupt_window_ns", UNIT_NS),
-		KEPT("wakeup_waits", UNIT_NS), KEPT("disk_times", UNIT_NS),
-		{ "busy_share", "%BUSY", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "busy_ns", "known_ns" },
-		{ "interrupt_share", "%IRQ", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "interrupt_ns",
-		  "interrupt_window_ns" },
-		{ "wakeup_wait_p99_ns", "WAKE P99", UNIT_NS, RULE_P99_OF, LEVEL_TEXT, "wakeup_waits" },
-		{ "disk_service_p99_ns", "DISK P99", UNIT_NS, RULE_P99_OF, LEVEL_TEXT, "disk_times" },
-		{ "disk_bytes", "DISK", UNIT_BYTES, RULE_SUM, LEVEL_WIDE },
-		{ "network_bytes", "NETWORK", UNIT_BYTES, RULE_SUM, LEVEL_WIDE },
-		{ "syscalls", "SYSCALLS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "syscall_errors", "ERRORS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "live_slab_bytes", "LIVE SLAB", UNIT_BYTES, RULE_SUM, LEVEL_TEXT },
-		{ "live_page_bytes", "LIVE PAGES", UNIT_BYTES, RULE_SUM, LEVEL_TEXT },
-		{ "held_slab_bytes", "HELD SLAB", UNIT_BYTES, RULE_SUM, LEVEL_WIDE },
-		{ "held_page_bytes", "HELD PAGES", UNIT_BYTES, RULE_SUM, LEVEL_WIDE },
-		{ "boot_ns", "BOOT TIME", UNIT_NS, RULE_MAX, LEVEL_TEXT }),
+	"hosts", "Hosts", ROWS_OF(host_row), .order = COLUMNS(busy_share, boot_ns),
 };
 
 const struct table_spec host_warnings_table = {
-	"host_warnings", "Warnings by host",
-	COLUMNS({ "host", "HOST", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "code", "CODE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "message", "MESSAGE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "is_damage", "DAMAGE", UNIT_COUNT, RULE_MAX, LEVEL_TEXT }),
+	"host_warnings", "Warnings by host", ROWS_OF(host_warning_row),
 };
 /* clang-format on */
 
@@ -144,28 +112,34 @@ void result_describe_run(struct result *result, const struct outcome *outcome, c
 	uint64_t duration_ns = outcome->end_ns - MIN(outcome->begin_ns, outcome->end_ns);
 	struct cell name = valid_text(hosts, host ?: info->machine.hostname);
 
-	TABLE_ADD(hosts, name, valid_text(hosts, info->machine.kernel_release),
-		  cell_text(info->format), cell_text(scope_of(outcome, &outcome->filters)),
-		  cell_unsigned(1), cell_unsigned(duration_ns), cell_unsigned(outcome->cpu_count),
-		  cell_unsigned(outcome->events), cell_unsigned(outcome->lost_events),
-		  result_total(result, "cpu_totals", "busy_ns"),
-		  result_total(result, "cpu_totals", "known_ns"),
-		  result_total(result, "irq_totals", "total_ns"),
-		  result_total(result, "irq_totals", "window_ns"), wakeup_waits(result, &waits),
-		  result_total(result, "disk_totals", "service_times"),
-		  result_total(result, "disk_totals", "bytes"),
-		  result_total(result, "interface_totals", "bytes"),
-		  result_total(result, "syscall_totals", "calls"),
-		  result_total(result, "syscall_totals", "errors"),
-		  result_total(result, "slab_totals", "live_bytes"),
-		  result_total(result, "page_totals", "live_bytes"),
-		  result_total(result, "slab_totals", "held_bytes"),
-		  result_total(result, "page_totals", "held_bytes"),
-		  result_total(result, "boot_totals", "boot_ns"));
+	TABLE_ADD(hosts, host_row, .host = name,
+		  .kernel = valid_text(hosts, info->machine.kernel_release),
+		  .format = cell_text(info->format),
+		  .scope = cell_text(scope_of(outcome, &outcome->filters)),
+		  .runs = cell_unsigned(1), .duration_ns = cell_unsigned(duration_ns),
+		  .cpus = cell_unsigned(outcome->cpu_count),
+		  .events = cell_unsigned(outcome->events),
+		  .lost_events = cell_unsigned(outcome->lost_events),
+		  .busy_ns = result_total(result, "cpu_totals", "busy_ns"),
+		  .known_ns = result_total(result, "cpu_totals", "known_ns"),
+		  .interrupt_ns = result_total(result, "irq_totals", "total_ns"),
+		  .interrupt_window_ns = result_total(result, "irq_totals", "window_ns"),
+		  .wakeup_waits = wakeup_waits(result, &waits),
+		  .disk_times = result_total(result, "disk_totals", "service_times"),
+		  .disk_bytes = result_total(result, "disk_totals", "bytes"),
+		  .network_bytes = result_total(result, "interface_totals", "bytes"),
+		  .syscalls = result_total(result, "syscall_totals", "calls"),
+		  .syscall_errors = result_total(result, "syscall_totals", "errors"),
+		  .live_slab_bytes = result_total(result, "slab_totals", "live_bytes"),
+		  .live_page_bytes = result_total(result, "page_totals", "live_bytes"),
+		  .held_slab_bytes = result_total(result, "slab_totals", "held_bytes"),
+		  .held_page_bytes = result_total(result, "page_totals", "held_bytes"),
+		  .boot_ns = result_total(result, "boot_totals", "boot_ns"));
 	VEC_FOR_EACH(warning, &outcome->warnings)
-		TABLE_ADD(warnings, name, cell_text(warning->code),
-			  valid_text(warnings, warning->message),
-			  cell_unsigned(warning->is_damage));
+		TABLE_ADD(warnings, host_warning_row, .host = name,
+			  .code = cell_text(warning->code),
+			  .message = valid_text(warnings, warning->message),
+			  .is_damage = cell_unsigned(warning->is_damage));
 	VEC_PUSH(&result->tables, (struct result_table){ hosts, 1, duration_ns });
 	VEC_PUSH(&result->tables, (struct result_table){ warnings, 1, duration_ns });
 	result_settle(result);

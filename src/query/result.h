@@ -53,3 +53,42 @@ bool result_has_warning(const struct result *result, const char *code);
 void result_add_warnings(const struct result *result, const char *label, warning_list *into);
 void result_warn_of_unlike_scopes(const struct result *first, const struct result *second,
 				  warning_list *into);
+
+/* clang-format off */
+#define KEPT(name, unit) (name, NULL, unit, RULE_SUM, LEVEL_HIDDEN)
+
+ROW_TYPE(host_row,
+	(host, "HOST", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(kernel, "KERNEL", UNIT_TEXT, RULE_SAME, LEVEL_WIDE),
+	(format, "FORMAT", UNIT_TEXT, RULE_SAME, LEVEL_WIDE),
+	(scope, "SCOPE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE),
+	(runs, "RUNS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(duration_ns, "RECORDED", UNIT_NS, RULE_SUM, LEVEL_TEXT),
+	(cpus, "CPUS", UNIT_COUNT, RULE_MAX, LEVEL_TEXT),
+	(events, "EVENTS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE),
+	(lost_events, "LOST", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true),
+	KEPT(busy_ns, UNIT_NS), KEPT(known_ns, UNIT_NS), KEPT(interrupt_ns, UNIT_NS),
+	KEPT(interrupt_window_ns, UNIT_NS), KEPT(wakeup_waits, UNIT_NS),
+	KEPT(disk_times, UNIT_NS),
+	(busy_share, "%BUSY", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, COLUMN(busy_ns),
+	 COLUMN(known_ns)),
+	(interrupt_share, "%IRQ", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, COLUMN(interrupt_ns),
+	 COLUMN(interrupt_window_ns)),
+	(wakeup_wait_p99_ns, "WAKE P99", UNIT_NS, RULE_P99_OF, LEVEL_TEXT, COLUMN(wakeup_waits)),
+	(disk_service_p99_ns, "DISK P99", UNIT_NS, RULE_P99_OF, LEVEL_TEXT, COLUMN(disk_times)),
+	(disk_bytes, "DISK", UNIT_BYTES, RULE_SUM, LEVEL_WIDE),
+	(network_bytes, "NETWORK", UNIT_BYTES, RULE_SUM, LEVEL_WIDE),
+	(syscalls, "SYSCALLS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE),
+	(syscall_errors, "ERRORS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE),
+	(live_slab_bytes, "LIVE SLAB", UNIT_BYTES, RULE_SUM, LEVEL_TEXT),
+	(live_page_bytes, "LIVE PAGES", UNIT_BYTES, RULE_SUM, LEVEL_TEXT),
+	(held_slab_bytes, "HELD SLAB", UNIT_BYTES, RULE_SUM, LEVEL_WIDE),
+	(held_page_bytes, "HELD PAGES", UNIT_BYTES, RULE_SUM, LEVEL_WIDE),
+	(boot_ns, "BOOT TIME", UNIT_NS, RULE_MAX, LEVEL_TEXT));
+
+ROW_TYPE(host_warning_row,
+	(host, "HOST", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(code, "CODE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(message, "MESSAGE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(is_damage, "DAMAGE", UNIT_COUNT, RULE_MAX, LEVEL_TEXT));
+/* clang-format on */

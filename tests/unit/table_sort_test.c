@@ -2,17 +2,13 @@
 
 #include "base/table.h"
 
-static const struct table_spec spec = {
-	"rows",
-	"Rows",
-	COLUMNS({ "number", "NUMBER", UNIT_ID, RULE_KEY },
-		{ "size", "SIZE", UNIT_COUNT, RULE_SUM }),
-};
+ROW_TYPE(sized_row, (number, "NUMBER", UNIT_ID, RULE_KEY), (size, "SIZE", UNIT_COUNT, RULE_SUM));
+static const struct table_spec spec = { "rows", "Rows", ROWS_OF(sized_row) };
 
-static bool comes_before(const struct cell *a, const struct cell *b)
+static bool comes_before(const struct sized_row *a, const struct sized_row *b)
 {
-	return a[1].integer > b[1].integer ||
-	       (a[1].integer == b[1].integer && a[0].integer < b[0].integer);
+	return a->size.integer > b->size.integer ||
+	       (a->size.integer == b->size.integer && a->number.integer < b->number.integer);
 }
 
 static void first_rows_are_the_largest_and_none_is_lost(void **unused)
@@ -25,17 +21,18 @@ static void first_rows_are_the_largest_and_none_is_lost(void **unused)
 
 		for (size_t row = 0; row < rows; row++) {
 			sizes[row] = next_random(&random) % 20;
-			TABLE_ADD(table, cell_unsigned(row), cell_unsigned(sizes[row]));
+			TABLE_ADD(table, sized_row, .number = cell_unsigned(row),
+				  .size = cell_unsigned(sizes[row]));
 		}
-		table_sort_first(table, "size", first);
+		table_sort_first(table, COLUMN(size), first);
 		for (size_t row = 0; row < rows; row++) {
-			const struct cell *cells = table_row(table, row);
+			const struct sized_row *cells = TABLE_ROW(table, sized_row, row);
 
 			if (row)
-				assert_true(
-					comes_before(table_row(table, MIN(row, first) - 1), cells));
-			assert_int_equal(cells[1].integer, sizes[cells[0].integer]);
-			sizes[cells[0].integer] = UINT64_MAX;
+				assert_true(comes_before(
+					TABLE_ROW(table, sized_row, MIN(row, first) - 1), cells));
+			assert_int_equal(cells->size.integer, sizes[cells->number.integer]);
+			sizes[cells->number.integer] = UINT64_MAX;
 		}
 	}
 }

@@ -18,31 +18,31 @@ enum futex_operation {
 };
 
 /* clang-format off */
-#define ADDRESS_COLUMN { "address", "FUTEX", UNIT_ADDRESS, RULE_KEY, LEVEL_TEXT }
+#define ADDRESS_COLUMN (address, "FUTEX", UNIT_ADDRESS, RULE_KEY, LEVEL_TEXT)
 
+ROW_TYPE(lock_row,
+	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	ADDRESS_COLUMN, HISTOGRAM_COLUMN(durations),
+	(waits, "WAITS", UNIT_COUNT, RULE_COUNT_OF, LEVEL_TEXT, COLUMN(durations)),
+	(total_ns, "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, COLUMN(durations), .has_bar = true),
+	LATENCY_COLUMNS(, durations, LEVEL_WIDE),
+	(timeouts, "TIMEOUTS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true),
+	(waiters, "WAITERS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(wakers, "WAKERS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT));
 static const struct table_spec locks_table = {
 	"locks", "Futexes by the time waited on them (idle threads wait on them too)",
-	.order = "total_ns",
-	COLUMNS({ "pid", "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "comm", "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		ADDRESS_COLUMN,
-		HISTOGRAM_COLUMN("durations"),
-		{ "waits", "WAITS", UNIT_COUNT, RULE_COUNT_OF, LEVEL_TEXT, "durations" },
-		{ "total_ns", "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "durations", .has_bar = true },
-		LATENCY_COLUMNS("", "durations", LEVEL_WIDE),
-		{ "timeouts", "TIMEOUTS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true },
-		{ "waiters", "WAITERS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "wakers", "WAKERS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }),
+	ROWS_OF(lock_row), .order = COLUMNS(total_ns),
 };
 
+ROW_TYPE(lock_thread_row, TASK_COLUMNS, ADDRESS_COLUMN,
+	(waits, "WAITS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(waited_ns, "WAITED", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true),
+	(wakes, "WAKES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(ended_ns, "OTHERS WAITED", UNIT_NS, RULE_SUM, LEVEL_TEXT));
 static const struct table_spec tasks_table = {
 	"lock_threads", "Who waited on each futex, and who woke the waiters",
-	.order = "waited_ns,ended_ns",
-	COLUMNS(TASK_COLUMNS, ADDRESS_COLUMN,
-		{ "waits", "WAITS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "waited_ns", "WAITED", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true },
-		{ "wakes", "WAKES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "ended_ns", "OTHERS WAITED", UNIT_NS, RULE_SUM, LEVEL_TEXT }),
+	ROWS_OF(lock_thread_row), .order = COLUMNS(waited_ns, ended_ns),
 };
 /* clang-format on */
 
@@ -132,19 +132,24 @@ static void report(void *opaque)
 	VEC_FOR_EACH(lock, &state->locks) {
 		const struct task *process = scope_task(scope, (task_id)lock->key.major);
 
-		TABLE_ADD(locks, cell_id(process->pid), cell_text(process->comm),
-			  cell_unsigned(lock->key.minor), cell_histogram(&lock->durations),
-			  cell_unsigned(lock->timeouts), cell_unsigned(lock->waiters),
-			  cell_unsigned(lock->wakers));
+		TABLE_ADD(locks, lock_row, .pid = cell_id(process->pid),
+			  .comm = cell_text(process->comm),
+			  .address = cell_unsigned(lock->key.minor),
+			  .durations = cell_histogram(&lock->durations),
+			  .timeouts = cell_unsigned(lock->timeouts),
+			  .waiters = cell_unsigned(lock->waiters),
+			  .wakers = cell_unsigned(lock->wakers));
 	}
 	VEC_FOR_EACH(party, &state->parties)
-		TABLE_ADD(tasks, TASK_CELLS(scope, (task_id)party->key.minor),
-			  cell_unsigned(state->locks.items[party->key.major].key.minor),
-			  cell_unsigned(party->waits), cell_unsigned(party->waited_ns),
-			  cell_unsigned(party->wakes), cell_unsigned(party->ended_ns));
+		TABLE_ADD(tasks, lock_thread_row, TASK_CELLS(scope, (task_id)party->key.minor),
+			  .address = cell_unsigned(state->locks.items[party->key.major].key.minor),
+			  .waits = cell_unsigned(party->waits),
+			  .waited_ns = cell_unsigned(party->waited_ns),
+			  .wakes = cell_unsigned(party->wakes),
+			  .ended_ns = cell_unsigned(party->ended_ns));
 	if (!scope_recorded(scope, EV_WAKING) && !scope_recorded(scope, EV_WAKEUP)) {
-		table_blank(locks, "wakers");
-		table_blank(tasks, "wakes ended_ns");
+		table_blank(locks, COLUMN(wakers));
+		table_blank(tasks, COLUMNS(wakes, ended_ns));
 		scope_warn_not_recorded(scope, "why", "sched_waking events", "wakers are unknown");
 	}
 	if (state->lacks_process)

@@ -4,49 +4,32 @@
 #include "analysis/engine/latency.h"
 
 /* clang-format off */
-#define SYSCALL_COLUMN { "syscall", "SYSCALL", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 16 }
-#define ERRNO_COLUMN { "errno", "ERRNO", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }
-#define CALL_COLUMNS \
-	{ "calls", "CALLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
-	{ "errors", "ERRORS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
-	{ "untimed_calls", "UNTIMED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }, \
-	HISTOGRAM_COLUMN("durations"), \
-	{ "total_ns", "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "durations", .has_bar = true }, \
-	LATENCY_COLUMNS("", "durations", LEVEL_WIDE)
-
-static const struct table_spec calls_table = {
-	"syscalls", "System calls by task (times include sleep)", .order = "total_ns,calls",
-	COLUMNS(TASK_COLUMNS, SYSCALL_COLUMN, CALL_COLUMNS),
+const struct table_spec syscalls_table = {
+	"syscalls", "System calls by task (times include sleep)", ROWS_OF(syscall_row),
+	.order = COLUMNS(total_ns, calls),
 };
 
-static const struct table_spec names_table = {
-	"syscall_names", "System calls of all tasks", .order = "calls,syscall",
-	COLUMNS(SYSCALL_COLUMN, CALL_COLUMNS),
+const struct table_spec syscall_names_table = {
+	"syscall_names", "System calls of all tasks", ROWS_OF(syscall_name_row),
+	.order = COLUMNS(calls, syscall),
 };
 
-static const struct table_spec threads_table = {
-	"syscall_threads", "All system calls of each task", .order = "calls",
-	COLUMNS(TASK_COLUMNS, CALL_COLUMNS),
+const struct table_spec syscall_threads_table = {
+	"syscall_threads", "All system calls of each task", ROWS_OF(syscall_thread_row),
+	.order = COLUMNS(calls),
 };
 
-static const struct table_spec totals_table = {
-	"syscall_totals", "All system calls", .shape = SHAPE_TOTALS, COLUMNS(CALL_COLUMNS),
+const struct table_spec syscall_totals_table = {
+	"syscall_totals", "All system calls", ROWS_OF(syscall_totals_row), .shape = SHAPE_TOTALS,
 };
 
-static const struct table_spec errors_table = {
-	"syscall_errors", "Errors", .order = "count",
-	COLUMNS(TASK_COLUMNS, SYSCALL_COLUMN, ERRNO_COLUMN,
-		{ "count", "COUNT", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .has_bar = true }),
+const struct table_spec syscall_errors_table = {
+	"syscall_errors", "Errors", ROWS_OF(syscall_error_row), .order = COLUMNS(count),
 };
 
-static const struct latency_spec latencies = {
+const struct latency_spec syscall_latencies = {
 	.classes = { "succeeded", "failed" },
-	LATENCY_TABLES("syscall", "Time in a system call", "system calls",
-		LOG_TASK_COLUMNS,
-		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_WIDE },
-		SYSCALL_COLUMN,
-		{ "result", "RESULT", UNIT_ID, RULE_KEY, LEVEL_TEXT, .width = 15 },
-		ERRNO_COLUMN),
+	LATENCY_TABLES("syscall", "Time in a system call", "system calls", syscall_log_row),
 };
 /* clang-format on */
 
@@ -79,7 +62,7 @@ static void begin(void *opaque)
 {
 	struct syscalls_state *state = opaque;
 
-	latency_open(&state->views, state->scope, &latencies);
+	latency_open(&state->views, state->scope, &syscall_latencies);
 }
 
 static void on_call(void *opaque, const void *notice)
@@ -110,24 +93,27 @@ static void on_call(void *opaque, const void *notice)
 	if (!call->is_timed)
 		return;
 	histogram_add(&row->totals.durations[error != 0], ns);
-	LATENCY_ROW(&state->views, error != 0, call->begin_ns, ns,
-		    LOG_TASK_CELLS(model, call->task), cell_cpu(call->cpu), cell_text(row->name),
-		    cell_call_result(call), cell_errno(model, error));
+	LATENCY_ROW(&state->views, syscall_log_row, error != 0, call->begin_ns, ns,
+		    LOG_TASK_CELLS(model, call->task), .cpu = cell_cpu(call->cpu),
+		    .syscall = cell_text(row->name), .result = cell_call_result(call),
+		    ._errno = cell_errno(model, error));
 }
 
-#define CALL_CELLS(state, totals, all)                               \
-	cell_unsigned((totals)->calls),                              \
-		cell_if(!(state)->lacks_results || (totals)->errors, \
-			cell_unsigned((totals)->errors)),            \
-		cell_unsigned((totals)->calls - (all)->count), cell_histogram(all)
+/* clang-format off */
+#define CALL_CELLS(state, totals, all) \
+	.calls = cell_unsigned((totals)->calls), \
+	.errors = cell_if(!(state)->lacks_results || (totals)->errors, cell_unsigned((totals)->errors)), \
+	.untimed_calls = cell_unsigned((totals)->calls - (all)->count), \
+	.durations = cell_histogram(all)
+/* clang-format on */
 
 static void report_calls(struct syscalls_state *state)
 {
 	struct scope *scope = state->scope;
-	struct table_merger names = { table_new(&names_table) };
-	struct table_merger threads = { table_new(&threads_table) };
-	struct table *calls = scope_table(scope, &calls_table);
-	bool wants_threads = scope_wants(scope, &threads_table);
+	struct table_merger names = { table_new(&syscall_names_table) };
+	struct table_merger threads = { table_new(&syscall_threads_table) };
+	struct table *calls = scope_table(scope, &syscalls_table);
+	bool wants_threads = scope_wants(scope, &syscall_threads_table);
 	struct call_totals sum = { 0 };
 
 	VEC_FOR_EACH(row, &state->calls) {
@@ -138,11 +124,12 @@ static void report_calls(struct syscalls_state *state)
 			latency_include(&state->views, failed, &row->totals.durations[failed]);
 			histogram_deinit(&row->totals.durations[failed]);
 		}
-		TABLE_ADD(calls, TASK_CELLS(scope, row->task), cell_text(row->name),
-			  CALL_CELLS(state, &row->totals, &all));
-		MERGER_ADD(&names, cell_text(row->name), CALL_CELLS(state, &row->totals, &all));
+		TABLE_ADD(calls, syscall_row, TASK_CELLS(scope, row->task),
+			  .syscall = cell_text(row->name), CALL_CELLS(state, &row->totals, &all));
+		MERGER_ADD(&names, syscall_name_row, .syscall = cell_text(row->name),
+			   CALL_CELLS(state, &row->totals, &all));
 		if (wants_threads)
-			MERGER_ADD(&threads, TASK_CELLS(scope, row->task),
+			MERGER_ADD(&threads, syscall_thread_row, TASK_CELLS(scope, row->task),
 				   CALL_CELLS(state, &row->totals, &all));
 		sum.calls += row->totals.calls;
 		sum.errors += row->totals.errors;
@@ -153,21 +140,23 @@ static void report_calls(struct syscalls_state *state)
 	CLEANUP(histogram_deinit) struct histogram all = { 0 };
 	histogram_merge(&all, &state->views.classes[0]);
 	histogram_merge(&all, &state->views.classes[1]);
-	TABLE_ADD(scope_table(scope, &totals_table), CALL_CELLS(state, &sum, &all));
+	TABLE_ADD(scope_table(scope, &syscall_totals_table), syscall_totals_row,
+		  CALL_CELLS(state, &sum, &all));
 }
 
 static void report(void *opaque)
 {
 	struct syscalls_state *state = opaque;
 	struct scope *scope = state->scope;
-	struct table *errors = scope_table(scope, &errors_table);
+	struct table *errors = scope_table(scope, &syscall_errors_table);
 
 	VEC_FOR_EACH(error, &state->errors) {
 		const struct task_call *row = &state->calls.items[error->key.major];
 
-		TABLE_ADD(errors, TASK_CELLS(scope, row->task), cell_text(row->name),
-			  cell_errno(scope->model, (uint32_t)error->key.minor),
-			  cell_unsigned(error->count));
+		TABLE_ADD(errors, syscall_error_row, TASK_CELLS(scope, row->task),
+			  .syscall = cell_text(row->name),
+			  ._errno = cell_errno(scope->model, (uint32_t)error->key.minor),
+			  .count = cell_unsigned(error->count));
 	}
 	report_calls(state);
 	latency_report(&state->views);
@@ -211,11 +200,14 @@ const struct analysis syscalls_analysis = {
 	.events = "system-call events",
 	.needs = KINDS(EV_SYSCALL_EXIT),
 	.parts = PARTS(&calls_part),
-	.tables = TABLES({ &calls_table, VIEW_MAIN, true }, { &names_table, VIEW_MAIN, true },
-			 { &errors_table, VIEW_MAIN }, LATENCY_OFFERS(latencies, false),
-			 { &threads_table, VIEW_DETAIL }, { &totals_table, VIEW_DETAIL, true }),
-	.panels = PANELS({ "System calls", &totals_table, "{calls} calls[, {errors} failed]",
-			   &calls_table, "{syscall} in {comm}[ {tid}]", "calls" }),
+	.tables = TABLES(
+		{ &syscalls_table, VIEW_MAIN, true }, { &syscall_names_table, VIEW_MAIN, true },
+		{ &syscall_errors_table, VIEW_MAIN }, LATENCY_OFFERS(syscall_latencies, false),
+		{ &syscall_threads_table, VIEW_DETAIL },
+		{ &syscall_totals_table, VIEW_DETAIL, true }),
+	.panels =
+		PANELS({ "System calls", &syscall_totals_table, "{calls} calls[, {errors} failed]",
+			 &syscalls_table, "{syscall} in {comm}[ {tid}]", "calls" }),
 	.state_size = sizeof(struct syscalls_state),
 	.open = begin,
 	.on[NOTICE_CALL] = on_call,

@@ -8,23 +8,6 @@
 #define DEPTH_UNSET UINT32_MAX
 #define DEPTH_PENDING (UINT32_MAX - 1)
 
-/* The columns that are added, in their order. */
-enum {
-	TASKS_AT,
-	PPID_AT,
-	DEPTH_AT,
-	NODE_AT,
-	PARENT_AT
-};
-
-static const struct column added_columns[] = {
-	[TASKS_AT] = { "tasks", "TASKS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-	[PPID_AT] = { "ppid", "PPID", UNIT_ID, RULE_KEY, LEVEL_WIDE },
-	[DEPTH_AT] = { "depth", NULL, UNIT_ID, RULE_KEY, LEVEL_WIDE },
-	[NODE_AT] = { "node", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN },
-	[PARENT_AT] = { "parent_node", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN },
-};
-
 struct node {
 	task_id parent; /* a process, or TASK_UNKNOWN */
 	uint32_t depth;
@@ -40,6 +23,8 @@ struct grouper {
 	size_t width; /* of the table before */
 	struct table_merger merger;
 	struct cell *row;
+	struct task_row *who;	 /* the start of `row` */
+	struct group_row *added; /* its end */
 };
 
 static task_id process_of(const struct tasks *tasks, task_id task)
@@ -83,22 +68,23 @@ static void add_as_process(struct grouper *grouper, task_id process)
 	}
 
 	const struct task *all = grouper->tasks->all.items, *leader = &all[process];
-	struct cell *row = grouper->row, *added = row + grouper->width;
+	struct task_row *who = grouper->who;
+	struct group_row *added = grouper->added;
 
 	/* A thread whose process is unknown stays apart, under its tid. */
-	row[TID_AT] = cell_if(leader->pid == NO_TID, cell_id(leader->tid));
-	row[PID_AT] = cell_id(leader->pid);
-	row[COMM_AT] = cell_text(leader->comm);
-	row[TASK_AT] = cell_unsigned(process);
+	who->tid = cell_if(leader->pid == NO_TID, cell_id(leader->tid));
+	who->pid = cell_id(leader->pid);
+	who->comm = cell_text(leader->comm);
+	who->task = cell_unsigned(process);
 	if (grouper->by->is_tree) {
 		const struct node *node = &grouper->nodes[process];
 
-		added[PPID_AT] = cell_id(all[node->parent].tid);
-		added[DEPTH_AT] = cell_unsigned(node->depth);
-		added[NODE_AT] = cell_unsigned(process);
-		added[PARENT_AT] = cell_if(node->parent, cell_unsigned(node->parent));
+		added->ppid = cell_id(all[node->parent].tid);
+		added->depth = cell_unsigned(node->depth);
+		added->node = cell_unsigned(process);
+		added->parent_node = cell_if(node->parent, cell_unsigned(node->parent));
 	}
-	table_merger_add(&grouper->merger, row);
+	table_merger_add(&grouper->merger, grouper->row);
 }
 
 /* Deepest first, so that each row is added to its parent once, when it is complete. */
@@ -110,8 +96,9 @@ static void roll_up(struct grouper *grouper)
 
 	for (size_t depth = SIZE_MAX;; depth--) {
 		for (; listed < table->row_count; listed++) {
-			size_t level =
-				(size_t)table_row(table, listed)[grouper->width + DEPTH_AT].integer;
+			const struct group_row *added =
+				(void *)(table_row(table, listed) + grouper->width);
+			size_t level = (size_t)added->depth.integer;
 
 			(void)VEC_REACH(&levels, level);
 			VEC_PUSH(&levels.items[level], listed);
@@ -121,8 +108,7 @@ static void roll_up(struct grouper *grouper)
 		VEC_FOR_EACH(row, &levels.items[depth]) {
 			memcpy(grouper->row, table_row(table, *row),
 			       table->columns.count * sizeof(struct cell));
-			add_as_process(grouper,
-				       (task_id)grouper->row[grouper->width + PARENT_AT].integer);
+			add_as_process(grouper, (task_id)grouper->added->parent_node.integer);
 		}
 	}
 	VEC_FOR_EACH(level, &levels)
@@ -137,7 +123,7 @@ static void add_by_process(struct grouper *grouper, task_id thread)
 
 static void add_by_comm(struct grouper *grouper, task_id thread)
 {
-	grouper->row[TID_AT] = grouper->row[PID_AT] = grouper->row[TASK_AT] = cell_unknown();
+	*grouper->who = (struct task_row){ .comm = grouper->who->comm };
 	table_merger_add(&grouper->merger, grouper->row);
 }
 
@@ -159,14 +145,14 @@ const struct grouping *grouping_named(const char *name)
 
 static size_t added_count(const struct grouping *by)
 {
-	return by->is_tree ? ARRAY_SIZE(added_columns) : TASKS_AT + 1;
+	return by->is_tree ? ARRAY_SIZE(group_row_columns) : 1;
 }
 
 bool grouping_adds_column(const struct grouping *by, const char *name)
 {
 	for (size_t i = 0; i < added_count(by); i++)
-		if (added_columns[i].level != LEVEL_HIDDEN &&
-		    text_equal(added_columns[i].name, name))
+		if (group_row_columns[i].level != LEVEL_HIDDEN &&
+		    text_equal(group_row_columns[i].name, name))
 			return true;
 	return false;
 }
@@ -176,13 +162,13 @@ static struct table *widen(const struct table *table, const struct grouping *by)
 	struct table *wide = table_new_like(table);
 
 	for (size_t i = 0; i < added_count(by); i++)
-		table_add_column(wide, added_columns[i]);
+		table_add_column(wide, group_row_columns[i]);
 	return wide;
 }
 
 static bool has_keys_beside_task(const struct table *table)
 {
-	for (size_t i = TASK_AT + 1; i < table->columns.count; i++)
+	for (size_t i = ARRAY_SIZE(task_row_columns); i < table->columns.count; i++)
 		if (table->columns.items[i].rule == RULE_KEY)
 			return true;
 	return false;
@@ -191,23 +177,23 @@ static bool has_keys_beside_task(const struct table *table)
 void group_rows(struct table **table, const struct grouping *by, const struct tasks *tasks,
 		warning_list *warnings)
 {
-	if (!by || table_find_column(*table, "task") != TASK_AT)
+	if (!by || !spec_has_tasks((*table)->spec))
 		return;
 
 	struct grouper grouper = { tasks, by, .width = (*table)->columns.count,
 				   .merger.table = widen(*table, by) };
 	grouper.deepest = has_keys_beside_task(*table) ? DEEPEST_DETAIL : UINT32_MAX;
 	grouper.row = memory_new(grouper.merger.table->columns.count, sizeof(struct cell));
+	grouper.who = (struct task_row *)grouper.row;
+	grouper.added = (struct group_row *)(grouper.row + grouper.width);
 	grouper.nodes = memory_new(tasks->all.count, sizeof(struct node));
 	for (size_t task = FIRST_THREAD; task < tasks->all.count; task++)
 		grouper.nodes[task].depth = DEPTH_UNSET;
 
 	for (size_t i = 0; i < (*table)->row_count; i++) {
-		struct cell *row = grouper.row;
-
-		memcpy(row, table_row(*table, i), grouper.width * sizeof(*row));
-		row[grouper.width + TASKS_AT] = cell_unsigned(1);
-		by->add_row(&grouper, (task_id)row[TASK_AT].integer);
+		memcpy(grouper.row, table_row(*table, i), grouper.width * sizeof(struct cell));
+		grouper.added->tasks = cell_unsigned(1);
+		by->add_row(&grouper, (task_id)grouper.who->task.integer);
 	}
 	if (by->is_tree)
 		roll_up(&grouper);

@@ -5,6 +5,20 @@
 #include "base/warnings.h"
 #include "model/core/tasks.h"
 
+/* clang-format off */
+/* What places a row in a tree. */
+#define TREE_COLUMNS(level) \
+	(depth, NULL, UNIT_ID, RULE_KEY, LEVEL_WIDE), \
+	(node, NULL, UNIT_ID, RULE_KEY, level), \
+	(parent_node, NULL, UNIT_ID, RULE_KEY, level)
+
+/* What a table gains at its end. Unless it becomes a tree, that is only the first. */
+ROW_TYPE(group_row,
+	(tasks, "TASKS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(ppid, "PPID", UNIT_ID, RULE_KEY, LEVEL_WIDE),
+	TREE_COLUMNS(LEVEL_HIDDEN));
+/* clang-format on */
+
 struct grouper;
 
 struct grouping {

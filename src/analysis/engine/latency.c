@@ -1,7 +1,5 @@
 #include "analysis/engine/latency.h"
 
-#define DURATION_AT 1
-
 void latency_open(struct latency_views *views, struct scope *scope, const struct latency_spec *spec)
 {
 	*views = (struct latency_views){ .scope = scope,
@@ -33,20 +31,19 @@ static void keep_longest(struct latency_views *views, size_t count)
 	for (size_t row = 0; row < count; row++)
 		table_add_row(views->top, table_row(all, row), all->columns.count);
 	if (!views->logs)
-		views->row_from_ns = table_row(all, count - 1)[DURATION_AT].integer;
+		views->row_from_ns = TABLE_ROW(all, timed_row, count - 1)->duration_ns.integer;
 	table_free(all);
 }
 
-void latency_add_row(struct latency_views *views, const struct cell *cells, size_t count)
+void latency_add_row(struct latency_views *views, const void *row)
 {
-	const struct log_sink *log = &views->scope->log;
 	size_t most = views->scope->bounds.top_rows;
 
 	if (views->logs)
-		log->row(log->context, &views->spec->log, cells);
+		scope_log(views->scope, &views->spec->log, row);
 	if (!views->top)
 		return;
-	table_add_row(views->top, cells, count);
+	table_add_row(views->top, row, views->top->columns.count);
 	if (most && views->top->row_count / 2 > most)
 		keep_longest(views, most);
 }
@@ -61,9 +58,10 @@ void latency_add_distribution(struct table *table, const char *kind, const struc
 			 last_ns = low_bits_mask(bits);
 
 		if (last_ns >= values->min && from_ns <= values->max)
-			TABLE_ADD(table, cell_text(kind), cell_unsigned(from_ns),
-				  cell_unsigned(add_saturating(last_ns, 1)),
-				  cell_unsigned(octaves[bits]));
+			TABLE_ADD(table, distribution_row, .kind = cell_text(kind),
+				  .from_ns = cell_unsigned(from_ns),
+				  .below_ns = cell_unsigned(add_saturating(last_ns, 1)),
+				  .count = cell_unsigned(octaves[bits]));
 	}
 }
 
@@ -75,8 +73,9 @@ void latency_report(struct latency_views *views)
 	uint64_t count = 0;
 
 	for (size_t i = 0; i < MOST_LATENCY_CLASSES && spec->classes[i]; i++) {
-		TABLE_ADD(statistics, cell_text(spec->classes[i]),
-			  cell_if(!views->is_unrecorded[i], cell_histogram(&views->classes[i])));
+		TABLE_ADD(statistics, latency_row, .kind = cell_text(spec->classes[i]),
+			  .durations = cell_if(!views->is_unrecorded[i],
+					       cell_histogram(&views->classes[i])));
 		latency_add_distribution(histogram, spec->classes[i], &views->classes[i]);
 		count += views->classes[i].count;
 	}

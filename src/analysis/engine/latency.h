@@ -19,44 +19,54 @@ struct latency_spec {
 /* clang-format off */
 /* All that is shown of the hidden histogram column `from`, under names that start with prefix. */
 #define LATENCY_COLUMNS(prefix, from_, level) \
-	{ prefix "min_ns", "MIN", UNIT_NS, RULE_MIN_OF, level, from_ }, \
-	{ prefix "mean_ns", "MEAN", UNIT_NS, RULE_MEAN_OF, LEVEL_TEXT, from_ }, \
-	{ prefix "p50_ns", "P50", UNIT_NS, RULE_P50_OF, level, from_ }, \
-	{ prefix "p90_ns", "P90", UNIT_NS, RULE_P90_OF, level, from_ }, \
-	{ prefix "p99_ns", "P99", UNIT_NS, RULE_P99_OF, LEVEL_TEXT, from_ }, \
-	{ prefix "max_ns", "MAX", UNIT_NS, RULE_MAX_OF, LEVEL_TEXT, from_ }, \
-	{ prefix "stdev_ns", "STDEV", UNIT_NS, RULE_STDEV_OF, level, from_ }
+	(prefix##min_ns, "MIN", UNIT_NS, RULE_MIN_OF, level, COLUMN(from_)), \
+	(prefix##mean_ns, "MEAN", UNIT_NS, RULE_MEAN_OF, LEVEL_TEXT, COLUMN(from_)), \
+	(prefix##p50_ns, "P50", UNIT_NS, RULE_P50_OF, level, COLUMN(from_)), \
+	(prefix##p90_ns, "P90", UNIT_NS, RULE_P90_OF, level, COLUMN(from_)), \
+	(prefix##p99_ns, "P99", UNIT_NS, RULE_P99_OF, LEVEL_TEXT, COLUMN(from_)), \
+	(prefix##max_ns, "MAX", UNIT_NS, RULE_MAX_OF, LEVEL_TEXT, COLUMN(from_)), \
+	(prefix##stdev_ns, "STDEV", UNIT_NS, RULE_STDEV_OF, level, COLUMN(from_))
 
-#define HISTOGRAM_COLUMN(name) { name, NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN }
+#define HISTOGRAM_COLUMN(name) (name, NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN)
 
 #define DISTRIBUTION_COLUMNS \
-	{ "from_ns", "FROM", UNIT_NS, RULE_KEY, LEVEL_TEXT }, \
-	{ "below_ns", "BELOW", UNIT_NS, RULE_KEY, LEVEL_TEXT }, \
-	{ "count", "COUNT", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .has_bar = true }
+	(from_ns, "FROM", UNIT_NS, RULE_KEY, LEVEL_TEXT), \
+	(below_ns, "BELOW", UNIT_NS, RULE_KEY, LEVEL_TEXT), \
+	(count, "COUNT", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .has_bar = true)
 
-#define LATENCY_ROW_COLUMNS(...) \
-	COLUMNS({ "begin_ns", "BEGAN", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT }, \
-		{ "duration_ns", "TOOK", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
-		{ "kind", "KIND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 9 }, __VA_ARGS__)
+#define KIND_COLUMN (kind, "KIND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT)
+
+/* All the statistics of a histogram called `durations`. */
+#define DURATION_COLUMNS(level) \
+	HISTOGRAM_COLUMN(durations), \
+	(count, "COUNT", UNIT_COUNT, RULE_COUNT_OF, LEVEL_TEXT, COLUMN(durations)), \
+	(total_ns, "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, COLUMN(durations)), \
+	LATENCY_COLUMNS(, durations, level)
+
+/* The rows of a top list or a log start with one of these. */
+#define TIMED_COLUMNS \
+	(begin_ns, "BEGAN", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT), \
+	(duration_ns, "TOOK", UNIT_NS, RULE_SUM, LEVEL_TEXT)
+#define LATENCY_ROW_COLUMNS \
+	TIMED_COLUMNS, (kind, "KIND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 9)
+
+ROW_TYPE(latency_row, KIND_COLUMN, DURATION_COLUMNS(LEVEL_TEXT));
+ROW_TYPE(distribution_row, KIND_COLUMN, DISTRIBUTION_COLUMNS);
+ROW_TYPE(timed_row, TIMED_COLUMNS);
+
+#define LONGEST_FIRST .order = COLUMNS(duration_ns, begin_ns)
 
 /* Makes PREFIX_latency and _histogram. */
 #define LATENCY_CLASS_TABLES(prefix, title) \
-	.statistics = { prefix "_latency", title, .shape = SHAPE_FIXED, \
-		COLUMNS({ "kind", "KIND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }, \
-			HISTOGRAM_COLUMN("durations"), \
-			{ "count", "COUNT", UNIT_COUNT, RULE_COUNT_OF, LEVEL_TEXT, "durations" }, \
-			{ "total_ns", "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "durations" }, \
-			LATENCY_COLUMNS("", "durations", LEVEL_TEXT)) }, \
-	.histogram = { prefix "_histogram", title ": distribution", .shape = SHAPE_FIXED, \
-		COLUMNS({ "kind", "KIND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }, DISTRIBUTION_COLUMNS) }
+	.statistics = { prefix "_latency", title, ROWS_OF(latency_row), .shape = SHAPE_FIXED }, \
+	.histogram = { prefix "_histogram", title ": distribution", ROWS_OF(distribution_row), \
+		       .shape = SHAPE_FIXED }
 
-/* Makes those, and PREFIX_top and _log. The columns follow a row's time and class. */
-#define LATENCY_TABLES(prefix, title, plural, ...) \
+/* Makes those, and PREFIX_top and _log, whose row type starts with LATENCY_ROW_COLUMNS. */
+#define LATENCY_TABLES(prefix, title, plural, type) \
 	LATENCY_CLASS_TABLES(prefix, title), \
-	.top = { prefix "_top", "Longest " plural, .order = "duration_ns,begin_ns", \
-		LATENCY_ROW_COLUMNS(__VA_ARGS__) }, \
-	.log = { prefix "_log", "All " plural ", as they end", .shape = SHAPE_LOG, \
-		LATENCY_ROW_COLUMNS(__VA_ARGS__) }
+	.top = { prefix "_top", "Longest " plural, ROWS_OF(type), LONGEST_FIRST }, \
+	.log = { prefix "_log", "All " plural ", as they end", ROWS_OF(type), .shape = SHAPE_LOG }
 
 #define LATENCY_OFFERS(spec, statistics_in_summary) \
 	{ &(spec).statistics, VIEW_MAIN, statistics_in_summary, (spec).classes }, \
@@ -91,7 +101,7 @@ static inline bool latency_is_bounded(const struct latency_views *views)
 	return views->min_ns || views->max_ns != UINT64_MAX;
 }
 
-void latency_add_row(struct latency_views *views, const struct cell *cells, size_t count);
+void latency_add_row(struct latency_views *views, const void *row);
 
 static inline void latency_tell(const struct latency_views *views, unsigned kind, uint64_t ns)
 {
@@ -102,16 +112,17 @@ static inline void latency_tell(const struct latency_views *views, unsigned kind
 }
 
 /* The cells are worked out only if the row is wanted. */
-#define LATENCY_ROW(views, kind, begin_ns, duration_ns, ...)                                    \
-	do {                                                                                    \
-		latency_tell(views, kind, duration_ns);                                         \
-		if (UNLIKELY((duration_ns) >= (views)->row_from_ns)) {                          \
-			const struct cell cells_[] = { cell_unsigned(begin_ns),                 \
-						       cell_unsigned(duration_ns),              \
-						       cell_text((views)->spec->classes[kind]), \
-						       __VA_ARGS__ };                           \
-			latency_add_row(views, cells_, ARRAY_SIZE(cells_));                     \
-		}                                                                               \
+#define LATENCY_ROW(views, type, class, began_ns, took_ns, ...)                            \
+	do {                                                                               \
+		latency_tell(views, class, took_ns);                                       \
+		if (UNLIKELY((took_ns) >= (views)->row_from_ns)) {                         \
+			const struct type row_ = { .begin_ns = cell_unsigned(began_ns),    \
+						   .duration_ns = cell_unsigned(took_ns),  \
+						   .kind = cell_text(                      \
+							   (views)->spec->classes[class]), \
+						   __VA_ARGS__ };                          \
+			latency_add_row(views, &row_);                                     \
+		}                                                                          \
 	} while (0)
 
 static inline void latency_include(struct latency_views *views, unsigned kind,

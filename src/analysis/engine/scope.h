@@ -129,38 +129,41 @@ struct table *scope_table(struct scope *scope, const struct table_spec *spec);
 void scope_warn_not_recorded(struct scope *scope, const char *command, const char *events,
 			     const char *consequence);
 
-/* The columns that stand for a task, on which --by works. A table starts with them. */
+static inline void scope_log(const struct scope *scope, const struct table_spec *table,
+			     const void *row)
+{
+	scope->log.row(scope->log.context, table, row);
+}
+
 /* clang-format off */
+/* The columns that stand for a task, on which --by works. A table starts with them. */
 #define TASK_COLUMNS \
-	{ "tid", "TID", UNIT_ID, RULE_KEY, LEVEL_TEXT }, \
-	{ "pid", "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT }, \
-	{ "comm", "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .is_indented = true }, \
-	{ "task", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN }
-/* clang-format on */
-
-enum {
-	TID_AT,
-	PID_AT,
-	COMM_AT,
-	TASK_AT,
-	TASK_COLUMN_COUNT
-};
-
-#define TASK_CELLS(scope, id)                                                     \
-	cell_id(scope_task(scope, id)->tid), cell_id(scope_task(scope, id)->pid), \
-		cell_text(scope_task(scope, id)->comm), cell_unsigned(id)
+	(tid, "TID", UNIT_ID, RULE_KEY, LEVEL_TEXT), \
+	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT), \
+	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .is_indented = true), \
+	(task, NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN)
+#define TASK_CELLS(scope, id) \
+	.tid = cell_id(scope_task(scope, id)->tid), .pid = cell_id(scope_task(scope, id)->pid), \
+	.comm = cell_text(scope_task(scope, id)->comm), .task = cell_unsigned(id)
+ROW_TYPE(task_row, TASK_COLUMNS);
 
 /* For logs and top lists, which give the name that a task had at the time. */
-/* clang-format off */
 #define LOG_TASK_COLUMNS \
-	{ "tid", "TID", UNIT_ID, RULE_KEY, LEVEL_TEXT }, \
-	{ "pid", "PID", UNIT_ID, RULE_KEY, LEVEL_WIDE }, \
-	{ "comm", "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 15 }
+	(tid, "TID", UNIT_ID, RULE_KEY, LEVEL_TEXT), \
+	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_WIDE), \
+	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 15)
+#define LOG_TASK_CELLS(model, id) \
+	.tid = cell_id(model_task(model, id)->tid), .pid = cell_id(model_task(model, id)->pid), \
+	.comm = cell_text(model_task(model, id)->comm)
 /* clang-format on */
 
-#define LOG_TASK_CELLS(model, id)                                                 \
-	cell_id(model_task(model, id)->tid), cell_id(model_task(model, id)->pid), \
-		cell_text(model_task(model, id)->comm)
+#define TASK_AT 3
+
+/* Whether its rows start as a struct task_row. */
+static inline bool spec_has_tasks(const struct table_spec *spec)
+{
+	return spec_find_column(spec, COLUMN(task)) >= 0;
+}
 
 static inline struct cell cell_cpu(uint32_t cpu)
 {

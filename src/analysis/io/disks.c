@@ -1,4 +1,6 @@
 /* Block I/O for each device and layer, and for the tasks that submitted it. */
+#include "analysis/io/disks.h"
+
 #include "analysis/calls/errors.h"
 #include "analysis/engine/latency.h"
 #include "analysis/io/files.h"
@@ -8,69 +10,24 @@
 #define QUEUE_CLASS BLOCK_OPERATION_COUNT
 
 /* clang-format off */
-#define DEVICE_COLUMN { "device", "DEVICE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 9 }
-#define TRAFFIC_COLUMNS(service_level) \
-	{ "requests", "REQUESTS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
-	{ "read_bytes", "READ", UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
-	{ "written_bytes", "WRITTEN", UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
-	{ "bytes", "BYTES", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, \
-	{ "discarded_bytes", "DISCARD", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, \
-	  .shown_unless_zero = true }, \
-	{ "reads", "READS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
-	{ "writes", "WRITES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
-	{ "discards", "DISCARDS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
-	{ "flushes", "FLUSHES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
-	{ "errors", "ERRORS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }, \
-	HISTOGRAM_COLUMN("queue_times"), HISTOGRAM_COLUMN("service_times"), \
-	{ "queue_ns", "ALL QUEUE", UNIT_NS, RULE_SUM_OF, LEVEL_WIDE, "queue_times" }, \
-	{ "queue_mean_ns", "QUEUE", UNIT_NS, RULE_MEAN_OF, LEVEL_TEXT, "queue_times" }, \
-	{ "queue_max_ns", "MAX QUEUE", UNIT_NS, RULE_MAX_OF, LEVEL_WIDE, "queue_times" }, \
-	{ "service_ns", "ALL SERVICE", UNIT_NS, RULE_SUM_OF, LEVEL_WIDE, "service_times" }, \
-	{ "service_mean_ns", "SERVICE", UNIT_NS, RULE_MEAN_OF, LEVEL_TEXT, "service_times" }, \
-	{ "service_p99_ns", "P99", UNIT_NS, RULE_P99_OF, service_level, "service_times" }, \
-	{ "service_max_ns", "MAX", UNIT_NS, RULE_MAX_OF, LEVEL_WIDE, "service_times" }
-
-static const struct table_spec disks_table = {
+const struct table_spec disks_table = {
 	"disks", "Block devices (each layer counts the same data again; mean times)",
-	.order = "bytes,requests",
-	COLUMNS(DEVICE_COLUMN,
-		{ "number", "NUMBER", UNIT_TEXT, RULE_KEY, LEVEL_WIDE },
-		{ "layer", "LAYER", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
-		{ "on_device", "ON", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
-		TRAFFIC_COLUMNS(LEVEL_TEXT),
-		{ "depth_sum", NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN },
-		{ "depth_samples", NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN },
-		{ "mean_depth", "DEPTH", UNIT_REAL, RULE_QUOTIENT, LEVEL_TEXT, "depth_sum",
-		  "depth_samples" },
-		{ "max_depth", "MAX DEPTH", UNIT_COUNT, RULE_MAX, LEVEL_WIDE },
-		{ "bios", "BIOS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "merges", "MERGES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "splits", "SPLITS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "requeues", "REQUEUES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }),
+	ROWS_OF(disk_row), .order = COLUMNS(bytes, requests),
 };
 
-static const struct table_spec threads_table = {
+const struct table_spec disk_threads_table = {
 	"disk_threads", "Block I/O by the task that submitted it (mean times)",
-	.order = "bytes,requests",
-	COLUMNS(TASK_COLUMNS, DEVICE_COLUMN, TRAFFIC_COLUMNS(LEVEL_WIDE)),
+	ROWS_OF(disk_thread_row), .order = COLUMNS(bytes, requests),
 };
 
-static const struct table_spec totals_table = {
-	"disk_totals", "All block I/O, at its lowest layer", .shape = SHAPE_TOTALS,
-	COLUMNS(TRAFFIC_COLUMNS(LEVEL_TEXT)),
+const struct table_spec disk_totals_table = {
+	"disk_totals", "All block I/O, at its lowest layer", ROWS_OF(disk_totals_row),
+	.shape = SHAPE_TOTALS,
 };
 
-static const struct latency_spec latencies = {
+const struct latency_spec disk_latencies = {
 	.classes = { "read", "write", "discard", "flush", "other", "queue" },
-	LATENCY_TABLES("disk", "Time in a disk, and in its queue", "block requests",
-		LOG_TASK_COLUMNS,
-		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_WIDE },
-		DEVICE_COLUMN,
-		{ "operation", "OPERATION", UNIT_TEXT, RULE_KEY, LEVEL_WIDE },
-		{ "sector", "SECTOR", UNIT_ID, RULE_KEY, LEVEL_TEXT, .width = 10 },
-		{ "bytes", "BYTES", UNIT_BYTES, RULE_SUM, LEVEL_TEXT },
-		{ "depth", "DEPTH", UNIT_COUNT, RULE_MAX, LEVEL_WIDE },
-		{ "errno", "ERRNO", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }),
+	LATENCY_TABLES("disk", "Time in a disk, and in its queue", "block requests", disk_log_row),
 };
 /* clang-format on */
 
@@ -86,7 +43,7 @@ struct device_row {
 	uint64_t steps[BLOCK_STEP_COUNT];
 };
 
-struct task_row {
+struct task_traffic {
 	struct key key; /* the task, and the device */
 	struct traffic traffic;
 };
@@ -96,7 +53,7 @@ struct disks_state {
 	struct block *block;
 	struct latency_views views;
 	KEYED(struct device_row) rows;
-	KEYED(struct task_row) tasks;
+	KEYED(struct task_traffic) tasks;
 	struct traffic total;
 };
 
@@ -105,7 +62,7 @@ static void begin(void *opaque)
 	struct disks_state *state = opaque;
 
 	state->block = model_use(state->scope->model, &block_part);
-	latency_open(&state->views, state->scope, &latencies);
+	latency_open(&state->views, state->scope, &disk_latencies);
 }
 
 /* A request counts for its first share; each has its own bytes, and a failure moves none. */
@@ -133,14 +90,14 @@ static void add_latency(struct disks_state *state, const struct block_notice *do
 	if (!latency_selects(&state->views, end_ns - begin_ns))
 		return;
 	histogram_add(&state->views.classes[kind], end_ns - begin_ns);
-	LATENCY_ROW(&state->views, kind, begin_ns, end_ns - begin_ns,
-		    LOG_TASK_CELLS(model, done->shares->task), cell_cpu(done->shares->cpu),
-		    cell_text(block_device_name(state->block, done->device)),
-		    cell_text(block_operation_name(done->operation)),
-		    cell_if(done->sectors, cell_unsigned(done->sector)),
-		    cell_unsigned((uint64_t)done->sectors * SECTOR_BYTES),
-		    cell_if(done->depth, cell_unsigned(done->depth)),
-		    cell_errno(model, (uint32_t)llabs(done->error)));
+	LATENCY_ROW(&state->views, disk_log_row, kind, begin_ns, end_ns - begin_ns,
+		    LOG_TASK_CELLS(model, done->shares->task), .cpu = cell_cpu(done->shares->cpu),
+		    .device = cell_text(block_device_name(state->block, done->device)),
+		    .operation = cell_text(block_operation_name(done->operation)),
+		    .sector = cell_if(done->sectors, cell_unsigned(done->sector)),
+		    .bytes = cell_unsigned((uint64_t)done->sectors * SECTOR_BYTES),
+		    .depth = cell_if(done->depth, cell_unsigned(done->depth)),
+		    ._errno = cell_errno(model, (uint32_t)llabs(done->error)));
 }
 
 static void on_block(void *opaque, const void *notice)
@@ -207,20 +164,21 @@ static bool records_queueing(const struct scope *scope)
 }
 
 /* Only a disk has a queue, and flushes are followed nowhere else. */
-#define TRAFFIC_CELLS(scope, traffic, is_disk)                                               \
-	cell_unsigned(all_requests(traffic)), cell_unsigned((traffic)->bytes[BLOCK_READ]),   \
-		cell_unsigned((traffic)->bytes[BLOCK_WRITE]),                                \
-		cell_unsigned((traffic)->bytes[BLOCK_READ] + (traffic)->bytes[BLOCK_WRITE]), \
-		cell_unsigned((traffic)->bytes[BLOCK_DISCARD]),                              \
-		cell_unsigned((traffic)->requests[BLOCK_READ]),                              \
-		cell_unsigned((traffic)->requests[BLOCK_WRITE]),                             \
-		cell_unsigned((traffic)->requests[BLOCK_DISCARD]),                           \
-		cell_if(is_disk, cell_unsigned((traffic)->requests[BLOCK_FLUSH])),           \
-		cell_unsigned((traffic)->errors),                                            \
-		cell_if((is_disk) && records_queueing(scope),                                \
-			cell_histogram(&(traffic)->queue_times)),                            \
-		cell_if(!(is_disk) || scope_recorded(scope, EV_REQUEST_ISSUE),               \
-			cell_histogram(&(traffic)->service_times))
+/* clang-format off */
+#define TRAFFIC_CELLS(scope, traffic, is_disk) \
+	.requests = cell_unsigned(all_requests(traffic)), \
+	.read_bytes = cell_unsigned((traffic)->bytes[BLOCK_READ]), \
+	.written_bytes = cell_unsigned((traffic)->bytes[BLOCK_WRITE]), \
+	.bytes = cell_unsigned((traffic)->bytes[BLOCK_READ] + (traffic)->bytes[BLOCK_WRITE]), \
+	.discarded_bytes = cell_unsigned((traffic)->bytes[BLOCK_DISCARD]), \
+	.reads = cell_unsigned((traffic)->requests[BLOCK_READ]), \
+	.writes = cell_unsigned((traffic)->requests[BLOCK_WRITE]), \
+	.discards = cell_unsigned((traffic)->requests[BLOCK_DISCARD]), \
+	.flushes = cell_if(is_disk, cell_unsigned((traffic)->requests[BLOCK_FLUSH])), \
+	.errors = cell_unsigned((traffic)->errors), \
+	.queue_times = cell_if((is_disk) && records_queueing(scope), cell_histogram(&(traffic)->queue_times)), \
+	.service_times = cell_if(!(is_disk) || scope_recorded(scope, EV_REQUEST_ISSUE), cell_histogram(&(traffic)->service_times))
+/* clang-format on */
 
 static struct cell cell_steps(const struct scope *scope, const struct device_row *row,
 			      enum block_step step, enum event_kind kind)
@@ -234,8 +192,8 @@ static void forget_traffic(struct table *table)
 {
 	struct cell *cells = table_row(table, table->row_count - 1);
 
-	for (int at = table_find_column(table, "requests");
-	     at <= table_find_column(table, "service_max_ns"); at++)
+	for (int at = table_find_column(table, COLUMN(requests));
+	     at <= table_find_column(table, COLUMN(service_max_ns)); at++)
 		cells[at] = cell_unknown();
 }
 
@@ -248,16 +206,18 @@ static void add_device(struct disks_state *state, struct table *table, const str
 	CLEANUP(freep)
 	char *number = memory_format("%u:%u", device_major(device), device_minor(device));
 
-	TABLE_ADD(table, cell_text(block_device_name(state->block, device)), cell_text(number),
-		  cell_text(layers[layer]), cell_text(block_device_below(state->block, device)),
+	TABLE_ADD(table, disk_row, .device = cell_text(block_device_name(state->block, device)),
+		  .number = cell_text(number), .layer = cell_text(layers[layer]),
+		  .on_device = cell_text(block_device_below(state->block, device)),
 		  TRAFFIC_CELLS(scope, &row->traffic, layer <= LAYER_VIRTUAL),
-		  cell_unsigned(row->depth_sum), cell_unsigned(row->depth_samples),
-		  cell_if(row->depth_samples, cell_unsigned(row->max_depth)),
-		  cell_if(layer != LAYER_PARTITION,
-			  cell_steps(scope, row, STEP_SUBMIT, EV_BIO_QUEUE)),
-		  cell_steps(scope, row, STEP_MERGE, EV_BIO_BACKMERGE),
-		  cell_steps(scope, row, STEP_SPLIT, EV_BIO_SPLIT),
-		  cell_steps(scope, row, STEP_REQUEUE, EV_REQUEST_REQUEUE));
+		  .depth_sum = cell_unsigned(row->depth_sum),
+		  .depth_samples = cell_unsigned(row->depth_samples),
+		  .max_depth = cell_if(row->depth_samples, cell_unsigned(row->max_depth)),
+		  .bios = cell_if(layer != LAYER_PARTITION,
+				  cell_steps(scope, row, STEP_SUBMIT, EV_BIO_QUEUE)),
+		  .merges = cell_steps(scope, row, STEP_MERGE, EV_BIO_BACKMERGE),
+		  .splits = cell_steps(scope, row, STEP_SPLIT, EV_BIO_SPLIT),
+		  .requeues = cell_steps(scope, row, STEP_REQUEUE, EV_REQUEST_REQUEUE));
 	if (layer != LAYER_UNFOLLOWED)
 		return;
 
@@ -274,8 +234,8 @@ static void report(void *opaque)
 	struct disks_state *state = opaque;
 	struct scope *scope = state->scope;
 	struct table *disks = scope_table(scope, &disks_table);
-	struct table *threads = scope_table(scope, &threads_table);
-	struct table *totals = scope_table(scope, &totals_table);
+	struct table *threads = scope_table(scope, &disk_threads_table);
+	struct table *totals = scope_table(scope, &disk_totals_table);
 	bool has_requests = scope_recorded(scope, EV_REQUEST_COMPLETE);
 	bool is_timed = scope_recorded(scope, has_requests ? EV_REQUEST_ISSUE : EV_BIO_QUEUE);
 
@@ -284,12 +244,12 @@ static void report(void *opaque)
 	VEC_FOR_EACH(row, &state->tasks) {
 		uint32_t device = (uint32_t)row->key.minor;
 
-		TABLE_ADD(threads, TASK_CELLS(scope, (task_id)row->key.major),
-			  cell_text(block_device_name(state->block, device)),
+		TABLE_ADD(threads, disk_thread_row, TASK_CELLS(scope, (task_id)row->key.major),
+			  .device = cell_text(block_device_name(state->block, device)),
 			  TRAFFIC_CELLS(scope, &row->traffic,
 					block_device_layer(state->block, device) <= LAYER_VIRTUAL));
 	}
-	TABLE_ADD(totals, TRAFFIC_CELLS(scope, &state->total, has_requests));
+	TABLE_ADD(totals, disk_totals_row, TRAFFIC_CELLS(scope, &state->total, has_requests));
 	if (!block_totals_are_known(state->block, scope->recorded))
 		forget_traffic(totals);
 	for (int operation = 0; operation < BLOCK_OPERATION_COUNT; operation++)
@@ -333,11 +293,12 @@ const struct analysis io_disks_analysis = {
 	.events = "block_rq_complete events",
 	.needs = BLOCK_ENDINGS,
 	.parts = PARTS(&block_part),
-	.tables = TABLES({ &disks_table, VIEW_MAIN, true }, { &threads_table, VIEW_MAIN, true },
-			 LATENCY_OFFERS(latencies, false), { &totals_table, VIEW_DETAIL, true }),
-	.panels = PANELS({ "Disks", &totals_table,
+	.tables = TABLES(
+		{ &disks_table, VIEW_MAIN, true }, { &disk_threads_table, VIEW_MAIN, true },
+		LATENCY_OFFERS(disk_latencies, false), { &disk_totals_table, VIEW_DETAIL, true }),
+	.panels = PANELS({ "Disks", &disk_totals_table,
 			   "{read_bytes} read, {written_bytes} written[, {service_mean_ns} each]",
-			   &threads_table, "{comm}[ {tid}] on {device}", "bytes" }),
+			   &disk_threads_table, "{comm}[ {tid}] on {device}", "bytes" }),
 	.state_size = sizeof(struct disks_state),
 	.open = begin,
 	.on[NOTICE_BLOCK] = on_block,

@@ -1,65 +1,34 @@
+#include "analysis/io/files.h"
+
 #include "analysis/io/file_usage.h"
 
 /* clang-format off */
-#define TYPE_COLUMN(level) { "type", "TYPE", UNIT_TEXT, RULE_KEY, level }
-#define BYTES_COLUMN(name, heading, level) \
-	{ name, heading, UNIT_BYTES, RULE_SUM, level, .is_lower_bound = true }
-#define USAGE_COLUMNS(read_name, read_heading, written_name, written_heading) \
-	BYTES_COLUMN(read_name, read_heading, LEVEL_TEXT), \
-	BYTES_COLUMN(written_name, written_heading, LEVEL_TEXT), \
-	BYTES_COLUMN("bytes", "BYTES", LEVEL_WIDE), \
-	{ "calls", "CALLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
-	{ "reads", "READS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
-	{ "writes", "WRITES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
-	{ "errors", "ERRORS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
-	{ "unsized_calls", "UNSIZED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }, \
-	{ "unsure_calls", "UNSURE", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }, \
-	{ "untimed_calls", "UNTIMED", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
-	HISTOGRAM_COLUMN("durations"), \
-	{ "total_ns", "TIME", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "durations" }, \
-	{ "mean_ns", "MEAN", UNIT_NS, RULE_MEAN_OF, LEVEL_WIDE, "durations" }, \
-	{ "p50_ns", "P50", UNIT_NS, RULE_P50_OF, LEVEL_WIDE, "durations" }, \
-	{ "p99_ns", "P99", UNIT_NS, RULE_P99_OF, LEVEL_WIDE, "durations" }, \
-	{ "max_ns", "MAX", UNIT_NS, RULE_MAX_OF, LEVEL_WIDE, "durations" }
-#define FILE_USAGE_COLUMNS USAGE_COLUMNS("read_bytes", "READ", "written_bytes", "WRITTEN")
-
 const struct table_spec io_files_table = {
-	"io_files", "I/O by task and file (times include sleep)", .order = "bytes,total_ns,calls",
-	COLUMNS(TASK_COLUMNS, FILE_USAGE_COLUMNS, TYPE_COLUMN(LEVEL_WIDE), PATH_COLUMN,
-		{ "fd", NULL, UNIT_ID, RULE_MIN, LEVEL_HIDDEN },
-		{ "short_name", NULL, UNIT_TEXT, RULE_SAME, LEVEL_HIDDEN }),
+	"io_files", "I/O by task and file (times include sleep)", ROWS_OF(io_file_row),
+	.order = COLUMNS(bytes, total_ns, calls),
 };
 
 const struct table_spec io_threads_table = {
-	"io_threads", "I/O by task", .order = "bytes,total_ns,calls",
-	COLUMNS(TASK_COLUMNS, FILE_USAGE_COLUMNS,
-		BYTES_COLUMN("file_bytes", "FILES", LEVEL_TEXT),
-		BYTES_COLUMN("socket_bytes", "SOCKETS", LEVEL_TEXT),
-		BYTES_COLUMN("pipe_bytes", "PIPES", LEVEL_WIDE),
-		BYTES_COLUMN("other_bytes", "OTHER", LEVEL_WIDE),
-		{ "unknown_bytes", "UNKNOWN", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }),
+	"io_threads", "I/O by task", ROWS_OF(io_thread_row),
+	.order = COLUMNS(bytes, total_ns, calls),
 };
 
 const struct table_spec io_paths_table = {
-	"io_paths", "I/O by file", .order = "bytes,total_ns,calls",
-	COLUMNS(FILE_USAGE_COLUMNS, TYPE_COLUMN(LEVEL_TEXT),
-		{ "owner_pid", "OF PID", UNIT_ID, RULE_KEY, LEVEL_TEXT }, PATH_COLUMN),
+	"io_paths", "I/O by file", ROWS_OF(io_path_row), .order = COLUMNS(bytes, total_ns, calls),
 };
 
 const struct table_spec io_peers_table = {
-	"io_peers", "Sockets by task and peer", .order = "bytes,calls", .hidden_when_empty = true,
-	COLUMNS(TASK_COLUMNS, USAGE_COLUMNS("received_bytes", "RECEIVED", "sent_bytes", "SENT"),
-		{ "peer", "PEER", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }),
+	"io_peers", "Sockets by task and peer", ROWS_OF(io_peer_row),
+	.order = COLUMNS(bytes, calls), .hidden_when_empty = true,
 };
 
 const struct table_spec io_calls_table = {
-	"io_calls", "I/O by task, file and call", .order = "bytes,total_ns,calls",
-	COLUMNS(TASK_COLUMNS, SYSCALL_COLUMN, { "kind", "KIND", UNIT_TEXT, RULE_KEY, LEVEL_WIDE },
-		FILE_USAGE_COLUMNS, TYPE_COLUMN(LEVEL_WIDE), PATH_COLUMN),
+	"io_calls", "I/O by task, file and call", ROWS_OF(io_call_row),
+	.order = COLUMNS(bytes, total_ns, calls),
 };
 
 const struct table_spec io_totals_table = {
-	"io_totals", "All I/O calls", .shape = SHAPE_TOTALS, COLUMNS(FILE_USAGE_COLUMNS),
+	"io_totals", "All I/O calls", ROWS_OF(io_totals_row), .shape = SHAPE_TOTALS,
 };
 /* clang-format on */
 
@@ -92,15 +61,21 @@ static struct cell cell_bytes(uint64_t bytes, bool has_unsized)
 	return cell_if(bytes || !has_unsized, cell_unsigned(bytes));
 }
 
-#define USAGE_CELLS(usage)                                                                   \
-	cell_bytes((usage)->bytes[READING], (usage)->has_unsized[READING]),                  \
-		cell_bytes((usage)->bytes[WRITING], (usage)->has_unsized[WRITING]),          \
-		cell_bytes(usage_bytes(usage), (usage)->unsized_calls),                      \
-		cell_unsigned((usage)->calls), cell_unsigned((usage)->transfers[READING]),   \
-		cell_unsigned((usage)->transfers[WRITING]), cell_unsigned((usage)->errors),  \
-		cell_unsigned((usage)->unsized_calls), cell_unsigned((usage)->unsure_calls), \
-		cell_unsigned((usage)->calls - (usage)->durations.count),                    \
-		cell_histogram(&(usage)->durations)
+/* clang-format off */
+#define USAGE_CELLS(usage) USAGE_CELLS_AS(read_bytes, written_bytes, usage)
+#define USAGE_CELLS_AS(read_name, written_name, usage) \
+	.read_name = cell_bytes((usage)->bytes[READING], (usage)->has_unsized[READING]), \
+	.written_name = cell_bytes((usage)->bytes[WRITING], (usage)->has_unsized[WRITING]), \
+	.bytes = cell_bytes(usage_bytes(usage), (usage)->unsized_calls), \
+	.calls = cell_unsigned((usage)->calls), \
+	.reads = cell_unsigned((usage)->transfers[READING]), \
+	.writes = cell_unsigned((usage)->transfers[WRITING]), \
+	.errors = cell_unsigned((usage)->errors), \
+	.unsized_calls = cell_unsigned((usage)->unsized_calls), \
+	.unsure_calls = cell_unsigned((usage)->unsure_calls), \
+	.untimed_calls = cell_unsigned((usage)->calls - (usage)->durations.count), \
+	.durations = cell_histogram(&(usage)->durations)
+/* clang-format on */
 
 /* Some rows, added up. */
 struct group {
@@ -132,9 +107,10 @@ static void add_file(const struct file_usage *all, struct table *table, const st
 	const struct file *file = files_at(all->files, group->file);
 	const char *slash = file->type == FILE_REGULAR ? strrchr(file->path, '/') : NULL;
 
-	TABLE_ADD(table, TASK_CELLS(all->scope, group->task), USAGE_CELLS(&group->usage),
-		  cell_type(all, group->file), cell_text(file->path), group->fd,
-		  cell_text(slash && slash[1] ? slash + 1 : file->path));
+	TABLE_ADD(table, io_file_row, TASK_CELLS(all->scope, group->task),
+		  USAGE_CELLS(&group->usage), .type = cell_type(all, group->file),
+		  .path = cell_text(file->path), .fd = group->fd,
+		  .short_name = cell_text(slash && slash[1] ? slash + 1 : file->path));
 }
 
 static bool key_of_thread(const struct file_usage *all, const struct file_row *row, struct key *ret)
@@ -149,11 +125,14 @@ static void add_thread(const struct file_usage *all, struct table *table, const 
 	const uint64_t *bytes = group->bytes_by_type;
 	bool unknown = bytes[FILE_UNKNOWN] || group->usage.unsized_calls;
 
-	TABLE_ADD(table, TASK_CELLS(all->scope, group->task), USAGE_CELLS(&group->usage),
-		  cell_bytes(bytes[FILE_REGULAR], unknown), cell_bytes(bytes[FILE_SOCKET], unknown),
-		  cell_bytes(bytes[FILE_PIPE], unknown),
-		  cell_bytes(bytes[FILE_DEVICE] + bytes[FILE_KERNEL] + bytes[FILE_OTHER], unknown),
-		  cell_unsigned(bytes[FILE_UNKNOWN]));
+	TABLE_ADD(table, io_thread_row, TASK_CELLS(all->scope, group->task),
+		  USAGE_CELLS(&group->usage),
+		  .file_bytes = cell_bytes(bytes[FILE_REGULAR], unknown),
+		  .socket_bytes = cell_bytes(bytes[FILE_SOCKET], unknown),
+		  .pipe_bytes = cell_bytes(bytes[FILE_PIPE], unknown),
+		  .other_bytes = cell_bytes(
+			  bytes[FILE_DEVICE] + bytes[FILE_KERNEL] + bytes[FILE_OTHER], unknown),
+		  .unknown_bytes = cell_unsigned(bytes[FILE_UNKNOWN]));
 }
 
 static int32_t owner_of(const struct file_usage *all, task_id id, file_id file)
@@ -173,9 +152,10 @@ static bool key_of_path(const struct file_usage *all, const struct file_row *row
 
 static void add_path(const struct file_usage *all, struct table *table, const struct group *group)
 {
-	TABLE_ADD(table, USAGE_CELLS(&group->usage), cell_type(all, group->file),
-		  cell_id(owner_of(all, group->task, group->file)),
-		  file_usage_path(all, group->file));
+	TABLE_ADD(table, io_path_row, USAGE_CELLS(&group->usage),
+		  .type = cell_type(all, group->file),
+		  .owner_pid = cell_id(owner_of(all, group->task, group->file)),
+		  .path = file_usage_path(all, group->file));
 }
 
 static bool key_of_peer(const struct file_usage *all, const struct file_row *row, struct key *ret)
@@ -186,8 +166,9 @@ static bool key_of_peer(const struct file_usage *all, const struct file_row *row
 
 static void add_peer(const struct file_usage *all, struct table *table, const struct group *group)
 {
-	TABLE_ADD(table, TASK_CELLS(all->scope, group->task), USAGE_CELLS(&group->usage),
-		  cell_text(files_at(all->files, group->file)->peer));
+	TABLE_ADD(table, io_peer_row, TASK_CELLS(all->scope, group->task),
+		  USAGE_CELLS_AS(received_bytes, sent_bytes, &group->usage),
+		  .peer = cell_text(files_at(all->files, group->file)->peer));
 }
 
 static void report_view(const struct file_usage *all, const struct view_of_rows *view)
@@ -223,9 +204,11 @@ static void report_calls(const struct file_usage *all)
 	struct table *table = scope_table(scope, &io_calls_table);
 
 	VEC_FOR_EACH(row, &all->rows)
-		TABLE_ADD(table, TASK_CELLS(scope, row->task), cell_text(call_name(row->call)),
-			  cell_text(operation_names[row->operation]), USAGE_CELLS(&row->usage),
-			  cell_type(all, row->file), file_usage_path(all, row->file));
+		TABLE_ADD(table, io_call_row, TASK_CELLS(scope, row->task),
+			  .syscall = cell_text(call_name(row->call)),
+			  .kind = cell_text(operation_names[row->operation]),
+			  USAGE_CELLS(&row->usage), .type = cell_type(all, row->file),
+			  .path = file_usage_path(all, row->file));
 	table_merge_equal_rows(&VEC_LAST(&scope->tables));
 }
 
@@ -246,7 +229,7 @@ void file_usage_report(const struct file_usage *all, struct usage *ret_total)
 	*ret_total = (struct usage){ 0 };
 	VEC_FOR_EACH(row, &all->rows)
 		add_usage(ret_total, &row->usage, !row->is_destination);
-	TABLE_ADD(scope_table(all->scope, &io_totals_table), USAGE_CELLS(ret_total));
+	TABLE_ADD(scope_table(all->scope, &io_totals_table), io_totals_row, USAGE_CELLS(ret_total));
 }
 
 void file_usage_deinit(struct file_usage *all)

@@ -1,13 +1,10 @@
 /* What io_files.c counts for each task, file and call, and the tables that add it up. */
 #pragma once
 
-#include "analysis/engine/latency.h"
+#include "analysis/io/files.h"
 #include "model/calls/file_calls.h"
 
 /* clang-format off */
-/* clang-format off */
-#define PATH_COLUMN { "path", "PATH", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }
-#define SYSCALL_COLUMN { "syscall", "SYSCALL", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 10 }
 /* In the order of enum file_operation. */
 #define FILE_OPERATION_NAMES { "open", "read", "write", "copy", "sync", "metadata", "close" }
 /* clang-format on */
@@ -42,9 +39,6 @@ struct file_usage {
 	const struct files *files;
 	KEYED(struct file_row) rows;
 };
-
-extern const struct table_spec io_files_table, io_threads_table, io_paths_table, io_peers_table,
-	io_calls_table, io_totals_table;
 
 static inline struct cell file_usage_path(const struct file_usage *all, file_id file)
 {

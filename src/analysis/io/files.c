@@ -5,40 +5,22 @@
 #include "base/text.h"
 #include "model/calls/call_memory.h"
 
+/* clang-format off */
+ROW_TYPE(io_unseen_row, TASK_COLUMNS,
+	(means, "MEANS", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(calls, "CALLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	PATH_COLUMN);
 static const struct table_spec unseen_table = {
-	"io_unseen",
-	"I/O that makes no calls to count",
-	.order = "calls",
-	COLUMNS(TASK_COLUMNS, { "means", "MEANS", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "calls", "CALLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, PATH_COLUMN),
+	"io_unseen", "I/O that makes no calls to count", ROWS_OF(io_unseen_row),
+	.order = COLUMNS(calls),
 };
 
-/* A log cannot leave out the columns that turn out to be all 0, so it has fewer in text. */
-#define CALL_COLUMNS(memory_level)                                                                 \
-	COLUMNS({ "begin_ns", "BEGAN", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT },                     \
-		{ "duration_ns", "TOOK", UNIT_NS, RULE_SUM, LEVEL_TEXT },                          \
-		{ "kind", "KIND", UNIT_TEXT, RULE_KEY, LEVEL_WIDE, .width = 8 }, LOG_TASK_COLUMNS, \
-		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_WIDE }, SYSCALL_COLUMN,                   \
-		{ "fd", "FD", UNIT_ID, RULE_KEY, LEVEL_WIDE },                                     \
-		{ "bytes", "BYTES", UNIT_BYTES, RULE_SUM, LEVEL_TEXT },                            \
-		{ "errno", "ERRNO", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 6 },                 \
-		MEMORY_COLUMN("allocated_pages", "+PG", UNIT_PAGES, memory_level),                 \
-		MEMORY_COLUMN("freed_pages", "-PG", UNIT_PAGES, memory_level),                     \
-		MEMORY_COLUMN("written_back_pages", "WB", UNIT_PAGES, memory_level),               \
-		MEMORY_COLUMN("kswapd_wakeups", "KSWAPD", UNIT_COUNT, memory_level), PATH_COLUMN,  \
-		{ "destination", "DESTINATION", UNIT_TEXT, RULE_KEY, LEVEL_WIDE })
-#define MEMORY_COLUMN(name, heading, unit, level)                               \
-	{                                                                       \
-		name, heading, unit, RULE_SUM, level, .shown_unless_zero = true \
-	}
-
-static const struct latency_spec latencies = {
+const struct latency_spec io_latencies = {
 	.classes = FILE_OPERATION_NAMES,
 	LATENCY_CLASS_TABLES("io", "Time in an I/O call"),
 	.top = { "io_top", "Longest I/O calls (pages: +PG allocated, -PG freed, WB written back)",
-		 .order = "duration_ns,begin_ns", CALL_COLUMNS(LEVEL_TEXT) },
-	.log = { "io_log", "All I/O calls, as they end", .shape = SHAPE_LOG,
-		 CALL_COLUMNS(LEVEL_WIDE) },
+		 ROWS_OF(io_top_row), LONGEST_FIRST },
+	.log = { "io_log", "All I/O calls, as they end", ROWS_OF(io_log_row), .shape = SHAPE_LOG },
 };
 /* clang-format on */
 
@@ -58,7 +40,7 @@ struct files_state {
 /* Page events can be most of a trace, so they are read only for the lists of calls. */
 static bool lists_calls(const struct scope *scope)
 {
-	return scope_wants(scope, &latencies.top) || scope_wants(scope, &latencies.log);
+	return scope_wants(scope, &io_latencies.top) || scope_wants(scope, &io_latencies.log);
 }
 
 static void adjust_reading(const struct scope *scope, struct read_request *reading)
@@ -82,7 +64,7 @@ static void begin(void *opaque)
 	state->usage.files = file_calls_files(model_use(state->scope->model, &file_calls_part));
 	if (lists_calls(state->scope))
 		state->memory = model_use(state->scope->model, &call_memory_part);
-	latency_open(&state->views, state->scope, &latencies);
+	latency_open(&state->views, state->scope, &io_latencies);
 }
 
 static struct usage *count_call(struct files_state *state, const struct file_call_notice *io,
@@ -131,17 +113,18 @@ static void list_call(struct files_state *state, const struct file_call_notice *
 	const struct call_notice *call = io->call;
 	struct memory_activity memory = call_memory_activity(state->memory, call->task);
 
-	LATENCY_ROW(&state->views, io->operation, call->begin_ns, model->now_ns - call->begin_ns,
-		    LOG_TASK_CELLS(model, call->task), cell_cpu(call->cpu),
-		    cell_text(call_name(call->call)), cell_id(io->fd),
-		    cell_if(has_size, cell_unsigned(io->size_bytes)),
-		    cell_errno(model, call_errno(call)),
-		    cell_memory(&memory, EV_PAGE_ALLOC, memory.allocated_pages),
-		    cell_memory(&memory, EV_PAGE_FREE, memory.freed_pages),
-		    cell_memory(&memory, EV_WRITEBACK, memory.written_back_pages),
-		    cell_memory(&memory, EV_KSWAPD_REQUEST, memory.kswapd_wakeups),
-		    file_usage_path(&state->usage, io->file),
-		    file_usage_path(&state->usage, io->destination));
+	LATENCY_ROW(
+		&state->views, io_log_row, io->operation, call->begin_ns,
+		model->now_ns - call->begin_ns, LOG_TASK_CELLS(model, call->task),
+		.cpu = cell_cpu(call->cpu), .syscall = cell_text(call_name(call->call)),
+		.fd = cell_id(io->fd), .bytes = cell_if(has_size, cell_unsigned(io->size_bytes)),
+		._errno = cell_errno(model, call_errno(call)),
+		.allocated_pages = cell_memory(&memory, EV_PAGE_ALLOC, memory.allocated_pages),
+		.freed_pages = cell_memory(&memory, EV_PAGE_FREE, memory.freed_pages),
+		.written_back_pages = cell_memory(&memory, EV_WRITEBACK, memory.written_back_pages),
+		.kswapd_wakeups = cell_memory(&memory, EV_KSWAPD_REQUEST, memory.kswapd_wakeups),
+		.path = file_usage_path(&state->usage, io->file),
+		.destination = file_usage_path(&state->usage, io->destination));
 }
 
 static void on_file_call(void *opaque, const void *notice)
@@ -202,9 +185,10 @@ static void report_unseen(struct files_state *state)
 	VEC_FOR_EACH(row, &state->unseen) {
 		file_id file = (file_id)row->key.major;
 
-		TABLE_ADD(table, TASK_CELLS(scope, (task_id)(row->key.major >> 32)),
-			  cell_text(means[row->key.minor]), cell_unsigned(row->calls),
-			  file_usage_path(&state->usage, file));
+		TABLE_ADD(table, io_unseen_row, TASK_CELLS(scope, (task_id)(row->key.major >> 32)),
+			  .means = cell_text(means[row->key.minor]),
+			  .calls = cell_unsigned(row->calls),
+			  .path = file_usage_path(&state->usage, file));
 		is_used[row->key.minor] |= is_worth_a_warning((enum unseen_io)row->key.minor,
 							      files_at(state->usage.files, file));
 	}
@@ -322,10 +306,11 @@ const struct analysis io_files_analysis = {
 	.needs = KINDS(EV_SYSCALL_EXIT),
 	.reads = KINDS(EV_WRITEBACK, EV_KSWAPD_REQUEST),
 	.parts = PARTS(&file_calls_part),
-	.tables = TABLES({ &io_files_table, VIEW_MAIN, true }, { &io_threads_table, VIEW_MAIN },
-			 { &io_paths_table, VIEW_MAIN }, { &io_peers_table, VIEW_MAIN },
-			 LATENCY_OFFERS(latencies, false), { &io_totals_table, VIEW_DETAIL, true },
-			 { &unseen_table, VIEW_DETAIL }, { &io_calls_table, VIEW_BY_NAME }),
+	.tables =
+		TABLES({ &io_files_table, VIEW_MAIN, true }, { &io_threads_table, VIEW_MAIN },
+		       { &io_paths_table, VIEW_MAIN }, { &io_peers_table, VIEW_MAIN },
+		       LATENCY_OFFERS(io_latencies, false), { &io_totals_table, VIEW_DETAIL, true },
+		       { &unseen_table, VIEW_DETAIL }, { &io_calls_table, VIEW_BY_NAME }),
 	.panels = PANELS({ "Files", &io_totals_table, "{read_bytes} read, {written_bytes} written",
 			   &io_files_table, "{comm}[: {short_name}]", "bytes" }),
 	.adjust_reading = adjust_reading,

@@ -1,26 +1,17 @@
 /* Bytes and packets for each network interface. */
+#include "analysis/io/network.h"
+
 #include "analysis/io/files.h"
 #include "model/devices/packets.h"
 
 /* clang-format off */
-#define PACKET_COLUMNS \
-	{ "received_bytes", "RECEIVED", UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
-	{ "received_packets", "PACKETS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
-	{ "sent_bytes", "SENT", UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
-	{ "sent_packets", "PACKETS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
-	{ "refused_packets", "REFUSED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, \
-	  .shown_unless_zero = true }, \
-	{ "bytes", "BYTES", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, \
-	{ "contended_bytes", NULL, UNIT_BYTES, RULE_SUM, LEVEL_HIDDEN }
-
-static const struct table_spec interfaces_table = {
-	"interfaces", "Network interfaces", .order = "bytes,name",
-	COLUMNS({ "name", "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }, PACKET_COLUMNS),
+const struct table_spec interfaces_table = {
+	"interfaces", "Network interfaces", ROWS_OF(interface_row), .order = COLUMNS(bytes, name),
 };
 
-static const struct table_spec totals_table = {
-	"interface_totals", "All network interfaces", .shape = SHAPE_TOTALS,
-	COLUMNS(PACKET_COLUMNS),
+const struct table_spec interface_totals_table = {
+	"interface_totals", "All network interfaces", ROWS_OF(interface_totals_row),
+	.shape = SHAPE_TOTALS,
 };
 /* clang-format on */
 
@@ -29,7 +20,7 @@ struct packet_counts {
 	uint64_t refused_packets, contended_bytes;
 };
 
-struct interface_row {
+struct interface {
 	struct key key;
 	const char *name;
 	struct packet_counts counts;
@@ -37,7 +28,7 @@ struct interface_row {
 
 struct network_state {
 	struct scope *scope;
-	KEYED(struct interface_row) interfaces;
+	KEYED(struct interface) interfaces;
 	struct packet_counts total;
 };
 
@@ -60,18 +51,22 @@ static void on_packet(void *opaque, const void *notice)
 	if (!scope_filters_pass(state->scope, packet->task, packet->cpu))
 		return;
 
-	struct interface_row *row = KEYED_AT(&state->interfaces, (uintptr_t)packet->interface, 0);
+	struct interface *row = KEYED_AT(&state->interfaces, (uintptr_t)packet->interface, 0);
 	row->name = packet->interface;
 	count_packet(&row->counts, packet);
 	count_packet(&state->total, packet);
 }
 
-#define PACKET_CELLS(counts)                                                            \
-	cell_unsigned((counts)->bytes[0]), cell_unsigned((counts)->packets[0]),         \
-		cell_unsigned((counts)->bytes[1]), cell_unsigned((counts)->packets[1]), \
-		cell_unsigned((counts)->refused_packets),                               \
-		cell_unsigned((counts)->bytes[0] + (counts)->bytes[1]),                 \
-		cell_unsigned((counts)->contended_bytes)
+/* clang-format off */
+#define PACKET_CELLS(counts) \
+	.received_bytes = cell_unsigned((counts)->bytes[0]), \
+	.received_packets = cell_unsigned((counts)->packets[0]), \
+	.sent_bytes = cell_unsigned((counts)->bytes[1]), \
+	.sent_packets = cell_unsigned((counts)->packets[1]), \
+	.refused_packets = cell_unsigned((counts)->refused_packets), \
+	.bytes = cell_unsigned((counts)->bytes[0] + (counts)->bytes[1]), \
+	.contended_bytes = cell_unsigned((counts)->contended_bytes)
+/* clang-format on */
 
 static void blank_unless_recorded(struct scope *scope, enum event_kind kind, const char *events,
 				  const char *consequence, const char *columns)
@@ -90,14 +85,16 @@ static void report(void *opaque)
 	struct table *interfaces = scope_table(scope, &interfaces_table);
 
 	VEC_FOR_EACH(row, &state->interfaces)
-		TABLE_ADD(interfaces, cell_text(row->name), PACKET_CELLS(&row->counts));
-	TABLE_ADD(scope_table(scope, &totals_table), PACKET_CELLS(&state->total));
+		TABLE_ADD(interfaces, interface_row, .name = cell_text(row->name),
+			  PACKET_CELLS(&row->counts));
+	TABLE_ADD(scope_table(scope, &interface_totals_table), interface_totals_row,
+		  PACKET_CELLS(&state->total));
 	blank_unless_recorded(scope, EV_NET_RECEIVE, "netif_receive_skb events",
 			      "what the interfaces received is unknown",
-			      "received_bytes received_packets");
+			      COLUMNS(received_bytes, received_packets));
 	blank_unless_recorded(scope, EV_NET_SEND, "net_dev_xmit events",
 			      "what the interfaces sent is unknown",
-			      "sent_bytes sent_packets refused_packets");
+			      COLUMNS(sent_bytes, sent_packets, refused_packets));
 }
 
 static void deinit(void *opaque)
@@ -111,9 +108,10 @@ const struct analysis io_network_analysis = {
 	.needs = KINDS(EV_NET_SEND, EV_NET_RECEIVE),
 	.parts = PARTS(&packets_part),
 	.tables = TABLES({ &interfaces_table, VIEW_MAIN, true },
-			 { &totals_table, VIEW_DETAIL, true }),
-	.panels = PANELS({ "Network", &totals_table, "{received_bytes} received, {sent_bytes} sent",
-			   &interfaces_table, "{name}", "bytes" }),
+			 { &interface_totals_table, VIEW_DETAIL, true }),
+	.panels = PANELS({ "Network", &interface_totals_table,
+			   "{received_bytes} received, {sent_bytes} sent", &interfaces_table,
+			   "{name}", "bytes" }),
 	.state_size = sizeof(struct network_state),
 	.on[NOTICE_PACKET] = on_packet,
 	.report = report,

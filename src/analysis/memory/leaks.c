@@ -16,48 +16,55 @@
 
 /* clang-format off */
 #define STACK_COLUMNS \
-	{ "stack", "STACK", UNIT_TEXT, RULE_KEY, LEVEL_WIDE }, \
-	{ "label", "CALLED FROM", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }
+	(stack, "STACK", UNIT_TEXT, RULE_KEY, LEVEL_WIDE), \
+	(label, "CALLED FROM", UNIT_TEXT, RULE_SAME, LEVEL_TEXT)
 
 #define SLAB_AMOUNTS(level) \
-	{ "live_objects", "OBJECTS", UNIT_COUNT, RULE_SUM, level }, \
-	{ "held_weight", NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN }
+	(live_objects, "OBJECTS", UNIT_COUNT, RULE_SUM, level), \
+	(held_weight, NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN)
 #define PAGE_AMOUNTS(level) \
-	{ "live_pages", "PAGES", UNIT_PAGES, RULE_SUM, level }, \
-	{ "held_pages", "HELD PAGES", UNIT_PAGES, RULE_SUM, LEVEL_WIDE }
+	(live_pages, "PAGES", UNIT_PAGES, RULE_SUM, level), \
+	(held_pages, "HELD PAGES", UNIT_PAGES, RULE_SUM, LEVEL_WIDE)
 
 #define LEAK_COLUMNS(amounts, level, series_level) \
 	HELD_COLUMN(LEVEL_TEXT), \
-	{ "live_bytes", "LIVE", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, UNCONFIRMED_COLUMN, \
+	(live_bytes, "LIVE", UNIT_BYTES, RULE_SUM, LEVEL_WIDE), UNCONFIRMED_COLUMN, \
 	amounts(level), \
-	{ "weight", NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN }, \
-	{ "weighted_age", NULL, UNIT_REAL, RULE_SUM, LEVEL_HIDDEN }, \
-	{ "age_mean_ns", "MEAN AGE", UNIT_NS, RULE_QUOTIENT, level, "weighted_age", "weight" }, \
-	{ "age_max_ns", "OLDEST", UNIT_NS, RULE_MAX, level }, \
-	{ "shape", "SHAPE", UNIT_TEXT, RULE_SHAPE_OF, LEVEL_TEXT, "held_series" }, \
-	{ "held_series", "OVER TIME", UNIT_SERIES, RULE_SUM, series_level }, \
-	{ "series", "LIVE OVER TIME", UNIT_SERIES, RULE_SUM, LEVEL_WIDE }, \
-	{ "step_ns", "STEP", UNIT_NS, RULE_SAME, LEVEL_WIDE }
+	(weight, NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN), \
+	(weighted_age, NULL, UNIT_REAL, RULE_SUM, LEVEL_HIDDEN), \
+	(age_mean_ns, "MEAN AGE", UNIT_NS, RULE_QUOTIENT, level, COLUMN(weighted_age), \
+	 COLUMN(weight)), \
+	(age_max_ns, "OLDEST", UNIT_NS, RULE_MAX, level), \
+	(shape, "SHAPE", UNIT_TEXT, RULE_SHAPE_OF, LEVEL_TEXT, COLUMN(held_series)), \
+	(held_series, "OVER TIME", UNIT_SERIES, RULE_SUM, series_level), \
+	(series, "LIVE OVER TIME", UNIT_SERIES, RULE_SUM, LEVEL_WIDE), \
+	(step_ns, "STEP", UNIT_NS, RULE_SAME, LEVEL_WIDE)
 
-#define LEAK_TABLES(prefix, what, amounts, held) \
-	.owners = { prefix "_leak_owners", what " still held, by owner", \
-		.order = held ",weight", \
-		COLUMNS(TASK_COLUMNS, LEAK_COLUMNS(amounts, LEVEL_TEXT, LEVEL_TEXT)) }, \
-	.callers = { prefix "_leak_callers", what " still held, by owner and call site", \
-		.order = held ",weight,call_site", \
-		COLUMNS(TASK_COLUMNS, CALL_SITE_COLUMNS, \
-			LEAK_COLUMNS(amounts, LEVEL_WIDE, LEVEL_TEXT)) }, \
-	.stacks = { prefix "_leak_stacks", what " still held, by owner and call stack", \
-		.order = held ",weight,stack", \
-		COLUMNS(TASK_COLUMNS, STACK_COLUMNS, \
-			LEAK_COLUMNS(amounts, LEVEL_WIDE, LEVEL_WIDE)) }
+#define LEAK_ROW_TYPES(prefix, amounts) \
+	ROW_TYPE(prefix##_leak_owner_row, TASK_COLUMNS, \
+		 LEAK_COLUMNS(amounts, LEVEL_TEXT, LEVEL_TEXT)); \
+	ROW_TYPE(prefix##_leak_caller_row, TASK_COLUMNS, CALL_SITE_COLUMNS, \
+		 LEAK_COLUMNS(amounts, LEVEL_WIDE, LEVEL_TEXT)); \
+	ROW_TYPE(prefix##_leak_stack_row, TASK_COLUMNS, STACK_COLUMNS, \
+		 LEAK_COLUMNS(amounts, LEVEL_WIDE, LEVEL_WIDE))
 
-#define FLAME_COLUMNS \
-	TASK_COLUMNS, STACK_COLUMNS, \
-	{ "allocations", "ALLOCS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
-	{ "allocated_bytes", "ALLOCATED", UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
-	{ "live_bytes", "LIVE", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, UNCONFIRMED_COLUMN, \
-	HELD_COLUMN(LEVEL_TEXT)
+LEAK_ROW_TYPES(slab, SLAB_AMOUNTS);
+LEAK_ROW_TYPES(page, PAGE_AMOUNTS);
+ROW_TYPE(flame_row, TASK_COLUMNS, STACK_COLUMNS,
+	(allocations, "ALLOCS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE),
+	(allocated_bytes, "ALLOCATED", UNIT_BYTES, RULE_SUM, LEVEL_TEXT),
+	(live_bytes, "LIVE", UNIT_BYTES, RULE_SUM, LEVEL_WIDE),
+	UNCONFIRMED_COLUMN, HELD_COLUMN(LEVEL_TEXT));
+
+#define ALLOCATOR_TABLES(prefix, what, held) \
+	.owners = { #prefix "_leak_owners", what " still held, by owner", \
+		    ROWS_OF(prefix##_leak_owner_row), .order = COLUMNS(held, weight) }, \
+	.callers = { #prefix "_leak_callers", what " still held, by owner and call site", \
+		     ROWS_OF(prefix##_leak_caller_row), .order = COLUMNS(held, weight, call_site) }, \
+	.stacks = { #prefix "_leak_stacks", what " still held, by owner and call stack", \
+		    ROWS_OF(prefix##_leak_stack_row), .order = COLUMNS(held, weight, stack) }, \
+	.flames = { #prefix "_stacks", what " by task and call stack", ROWS_OF(flame_row), \
+		    .order = COLUMNS(allocated_bytes, allocations, stack) }
 
 struct allocator {
 	struct table_spec owners, callers, stacks, flames;
@@ -69,9 +76,7 @@ struct allocator {
 };
 
 static const struct allocator slab_allocator = {
-	LEAK_TABLES("slab", "Slab", SLAB_AMOUNTS, "held_weight"),
-	.flames = { "slab_stacks", "Slab by task and call stack",
-		    .order = "allocated_bytes,allocations,stack", COLUMNS(FLAME_COLUMNS) },
+	ALLOCATOR_TABLES(slab, "Slab", held_weight),
 	.free_events = "kfree or kmem_cache_free events",
 	.free_kind = EV_SLAB_FREE,
 	.visit_unconfirmed = slab_visit_unconfirmed,
@@ -81,9 +86,7 @@ static const struct allocator slab_allocator = {
 };
 
 static const struct allocator page_allocator = {
-	LEAK_TABLES("page", "Pages", PAGE_AMOUNTS, "held_pages"),
-	.flames = { "page_stacks", "Pages by task and call stack",
-		    .order = "allocated_bytes,allocations,stack", COLUMNS(FLAME_COLUMNS) },
+	ALLOCATOR_TABLES(page, "Pages", held_pages),
 	.free_events = "mm_page_free events",
 	.free_kind = EV_PAGE_FREE,
 	.visit_unconfirmed = pages_visit_unconfirmed,
@@ -176,7 +179,7 @@ static void spell_stack(struct buffer *into, struct stack stack, uint64_t call_s
 }
 
 /* Without a stack, the call site stands for it. */
-static void row_add_stack(struct row *row, struct leaks_state *state, const struct holding *holding)
+static const char *stack_text(struct leaks_state *state, const struct holding *holding)
 {
 	const struct origins *origins = state->holdings.origins;
 	const struct origin *origin = &origins->all.items[holding->origin];
@@ -194,10 +197,11 @@ static void row_add_stack(struct row *row, struct leaks_state *state, const stru
 		id = text.size ? intern_bytes(&state->stack_texts, text.data, text.size) : 0;
 		map_set(&state->text_of_stack, origin->stack, origin->site, id);
 	}
-
-	const char *whole = interned_text(&state->stack_texts, id);
-	ROW_ADD(row, cell_text(whole), cell_text(whole ? whole + strlen(whole) + 1 : NULL));
+	return interned_text(&state->stack_texts, id);
 }
+
+#define STACK_CELLS(text) \
+	.stack = cell_text(text), .label = cell_text((text) ? (text) + strlen(text) + 1 : NULL)
 
 static struct cell cell_bytes(const struct leaks_state *state, uint64_t amount)
 {
@@ -205,32 +209,44 @@ static struct cell cell_bytes(const struct leaks_state *state, uint64_t amount)
 					      : cell_unsigned(amount);
 }
 
+/* clang-format off */
+#define LEAK_CELLS \
+	TASK_CELLS(holdings->scope, holding->owner), .live_bytes = cell_bytes(state, holding->live), \
+	.unconfirmed_bytes = cell_bytes(state, holding->unconfirmed), \
+	.weight = cell_unsigned(holding->live), .weighted_age = cell_real(holding->weighted_age_ns), \
+	.age_max_ns = cell_unsigned(holding->oldest_ns), \
+	.held_series = holding_series(holdings, holding, true, table), \
+	.series = holding_series(holdings, holding, false, table), \
+	.step_ns = cell_unsigned(holdings->step_ns)
+#define SLAB_CELLS LEAK_CELLS, .live_objects = cell_unsigned(holding->pieces), .held_weight = held
+#define PAGE_CELLS LEAK_CELLS, .live_pages = cell_unsigned(holding->live), .held_pages = held
+#define ADD_LEAK(type, ...) \
+	(state->allocator->counts_pages ? TABLE_ADD(table, page_##type, PAGE_CELLS, __VA_ARGS__) \
+					: TABLE_ADD(table, slab_##type, SLAB_CELLS, __VA_ARGS__))
+/* clang-format on */
+
 static void add_leaks(struct leaks_state *state, struct table *table, const holding_list *list)
 {
 	const struct allocator *allocator = state->allocator;
 	const struct holdings *holdings = &state->holdings;
-	struct row row = { table };
 
 	VEC_FOR_EACH(holding, list) {
+		struct cell held = cell_unsigned(holding->live - holding->unconfirmed);
+
 		/* Stacks with equal names merge later, so those that have let go still count. */
-		if (!holding->live && (table->spec != &allocator->stacks || !holding->samples))
-			continue;
-		ROW_ADD(&row, TASK_CELLS(holdings->scope, holding->owner));
-		if (table->spec == &allocator->callers)
-			row_add_call_site(&row, holdings->scope,
-					  holdings->origins->all.items[holding->origin].call_site);
-		if (table->spec == &allocator->stacks)
-			row_add_stack(&row, state, holding);
-		ROW_ADD(&row, cell_bytes(state, holding->live),
-			cell_bytes(state, holding->unconfirmed),
-			cell_unsigned(allocator->counts_pages ? holding->live : holding->pieces),
-			cell_unsigned(holding->live - holding->unconfirmed),
-			cell_unsigned(holding->live), cell_real(holding->weighted_age_ns),
-			cell_unsigned(holding->oldest_ns),
-			holding_series(holdings, holding, true, table),
-			holding_series(holdings, holding, false, table),
-			cell_unsigned(holdings->step_ns));
-		row_finish(&row);
+		if (table->spec == &allocator->stacks && (holding->live || holding->samples)) {
+			const char *stack = stack_text(state, holding);
+
+			ADD_LEAK(leak_stack_row, STACK_CELLS(stack));
+		} else if (table->spec == &allocator->callers && holding->live) {
+			struct call_site_row site = describe_call_site(
+				table, holdings->scope,
+				holdings->origins->all.items[holding->origin].call_site);
+
+			ADD_LEAK(leak_caller_row, CALL_SITE_CELLS(site));
+		} else if (holding->live) {
+			ADD_LEAK(leak_owner_row);
+		}
 	}
 }
 
@@ -246,7 +262,7 @@ static void add_grouped_leaks(struct leaks_state *state, struct table *table,
 
 static void drop_rows_that_hold_nothing(struct table *table)
 {
-	int weight_at = table_find_column(table, "weight");
+	int weight_at = table_find_column(table, COLUMN(weight));
 	size_t kept = 0;
 
 	for (size_t row = 0; row < table->row_count; row++)
@@ -293,7 +309,7 @@ static void report_leak_table(struct leaks_state *state, const struct table_spec
 				  spec == &allocator->owners ? BY_OWNER : BY_OWNER_AND_SITE);
 	}
 	if (spec == &allocator->callers)
-		make_room_for_source(scope, table, "held_series");
+		make_room_for_source(scope, table, COLUMN(held_series));
 	if (table->row_count && spec != &allocator->owners)
 		warn_if_nameless(scope);
 }
@@ -331,19 +347,20 @@ static void report_flames(void *opaque)
 	struct leaks_state *state = opaque;
 	const struct allocator *allocator = state->allocator;
 	struct scope *scope = state->holdings.scope;
-	struct row row = { scope_table(scope, &allocator->flames) };
+	struct table *table = scope_table(scope, &allocator->flames);
 	bool has_frees = scope_recorded(scope, allocator->free_kind);
 
 	holdings_finish(&state->holdings);
 	find_unconfirmed(state);
 	VEC_FOR_EACH(holding, &state->holdings.all) {
-		ROW_ADD(&row, TASK_CELLS(scope, holding->owner));
-		row_add_stack(&row, state, holding);
-		ROW_ADD(&row, cell_unsigned(holding->allocations),
-			cell_bytes(state, holding->allocated),
-			cell_if(has_frees, cell_bytes(state, holding->live)),
-			cell_if(has_frees, cell_bytes(state, holding->unconfirmed)));
-		row_finish(&row);
+		const char *stack = stack_text(state, holding);
+
+		TABLE_ADD(table, flame_row, TASK_CELLS(scope, holding->owner), STACK_CELLS(stack),
+			  .allocations = cell_unsigned(holding->allocations),
+			  .allocated_bytes = cell_bytes(state, holding->allocated),
+			  .live_bytes = cell_if(has_frees, cell_bytes(state, holding->live)),
+			  .unconfirmed_bytes =
+				  cell_if(has_frees, cell_bytes(state, holding->unconfirmed)));
 	}
 	scope_merge_last_table(scope);
 	if (lacks_stacks(state))

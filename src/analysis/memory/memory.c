@@ -1,9 +1,6 @@
 #include "analysis/memory/memory.h"
 
-#include <assert.h>
 #include <inttypes.h>
-
-#include "base/text.h"
 
 void warn_if_nameless(struct scope *scope)
 {
@@ -30,40 +27,31 @@ void warn_of_unknown_page_size(struct scope *scope)
 			   "--page-size");
 }
 
-void row_add_cells(struct row *row, const struct cell *cells, size_t count)
+struct call_site_row describe_call_site(struct table *owner, const struct scope *scope,
+					uint64_t address)
 {
-	assert(row->count + count <= MOST_ROW_CELLS);
-	memcpy(row->cells + row->count, cells, count * sizeof(*cells));
-	row->count += count;
-}
+	if (!address)
+		return (struct call_site_row){ 0 };
 
-void row_add_call_site(struct row *row, const struct scope *scope, uint64_t address)
-{
 	struct symbols *symbols = scope_symbols(scope);
 	CLEANUP(freep) char *hex = memory_format("0x%" PRIx64, address);
-	const char *name = address ? symbols_describe(symbols, address) : NULL;
+	struct cell name = table_own(owner, cell_text(symbols_describe(symbols, address)));
 
-	ROW_ADD(row,
-		cell_if(is_real_address(&scope->model->info->symbols, address),
-			cell_unsigned(address)),
-		table_own(row->table, cell_text(name)),
-		cell_text(address ? symbols_find(symbols, address).module : NULL),
-		table_own(row->table, cell_if(address, cell_text(name ?: hex))),
-		table_own(row->table,
-			  cell_text(address ? symbols_source_line(symbols, address) : NULL)));
+	return (struct call_site_row){
+		.call_site = cell_if(is_real_address(&scope->model->info->symbols, address),
+				     cell_unsigned(address)),
+		.symbol = name,
+		.module = cell_text(symbols_find(symbols, address).module),
+		.label = name.type ? name : table_own(owner, cell_text(hex)),
+		.source = table_own(owner, cell_text(symbols_source_line(symbols, address))),
+	};
 }
 
 void make_room_for_source(const struct scope *scope, struct table *table, const char *names)
 {
 	VEC_FOR_EACH(column, &table->columns)
-		if (scope->symbol_files->vmlinux && text_in_words(column->name, names))
+		if (scope->symbol_files->vmlinux && column_is_among(column, names))
 			column->level = LEVEL_WIDE;
-}
-
-void row_finish(struct row *row)
-{
-	table_add_row(row->table, row->cells, row->count);
-	row->count = 0;
 }
 
 struct table *scope_merge_last_table(struct scope *scope)

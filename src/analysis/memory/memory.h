@@ -38,34 +38,22 @@ static inline struct cell cell_page_bytes(const struct scope *scope, uint64_t pa
 /* clang-format off */
 #define CALL_SITE_COLUMNS CALL_SITE_COLUMNS_AS(RULE_KEY)
 #define CALL_SITE_COLUMNS_AS(rule) \
-	{ "call_site", "ADDRESS", UNIT_ADDRESS, rule, LEVEL_WIDE }, \
-	{ "symbol", NULL, UNIT_TEXT, rule, LEVEL_WIDE }, \
-	{ "module", "MODULE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE }, \
-	{ "label", "CALL SITE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }, \
-	{ "source", "SOURCE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }
+	(call_site, "ADDRESS", UNIT_ADDRESS, rule, LEVEL_WIDE), \
+	(symbol, NULL, UNIT_TEXT, rule, LEVEL_WIDE), \
+	(module, "MODULE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE), \
+	(label, "CALL SITE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT), \
+	(source, "SOURCE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT)
+#define CALL_SITE_CELLS(site) \
+	.call_site = (site).call_site, .symbol = (site).symbol, .module = (site).module, \
+	.label = (site).label, .source = (site).source
+ROW_TYPE(call_site_row, CALL_SITE_COLUMNS);
 /* clang-format on */
 
-/* A row that is put together from runs of cells. */
-#define MOST_ROW_CELLS 40
-
-struct row {
-	struct table *table;
-	size_t count;
-	struct cell cells[MOST_ROW_CELLS];
-};
-
-void row_add_cells(struct row *row, const struct cell *cells, size_t count);
-#define ROW_ADD(row, ...)                                       \
-	do {                                                    \
-		const struct cell cells_[] = { __VA_ARGS__ };   \
-		row_add_cells(row, cells_, ARRAY_SIZE(cells_)); \
-	} while (0)
-/* The cells of CALL_SITE_COLUMNS; an address of 0 is unknown. */
-void row_add_call_site(struct row *row, const struct scope *scope, uint64_t address);
+/* An address of 0 is unknown. `owner` keeps the texts. */
+struct call_site_row describe_call_site(struct table *owner, const struct scope *scope,
+					uint64_t address);
 /* With a vmlinux, text has a column of source lines, and leaves out these instead. */
 void make_room_for_source(const struct scope *scope, struct table *table, const char *names);
-/* Adds it to its table, and starts the next. */
-void row_finish(struct row *row);
 
 /* Merges the rows of the scope's newest table that have equal keys, and gives that table. */
 struct table *scope_merge_last_table(struct scope *scope);

@@ -4,16 +4,9 @@
 #include "model/memory/pages.h"
 
 /* clang-format off */
-static const struct table_spec frames_table = {
-	"page_frames", "Pages by first frame, with the latest call site",
-	.order = "live_pages,allocated_pages,frame,page,order,migrate_type,gfp_flags",
-	COLUMNS({ "frame", "PFN", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "page", "PAGE", UNIT_ADDRESS, RULE_KEY, LEVEL_TEXT },
-		ORDER_COLUMNS, GFP_COLUMNS(LEVEL_TEXT), CALL_SITE_COLUMNS_AS(RULE_SAME),
-		{ "allocations", "ALLOCS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "allocated_pages", "PAGES", UNIT_PAGES, RULE_SUM, LEVEL_WIDE },
-		{ "live_allocations", "LIVE BLOCKS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "live_pages", "LIVE", UNIT_PAGES, RULE_SUM, LEVEL_TEXT }),
+const struct table_spec page_frames_table = {
+	"page_frames", "Pages by first frame, with the latest call site", ROWS_OF(page_frame_row),
+	.order = COLUMNS(live_pages, allocated_pages, frame, page, order, migrate_type, gfp_flags),
 };
 /* clang-format on */
 
@@ -78,29 +71,32 @@ static void add_live(void *opaque, uint64_t frame, const struct allocation *bloc
 static void report(void *opaque)
 {
 	struct frames_state *state = opaque;
-	struct row row = { scope_table(state->scope, &frames_table) };
+	struct table *table = scope_table(state->scope, &page_frames_table);
 	bool are_pointers = state->model->frames_are_pointers;
 
 	pages_visit_live(state->model, add_live, state);
 	VEC_FOR_EACH(usage, &state->frames) {
 		const struct origin *origin = &state->model->origins.all.items[usage->latest];
 		uint64_t frame = usage->key.major;
+		struct call_site_row site =
+			describe_call_site(table, state->scope, origin->call_site);
 
-		ROW_ADD(&row, cell_if(!are_pointers, cell_unsigned(frame)),
-			cell_if(are_pointers, cell_unsigned(frame * PAGE_POINTER_UNIT_BYTES)));
-		row_add_order(&row, origin);
-		row_add_gfp(&row, state->scope, origin->gfp_flags);
-		row_add_call_site(&row, state->scope, origin->call_site);
-		ROW_ADD(&row, cell_unsigned(usage->allocations),
-			cell_unsigned(usage->allocated_pages),
-			cell_unsigned(usage->live_pages != 0), cell_unsigned(usage->live_pages));
-		row_finish(&row);
+		TABLE_ADD(table, page_frame_row,
+			  .frame = cell_if(!are_pointers, cell_unsigned(frame)),
+			  .page = cell_if(are_pointers,
+					  cell_unsigned(frame * PAGE_POINTER_UNIT_BYTES)),
+			  ORDER_CELLS(table, origin),
+			  GFP_CELLS(table, state->scope->model->info, origin->gfp_flags),
+			  CALL_SITE_CELLS(site), .allocations = cell_unsigned(usage->allocations),
+			  .allocated_pages = cell_unsigned(usage->allocated_pages),
+			  .live_allocations = cell_unsigned(usage->live_pages != 0),
+			  .live_pages = cell_unsigned(usage->live_pages));
 	}
 	if (state->model->origins.stacks.entries.count)
 		warn_if_nameless(state->scope);
 	if (scope_recorded(state->scope, EV_PAGE_FREE))
 		return;
-	table_blank(row.table, "live_allocations live_pages");
+	table_blank(table, COLUMNS(live_allocations, live_pages));
 	scope_warn_not_recorded(state->scope, "pages", "mm_page_free events",
 				"what is freed and what is live are unknown");
 }
@@ -123,7 +119,7 @@ const struct analysis page_frames_analysis = {
 	.events = "mm_page_alloc events",
 	.needs = KINDS(EV_PAGE_ALLOC),
 	.parts = PARTS(&pages_part),
-	.tables = TABLES({ &frames_table, VIEW_BY_NAME }),
+	.tables = TABLES({ &page_frames_table, VIEW_BY_NAME }),
 	.adjust_reading = read_stacks,
 	.prepare = scope_open_symbols,
 	.state_size = sizeof(struct frames_state),

@@ -5,69 +5,42 @@
 #include "base/sparse.h"
 #include "model/memory/pages.h"
 
+#define LIVE_FIRST held_pages, live_pages, allocated_pages
+
 /* clang-format off */
-#define USAGE_COLUMNS(level) \
-	{ "allocations", "ALLOCS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
-	{ "failures", "FAILED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }, \
-	{ "allocated_pages", "PAGES", UNIT_PAGES, RULE_SUM, LEVEL_TEXT }, \
-	{ "allocated_bytes", "ALLOCATED", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, \
-	{ "frees", "FREES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
-	{ "freed_pages", "FREED", UNIT_PAGES, RULE_SUM, level }, \
-	{ "released_pages", "RELEASED", UNIT_PAGES, RULE_SUM, LEVEL_WIDE }, \
-	{ "retired_pages", "RETIRED", UNIT_PAGES, RULE_SUM, LEVEL_WIDE }, \
-	{ "peak_pages", "PEAK", UNIT_PAGES, RULE_PEAK, level }, \
-	{ "live_allocations", "LIVE BLOCKS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
-	{ "live_pages", "LIVE", UNIT_PAGES, RULE_SUM, LEVEL_TEXT }, \
-	{ "unconfirmed_pages", "UNCONFIRMED", UNIT_PAGES, RULE_SUM, LEVEL_TEXT, \
-	  .shown_unless_zero = true }, \
-	{ "held_pages", "HELD PAGES", UNIT_PAGES, RULE_DIFFERENCE, LEVEL_WIDE, "live_pages", \
-	  "unconfirmed_pages" }, \
-	{ "live_bytes", "LIVE SIZE", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, .has_bar = true }, \
-	{ "unconfirmed_bytes", "UNCONFIRMED SIZE", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, \
-	HELD_COLUMN(LEVEL_WIDE)
-
-#define LIVE_FIRST "held_pages,live_pages,allocated_pages"
-
-static const struct table_spec threads_table = {
-	"page_threads", "Pages by task", .order = LIVE_FIRST,
-	COLUMNS(TASK_COLUMNS, USAGE_COLUMNS(LEVEL_TEXT)),
+const struct table_spec page_threads_table = {
+	"page_threads", "Pages by task", ROWS_OF(page_thread_row), .order = COLUMNS(LIVE_FIRST),
 };
 
-static const struct table_spec callers_table = {
-	"page_callers", "Pages by call site", .order = LIVE_FIRST ",call_site",
-	COLUMNS(CALL_SITE_COLUMNS, USAGE_COLUMNS(LEVEL_WIDE)),
+const struct table_spec page_callers_table = {
+	"page_callers", "Pages by call site", ROWS_OF(page_caller_row),
+	.order = COLUMNS(LIVE_FIRST, call_site),
 };
 
-static const struct table_spec orders_table = {
-	"page_orders", "Pages by order and migrate type", .order = LIVE_FIRST ",order,migrate_type",
-	COLUMNS(ORDER_COLUMNS, USAGE_COLUMNS(LEVEL_WIDE)),
+const struct table_spec page_orders_table = {
+	"page_orders", "Pages by order and migrate type", ROWS_OF(page_order_row),
+	.order = COLUMNS(LIVE_FIRST, order, migrate_type),
 };
 
-static const struct table_spec flags_table = {
-	"page_flags", "Pages by GFP flags", .order = LIVE_FIRST ",gfp_flags",
-	COLUMNS(GFP_COLUMNS(LEVEL_WIDE), { "label", "GFP", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
-		USAGE_COLUMNS(LEVEL_WIDE)),
+const struct table_spec page_flags_table = {
+	"page_flags", "Pages by GFP flags", ROWS_OF(page_flags_row),
+	.order = COLUMNS(LIVE_FIRST, gfp_flags),
 };
 
-static const struct table_spec requests_table = {
-	"page_requests", "Pages by call site and request",
-	.order = LIVE_FIRST ",call_site,order,migrate_type,gfp_flags",
-	COLUMNS(CALL_SITE_COLUMNS, ORDER_COLUMNS, GFP_COLUMNS(LEVEL_TEXT), USAGE_COLUMNS(LEVEL_WIDE)),
+const struct table_spec page_requests_table = {
+	"page_requests", "Pages by call site and request", ROWS_OF(page_request_row),
+	.order = COLUMNS(LIVE_FIRST, call_site, order, migrate_type, gfp_flags),
 };
 
-static const struct table_spec totals_table = {
-	"page_totals", "All pages", .shape = SHAPE_TOTALS,
-	COLUMNS(USAGE_COLUMNS(LEVEL_TEXT),
-		{ "failed_pages", "FAILED PAGES", UNIT_PAGES, RULE_SUM, LEVEL_WIDE },
-		{ "unmatched_frees", "UNMATCHED FREES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "unmatched_pages", "UNMATCHED PAGES", UNIT_PAGES, RULE_SUM, LEVEL_WIDE },
-		{ "page_size_bytes", "PAGE SIZE", UNIT_BYTES, RULE_SAME, LEVEL_TEXT }),
+const struct table_spec page_totals_table = {
+	"page_totals", "All pages", ROWS_OF(page_totals_row), .shape = SHAPE_TOTALS,
 };
 /* clang-format on */
 
 #define COLUMNS_FROM_FREES                                                                 \
-	"frees freed_pages released_pages retired_pages peak_pages live_pages live_bytes " \
-	"unconfirmed_pages unconfirmed_bytes live_allocations unmatched_frees unmatched_pages"
+	COLUMNS(frees, freed_pages, released_pages, retired_pages, peak_pages, live_pages, \
+		live_bytes, unconfirmed_pages, unconfirmed_bytes, live_allocations,        \
+		unmatched_frees, unmatched_pages)
 
 struct usage {
 	uint64_t allocations, allocated_pages;
@@ -229,43 +202,50 @@ static void add_usage(struct usage *sum, const struct usage *part)
 	sum->unconfirmed_pages += part->unconfirmed_pages;
 }
 
-static void row_add_usage(struct row *row, const struct scope *scope, const struct usage *usage)
-{
-	ROW_ADD(row, cell_unsigned(usage->allocations), cell_unsigned(usage->failures),
-		cell_unsigned(usage->allocated_pages),
-		cell_page_bytes(scope, usage->allocated_pages), cell_unsigned(usage->frees),
-		cell_unsigned(usage->freed_pages), cell_unsigned(usage->released_pages),
-		cell_unsigned(usage->retired_pages), cell_unsigned(usage->pages.peak),
-		cell_unsigned(usage->live_allocations), cell_unsigned(usage->pages.live),
-		cell_unsigned(usage->unconfirmed_pages), cell_page_bytes(scope, usage->pages.live),
-		cell_page_bytes(scope, usage->unconfirmed_pages));
-}
+/* clang-format off */
+#define USAGE_CELLS(scope, usage) \
+	.allocations = cell_unsigned((usage)->allocations), \
+	.failures = cell_unsigned((usage)->failures), \
+	.allocated_pages = cell_unsigned((usage)->allocated_pages), \
+	.allocated_bytes = cell_page_bytes(scope, (usage)->allocated_pages), \
+	.frees = cell_unsigned((usage)->frees), \
+	.freed_pages = cell_unsigned((usage)->freed_pages), \
+	.released_pages = cell_unsigned((usage)->released_pages), \
+	.retired_pages = cell_unsigned((usage)->retired_pages), \
+	.peak_pages = cell_unsigned((usage)->pages.peak), \
+	.live_allocations = cell_unsigned((usage)->live_allocations), \
+	.live_pages = cell_unsigned((usage)->pages.live), \
+	.unconfirmed_pages = cell_unsigned((usage)->unconfirmed_pages), \
+	.live_bytes = cell_page_bytes(scope, (usage)->pages.live), \
+	.unconfirmed_bytes = cell_page_bytes(scope, (usage)->unconfirmed_pages)
+/* clang-format on */
 
 static void report_tasks(struct pages_state *state)
 {
 	struct scope *scope = state->scope;
-	struct row row = { scope_table(scope, &threads_table) };
+	struct table *table = scope_table(scope, &page_threads_table);
 	struct usage all = { .pages.peak = state->pages.peak };
 
 	SPARSE_FOR_EACH(task, &state->tasks) {
-		if (!is_used(SPARSE_AT(&state->tasks, task)))
+		const struct usage *usage = SPARSE_AT(&state->tasks, task);
+
+		if (!is_used(usage))
 			continue;
-		add_usage(&all, SPARSE_AT(&state->tasks, task));
-		ROW_ADD(&row, TASK_CELLS(scope, task));
-		row_add_usage(&row, scope, SPARSE_AT(&state->tasks, task));
-		row_finish(&row);
+		add_usage(&all, usage);
+		TABLE_ADD(table, page_thread_row, TASK_CELLS(scope, task),
+			  USAGE_CELLS(scope, usage));
 	}
-	row.table = scope_table(scope, &totals_table);
-	row_add_usage(&row, scope, &all);
-	ROW_ADD(&row, cell_unsigned(state->failed_pages), cell_unsigned(state->unmatched_frees),
-		cell_unsigned(state->unmatched_pages), cell_page_bytes(scope, 1));
-	row_finish(&row);
+	TABLE_ADD(scope_table(scope, &page_totals_table), page_totals_row, USAGE_CELLS(scope, &all),
+		  .failed_pages = cell_unsigned(state->failed_pages),
+		  .unmatched_frees = cell_unsigned(state->unmatched_frees),
+		  .unmatched_pages = cell_unsigned(state->unmatched_pages),
+		  .page_size_bytes = cell_page_bytes(scope, 1));
 }
 
 static void report_callers(struct pages_state *state)
 {
 	struct scope *scope = state->scope;
-	struct row row = { scope_table(scope, &callers_table) };
+	struct table *table = scope_table(scope, &page_callers_table);
 	KEYED(struct {
 		struct key key;
 		struct usage usage;
@@ -273,7 +253,7 @@ static void report_callers(struct pages_state *state)
 	sites = { 0 };
 
 	if (!state->model->origins.stacks.entries.count && state->model->origins.all.count) {
-		row.table->is_unrecorded = true;
+		table->is_unrecorded = true;
 		if (scope->plan->tables.count == 1)
 			warn_of_no_stacks(scope, "pages have no call sites");
 		return;
@@ -289,9 +269,10 @@ static void report_callers(struct pages_state *state)
 		site->pages.peak = VEC_REACH(&state->sites, origin->site)->peak;
 	}
 	VEC_FOR_EACH(site, &sites) {
-		row_add_call_site(&row, scope, site->key.major);
-		row_add_usage(&row, scope, &site->usage);
-		row_finish(&row);
+		struct call_site_row where = describe_call_site(table, scope, site->key.major);
+
+		TABLE_ADD(table, page_caller_row, CALL_SITE_CELLS(where),
+			  USAGE_CELLS(scope, &site->usage));
 	}
 	if (sites.count)
 		warn_if_nameless(scope);
@@ -301,29 +282,37 @@ static void report_callers(struct pages_state *state)
 static void report_origins(struct pages_state *state, const struct table_spec *spec)
 {
 	struct scope *scope = state->scope;
+	const struct trace_info *info = scope->model->info;
 
 	if (!scope_wants(scope, spec))
 		return;
 
-	struct row row = { scope_table(scope, spec) };
+	struct table *table = scope_table(scope, spec);
 	for (origin_id id = 1; id < state->origins.count; id++) {
 		const struct origin *origin = &state->model->origins.all.items[id];
+		const struct usage *usage = &state->origins.items[id];
 
-		if (!is_used(&state->origins.items[id]))
+		if (!is_used(usage))
 			continue;
-		if (spec == &requests_table)
-			row_add_call_site(&row, scope, origin->call_site);
-		if (spec != &flags_table)
-			row_add_order(&row, origin);
-		if (spec != &orders_table)
-			row_add_gfp(&row, scope, origin->gfp_flags);
-		if (spec == &flags_table)
-			row_add_gfp_label(&row, scope, origin->gfp_flags);
-		row_add_usage(&row, scope, &state->origins.items[id]);
-		row_finish(&row);
+		if (spec == &page_orders_table) {
+			TABLE_ADD(table, page_order_row, ORDER_CELLS(table, origin),
+				  USAGE_CELLS(scope, usage));
+		} else if (spec == &page_flags_table) {
+			TABLE_ADD(table, page_flags_row, GFP_CELLS(table, info, origin->gfp_flags),
+				  .label = cell_gfp_names(table, info, origin->gfp_flags, true),
+				  USAGE_CELLS(scope, usage));
+		} else {
+			struct call_site_row site =
+				describe_call_site(table, scope, origin->call_site);
+
+			TABLE_ADD(table, page_request_row, CALL_SITE_CELLS(site),
+				  ORDER_CELLS(table, origin),
+				  GFP_CELLS(table, info, origin->gfp_flags),
+				  USAGE_CELLS(scope, usage));
+		}
 	}
 	scope_merge_last_table(scope);
-	if (spec == &requests_table && state->model->origins.stacks.entries.count)
+	if (spec == &page_requests_table && state->model->origins.stacks.entries.count)
 		warn_if_nameless(scope);
 }
 
@@ -338,11 +327,11 @@ static void report(void *opaque)
 		warn_of_doubts(scope, pages_visit_unconfirmed(scope, count_unconfirmed, state) &
 					      DOUBT_OTHER_TASKS);
 	report_tasks(state);
-	if (scope_wants(scope, &callers_table))
+	if (scope_wants(scope, &page_callers_table))
 		report_callers(state);
-	report_origins(state, &orders_table);
-	report_origins(state, &flags_table);
-	report_origins(state, &requests_table);
+	report_origins(state, &page_orders_table);
+	report_origins(state, &page_flags_table);
+	report_origins(state, &page_requests_table);
 	warn_of_unknown_page_size(scope);
 	if (scope_recorded(scope, EV_PAGE_FREE))
 		return;
@@ -355,7 +344,7 @@ static void report(void *opaque)
 static void adjust_reading(const struct scope *scope, struct read_request *reading)
 {
 	reading->stacks |=
-		scope_wants(scope, &callers_table) || scope_wants(scope, &requests_table);
+		scope_wants(scope, &page_callers_table) || scope_wants(scope, &page_requests_table);
 }
 
 static void deinit(void *opaque)
@@ -378,12 +367,13 @@ const struct analysis pages_analysis = {
 	.events = "mm_page_alloc events",
 	.needs = KINDS(EV_PAGE_ALLOC),
 	.parts = PARTS(&pages_part),
-	.tables = TABLES({ &threads_table, VIEW_MAIN, true }, { &callers_table, VIEW_MAIN },
-			 { &orders_table, VIEW_MAIN }, { &flags_table, VIEW_MAIN },
-			 { &totals_table, VIEW_MAIN, true }, { &requests_table, VIEW_BY_NAME }),
-	.panels = PANELS({ "Pages still held", &totals_table,
+	.tables = TABLES({ &page_threads_table, VIEW_MAIN, true },
+			 { &page_callers_table, VIEW_MAIN }, { &page_orders_table, VIEW_MAIN },
+			 { &page_flags_table, VIEW_MAIN }, { &page_totals_table, VIEW_MAIN, true },
+			 { &page_requests_table, VIEW_BY_NAME }),
+	.panels = PANELS({ "Pages still held", &page_totals_table,
 			   "{held_pages} held[, {held_bytes}][; {unconfirmed_pages} unconfirmed]",
-			   &threads_table, "{comm}[ {tid}]", "held_pages" }),
+			   &page_threads_table, "{comm}[ {tid}]", "held_pages" }),
 	.adjust_reading = adjust_reading,
 	.prepare = scope_open_symbols,
 	.state_size = sizeof(struct pages_state),

@@ -6,52 +6,58 @@
 
 /* clang-format off */
 #define STALL_COLUMNS \
-	{ "stalls", "STALLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
-	{ "stall_ns", "STALLED", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true }, \
-	{ "stall_max_ns", "LONGEST", UNIT_NS, RULE_MAX, LEVEL_TEXT }, \
-	{ "reclaim_ns", "RECLAIM", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
-	{ "cgroup_reclaim_ns", "CGROUP", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
-	{ "compaction_ns", "COMPACT", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
-	{ "reclaimed_pages", "PAGES", UNIT_PAGES, RULE_SUM, LEVEL_WIDE }
+	(stalls, "STALLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT), \
+	(stall_ns, "STALLED", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true), \
+	(stall_max_ns, "LONGEST", UNIT_NS, RULE_MAX, LEVEL_TEXT), \
+	(reclaim_ns, "RECLAIM", UNIT_NS, RULE_SUM, LEVEL_TEXT), \
+	(cgroup_reclaim_ns, "CGROUP", UNIT_NS, RULE_SUM, LEVEL_TEXT), \
+	(compaction_ns, "COMPACT", UNIT_NS, RULE_SUM, LEVEL_TEXT), \
+	(reclaimed_pages, "PAGES", UNIT_PAGES, RULE_SUM, LEVEL_WIDE)
 
+ROW_TYPE(pressure_thread_row, TASK_COLUMNS, STALL_COLUMNS);
 static const struct table_spec threads_table = {
-	"pressure_threads", "Stalls for memory, by task", .order = "stall_ns",
-	COLUMNS(TASK_COLUMNS, STALL_COLUMNS),
+	"pressure_threads", "Stalls for memory, by task", ROWS_OF(pressure_thread_row),
+	.order = COLUMNS(stall_ns),
 };
 
+ROW_TYPE(pressure_totals_row, STALL_COLUMNS,
+	(kswapd_ns, "KSWAPD", UNIT_NS, RULE_SUM, LEVEL_TEXT),
+	(background_compaction_ns, "KCOMPACTD", UNIT_NS, RULE_SUM, LEVEL_TEXT),
+	(oom_kills, "OOM KILLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT));
 static const struct table_spec totals_table = {
-	"pressure_totals", "All memory pressure", .shape = SHAPE_TOTALS,
-	COLUMNS(STALL_COLUMNS,
-		{ "kswapd_ns", "KSWAPD", UNIT_NS, RULE_SUM, LEVEL_TEXT },
-		{ "background_compaction_ns", "KCOMPACTD", UNIT_NS, RULE_SUM, LEVEL_TEXT },
-		{ "oom_kills", "OOM KILLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }),
+	"pressure_totals", "All memory pressure", ROWS_OF(pressure_totals_row),
+	.shape = SHAPE_TOTALS,
 };
 
+ROW_TYPE(kswapd_row,
+	(node, "NODE", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	(requests, "REQUESTS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(wakeups, "WAKE-UPS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(passes, "PASSES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(awake_ns, "AWAKE", UNIT_NS, RULE_SUM, LEVEL_TEXT),
+	(window_ns, NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN),
+	(share, "SHARE", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, COLUMN(awake_ns),
+	 COLUMN(window_ns), .has_bar = true));
 static const struct table_spec kswapd_table = {
-	"kswapd", "Reclaim in the background, by kswapd", .order = "awake_ns,node",
-	COLUMNS({ "node", "NODE", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "requests", "REQUESTS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "wakeups", "WAKE-UPS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "passes", "PASSES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "awake_ns", "AWAKE", UNIT_NS, RULE_SUM, LEVEL_TEXT },
-		{ "window_ns", NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN },
-		{ "share", "SHARE", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "awake_ns", "window_ns",
-		  .has_bar = true }),
+	"kswapd", "Reclaim in the background, by kswapd", ROWS_OF(kswapd_row),
+	.order = COLUMNS(awake_ns, node),
 };
 
+ROW_TYPE(oom_kill_row,
+	(time_ns, "TIME", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT),
+	LOG_TASK_COLUMNS,
+	(trigger_tid, "TRIGGER TID", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	(trigger_comm, "TRIGGER COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT));
 static const struct table_spec kills_table = {
-	"oom_kills", "Killed for lack of memory", .order = "time_ns",
-	COLUMNS({ "time_ns", "TIME", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT },
-		LOG_TASK_COLUMNS,
-		{ "trigger_tid", "TRIGGER TID", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "trigger_comm", "TRIGGER COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }),
+	"oom_kills", "Killed for lack of memory", ROWS_OF(oom_kill_row), .order = COLUMNS(time_ns),
 };
 
+ROW_TYPE(stall_log_row, LATENCY_ROW_COLUMNS, LOG_TASK_COLUMNS,
+	(cpu, "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	(reclaimed_pages, "PAGES", UNIT_PAGES, RULE_SUM, LEVEL_TEXT));
 static const struct latency_spec latencies = {
 	.classes = { "reclaim", "cgroup", "compact" },
-	LATENCY_TABLES("stall", "Stalls for memory", "stalls for memory", LOG_TASK_COLUMNS,
-		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "reclaimed_pages", "PAGES", UNIT_PAGES, RULE_SUM, LEVEL_TEXT }),
+	LATENCY_TABLES("stall", "Stalls for memory", "stalls for memory", stall_log_row),
 };
 /* clang-format on */
 
@@ -112,10 +118,10 @@ static void on_stall(void *opaque, const void *notice)
 	count_stall(SPARSE_AT(&state->tasks, stall->task), stall, ns);
 	count_stall(&state->all, stall, ns);
 	histogram_add(&state->views.classes[stall->kind], ns);
-	LATENCY_ROW(
-		&state->views, stall->kind, stall->begin_ns, ns, LOG_TASK_CELLS(model, stall->task),
-		cell_cpu(stall->cpu),
-		cell_if(stall->kind != STALL_COMPACTION, cell_unsigned(stall->reclaimed_pages)));
+	LATENCY_ROW(&state->views, stall_log_row, stall->kind, stall->begin_ns, ns,
+		    LOG_TASK_CELLS(model, stall->task), .cpu = cell_cpu(stall->cpu),
+		    .reclaimed_pages = cell_if(stall->kind != STALL_COMPACTION,
+					       cell_unsigned(stall->reclaimed_pages)));
 }
 
 static void count_spell(struct pressure_state *state, const struct kswapd_spell *spell,
@@ -153,33 +159,34 @@ static void on_oom_kill(void *opaque, const void *notice)
 	const char *comm = model_at(model, kill->event->subject.comm);
 
 	if (selects_for_machine(state->scope, kill->task, kill->event->cpu))
-		TABLE_ADD(state->kills, cell_unsigned(model->now_ns),
-			  cell_id(kill->event->subject.tid), cell_id(victim->pid),
-			  cell_text(comm || !kill->task ? comm : victim->comm),
-			  cell_id(trigger->tid), cell_text(trigger->comm));
+		TABLE_ADD(state->kills, oom_kill_row, .time_ns = cell_unsigned(model->now_ns),
+			  .tid = cell_id(kill->event->subject.tid), .pid = cell_id(victim->pid),
+			  .comm = cell_text(comm || !kill->task ? comm : victim->comm),
+			  .trigger_tid = cell_id(trigger->tid),
+			  .trigger_comm = cell_text(trigger->comm));
 }
 
-static bool has_stalls_of(const struct pressure_state *state, enum stall_kind kind)
+static struct cell cell_stall_ns(const struct pressure_state *state, enum stall_kind kind,
+				 uint64_t ns)
 {
-	return !state->views.is_unrecorded[kind];
+	return cell_if(!state->views.is_unrecorded[kind], cell_unsigned(ns));
 }
 
-static void row_add_stalls(struct row *row, const struct pressure_state *state,
-			   const struct stalls *stalls)
-{
-	bool has_any = scope_recorded(state->scope, EV_STALL_END);
-
-	ROW_ADD(row, cell_if(has_any, cell_unsigned(stalls->count)),
-		cell_if(has_any,
-			cell_unsigned(stalls->ns[STALL_RECLAIM] + stalls->ns[STALL_CGROUP_RECLAIM] +
-				      stalls->ns[STALL_COMPACTION])),
-		cell_if(stalls->count, cell_unsigned(stalls->longest_ns)));
-	for (int kind = 0; kind < STALL_KIND_COUNT; kind++)
-		ROW_ADD(row, cell_if(has_stalls_of(state, kind), cell_unsigned(stalls->ns[kind])));
-	ROW_ADD(row, cell_if(has_stalls_of(state, STALL_RECLAIM) ||
-				     has_stalls_of(state, STALL_CGROUP_RECLAIM),
-			     cell_unsigned(stalls->reclaimed_pages)));
-}
+/* clang-format off */
+#define STALL_CELLS(state, of) \
+	.stalls = cell_if(scope_recorded((state)->scope, EV_STALL_END), cell_unsigned((of)->count)), \
+	.stall_ns = cell_if(scope_recorded((state)->scope, EV_STALL_END), \
+			    cell_unsigned((of)->ns[STALL_RECLAIM] + (of)->ns[STALL_CGROUP_RECLAIM] + \
+					  (of)->ns[STALL_COMPACTION])), \
+	.stall_max_ns = cell_if((of)->count, cell_unsigned((of)->longest_ns)), \
+	.reclaim_ns = cell_stall_ns(state, STALL_RECLAIM, (of)->ns[STALL_RECLAIM]), \
+	.cgroup_reclaim_ns = cell_stall_ns(state, STALL_CGROUP_RECLAIM, \
+					   (of)->ns[STALL_CGROUP_RECLAIM]), \
+	.compaction_ns = cell_stall_ns(state, STALL_COMPACTION, (of)->ns[STALL_COMPACTION]), \
+	.reclaimed_pages = cell_if(!(state)->views.is_unrecorded[STALL_RECLAIM] || \
+				   !(state)->views.is_unrecorded[STALL_CGROUP_RECLAIM], \
+				   cell_unsigned((of)->reclaimed_pages))
+/* clang-format on */
 
 /* Gives the time that it was awake on all nodes. */
 static struct cell report_kswapd(struct pressure_state *state)
@@ -200,12 +207,12 @@ static struct cell report_kswapd(struct pressure_state *state)
 
 		awake_ns += load->awake_ns;
 		if (load->requests || load->passes || load->awake_ns)
-			TABLE_ADD(table, cell_unsigned(node),
-				  cell_if(has_requests, cell_unsigned(load->requests)),
-				  cell_if(has_wakes, cell_unsigned(load->wakeups)),
-				  cell_if(has_wakes, cell_unsigned(load->passes)),
-				  cell_if(has_spells, cell_unsigned(load->awake_ns)),
-				  cell_unsigned(scope->end_ns - scope->begin_ns));
+			TABLE_ADD(table, kswapd_row, .node = cell_unsigned(node),
+				  .requests = cell_if(has_requests, cell_unsigned(load->requests)),
+				  .wakeups = cell_if(has_wakes, cell_unsigned(load->wakeups)),
+				  .passes = cell_if(has_wakes, cell_unsigned(load->passes)),
+				  .awake_ns = cell_if(has_spells, cell_unsigned(load->awake_ns)),
+				  .window_ns = cell_unsigned(scope->end_ns - scope->begin_ns));
 	}
 	table->is_unrecorded = !has_wakes && !has_requests;
 	return cell_if(has_spells, cell_unsigned(awake_ns));
@@ -216,38 +223,37 @@ static void report(void *opaque)
 	struct pressure_state *state = opaque;
 	struct scope *scope = state->scope;
 	const struct pressure *pressure = model_use(scope->model, &pressure_part);
-	struct row row = { scope_table(scope, &threads_table) };
+	struct table *table = scope_table(scope, &threads_table);
 
 	/* A trace says only that some kind of stall was recorded, until one of each occurs. */
 	for (int kind = 0; kind < STALL_KIND_COUNT; kind++)
 		state->views.is_unrecorded[kind] = !pressure->has_seen[kind];
 	SPARSE_FOR_EACH(task, &state->tasks) {
-		if (!SPARSE_AT(&state->tasks, task)->count)
-			continue;
-		ROW_ADD(&row, TASK_CELLS(scope, task));
-		row_add_stalls(&row, state, SPARSE_AT(&state->tasks, task));
-		row_finish(&row);
+		const struct stalls *stalls = SPARSE_AT(&state->tasks, task);
+
+		if (stalls->count)
+			TABLE_ADD(table, pressure_thread_row, TASK_CELLS(scope, task),
+				  STALL_CELLS(state, stalls));
 	}
-	row.table->is_unrecorded = !scope_recorded(scope, EV_STALL_END);
-	if (row.table->is_unrecorded)
+	table->is_unrecorded = !scope_recorded(scope, EV_STALL_END);
+	if (table->is_unrecorded)
 		scope_warn_not_recorded(scope, "pressure", "reclaim or compaction events",
 					"stalls are unknown");
 
 	struct cell kswapd_ns = report_kswapd(state);
 	state->kills->is_unrecorded = !scope_recorded(scope, EV_OOM_KILL);
-	row.table = scope_table(scope, &totals_table);
-	row_add_stalls(&row, state, &state->all);
-	ROW_ADD(&row, kswapd_ns,
-		cell_if(has_stalls_of(state, STALL_COMPACTION),
-			cell_unsigned(state->background_ns)),
-		cell_if(!state->kills->is_unrecorded, cell_unsigned(state->kills->row_count)));
-	row_finish(&row);
+	TABLE_ADD(scope_table(scope, &totals_table), pressure_totals_row,
+		  STALL_CELLS(state, &state->all), .kswapd_ns = kswapd_ns,
+		  .background_compaction_ns =
+			  cell_stall_ns(state, STALL_COMPACTION, state->background_ns),
+		  .oom_kills = cell_if(!state->kills->is_unrecorded,
+				       cell_unsigned(state->kills->row_count)));
 	VEC_PUSH(&scope->tables, TAKE(state->kills));
 	latency_report(&state->views);
-	VEC_FOR_EACH(table, &scope->tables)
-		if ((*table)->spec == &state->views.spec->top ||
-		    (*table)->spec == &state->views.spec->histogram)
-			(*table)->is_unrecorded = !scope_recorded(scope, EV_STALL_END);
+	VEC_FOR_EACH(view, &scope->tables)
+		if ((*view)->spec == &state->views.spec->top ||
+		    (*view)->spec == &state->views.spec->histogram)
+			(*view)->is_unrecorded = !scope_recorded(scope, EV_STALL_END);
 }
 
 static void deinit(void *opaque)

@@ -4,80 +4,42 @@
 #include "base/sparse.h"
 #include "model/memory/slab.h"
 
+#define HELD_FIRST held_bytes, live_bytes, allocated_bytes
+
 /* clang-format off */
-/* Text has no room for all: the two levels are those of what matters for sites and for tasks. */
-#define USAGE_COLUMNS(hits, of_sites, of_tasks) \
-	{ hits, "ALLOCS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
-	{ "requested_bytes", "REQUESTED", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, \
-	{ "allocated_bytes", "ALLOCATED", UNIT_BYTES, RULE_SUM, LEVEL_TEXT }, \
-	{ "wasted_bytes", "WASTED", UNIT_BYTES, RULE_DIFFERENCE, LEVEL_WIDE, \
-	  "allocated_bytes", "requested_bytes" }, \
-	{ "fragmentation", "FRAG", UNIT_RATIO, RULE_QUOTIENT, of_sites, \
-	  "wasted_bytes", "allocated_bytes" }, \
-	{ "remote_allocations", "REMOTE", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
-	{ "failures", "FAILED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }, \
-	{ "frees", "FREES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
-	{ "freed_bytes", "FREED", UNIT_BYTES, RULE_SUM, of_tasks }, \
-	{ "released_bytes", "RELEASED", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, \
-	{ "retired_bytes", "RETIRED", UNIT_BYTES, RULE_SUM, LEVEL_WIDE }, \
-	{ "pingpong", "PINGPONG", UNIT_COUNT, RULE_SUM, of_sites }, \
-	{ "lifetimes", NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN }, \
-	{ "lifetime_total_ns", NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN }, \
-	{ "lifetime_mean_ns", "LIFETIME", UNIT_NS, RULE_QUOTIENT, of_sites, \
-	  "lifetime_total_ns", "lifetimes" }, \
-	{ "lifetime_max_ns", "LONGEST", UNIT_NS, RULE_MAX, LEVEL_WIDE }, \
-	{ "peak_bytes", "PEAK", UNIT_BYTES, RULE_PEAK, of_tasks }, \
-	{ "live_objects", "OBJECTS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }, \
-	{ "live_bytes", "LIVE", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, .has_bar = true }, \
-	UNCONFIRMED_COLUMN, HELD_COLUMN(LEVEL_WIDE)
-
-#define HELD_FIRST "held_bytes,live_bytes,allocated_bytes"
-
-static const struct table_spec callers_table = {
-	"slab_callers", "Slab by call site", .order = HELD_FIRST ",call_site",
-	COLUMNS(CALL_SITE_COLUMNS, USAGE_COLUMNS("hits", LEVEL_TEXT, LEVEL_WIDE)),
+const struct table_spec slab_callers_table = {
+	"slab_callers", "Slab by call site", ROWS_OF(slab_caller_row),
+	.order = COLUMNS(HELD_FIRST, call_site),
 };
 
-static const struct table_spec threads_table = {
-	"slab_threads", "Slab by task", .order = HELD_FIRST,
-	COLUMNS(TASK_COLUMNS, USAGE_COLUMNS("allocations", LEVEL_WIDE, LEVEL_TEXT)),
+const struct table_spec slab_threads_table = {
+	"slab_threads", "Slab by task", ROWS_OF(slab_thread_row), .order = COLUMNS(HELD_FIRST),
 };
 
-static const struct table_spec caches_table = {
-	"slab_caches", "Slab by cache; by size where no event names it",
-	.order = HELD_FIRST ",cache,object_bytes",
-	COLUMNS({ "cache", "CACHE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "object_bytes", "SIZE", UNIT_BYTES, RULE_KEY, LEVEL_TEXT },
-		USAGE_COLUMNS("allocations", LEVEL_TEXT, LEVEL_WIDE)),
+const struct table_spec slab_caches_table = {
+	"slab_caches", "Slab by cache; by size where no event names it", ROWS_OF(slab_cache_row),
+	.order = COLUMNS(HELD_FIRST, cache, object_bytes),
 };
 
-static const struct table_spec addresses_table = {
-	"slab_addresses", "Slab by address", .order = HELD_FIRST ",address",
-	COLUMNS({ "address", "ADDRESS", UNIT_ADDRESS, RULE_KEY, LEVEL_TEXT },
-		USAGE_COLUMNS("hits", LEVEL_TEXT, LEVEL_WIDE)),
+const struct table_spec slab_addresses_table = {
+	"slab_addresses", "Slab by address", ROWS_OF(slab_address_row),
+	.order = COLUMNS(HELD_FIRST, address),
 };
 
-static const struct table_spec totals_table = {
-	"slab_totals", "All slab objects", .shape = SHAPE_TOTALS,
-	COLUMNS(USAGE_COLUMNS("allocations", LEVEL_TEXT, LEVEL_TEXT),
-		{ "retirements", "RETIREMENTS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "unmatched_frees", "UNMATCHED FREES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "double_frees", "DOUBLE FREES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "null_frees", "NULL FREES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE }),
+const struct table_spec slab_totals_table = {
+	"slab_totals", "All slab objects", ROWS_OF(slab_totals_row), .shape = SHAPE_TOTALS,
 };
 
-static const struct table_spec lifetimes_table = {
-	"slab_lifetimes", "How long freed slab objects had lived", .shape = SHAPE_FIXED,
-	COLUMNS({ "from_ns", "FROM", UNIT_NS, RULE_KEY, LEVEL_TEXT },
-		{ "below_ns", "BELOW", UNIT_NS, RULE_KEY, LEVEL_TEXT },
-		{ "count", "OBJECTS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .has_bar = true }),
+const struct table_spec slab_lifetimes_table = {
+	"slab_lifetimes", "How long freed slab objects had lived", ROWS_OF(slab_lifetime_row),
+	.shape = SHAPE_FIXED,
 };
 /* clang-format on */
 
-#define COLUMNS_FROM_FREES                                                                   \
-	"frees freed_bytes released_bytes retired_bytes pingpong lifetimes lifetime_max_ns " \
-	"peak_bytes live_objects live_bytes unconfirmed_bytes retirements unmatched_frees "  \
-	"double_frees null_frees"
+#define COLUMNS_FROM_FREES                                                                \
+	COLUMNS(frees, freed_bytes, released_bytes, retired_bytes, pingpong, lifetimes,   \
+		lifetime_max_ns, peak_bytes, live_objects, live_bytes, unconfirmed_bytes, \
+		retirements, unmatched_frees, double_frees, null_frees)
 
 struct usage {
 	uint64_t allocations, requested_bytes, allocated_bytes;
@@ -164,7 +126,7 @@ static void begin(void *opaque)
 	struct slab_state *state = opaque;
 
 	state->slab = model_use(state->scope->model, &slab_part);
-	state->by_address = scope_wants(state->scope, &addresses_table);
+	state->by_address = scope_wants(state->scope, &slab_addresses_table);
 	slab_visit_live(state->slab, seed, state);
 }
 
@@ -291,46 +253,51 @@ static void add_usage(struct usage *sum, const struct usage *part)
 	sum->failures += part->failures;
 }
 
-static void row_add_usage(struct row *row, const struct usage *usage)
-{
-	ROW_ADD(row, cell_unsigned(usage->allocations), cell_unsigned(usage->requested_bytes),
-		cell_unsigned(usage->allocated_bytes), cell_unsigned(usage->remote_allocations),
-		cell_unsigned(usage->failures), cell_unsigned(usage->frees),
-		cell_unsigned(usage->freed_bytes), cell_unsigned(usage->released_bytes),
-		cell_unsigned(usage->retired_bytes), cell_unsigned(usage->pingpong),
-		cell_unsigned(usage->lifetimes),
-		cell_if(usage->lifetime_total_ns != UINT64_MAX,
-			cell_unsigned(usage->lifetime_total_ns)),
-		cell_if(usage->lifetimes, cell_unsigned(usage->lifetime_max_ns)),
-		cell_unsigned(usage->bytes.peak), cell_unsigned(usage->live_objects),
-		cell_unsigned(usage->bytes.live), cell_unsigned(usage->unconfirmed_bytes));
-}
+/* clang-format off */
+#define USAGE_CELLS(hits, usage) \
+	.hits = cell_unsigned((usage)->allocations), \
+	.requested_bytes = cell_unsigned((usage)->requested_bytes), \
+	.allocated_bytes = cell_unsigned((usage)->allocated_bytes), \
+	.remote_allocations = cell_unsigned((usage)->remote_allocations), \
+	.failures = cell_unsigned((usage)->failures), .frees = cell_unsigned((usage)->frees), \
+	.freed_bytes = cell_unsigned((usage)->freed_bytes), \
+	.released_bytes = cell_unsigned((usage)->released_bytes), \
+	.retired_bytes = cell_unsigned((usage)->retired_bytes), \
+	.pingpong = cell_unsigned((usage)->pingpong), \
+	.lifetimes = cell_unsigned((usage)->lifetimes), \
+	.lifetime_total_ns = cell_if((usage)->lifetime_total_ns != UINT64_MAX, cell_unsigned((usage)->lifetime_total_ns)), \
+	.lifetime_max_ns = cell_if((usage)->lifetimes, cell_unsigned((usage)->lifetime_max_ns)), \
+	.peak_bytes = cell_unsigned((usage)->bytes.peak), \
+	.live_objects = cell_unsigned((usage)->live_objects), \
+	.live_bytes = cell_unsigned((usage)->bytes.live), \
+	.unconfirmed_bytes = cell_unsigned((usage)->unconfirmed_bytes)
+/* clang-format on */
 
 static void report_tasks(struct slab_state *state)
 {
-	struct row row = { scope_table(state->scope, &threads_table) };
+	struct table *table = scope_table(state->scope, &slab_threads_table);
 	struct usage all = { .bytes.peak = state->bytes.peak };
 
 	SPARSE_FOR_EACH(task, &state->tasks) {
-		if (!is_used(SPARSE_AT(&state->tasks, task)))
+		const struct usage *usage = SPARSE_AT(&state->tasks, task);
+
+		if (!is_used(usage))
 			continue;
-		add_usage(&all, SPARSE_AT(&state->tasks, task));
-		ROW_ADD(&row, TASK_CELLS(state->scope, task));
-		row_add_usage(&row, SPARSE_AT(&state->tasks, task));
-		row_finish(&row);
+		add_usage(&all, usage);
+		TABLE_ADD(table, slab_thread_row, TASK_CELLS(state->scope, task),
+			  USAGE_CELLS(allocations, usage));
 	}
-	row.table = scope_table(state->scope, &totals_table);
-	row_add_usage(&row, &all);
-	ROW_ADD(&row, cell_unsigned(state->oddities[MEMORY_RETIRED]),
-		cell_unsigned(state->oddities[MEMORY_UNMATCHED_FREE]),
-		cell_unsigned(state->oddities[MEMORY_DOUBLE_FREE]),
-		cell_unsigned(state->oddities[MEMORY_NULL_FREE]));
-	row_finish(&row);
+	TABLE_ADD(scope_table(state->scope, &slab_totals_table), slab_totals_row,
+		  USAGE_CELLS(allocations, &all),
+		  .retirements = cell_unsigned(state->oddities[MEMORY_RETIRED]),
+		  .unmatched_frees = cell_unsigned(state->oddities[MEMORY_UNMATCHED_FREE]),
+		  .double_frees = cell_unsigned(state->oddities[MEMORY_DOUBLE_FREE]),
+		  .null_frees = cell_unsigned(state->oddities[MEMORY_NULL_FREE]));
 }
 
 static void report_callers(struct slab_state *state)
 {
-	struct row row = { scope_table(state->scope, &callers_table) };
+	struct table *table = scope_table(state->scope, &slab_callers_table);
 	KEYED(struct address_usage) sites = { 0 };
 
 	for (origin_id id = 1; id < state->origins.count; id++) {
@@ -344,11 +311,13 @@ static void report_callers(struct slab_state *state)
 		site->bytes.peak = VEC_REACH(&state->sites, origin->site)->peak;
 	}
 	VEC_FOR_EACH(site, &sites) {
-		row_add_call_site(&row, state->scope, site->key.major);
-		row_add_usage(&row, &site->usage);
-		row_finish(&row);
+		struct call_site_row where =
+			describe_call_site(table, state->scope, site->key.major);
+
+		TABLE_ADD(table, slab_caller_row, CALL_SITE_CELLS(where),
+			  USAGE_CELLS(hits, &site->usage));
 	}
-	make_room_for_source(state->scope, row.table, "pingpong lifetime_mean_ns");
+	make_room_for_source(state->scope, table, COLUMNS(pingpong, lifetime_mean_ns));
 	if (sites.count)
 		warn_if_nameless(state->scope);
 	KEYED_FREE(&sites);
@@ -356,34 +325,32 @@ static void report_callers(struct slab_state *state)
 
 static void report_caches(struct slab_state *state)
 {
-	struct row row = { scope_table(state->scope, &caches_table) };
+	struct table *table = scope_table(state->scope, &slab_caches_table);
 
 	for (origin_id id = 1; id < state->origins.count; id++) {
 		const struct origin *origin = &state->slab->origins.all.items[id];
 
 		if (!is_used(&state->origins.items[id]))
 			continue;
-		ROW_ADD(&row, cell_text(origin->cache), cell_unsigned(origin->allocated_bytes));
-		row_add_usage(&row, &state->origins.items[id]);
-		row_finish(&row);
+		TABLE_ADD(table, slab_cache_row, .cache = cell_text(origin->cache),
+			  .object_bytes = cell_unsigned(origin->allocated_bytes),
+			  USAGE_CELLS(allocations, &state->origins.items[id]));
 	}
 	scope_merge_last_table(state->scope);
 }
 
 static void report_addresses(struct slab_state *state)
 {
-	struct row row = { scope_table(state->scope, &addresses_table) };
+	struct table *table = scope_table(state->scope, &slab_addresses_table);
 
-	VEC_FOR_EACH(address, &state->addresses) {
-		ROW_ADD(&row, cell_unsigned(address->key.major));
-		row_add_usage(&row, &address->usage);
-		row_finish(&row);
-	}
+	VEC_FOR_EACH(address, &state->addresses)
+		TABLE_ADD(table, slab_address_row, .address = cell_unsigned(address->key.major),
+			  USAGE_CELLS(hits, &address->usage));
 }
 
 static void report_lifetimes(struct slab_state *state)
 {
-	struct table *table = scope_table(state->scope, &lifetimes_table);
+	struct table *table = scope_table(state->scope, &slab_lifetimes_table);
 	unsigned first = 0, end = HISTOGRAM_OCTAVES;
 
 	while (first < end && !state->lifetimes[first])
@@ -391,9 +358,10 @@ static void report_lifetimes(struct slab_state *state)
 	while (first < end && !state->lifetimes[end - 1])
 		end--;
 	for (unsigned bits = first; bits < end; bits++)
-		TABLE_ADD(table, cell_unsigned(bits ? UINT64_C(1) << (bits - 1) : 0),
-			  cell_unsigned(add_saturating(low_bits_mask(bits), 1)),
-			  cell_unsigned(state->lifetimes[bits]));
+		TABLE_ADD(table, slab_lifetime_row,
+			  .from_ns = cell_unsigned(bits ? UINT64_C(1) << (bits - 1) : 0),
+			  .below_ns = cell_unsigned(add_saturating(low_bits_mask(bits), 1)),
+			  .count = cell_unsigned(state->lifetimes[bits]));
 	table->is_unrecorded = !scope_recorded(state->scope, EV_SLAB_FREE);
 }
 
@@ -408,9 +376,9 @@ static void report(void *opaque)
 		warn_of_doubts(scope, slab_visit_unconfirmed(scope, count_unconfirmed, state) &
 					      DOUBT_OTHER_TASKS);
 	report_tasks(state);
-	if (scope_wants(scope, &callers_table))
+	if (scope_wants(scope, &slab_callers_table))
 		report_callers(state);
-	if (scope_wants(scope, &caches_table))
+	if (scope_wants(scope, &slab_caches_table))
 		report_caches(state);
 	report_addresses(state);
 	report_lifetimes(state);
@@ -418,7 +386,7 @@ static void report(void *opaque)
 		if (!has_frees)
 			table_blank(scope->tables.items[first], COLUMNS_FROM_FREES);
 		if (state->lacks_topology)
-			table_blank(scope->tables.items[first], "remote_allocations");
+			table_blank(scope->tables.items[first], COLUMN(remote_allocations));
 	}
 	if (!has_frees)
 		scope_warn_not_recorded(scope, "slab", "kfree or kmem_cache_free events",
@@ -427,7 +395,7 @@ static void report(void *opaque)
 
 static void adjust_reading(const struct scope *scope, struct read_request *reading)
 {
-	reading->cache_names |= scope_wants(scope, &caches_table);
+	reading->cache_names |= scope_wants(scope, &slab_caches_table);
 }
 
 static void deinit(void *opaque)
@@ -450,12 +418,13 @@ const struct analysis slab_analysis = {
 	.events = "kmalloc or kmem_cache_alloc events",
 	.needs = KINDS(EV_SLAB_ALLOC),
 	.parts = PARTS(&slab_part),
-	.tables = TABLES({ &callers_table, VIEW_MAIN, true }, { &threads_table, VIEW_MAIN, true },
-			 { &caches_table, VIEW_MAIN }, { &totals_table, VIEW_MAIN, true },
-			 { &lifetimes_table, VIEW_HISTOGRAM }, { &addresses_table, VIEW_BY_NAME }),
-	.panels = PANELS({ "Slab still held", &totals_table,
-			   "{held_bytes} held[, {unconfirmed_bytes} unconfirmed]", &threads_table,
-			   "{comm}[ {tid}]", "held_bytes" }),
+	.tables = TABLES(
+		{ &slab_callers_table, VIEW_MAIN, true }, { &slab_threads_table, VIEW_MAIN, true },
+		{ &slab_caches_table, VIEW_MAIN }, { &slab_totals_table, VIEW_MAIN, true },
+		{ &slab_lifetimes_table, VIEW_HISTOGRAM }, { &slab_addresses_table, VIEW_BY_NAME }),
+	.panels = PANELS({ "Slab still held", &slab_totals_table,
+			   "{held_bytes} held[, {unconfirmed_bytes} unconfirmed]",
+			   &slab_threads_table, "{comm}[ {tid}]", "held_bytes" }),
 	.adjust_reading = adjust_reading,
 	.prepare = scope_open_symbols,
 	.state_size = sizeof(struct slab_state),

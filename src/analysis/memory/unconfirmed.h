@@ -33,8 +33,9 @@ void warn_of_doubts(struct scope *scope, unsigned doubts);
 /* They follow live_bytes. Whoever adds a row gives the first. */
 /* clang-format off */
 #define UNCONFIRMED_COLUMN \
-	{ "unconfirmed_bytes", "UNCONFIRMED", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, \
-	  .shown_unless_zero = true }
+	(unconfirmed_bytes, "UNCONFIRMED", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, \
+	 .shown_unless_zero = true)
 #define HELD_COLUMN(level) \
-	{ "held_bytes", "HELD", UNIT_BYTES, RULE_DIFFERENCE, level, "live_bytes", "unconfirmed_bytes" }
+	(held_bytes, "HELD", UNIT_BYTES, RULE_DIFFERENCE, level, COLUMN(live_bytes), \
+	 COLUMN(unconfirmed_bytes))
 /* clang-format on */

@@ -4,61 +4,56 @@
 #include "analysis/period/matcher.h"
 
 /* clang-format off */
-#define PERIOD_COLUMN { "period", "PERIOD", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 16 }
+#define PERIOD_COLUMN (period, "PERIOD", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 16)
 
-#define DURATION_COLUMNS(level) \
-	HISTOGRAM_COLUMN("durations"), \
-	{ "count", "COUNT", UNIT_COUNT, RULE_COUNT_OF, LEVEL_TEXT, "durations" }, \
-	{ "total_ns", "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "durations" }, \
-	LATENCY_COLUMNS("", "durations", level)
-
+ROW_TYPE(period_row, PERIOD_COLUMN, DURATION_COLUMNS(LEVEL_TEXT),
+	(unfinished, "UNFINISHED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true),
+	(dropped, "DROPPED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true));
 static const struct table_spec periods_table = {
-	"periods", "Periods", .shape = SHAPE_FIXED,
-	COLUMNS(PERIOD_COLUMN, DURATION_COLUMNS(LEVEL_TEXT),
-		{ "unfinished", "UNFINISHED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT,
-		  .shown_unless_zero = true },
-		{ "dropped", "DROPPED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }),
+	"periods", "Periods", ROWS_OF(period_row), .shape = SHAPE_FIXED,
 };
 
+ROW_TYPE(period_nesting_row, PERIOD_COLUMN,
+	(ancestor, "IN", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	HISTOGRAM_COLUMN(sums),
+	(ancestors, "ANCESTORS", UNIT_COUNT, RULE_COUNT_OF, LEVEL_WIDE, COLUMN(sums)),
+	(ancestors_with_any, "WITH ANY", UNIT_COUNT, RULE_SUM, LEVEL_WIDE),
+	(ancestors_ns, "THEIR TIME", UNIT_NS, RULE_SUM, LEVEL_WIDE),
+	(count, "COUNT", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(mean_count, "EACH", UNIT_REAL, RULE_QUOTIENT, LEVEL_TEXT, COLUMN(count),
+	 COLUMN(ancestors)),
+	(max_count, "MOST", UNIT_COUNT, RULE_MAX, LEVEL_TEXT),
+	(total_ns, "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, COLUMN(sums)),
+	(share, "SHARE", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, COLUMN(total_ns),
+	 COLUMN(ancestors_ns)),
+	LATENCY_COLUMNS(, sums, LEVEL_WIDE));
 static const struct table_spec nesting_table = {
-	"period_nesting", "Time inside each ancestor", .shape = SHAPE_FIXED,
-	.hidden_when_empty = true,
-	COLUMNS(PERIOD_COLUMN,
-		{ "ancestor", "IN", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		HISTOGRAM_COLUMN("sums"),
-		{ "ancestors", "ANCESTORS", UNIT_COUNT, RULE_COUNT_OF, LEVEL_WIDE, "sums" },
-		{ "ancestors_with_any", "WITH ANY", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "ancestors_ns", "THEIR TIME", UNIT_NS, RULE_SUM, LEVEL_WIDE },
-		{ "count", "COUNT", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "mean_count", "EACH", UNIT_REAL, RULE_QUOTIENT, LEVEL_TEXT, "count", "ancestors" },
-		{ "max_count", "MOST", UNIT_COUNT, RULE_MAX, LEVEL_TEXT },
-		{ "total_ns", "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "sums" },
-		{ "share", "SHARE", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "total_ns", "ancestors_ns" },
-		LATENCY_COLUMNS("", "sums", LEVEL_WIDE)),
+	"period_nesting", "Time inside each ancestor", ROWS_OF(period_nesting_row),
+	.shape = SHAPE_FIXED, .hidden_when_empty = true,
 };
 
+ROW_TYPE(period_group_row, PERIOD_COLUMN,
+	(group, "GROUP", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	DURATION_COLUMNS(LEVEL_WIDE));
 static const struct table_spec groups_table = {
-	"period_groups", "Periods by captured values", .order = "total_ns",
-	.hidden_when_empty = true,
-	COLUMNS(PERIOD_COLUMN, { "group", "GROUP", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		DURATION_COLUMNS(LEVEL_WIDE)),
+	"period_groups", "Periods by captured values", ROWS_OF(period_group_row),
+	.order = COLUMNS(total_ns), .hidden_when_empty = true,
 };
 
-#define INSTANCE_COLUMNS \
-	COLUMNS({ "begin_ns", "BEGAN", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT }, \
-		{ "duration_ns", "TOOK", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
-		PERIOD_COLUMN, \
-		{ "instance", "NO.", UNIT_ID, RULE_KEY, LEVEL_WIDE }, \
-		{ "parent", "PARENT", UNIT_ID, RULE_KEY, LEVEL_WIDE }, \
-		LOG_TASK_COLUMNS, \
-		{ "captures", "CAPTURES", UNIT_FIELDS, RULE_SAME, LEVEL_TEXT })
+ROW_TYPE(period_distribution_row, PERIOD_COLUMN, DISTRIBUTION_COLUMNS);
+ROW_TYPE(period_log_row, TIMED_COLUMNS, PERIOD_COLUMN,
+	(instance, "NO.", UNIT_ID, RULE_KEY, LEVEL_WIDE),
+	(parent, "PARENT", UNIT_ID, RULE_KEY, LEVEL_WIDE),
+	LOG_TASK_COLUMNS,
+	(captures, "CAPTURES", UNIT_FIELDS, RULE_SAME, LEVEL_TEXT));
 
 /* Periods are not a fixed list of classes, so the statistics are a table of their own. */
 static const struct latency_spec views_spec = {
 	.histogram = { "period_histogram", "Periods: distribution", .shape = SHAPE_FIXED,
-		COLUMNS(PERIOD_COLUMN, DISTRIBUTION_COLUMNS) },
-	.top = { "period_top", "Longest periods", .order = "duration_ns,begin_ns", INSTANCE_COLUMNS },
-	.log = { "period_log", "All periods, as they end", .shape = SHAPE_LOG, INSTANCE_COLUMNS },
+		       ROWS_OF(period_distribution_row) },
+	.top = { "period_top", "Longest periods", ROWS_OF(period_log_row), LONGEST_FIRST },
+	.log = { "period_log", "All periods, as they end", ROWS_OF(period_log_row),
+		 .shape = SHAPE_LOG },
 };
 /* clang-format on */
 
@@ -146,19 +141,20 @@ static void group_tree(struct periods_state *state, const struct instance *insta
 
 static void add_row(struct periods_state *state, const struct instance *instance)
 {
-	const struct cell cells[] = {
-		cell_unsigned(instance->begin.time_ns),
-		cell_unsigned(instance_duration_ns(instance)),
-		cell_text(instance->period->path),
-		cell_unsigned(instance->number),
-		instance->parent ? cell_unsigned(instance->parent->number) : cell_unknown(),
-		cell_id(instance->tid),
-		cell_id(instance->pid),
-		cell_text(instance->comm),
-		cell_value(instance_captures(instance, &state->captures)),
+	const struct period_log_row row = {
+		.begin_ns = cell_unsigned(instance->begin.time_ns),
+		.duration_ns = cell_unsigned(instance_duration_ns(instance)),
+		.period = cell_text(instance->period->path),
+		.instance = cell_unsigned(instance->number),
+		.parent =
+			instance->parent ? cell_unsigned(instance->parent->number) : cell_unknown(),
+		.tid = cell_id(instance->tid),
+		.pid = cell_id(instance->pid),
+		.comm = cell_text(instance->comm),
+		.captures = cell_value(instance_captures(instance, &state->captures)),
 	};
 
-	latency_add_row(&state->views, cells, ARRAY_SIZE(cells));
+	latency_add_row(&state->views, &row);
 }
 
 static void on_period(void *opaque, const void *notice)
@@ -210,10 +206,13 @@ static void add_nesting_rows(const struct periods_state *state, struct table *ta
 		const struct nesting *nesting =
 			&sums->descendants[period->index - above->index - 1];
 
-		TABLE_ADD(table, cell_text(period->path), cell_text(above->path),
-			  cell_histogram(&nesting->sums), cell_unsigned(nesting->with_any),
-			  cell_unsigned(sums->durations.sum), cell_unsigned(nesting->count),
-			  cell_unsigned(nesting->max_count));
+		TABLE_ADD(table, period_nesting_row, .period = cell_text(period->path),
+			  .ancestor = cell_text(above->path),
+			  .sums = cell_histogram(&nesting->sums),
+			  .ancestors_with_any = cell_unsigned(nesting->with_any),
+			  .ancestors_ns = cell_unsigned(sums->durations.sum),
+			  .count = cell_unsigned(nesting->count),
+			  .max_count = cell_unsigned(nesting->max_count));
 	}
 }
 
@@ -234,18 +233,21 @@ static void report(void *opaque)
 		count_open(state, *period);
 		if (!(*period)->is_selected)
 			continue;
-		TABLE_ADD(periods, cell_text((*period)->path), cell_histogram(&sums->durations),
-			  cell_unsigned(sums->unfinished), cell_unsigned(sums->dropped));
+		TABLE_ADD(periods, period_row, .period = cell_text((*period)->path),
+			  .durations = cell_histogram(&sums->durations),
+			  .unfinished = cell_unsigned(sums->unfinished),
+			  .dropped = cell_unsigned(sums->dropped));
 		count += sums->durations.count;
 		add_nesting_rows(state, nesting, *period);
 		latency_add_distribution(histogram, (*period)->path, &sums->durations);
 	}
 	VEC_FOR_EACH(group, &state->groups)
-		TABLE_ADD(groups,
-			  cell_text(state->request->set->periods.items[group->key.major]->path),
-			  cell_text(interned_text(&state->grouper.labels,
-						  (intern_id)group->key.minor)),
-			  cell_histogram(&group->durations));
+		TABLE_ADD(groups, period_group_row,
+			  .period = cell_text(
+				  state->request->set->periods.items[group->key.major]->path),
+			  .group = cell_text(interned_text(&state->grouper.labels,
+							   (intern_id)group->key.minor)),
+			  .durations = cell_histogram(&group->durations));
 	latency_report_top(&state->views, count);
 	if (!scope->is_last)
 		return;

@@ -8,21 +8,23 @@
 
 /* clang-format off */
 #define HOLDER_COLUMNS \
-	{ "holder_tid", "HOLDER", UNIT_ID, RULE_KEY, LEVEL_TEXT }, \
-	{ "holder_comm", "HOLDER'S COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }
+	(holder_tid, "HOLDER", UNIT_ID, RULE_KEY, LEVEL_TEXT), \
+	(holder_comm, "HOLDER'S COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT)
 
+ROW_TYPE(sched_blame_row, TASK_COLUMNS, HOLDER_COLUMNS,
+	(ns, "WAITED", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true),
+	(times, "TIMES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT));
 static const struct table_spec blame_table = {
-	"sched_blame", "Who held the CPU while a task waited for it", .order = "ns",
-	COLUMNS(TASK_COLUMNS, HOLDER_COLUMNS,
-		{ "ns", "WAITED", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true },
-		{ "times", "TIMES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }),
+	"sched_blame", "Who held the CPU while a task waited for it", ROWS_OF(sched_blame_row),
+	.order = COLUMNS(ns),
 };
 
+ROW_TYPE(sched_holder_row, HOLDER_COLUMNS,
+	(ns, "OTHERS WAITED", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true),
+	(waiters, "WAITERS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT));
 static const struct table_spec holders_table = {
-	"sched_holders", "The waiting that each task caused", .order = "ns",
-	COLUMNS(HOLDER_COLUMNS,
-		{ "ns", "OTHERS WAITED", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true },
-		{ "waiters", "WAITERS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }),
+	"sched_holders", "The waiting that each task caused", ROWS_OF(sched_holder_row),
+	.order = COLUMNS(ns),
 };
 /* clang-format on */
 
@@ -99,11 +101,13 @@ static void report(void *opaque)
 	VEC_FOR_EACH(pair, &state->pairs) {
 		const struct task *holder = scope_task(scope, (task_id)pair->key.minor);
 
-		TABLE_ADD(pairs, TASK_CELLS(scope, (task_id)pair->key.major), cell_id(holder->tid),
-			  cell_text(holder->comm), cell_unsigned(pair->ns),
-			  cell_unsigned(pair->times));
-		TABLE_ADD(holders, cell_id(holder->tid), cell_text(holder->comm),
-			  cell_unsigned(pair->ns), cell_unsigned(1));
+		TABLE_ADD(pairs, sched_blame_row, TASK_CELLS(scope, (task_id)pair->key.major),
+			  .holder_tid = cell_id(holder->tid),
+			  .holder_comm = cell_text(holder->comm), .ns = cell_unsigned(pair->ns),
+			  .times = cell_unsigned(pair->times));
+		TABLE_ADD(holders, sched_holder_row, .holder_tid = cell_id(holder->tid),
+			  .holder_comm = cell_text(holder->comm), .ns = cell_unsigned(pair->ns),
+			  .waiters = cell_unsigned(1));
 	}
 	table_merge_equal_rows(&VEC_LAST(&scope->tables));
 	if (state->is_past_limit)

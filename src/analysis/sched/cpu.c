@@ -7,37 +7,16 @@
 #define PRIORITY_WORDS 3
 
 /* clang-format off */
-static const struct table_spec threads_table = {
-	"cpu_threads", "CPU time by task", .order = "cpu_ns",
-	COLUMNS(TASK_COLUMNS,
-		{ "cpu_ns", "CPU TIME", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true },
-		{ "window_ns", NULL, UNIT_NS, RULE_MAX, LEVEL_HIDDEN },
-		{ "cpu_share", "%CPU", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "cpu_ns", "window_ns" },
-		{ "switches", "SWITCHES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "involuntary_switches", "PREEMPTED", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "migrations", "MIGRATIONS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "priorities", "PRIO", UNIT_TEXT, RULE_SET, LEVEL_TEXT }),
+const struct table_spec cpu_threads_table = {
+	"cpu_threads", "CPU time by task", ROWS_OF(cpu_thread_row), .order = COLUMNS(cpu_ns),
 };
 
-#define USAGE_COLUMNS \
-	{ "busy_ns", "BUSY", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
-	{ "idle_ns", "IDLE", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
-	{ "unknown_ns", "UNKNOWN", UNIT_NS, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }, \
-	{ "offline_ns", "OFF LINE", UNIT_NS, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true }, \
-	{ "known_ns", NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN }, \
-	{ "busy_share", "%BUSY", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "busy_ns", "known_ns", \
-	  .has_bar = true }, \
-	{ "switches", "SWITCHES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }
-
-static const struct table_spec cpus_table = {
-	"cpus", "Use of each CPU", .order = "cpu",
-	COLUMNS({ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT }, USAGE_COLUMNS),
+const struct table_spec cpus_table = {
+	"cpus", "Use of each CPU", ROWS_OF(cpu_row), .order = COLUMNS(cpu),
 };
 
-static const struct table_spec totals_table = {
-	"cpu_totals", "All CPUs", .shape = SHAPE_TOTALS,
-	COLUMNS({ "cpus", "CPUS", UNIT_COUNT, RULE_MAX, LEVEL_TEXT }, USAGE_COLUMNS,
-		{ "base", NULL, UNIT_TEXT, RULE_SAME, LEVEL_HIDDEN }),
+const struct table_spec cpu_totals_table = {
+	"cpu_totals", "All CPUs", ROWS_OF(cpu_totals_row), .shape = SHAPE_TOTALS,
 };
 /* clang-format on */
 
@@ -151,7 +130,7 @@ static void report_threads(struct cpu_state *state)
 {
 	struct scope *scope = state->scope;
 	const text_list *counters = &scope->model->info->coverage.counter_names;
-	struct table *table = scope_table(scope, &threads_table);
+	struct table *table = scope_table(scope, &cpu_threads_table);
 	CLEANUP(buffer_deinit) struct buffer priorities = { 0 };
 
 	VEC_FOR_EACH(name, counters)
@@ -159,27 +138,22 @@ static void report_threads(struct cpu_state *state)
 				 (struct column){ *name, *name, UNIT_COUNT, RULE_SUM, LEVEL_TEXT });
 	SPARSE_FOR_EACH(task, &state->threads) {
 		const struct thread_usage *usage = SPARSE_AT(&state->threads, task);
-		enum {
-			FIXED_CELLS = TASK_COLUMN_COUNT + 6
-		};
 
 		if (!usage->is_seen)
 			continue;
 
-		struct cell cells[FIXED_CELLS + MOST_COUNTERS] = {
-			TASK_CELLS(scope, task),
-			cell_unsigned(usage->cpu_ns),
-			cell_unsigned(scope->end_ns - scope->begin_ns),
-			cell_unsigned(usage->switches),
-			cell_unsigned(usage->involuntary_switches),
-			cell_if(scope_recorded(scope, EV_MIGRATE),
-				cell_unsigned(usage->migrations)),
-			cell_text(list_priorities(usage, &priorities)),
-		};
+		struct cell *cells = TABLE_ADD(
+			table, cpu_thread_row, TASK_CELLS(scope, task),
+			.cpu_ns = cell_unsigned(usage->cpu_ns),
+			.window_ns = cell_unsigned(scope->end_ns - scope->begin_ns),
+			.switches = cell_unsigned(usage->switches),
+			.involuntary_switches = cell_unsigned(usage->involuntary_switches),
+			.migrations = cell_if(scope_recorded(scope, EV_MIGRATE),
+					      cell_unsigned(usage->migrations)),
+			.priorities = cell_text(list_priorities(usage, &priorities)));
 		for (size_t i = 0; i < counters->count; i++)
-			cells[FIXED_CELLS + i] = cell_unsigned(
+			cells[table->spec->column_count + i] = cell_unsigned(
 				*VEC_REACH(&state->counters, task * counters->count + i));
-		table_add_row(table, cells, FIXED_CELLS + counters->count);
 	}
 	if (!scope_recorded(scope, EV_MIGRATE))
 		scope_warn_not_recorded(scope, "cpu", "sched_migrate_task events",
@@ -194,12 +168,15 @@ static uint64_t known_ns(const struct scope *scope, const struct cpu_usage *usag
 	       (scope->model->info->recording.has_subject_only ? 0 : usage->unknown_ns);
 }
 
-#define USAGE_CELLS(scope, usage, window_ns)                                            \
-	cell_unsigned((usage)->busy_ns),                                                \
-		cell_if(!(scope)->model->info->recording.has_subject_only,              \
-			cell_unsigned((usage)->idle_ns)),                               \
-		cell_unsigned((usage)->unknown_ns), cell_unsigned((usage)->offline_ns), \
-		cell_unsigned(known_ns(scope, usage, window_ns)), cell_unsigned((usage)->switches)
+/* clang-format off */
+#define USAGE_CELLS(scope, usage, all_ns) \
+	.busy_ns = cell_unsigned((usage)->busy_ns), \
+	.idle_ns = cell_if(!(scope)->model->info->recording.has_subject_only, cell_unsigned((usage)->idle_ns)), \
+	.unknown_ns = cell_unsigned((usage)->unknown_ns), \
+	.offline_ns = cell_unsigned((usage)->offline_ns), \
+	.known_ns = cell_unsigned(known_ns(scope, usage, all_ns)), \
+	.switches = cell_unsigned((usage)->switches)
+/* clang-format on */
 
 static void name_bases_of_shares(struct scope *scope)
 {
@@ -207,10 +184,12 @@ static void name_bases_of_shares(struct scope *scope)
 		const struct table_spec *spec = (*table)->spec;
 		struct column *columns = (*table)->columns.items;
 
-		if (spec == &threads_table)
-			columns[spec_find_column(spec, "cpu_share")].heading = "%CPU OF ALL TIME";
-		else if (spec == &cpus_table || spec == &totals_table)
-			columns[spec_find_column(spec, "busy_share")].heading = "%BUSY OF KNOWN";
+		if (spec == &cpu_threads_table)
+			columns[spec_find_column(spec, COLUMN(cpu_share))].heading =
+				"%CPU OF ALL TIME";
+		else if (spec == &cpus_table || spec == &cpu_totals_table)
+			columns[spec_find_column(spec, COLUMN(busy_share))].heading =
+				"%BUSY OF KNOWN";
 	}
 }
 
@@ -227,7 +206,8 @@ static void report_cpus(struct cpu_state *state)
 
 		if (!scope_selects_cpu(scope, cpu))
 			continue;
-		TABLE_ADD(table, cell_unsigned(cpu), USAGE_CELLS(scope, usage, window_ns));
+		TABLE_ADD(table, cpu_row, .cpu = cell_unsigned(cpu),
+			  USAGE_CELLS(scope, usage, window_ns));
 		all.busy_ns += usage->busy_ns;
 		all.idle_ns += usage->idle_ns;
 		all.unknown_ns += usage->unknown_ns;
@@ -239,8 +219,9 @@ static void report_cpus(struct cpu_state *state)
 	/* Shares are shown to a tenth of a percent. */
 	uint64_t all_ns = window_ns * table->row_count;
 	bool bases_differ = known_ns(scope, &all, all_ns) < all_ns - all.offline_ns - all_ns / 1000;
-	TABLE_ADD(scope_table(scope, &totals_table), cell_unsigned(ever_online),
-		  USAGE_CELLS(scope, &all, all_ns), cell_text(bases_differ ? "known" : NULL));
+	TABLE_ADD(scope_table(scope, &cpu_totals_table), cpu_totals_row,
+		  .cpus = cell_unsigned(ever_online), USAGE_CELLS(scope, &all, all_ns),
+		  .base = cell_text(bases_differ ? "known" : NULL));
 	if (bases_differ)
 		name_bases_of_shares(scope);
 	if (all.unknown_ns > (all.busy_ns + all.idle_ns) / 100 && !scope->model->gaps.count &&
@@ -289,11 +270,11 @@ const struct analysis cpu_analysis = {
 	.events = "sched_switch events",
 	.needs = KINDS(EV_SWITCH),
 	.reads = KINDS(EV_MIGRATE),
-	.tables = TABLES({ &threads_table, VIEW_MAIN, true }, { &cpus_table, VIEW_MAIN, true },
-			 { &totals_table, VIEW_MAIN, true }),
-	.panels = PANELS({ "CPU time", &totals_table,
+	.tables = TABLES({ &cpu_threads_table, VIEW_MAIN, true }, { &cpus_table, VIEW_MAIN, true },
+			 { &cpu_totals_table, VIEW_MAIN, true }),
+	.panels = PANELS({ "CPU time", &cpu_totals_table,
 			   "{busy_ns} busy[, {busy_share} of {cpus} CPUs][' {base} time]",
-			   &threads_table, "{comm}[ {tid}]", "cpu_ns" }),
+			   &cpu_threads_table, "{comm}[ {tid}]", "cpu_ns" }),
 	.state_size = sizeof(struct cpu_state),
 	.on[NOTICE_RUN] = on_run,
 	.on[NOTICE_SWITCH] = on_switch,

@@ -1,4 +1,6 @@
 /* Time in hard interrupt handlers, softirqs and x86 vectors. */
+#include "analysis/sched/irq.h"
+
 #include "analysis/engine/latency.h"
 #include "model/sched/interrupts.h"
 
@@ -6,54 +8,28 @@
 #define CLASS_RAISE (INTERRUPT_VECTOR + 1)
 
 /* clang-format off */
-static const struct table_spec irqs_table = {
-	"irqs", "Interrupts: their own time, without those nested in them", .order = "total_ns",
-	COLUMNS({ "kind", "KIND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "number", "NR", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "name", "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		HISTOGRAM_COLUMN("durations"),
-		{ "count", "COUNT", UNIT_COUNT, RULE_COUNT_OF, LEVEL_TEXT, "durations" },
-		{ "total_ns", "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "durations", .has_bar = true },
-		LATENCY_COLUMNS("", "durations", LEVEL_WIDE),
-		{ "nested_ns", "NESTED", UNIT_NS, RULE_SUM, LEVEL_WIDE }),
+const struct table_spec irqs_table = {
+	"irqs", "Interrupts: their own time, without those nested in them", ROWS_OF(irq_row),
+	.order = COLUMNS(total_ns),
 };
 
-static const struct table_spec raises_table = {
-	"softirq_raises", "Softirqs: the wait from being raised to running", .order = "total_ns",
-	COLUMNS({ "number", "NR", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "name", "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		HISTOGRAM_COLUMN("waits"),
-		{ "count", "COUNT", UNIT_COUNT, RULE_COUNT_OF, LEVEL_TEXT, "waits" },
-		{ "total_ns", "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "waits" },
-		LATENCY_COLUMNS("", "waits", LEVEL_TEXT)),
+const struct table_spec softirq_raises_table = {
+	"softirq_raises", "Softirqs: the wait from being raised to running",
+	ROWS_OF(softirq_raise_row), .order = COLUMNS(total_ns),
 };
 
-#define LOAD_COLUMNS \
-	{ "count", "COUNT", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }, \
-	{ "hard_ns", "HARD", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
-	{ "soft_ns", "SOFT", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
-	{ "vector_ns", "VECTORS", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
-	{ "total_ns", "TOTAL", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true }, \
-	{ "window_ns", NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN }, \
-	{ "share", "%CPU", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "total_ns", "window_ns" }
-
-static const struct table_spec cpus_table = {
-	"irq_cpus", "Interrupt time by CPU", .order = "total_ns",
-	COLUMNS({ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT }, LOAD_COLUMNS),
+const struct table_spec irq_cpus_table = {
+	"irq_cpus", "Interrupt time by CPU", ROWS_OF(irq_cpu_row), .order = COLUMNS(total_ns),
 };
 
-static const struct table_spec totals_table = {
-	"irq_totals", "All interrupts", .shape = SHAPE_TOTALS, COLUMNS(LOAD_COLUMNS),
+const struct table_spec irq_totals_table = {
+	"irq_totals", "All interrupts", ROWS_OF(irq_totals_row), .shape = SHAPE_TOTALS,
 };
 
-static const struct latency_spec latencies = {
+const struct latency_spec irq_latencies = {
 	.classes = { "hard", "soft", "vector", "raise" },
 	LATENCY_TABLES("irq", "Interrupts, and waits of raised softirqs", "interrupts and raises",
-		{ "number", "NR", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "name", "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 20 },
-		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		LOG_TASK_COLUMNS,
-		{ "raised_ns", NULL, UNIT_TIMESTAMP, RULE_KEY, LEVEL_HIDDEN }),
+		irq_log_row),
 };
 /* clang-format on */
 
@@ -79,7 +55,7 @@ static void begin(void *opaque)
 {
 	struct irq_state *state = opaque;
 
-	latency_open(&state->views, state->scope, &latencies);
+	latency_open(&state->views, state->scope, &irq_latencies);
 }
 
 static void offer_row(struct irq_state *state, const struct interrupt_notice *ended, unsigned kind,
@@ -87,11 +63,12 @@ static void offer_row(struct irq_state *state, const struct interrupt_notice *en
 {
 	const struct model *model = state->scope->model;
 
-	LATENCY_ROW(
-		&state->views, kind, begin_ns, ns, cell_unsigned(ended->interrupt->number),
-		cell_text(ended->interrupt->name), cell_cpu(ended->cpu),
-		LOG_TASK_CELLS(model, model->current),
-		cell_if(ended->interrupt->raised_ns, cell_unsigned(ended->interrupt->raised_ns)));
+	LATENCY_ROW(&state->views, irq_log_row, kind, begin_ns, ns,
+		    .number = cell_unsigned(ended->interrupt->number),
+		    .name = cell_text(ended->interrupt->name), .cpu = cell_cpu(ended->cpu),
+		    LOG_TASK_CELLS(model, model->current),
+		    .raised_ns = cell_if(ended->interrupt->raised_ns,
+					 cell_unsigned(ended->interrupt->raised_ns)));
 }
 
 /* With a filter, it all counts for the CPU on which it ended, by which it was chosen. */
@@ -143,19 +120,22 @@ static void on_interrupt(void *opaque, const void *notice)
 static void report_handlers(struct irq_state *state)
 {
 	struct table *irqs = scope_table(state->scope, &irqs_table);
-	struct table *raises = scope_table(state->scope, &raises_table);
+	struct table *raises = scope_table(state->scope, &softirq_raises_table);
 
 	VEC_FOR_EACH(handler, &state->handlers) {
 		const struct interrupt *which = &handler->last;
 
 		if (handler->durations.count)
-			TABLE_ADD(irqs, cell_text(interrupt_kind_name(which->kind)),
-				  cell_unsigned(which->number), cell_text(which->name),
-				  cell_histogram(&handler->durations),
-				  cell_unsigned(handler->nested_ns));
+			TABLE_ADD(irqs, irq_row,
+				  .kind = cell_text(interrupt_kind_name(which->kind)),
+				  .number = cell_unsigned(which->number),
+				  .name = cell_text(which->name),
+				  .durations = cell_histogram(&handler->durations),
+				  .nested_ns = cell_unsigned(handler->nested_ns));
 		if (handler->raises.count)
-			TABLE_ADD(raises, cell_unsigned(which->number), cell_text(which->name),
-				  cell_histogram(&handler->raises));
+			TABLE_ADD(raises, softirq_raise_row, .number = cell_unsigned(which->number),
+				  .name = cell_text(which->name),
+				  .waits = cell_histogram(&handler->raises));
 		latency_include(&state->views, which->kind, &handler->durations);
 		latency_include(&state->views, CLASS_RAISE, &handler->raises);
 	}
@@ -164,16 +144,19 @@ static void report_handlers(struct irq_state *state)
 
 #define KIND_CELL(state, load, kind) \
 	cell_if(!(state)->views.is_unrecorded[kind], cell_unsigned((load)->ns[kind]))
-#define LOAD_CELLS(state, load, window_ns)                                                        \
-	cell_unsigned((load)->count), KIND_CELL(state, load, INTERRUPT_HARD),                     \
-		KIND_CELL(state, load, INTERRUPT_SOFT), KIND_CELL(state, load, INTERRUPT_VECTOR), \
-		cell_unsigned((load)->ns[0] + (load)->ns[1] + (load)->ns[2]),                     \
-		cell_unsigned(window_ns)
+/* clang-format off */
+#define LOAD_CELLS(state, load, all_ns) \
+	.count = cell_unsigned((load)->count), .hard_ns = KIND_CELL(state, load, INTERRUPT_HARD), \
+	.soft_ns = KIND_CELL(state, load, INTERRUPT_SOFT), \
+	.vector_ns = KIND_CELL(state, load, INTERRUPT_VECTOR), \
+	.total_ns = cell_unsigned((load)->ns[0] + (load)->ns[1] + (load)->ns[2]), \
+	.window_ns = cell_unsigned(all_ns)
+/* clang-format on */
 
 static void report_cpus(struct irq_state *state)
 {
 	struct scope *scope = state->scope;
-	struct table *table = scope_table(scope, &cpus_table);
+	struct table *table = scope_table(scope, &irq_cpus_table);
 	uint64_t window_ns = scope->end_ns - scope->begin_ns;
 	struct load all = { 0 };
 
@@ -181,14 +164,15 @@ static void report_cpus(struct irq_state *state)
 		const struct load *load = VEC_REACH(&state->cpus, cpu);
 
 		if (scope_selects_cpu(scope, cpu))
-			TABLE_ADD(table, cell_unsigned(cpu), LOAD_CELLS(state, load, window_ns));
+			TABLE_ADD(table, irq_cpu_row, .cpu = cell_unsigned(cpu),
+				  LOAD_CELLS(state, load, window_ns));
 	}
 	VEC_FOR_EACH(load, &state->cpus) {
 		all.count += load->count;
 		for (int kind = 0; kind < CLASS_RAISE; kind++)
 			all.ns[kind] += load->ns[kind];
 	}
-	TABLE_ADD(scope_table(scope, &totals_table),
+	TABLE_ADD(scope_table(scope, &irq_totals_table), irq_totals_row,
 		  LOAD_CELLS(state, &all, window_ns * table->row_count));
 }
 
@@ -232,10 +216,10 @@ const struct analysis irq_analysis = {
 	.events = "interrupt events",
 	.needs = KINDS(EV_IRQ_EXIT, EV_SOFTIRQ_EXIT, EV_VECTOR_EXIT),
 	.parts = PARTS(&interrupts_part),
-	.tables = TABLES({ &irqs_table, VIEW_MAIN, true }, { &raises_table, VIEW_MAIN },
-			 LATENCY_OFFERS(latencies, false), { &cpus_table, VIEW_MAIN, true },
-			 { &totals_table, VIEW_DETAIL, true }),
-	.panels = PANELS({ "Interrupts", &totals_table,
+	.tables = TABLES({ &irqs_table, VIEW_MAIN, true }, { &softirq_raises_table, VIEW_MAIN },
+			 LATENCY_OFFERS(irq_latencies, false), { &irq_cpus_table, VIEW_MAIN, true },
+			 { &irq_totals_table, VIEW_DETAIL, true }),
+	.panels = PANELS({ "Interrupts", &irq_totals_table,
 			   "{count} took {total_ns}[, {share} of CPU time]", &irqs_table,
 			   "[{name} ]{kind} {number}", "total_ns" }),
 	.state_size = sizeof(struct irq_state),

@@ -4,11 +4,9 @@
 #include "model/core/cpus.h"
 
 /* clang-format off */
-static const struct table_spec priorities_table = {
-	"cpu_priorities", "How often each task took on a priority", .order = "times",
-	COLUMNS(TASK_COLUMNS,
-		{ "prio", "PRIO", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "times", "TIMES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }),
+const struct table_spec cpu_priorities_table = {
+	"cpu_priorities", "How often each task took on a priority", ROWS_OF(cpu_priority_row),
+	.order = COLUMNS(times),
 };
 /* clang-format on */
 
@@ -52,7 +50,7 @@ static void report(void *opaque)
 {
 	struct priorities_state *state = opaque;
 	struct scope *scope = state->scope;
-	struct table *table = scope_table(scope, &priorities_table);
+	struct table *table = scope_table(scope, &cpu_priorities_table);
 
 	for (uint32_t cpu = 0; cpu < scope->cpu_count; cpu++) {
 		struct run_notice run = cpus_open_run(scope->model, cpu, scope->end_ns);
@@ -60,9 +58,9 @@ static void report(void *opaque)
 		observe(state, run.task, cpu, run.prio);
 	}
 	VEC_FOR_EACH(adoption, &state->adoptions)
-		TABLE_ADD(table, TASK_CELLS(scope, (task_id)adoption->key.major),
-			  cell_signed((int64_t)adoption->key.minor),
-			  cell_unsigned(adoption->times));
+		TABLE_ADD(table, cpu_priority_row, TASK_CELLS(scope, (task_id)adoption->key.major),
+			  .prio = cell_signed((int64_t)adoption->key.minor),
+			  .times = cell_unsigned(adoption->times));
 }
 
 static void deinit(void *opaque)
@@ -77,7 +75,7 @@ const struct analysis priorities_analysis = {
 	.topic = &cpu_topic,
 	.events = "sched_switch events",
 	.needs = KINDS(EV_SWITCH),
-	.tables = TABLES({ &priorities_table, VIEW_BY_NAME }),
+	.tables = TABLES({ &cpu_priorities_table, VIEW_BY_NAME }),
 	.state_size = sizeof(struct priorities_state),
 	.on[NOTICE_SWITCH] = on_switch,
 	.report = report,

@@ -12,59 +12,29 @@ enum wait_class {
 };
 
 /* clang-format off */
-#define WAIT_COLUMNS \
-	HISTOGRAM_COLUMN("wakeup_waits"), \
-	HISTOGRAM_COLUMN("preempted_waits"), \
-	{ "wakeups", "WAKEUPS", UNIT_COUNT, RULE_COUNT_OF, LEVEL_TEXT, "wakeup_waits" }, \
-	{ "wakeup_wait_ns", "WAITED", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "wakeup_waits" }, \
-	LATENCY_COLUMNS("wakeup_wait_", "wakeup_waits", LEVEL_WIDE), \
-	{ "preemptions", "PREEMPTIONS", UNIT_COUNT, RULE_COUNT_OF, LEVEL_WIDE, "preempted_waits" }, \
-	{ "preempted_ns", "PREEMPTED", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, "preempted_waits" }, \
-	{ "preempted_p99_ns", "PRE.P99", UNIT_NS, RULE_P99_OF, LEVEL_WIDE, "preempted_waits" }, \
-	{ "preempted_max_ns", "PRE.MAX", UNIT_NS, RULE_MAX_OF, LEVEL_TEXT, "preempted_waits" }
-#define PLACE_COLUMNS \
-	WAIT_COLUMNS, { "wait_ns", "BOTH", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true }
-
-static const struct table_spec threads_table = {
+const struct table_spec sched_threads_table = {
 	"sched_threads", "Waits for a CPU by task: after a wake-up, and after preemption",
-	.order = "wait_ns",
-	COLUMNS(TASK_COLUMNS, WAIT_COLUMNS,
-		{ "timed_ns", NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN },
-		{ "wait_ns", "ALL", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true },
-		{ "cut_wait_ns", "OF IT CUT", UNIT_NS, RULE_DIFFERENCE, LEVEL_TEXT, "wait_ns", "timed_ns",
-		  .shown_unless_zero = true }),
+	ROWS_OF(sched_thread_row), .order = COLUMNS(wait_ns),
 };
 
-static const struct table_spec priorities_table = {
+const struct table_spec sched_priorities_table = {
 	"sched_priorities", "Waits by priority (120 is nice 0; below 100 is real-time)",
-	.order = "prio", COLUMNS({ "prio", "PRIO", UNIT_ID, RULE_KEY, LEVEL_TEXT }, PLACE_COLUMNS),
+	ROWS_OF(sched_priority_row), .order = COLUMNS(prio),
 };
 
-static const struct table_spec cpus_table = {
-	"sched_cpus", "Waits by the CPU that ended them", .order = "cpu",
-	COLUMNS({ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT }, PLACE_COLUMNS),
+const struct table_spec sched_cpus_table = {
+	"sched_cpus", "Waits by the CPU that ended them", ROWS_OF(sched_cpu_row),
+	.order = COLUMNS(cpu),
 };
 
-static const struct table_spec states_table = {
-	"sched_states", "Each task's time by state", .order = "running_ns",
-	COLUMNS(TASK_COLUMNS,
-		{ "running_ns", "RUNNING", UNIT_NS, RULE_SUM, LEVEL_TEXT },
-		{ "runnable_ns", "WAITING", UNIT_NS, RULE_SUM, LEVEL_TEXT },
-		{ "sleeping_ns", "SLEEPING", UNIT_NS, RULE_SUM, LEVEL_TEXT },
-		{ "uninterruptible_ns", "UNINTERRUPTIBLE", UNIT_NS, RULE_SUM, LEVEL_TEXT },
-		{ "unknown_ns", "UNKNOWN", UNIT_NS, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true },
-		{ "life_ns", "LIFE", UNIT_NS, RULE_SUM, LEVEL_TEXT }),
+const struct table_spec sched_states_table = {
+	"sched_states", "Each task's time by state", ROWS_OF(sched_state_row),
+	.order = COLUMNS(running_ns),
 };
 
-static const struct latency_spec waits = {
+const struct latency_spec sched_latencies = {
 	.classes = { "wakeup", "preempted" },
-	LATENCY_TABLES("sched", "Waits for a CPU", "waits for a CPU",
-		LOG_TASK_COLUMNS,
-		{ "prio", "PRIO", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "waker_tid", "BY TID", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "waker", "WOKEN OR PREEMPTED BY", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "waker_pid", NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN }),
+	LATENCY_TABLES("sched", "Waits for a CPU", "waits for a CPU", sched_log_row),
 };
 /* clang-format on */
 
@@ -93,9 +63,9 @@ static void begin(void *opaque)
 {
 	struct sched_state *state = opaque;
 
-	latency_open(&state->views, state->scope, &waits);
-	state->wants_places = scope_wants(state->scope, &priorities_table) ||
-			      scope_wants(state->scope, &cpus_table);
+	latency_open(&state->views, state->scope, &sched_latencies);
+	state->wants_places = scope_wants(state->scope, &sched_priorities_table) ||
+			      scope_wants(state->scope, &sched_cpus_table);
 }
 
 static const char *name_waker(struct sched_state *state, struct waker waker)
@@ -125,11 +95,12 @@ static void on_wait(void *opaque, const void *notice)
 		histogram_add(&KEYED_AT(&state->by_place, (uint64_t)wait->prio, wait->cpu)
 				       ->by_class[kind],
 			      ns);
-	LATENCY_ROW(&state->views, kind, wait->begin_ns, ns, LOG_TASK_CELLS(model, wait->task),
-		    cell_signed(wait->prio), cell_cpu(wait->cpu),
-		    cell_id(model_task(model, wait->waker.task)->tid),
-		    cell_text(name_waker(state, wait->waker)),
-		    cell_id(model_task(model, wait->waker.task)->pid));
+	LATENCY_ROW(&state->views, sched_log_row, kind, wait->begin_ns, ns,
+		    LOG_TASK_CELLS(model, wait->task), .prio = cell_signed(wait->prio),
+		    .cpu = cell_cpu(wait->cpu),
+		    .waker_tid = cell_id(model_task(model, wait->waker.task)->tid),
+		    .waker = cell_text(name_waker(state, wait->waker)),
+		    .waker_pid = cell_id(model_task(model, wait->waker.task)->pid));
 }
 
 static void on_state(void *opaque, const void *notice)
@@ -152,15 +123,17 @@ static uint64_t timed_ns(const struct waits *group)
 	return group->by_class[WAIT_WAKEUP].sum + group->by_class[WAIT_PREEMPTED].sum;
 }
 
-#define WAIT_CELLS(scope, group)                                                      \
-	cell_if(has_wakeups(scope), cell_histogram(&(group)->by_class[WAIT_WAKEUP])), \
-		cell_histogram(&(group)->by_class[WAIT_PREEMPTED]), cell_unsigned(timed_ns(group))
+/* clang-format off */
+#define WAIT_CELLS(scope, group) \
+	.wakeup_waits = cell_if(has_wakeups(scope), cell_histogram(&(group)->by_class[WAIT_WAKEUP])), \
+	.preempted_waits = cell_histogram(&(group)->by_class[WAIT_PREEMPTED])
+/* clang-format on */
 
 /* A wait that a loss or the window's edge cuts is no latency, but its time counts all the same. */
 static void report_threads(struct sched_state *state)
 {
 	struct scope *scope = state->scope;
-	struct table *table = scope_table(scope, &threads_table);
+	struct table *table = scope_table(scope, &sched_threads_table);
 
 	SPARSE_FOR_EACH(task, &state->times)
 		if (SPARSE_AT(&state->times, task)->ns[STATE_RUNNABLE])
@@ -174,32 +147,37 @@ static void report_threads(struct sched_state *state)
 		if (!wait_ns && !group->by_class[WAIT_WAKEUP].count &&
 		    !group->by_class[WAIT_PREEMPTED].count)
 			continue;
-		TABLE_ADD(table, TASK_CELLS(scope, task), WAIT_CELLS(scope, group),
-			  cell_unsigned(wait_ns));
+		TABLE_ADD(table, sched_thread_row, TASK_CELLS(scope, task),
+			  WAIT_CELLS(scope, group), .timed_ns = cell_unsigned(timed_ns(group)),
+			  .wait_ns = cell_unsigned(wait_ns));
 		for (unsigned kind = 0; kind < WAIT_CLASS_COUNT; kind++)
 			latency_include(&state->views, kind, &group->by_class[kind]);
 	}
 }
 
-static void report_places(struct sched_state *state, const struct table_spec *spec)
+static void report_places(struct sched_state *state)
 {
 	struct scope *scope = state->scope;
-	struct table *table = scope_table(scope, spec);
+	struct table_merger priorities = { table_new(&sched_priorities_table) };
+	struct table_merger cpus = { table_new(&sched_cpus_table) };
 
-	VEC_FOR_EACH(group, &state->by_place)
-		TABLE_ADD(table,
-			  spec == &cpus_table ? cell_cpu((uint32_t)group->key.minor)
-					      : cell_signed((int64_t)group->key.major),
-			  WAIT_CELLS(scope, group));
-	table_merge_equal_rows(&VEC_LAST(&scope->tables));
+	VEC_FOR_EACH(group, &state->by_place) {
+		MERGER_ADD(&priorities, sched_priority_row,
+			   .prio = cell_signed((int64_t)group->key.major), WAIT_CELLS(scope, group),
+			   .wait_ns = cell_unsigned(timed_ns(group)));
+		MERGER_ADD(&cpus, sched_cpu_row, .cpu = cell_cpu((uint32_t)group->key.minor),
+			   WAIT_CELLS(scope, group), .wait_ns = cell_unsigned(timed_ns(group)));
+	}
+	VEC_PUSH(&scope->tables, table_merger_finish(&priorities));
+	VEC_PUSH(&scope->tables, table_merger_finish(&cpus));
 }
 
 static void report_states(struct sched_state *state)
 {
 	struct scope *scope = state->scope;
-	struct table *table = scope_table(scope, &states_table);
+	struct table *table = scope_table(scope, &sched_states_table);
 
-	if (!scope_wants(scope, &states_table))
+	if (!scope_wants(scope, &sched_states_table))
 		return;
 	SPARSE_FOR_EACH(task, &state->times) {
 		const uint64_t *ns = SPARSE_AT(&state->times, task)->ns;
@@ -208,11 +186,13 @@ static void report_states(struct sched_state *state)
 		for (int i = 0; i < STATE_COUNT; i++)
 			life_ns += ns[i];
 		if (life_ns)
-			TABLE_ADD(table, TASK_CELLS(scope, task), cell_unsigned(ns[STATE_RUNNING]),
-				  cell_unsigned(ns[STATE_RUNNABLE]),
-				  cell_unsigned(ns[STATE_SLEEPING]),
-				  cell_unsigned(ns[STATE_BLOCKED]),
-				  cell_unsigned(ns[STATE_UNKNOWN]), cell_unsigned(life_ns));
+			TABLE_ADD(table, sched_state_row, TASK_CELLS(scope, task),
+				  .running_ns = cell_unsigned(ns[STATE_RUNNING]),
+				  .runnable_ns = cell_unsigned(ns[STATE_RUNNABLE]),
+				  .sleeping_ns = cell_unsigned(ns[STATE_SLEEPING]),
+				  .uninterruptible_ns = cell_unsigned(ns[STATE_BLOCKED]),
+				  .unknown_ns = cell_unsigned(ns[STATE_UNKNOWN]),
+				  .life_ns = cell_unsigned(life_ns));
 	}
 }
 
@@ -223,16 +203,15 @@ static void report(void *opaque)
 
 	states_show_open(model_use(scope->model, &states_part), scope->end_ns, on_state, state);
 	report_threads(state);
-	report_places(state, &priorities_table);
-	report_places(state, &cpus_table);
+	report_places(state);
 	report_states(state);
 	state->views.is_unrecorded[WAIT_WAKEUP] = !has_wakeups(scope);
 	latency_report(&state->views);
 	if (!has_wakeups(scope))
 		scope_warn_not_recorded(scope, "sched", "sched_waking or sched_wakeup events",
 					"wake-up waits are unknown and count as sleep");
-	else if (!scope_recorded(scope, EV_WAKING) &&
-		 (scope_wants(scope, &waits.top) || scope_wants(scope, &waits.log)))
+	else if (!scope_recorded(scope, EV_WAKING) && (scope_wants(scope, &sched_latencies.top) ||
+						       scope_wants(scope, &sched_latencies.log)))
 		scope_warn_not_recorded(scope, "sched", "sched_waking events",
 					"a waker on another CPU can be misnamed");
 }
@@ -240,7 +219,7 @@ static void report(void *opaque)
 /* Only these tables name wakers. */
 static void adjust_reading(const struct scope *scope, struct read_request *reading)
 {
-	if (scope_wants(scope, &waits.top) || scope_wants(scope, &waits.log))
+	if (scope_wants(scope, &sched_latencies.top) || scope_wants(scope, &sched_latencies.log))
 		kinds_add(&reading->kinds, INTERRUPT_KINDS);
 }
 
@@ -278,11 +257,11 @@ const struct analysis sched_analysis = {
 	.needs = KINDS(EV_SWITCH),
 	.may_read = INTERRUPT_KINDS,
 	.parts = PARTS(&states_part),
-	.tables = TABLES({ &threads_table, VIEW_MAIN, true }, LATENCY_OFFERS(waits, true),
-			 { &states_table, VIEW_MAIN }, { &priorities_table, VIEW_MAIN },
-			 { &cpus_table, VIEW_MAIN }),
-	.panels = PANELS({ "Waiting for a CPU", &waits.statistics,
-			   "[{count} wake-ups][: p99 {p99_ns}, max {max_ns}]", &threads_table,
+	.tables = TABLES({ &sched_threads_table, VIEW_MAIN, true },
+			 LATENCY_OFFERS(sched_latencies, true), { &sched_states_table, VIEW_MAIN },
+			 { &sched_priorities_table, VIEW_MAIN }, { &sched_cpus_table, VIEW_MAIN }),
+	.panels = PANELS({ "Waiting for a CPU", &sched_latencies.statistics,
+			   "[{count} wake-ups][: p99 {p99_ns}, max {max_ns}]", &sched_threads_table,
 			   "{comm}[ {tid}]", "wait_ns" }),
 	.adjust_reading = adjust_reading,
 	.state_size = sizeof(struct sched_state),

@@ -9,16 +9,12 @@
 /* clang-format off */
 const struct table_spec span_allocations = {
 	"allocations", "Each slab object and run of pages that was held in the window",
-	.shape = SHAPE_LOG,
-	SPAN_COLUMNS(SPAN_COLUMN("allocator", UNIT_TEXT), SPAN_COLUMN("bytes", UNIT_BYTES),
-		     SPAN_COLUMN("pages", UNIT_PAGES), SPAN_COLUMN("call_site", UNIT_ADDRESS),
-		     SPAN_COLUMN("symbol", UNIT_TEXT), SPAN_COLUMN("fate", UNIT_TEXT)),
+	ROWS_OF(allocation_span_row), .shape = SHAPE_LOG,
 };
 
 const struct table_spec span_memory_levels = {
-	"memory_levels", "What is held, at most once in 100 us and at the end", .shape = SHAPE_LOG,
-	COLUMNS(SPAN_COLUMN("time_ns", UNIT_TIMESTAMP), SPAN_COLUMN("slab_bytes", UNIT_BYTES),
-		SPAN_COLUMN("pages", UNIT_PAGES), SPAN_COLUMN("page_bytes", UNIT_BYTES)),
+	"memory_levels", "What is held, at most once in 100 us and at the end",
+	ROWS_OF(memory_level_row), .shape = SHAPE_LOG,
 };
 /* clang-format on */
 
@@ -44,27 +40,29 @@ static void list(struct allocator *allocator, const struct allocation *allocatio
 	uint64_t born_ns = allocation->born_ns;
 	bool is_pages = allocator->counts_pages;
 
-	SPAN_ROW(scope, &span_allocations, born_ns, end_ns, allocation->cpu, allocation->owner,
-		 cell_text(is_pages ? "pages" : "slab"),
-		 is_pages ? cell_page_bytes(scope, amount) : cell_unsigned(amount),
-		 cell_if(is_pages, cell_unsigned(amount)),
-		 cell_if(is_real_address(&scope->model->info->symbols, site), cell_unsigned(site)),
-		 cell_text(site ? symbols_describe(scope_symbols(scope), site) : NULL),
-		 cell_text(fate));
+	SPAN_ROW(scope, &span_allocations, allocation_span_row, born_ns, end_ns, allocation->cpu,
+		 allocation->owner, .allocator = cell_text(is_pages ? "pages" : "slab"),
+		 .bytes = is_pages ? cell_page_bytes(scope, amount) : cell_unsigned(amount),
+		 .pages = cell_if(is_pages, cell_unsigned(amount)),
+		 .call_site = cell_if(is_real_address(&scope->model->info->symbols, site),
+				      cell_unsigned(site)),
+		 .symbol = cell_text(site ? symbols_describe(scope_symbols(scope), site) : NULL),
+		 .fate = cell_text(fate));
 }
 
 static void sample(const struct allocations_state *state, uint64_t time_ns)
 {
 	const struct scope *scope = state->scope;
-	const struct cell cells[] = {
-		cell_unsigned(time_ns),
-		cell_if(state->slab.is_seen, cell_unsigned(state->slab.live)),
-		cell_if(state->pages.is_seen, cell_unsigned(state->pages.live)),
-		cell_if(state->pages.is_seen, cell_page_bytes(scope, state->pages.live)),
+	const struct memory_level_row row = {
+		.time_ns = cell_unsigned(time_ns),
+		.slab_bytes = cell_if(state->slab.is_seen, cell_unsigned(state->slab.live)),
+		.pages = cell_if(state->pages.is_seen, cell_unsigned(state->pages.live)),
+		.page_bytes =
+			cell_if(state->pages.is_seen, cell_page_bytes(scope, state->pages.live)),
 	};
 
 	if (state->samples && (state->slab.is_seen || state->pages.is_seen))
-		scope->log.row(scope->log.context, &span_memory_levels, cells);
+		scope_log(scope, &span_memory_levels, &row);
 }
 
 static void follow(struct allocator *allocator, const struct memory_notice *change)

@@ -6,34 +6,25 @@
 
 /* clang-format off */
 const struct table_spec span_tasks = {
-	"tasks", "Every task, under its last name",
-	COLUMNS(SPAN_COLUMN("task_id", UNIT_ID), SPAN_COLUMN("tid", UNIT_ID),
-		SPAN_COLUMN("pid", UNIT_ID), SPAN_COLUMN("comm", UNIT_TEXT),
-		SPAN_COLUMN("parent_task_id", UNIT_ID), SPAN_COLUMN("ppid", UNIT_ID),
-		SPAN_COLUMN("born_ns", UNIT_TIMESTAMP), SPAN_COLUMN("died_ns", UNIT_TIMESTAMP)),
+	"tasks", "Every task, under its last name", ROWS_OF(task_span_row),
 };
 
 const struct table_spec span_slices = {
-	"slices", "Each run of a task on a CPU", .shape = SHAPE_LOG,
-	SPAN_COLUMNS(SPAN_COLUMN("prio", UNIT_ID), SPAN_COLUMN("end_state", UNIT_TEXT)),
+	"slices", "Each run of a task on a CPU", ROWS_OF(slice_span_row), .shape = SHAPE_LOG,
 };
 
 const struct table_spec span_states = {
-	"states", "Each state of a task", .shape = SHAPE_LOG,
-	SPAN_COLUMNS(SPAN_COLUMN("state", UNIT_TEXT)),
+	"states", "Each state of a task", ROWS_OF(state_span_row), .shape = SHAPE_LOG,
 };
 
-#define WAKEUP_COLUMNS \
-	SPAN_COLUMNS(SPAN_COLUMN("prio", UNIT_ID), SPAN_COLUMN("waker_task_id", UNIT_ID), \
-		     SPAN_COLUMN("waker_tid", UNIT_ID), SPAN_COLUMN("interrupt", UNIT_TEXT))
-
 const struct table_spec span_wakeups = {
-	"wakeups", "Each wait from a wake-up to a CPU", .shape = SHAPE_LOG, WAKEUP_COLUMNS,
+	"wakeups", "Each wait from a wake-up to a CPU", ROWS_OF(wakeup_span_row),
+	.shape = SHAPE_LOG,
 };
 
 const struct table_spec span_open_wakeups = {
-	"open_wakeups", "Woken tasks that still wait for a CPU at the end", .shape = SHAPE_LOG,
-	WAKEUP_COLUMNS,
+	"open_wakeups", "Woken tasks that still wait for a CPU at the end",
+	ROWS_OF(wakeup_span_row), .shape = SHAPE_LOG,
 };
 /* clang-format on */
 
@@ -47,12 +38,14 @@ static void report_tasks(void *opaque)
 		task_id parent = scope_task(scope, task->leader)->parent;
 
 		if (!task->is_dead || task->died_ns >= scope->begin_ns)
-			TABLE_ADD(table, cell_unsigned(id), cell_id(task->tid), cell_id(task->pid),
-				  cell_text(task->comm),
-				  cell_if(task->parent, cell_unsigned(task->parent)),
-				  cell_id(scope_task(scope, parent)->pid),
-				  cell_if(task->born_ns, cell_unsigned(task->born_ns)),
-				  cell_if(task->is_dead, cell_unsigned(task->died_ns)));
+			TABLE_ADD(table, task_span_row, .task_id = cell_unsigned(id),
+				  .tid = cell_id(task->tid), .pid = cell_id(task->pid),
+				  .comm = cell_text(task->comm),
+				  .parent_task_id =
+					  cell_if(task->parent, cell_unsigned(task->parent)),
+				  .ppid = cell_id(scope_task(scope, parent)->pid),
+				  .born_ns = cell_if(task->born_ns, cell_unsigned(task->born_ns)),
+				  .died_ns = cell_if(task->is_dead, cell_unsigned(task->died_ns)));
 	}
 }
 
@@ -69,10 +62,12 @@ static void on_run(void *opaque, const void *notice)
 
 	if (task_is_thread(run->task) && begin_ns < run->end_ns &&
 	    scope_selects(scope, run->task, run->cpu))
-		SPAN_ROW(scope, &span_slices, begin_ns, run->end_ns, run->cpu, run->task,
-			 cell_if(run->prio != NO_PRIORITY, cell_signed(run->prio)),
-			 cell_text(run->ended_by ? end_states[run->ended_by->sched_switch.leaving]
-						 : NULL));
+		SPAN_ROW(scope, &span_slices, slice_span_row, begin_ns, run->end_ns, run->cpu,
+			 run->task,
+			 .prio = cell_if(run->prio != NO_PRIORITY, cell_signed(run->prio)),
+			 .end_state = cell_text(
+				 run->ended_by ? end_states[run->ended_by->sched_switch.leaving]
+					       : NULL));
 }
 
 static void report_slices(void *opaque)
@@ -95,9 +90,9 @@ static void on_state(void *opaque, const void *notice)
 	uint64_t begin_ns = MAX(span->begin_ns, scope->begin_ns);
 
 	if (begin_ns < span->end_ns && scope_selects(scope, span->task, span->cpu))
-		SPAN_ROW(scope, &span_states, begin_ns, span->end_ns,
+		SPAN_ROW(scope, &span_states, state_span_row, begin_ns, span->end_ns,
 			 model_task(scope->model, span->task)->cpu, span->task,
-			 cell_text(names[span->state]));
+			 .state = cell_text(names[span->state]));
 }
 
 static void report_states(void *opaque)
@@ -112,11 +107,12 @@ static void add_wakeup(const struct scope *scope, const struct table_spec *table
 {
 	if (!wait->was_preempted && scope_selects(scope, wait->task, wait->cpu) &&
 	    scope_wants(scope, table))
-		SPAN_ROW(scope, table, wait->begin_ns, end_ns, wait->cpu, wait->task,
-			 cell_if(wait->prio != NO_PRIORITY, cell_signed(wait->prio)),
-			 cell_unsigned(wait->waker.task),
-			 cell_id(model_task(scope->model, wait->waker.task)->tid),
-			 cell_text(wait->waker.interrupt));
+		SPAN_ROW(scope, table, wakeup_span_row, wait->begin_ns, end_ns, wait->cpu,
+			 wait->task,
+			 .prio = cell_if(wait->prio != NO_PRIORITY, cell_signed(wait->prio)),
+			 .waker_task_id = cell_unsigned(wait->waker.task),
+			 .waker_tid = cell_id(model_task(scope->model, wait->waker.task)->tid),
+			 .interrupt = cell_text(wait->waker.interrupt));
 }
 
 static void on_wait(void *opaque, const void *notice)

@@ -8,44 +8,66 @@
 #include "analysis/engine/analysis.h"
 
 /* clang-format off */
-#define SPAN_COLUMN(name, unit) { name, name, unit, RULE_KEY, LEVEL_TEXT }
-#define SPAN_COLUMNS(...) \
-	COLUMNS(SPAN_COLUMN("begin_ns", UNIT_TIMESTAMP), SPAN_COLUMN("end_ns", UNIT_TIMESTAMP), \
-		SPAN_COLUMN("duration_ns", UNIT_NS), SPAN_COLUMN("cpu", UNIT_ID), \
-		SPAN_COLUMN("task_id", UNIT_ID), SPAN_COLUMN("tid", UNIT_ID), \
-		SPAN_COLUMN("pid", UNIT_ID), SPAN_COLUMN("comm", UNIT_TEXT), __VA_ARGS__)
-/* clang-format on */
+#define SPAN_COLUMN(name, unit) (name, NAME_OF_COLUMN(name), unit, RULE_KEY, LEVEL_TEXT)
+#define SPAN_COLUMNS \
+	SPAN_COLUMN(begin_ns, UNIT_TIMESTAMP), SPAN_COLUMN(end_ns, UNIT_TIMESTAMP), \
+	SPAN_COLUMN(duration_ns, UNIT_NS), SPAN_COLUMN(cpu, UNIT_ID), \
+	SPAN_COLUMN(task_id, UNIT_ID), SPAN_COLUMN(tid, UNIT_ID), SPAN_COLUMN(pid, UNIT_ID), \
+	SPAN_COLUMN(comm, UNIT_TEXT)
 
-/* Where those columns are. Each table's own follow. */
-enum {
-	SPAN_BEGIN,
-	SPAN_END,
-	SPAN_DURATION,
-	SPAN_CPU,
-	SPAN_TASK,
-	SPAN_TID,
-	SPAN_PID,
-	SPAN_COMM,
-	SPAN_OWN
-};
+/* What all but the rows of tasks and of memory levels start with. */
+ROW_TYPE(span_row, SPAN_COLUMNS);
+
+ROW_TYPE(task_span_row, SPAN_COLUMN(task_id, UNIT_ID), SPAN_COLUMN(tid, UNIT_ID),
+	SPAN_COLUMN(pid, UNIT_ID), SPAN_COLUMN(comm, UNIT_TEXT),
+	SPAN_COLUMN(parent_task_id, UNIT_ID), SPAN_COLUMN(ppid, UNIT_ID),
+	SPAN_COLUMN(born_ns, UNIT_TIMESTAMP), SPAN_COLUMN(died_ns, UNIT_TIMESTAMP));
+
+ROW_TYPE(slice_span_row, SPAN_COLUMNS, SPAN_COLUMN(prio, UNIT_ID),
+	SPAN_COLUMN(end_state, UNIT_TEXT));
+
+ROW_TYPE(state_span_row, SPAN_COLUMNS, SPAN_COLUMN(state, UNIT_TEXT));
+
+ROW_TYPE(wakeup_span_row, SPAN_COLUMNS,
+	SPAN_COLUMN(prio, UNIT_ID), SPAN_COLUMN(waker_task_id, UNIT_ID),
+	SPAN_COLUMN(waker_tid, UNIT_ID), SPAN_COLUMN(interrupt, UNIT_TEXT));
+
+ROW_TYPE(call_span_row, SPAN_COLUMNS, SPAN_COLUMN(syscall, UNIT_TEXT),
+	SPAN_COLUMN(result, UNIT_ID), SPAN_COLUMN(_errno, UNIT_TEXT),
+	SPAN_COLUMN(path_argument, UNIT_TEXT));
+
+ROW_TYPE(interrupt_span_row, SPAN_COLUMNS,
+	SPAN_COLUMN(kind, UNIT_TEXT), SPAN_COLUMN(number, UNIT_ID),
+	SPAN_COLUMN(name, UNIT_TEXT), SPAN_COLUMN(own_ns, UNIT_NS));
+
+ROW_TYPE(request_span_row, SPAN_COLUMNS, SPAN_COLUMN(device, UNIT_TEXT),
+	SPAN_COLUMN(operation, UNIT_TEXT), SPAN_COLUMN(sector, UNIT_ID),
+	SPAN_COLUMN(bytes, UNIT_BYTES), SPAN_COLUMN(queued_ns, UNIT_TIMESTAMP),
+	SPAN_COLUMN(error, UNIT_ID));
+
+ROW_TYPE(allocation_span_row, SPAN_COLUMNS, SPAN_COLUMN(allocator, UNIT_TEXT),
+	SPAN_COLUMN(bytes, UNIT_BYTES), SPAN_COLUMN(pages, UNIT_PAGES),
+	SPAN_COLUMN(call_site, UNIT_ADDRESS), SPAN_COLUMN(symbol, UNIT_TEXT),
+	SPAN_COLUMN(fate, UNIT_TEXT));
+
+ROW_TYPE(memory_level_row, SPAN_COLUMN(time_ns, UNIT_TIMESTAMP),
+	SPAN_COLUMN(slab_bytes, UNIT_BYTES), SPAN_COLUMN(pages, UNIT_PAGES),
+	SPAN_COLUMN(page_bytes, UNIT_BYTES));
+/* clang-format on */
 
 /* A time that the trace does not tell. */
 #define NO_TIME UINT64_MAX
 
-#define SPAN_ROW(scope, table, begin_ns, end_ns, cpu, task, ...)                 \
-	do {                                                                     \
-		const struct cell cells_[] = {                                   \
-			cell_if((begin_ns) != NO_TIME, cell_unsigned(begin_ns)), \
-			cell_if((end_ns) != NO_TIME, cell_unsigned(end_ns)),     \
-			cell_if((begin_ns) != NO_TIME && (end_ns) != NO_TIME,    \
-				cell_unsigned((end_ns) - (begin_ns))),           \
-			cell_cpu(cpu),                                           \
-			cell_unsigned(task),                                     \
-			LOG_TASK_CELLS((scope)->model, task),                    \
-			__VA_ARGS__                                              \
-		};                                                               \
-		(scope)->log.row((scope)->log.context, table, cells_);           \
-	} while (0)
+/* clang-format off */
+#define SPAN_ROW(scope, table, type, from_ns, to_ns, on_cpu, task, ...) \
+	scope_log(scope, table, &(struct type){ \
+		.begin_ns = cell_if((from_ns) != NO_TIME, cell_unsigned(from_ns)), \
+		.end_ns = cell_if((to_ns) != NO_TIME, cell_unsigned(to_ns)), \
+		.duration_ns = cell_if((from_ns) != NO_TIME && (to_ns) != NO_TIME, \
+				       cell_unsigned((to_ns) - (from_ns))), \
+		.cpu = cell_cpu(on_cpu), .task_id = cell_unsigned(task), \
+		LOG_TASK_CELLS((scope)->model, task), __VA_ARGS__ })
+/* clang-format on */
 
 /* Without the events that end them, or in a window past the trace's end, all would seem open. */
 static inline bool spans_can_tell_open(const struct scope *scope, enum event_kind ending)

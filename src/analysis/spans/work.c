@@ -6,31 +6,22 @@
 
 /* clang-format off */
 const struct table_spec span_calls = {
-	"calls", "Each system call", .shape = SHAPE_LOG,
-	SPAN_COLUMNS(SPAN_COLUMN("syscall", UNIT_TEXT), SPAN_COLUMN("result", UNIT_ID),
-		     SPAN_COLUMN("errno", UNIT_TEXT), SPAN_COLUMN("path_argument", UNIT_TEXT)),
+	"calls", "Each system call", ROWS_OF(call_span_row), .shape = SHAPE_LOG,
 };
 
-#define INTERRUPT_COLUMNS \
-	SPAN_COLUMNS(SPAN_COLUMN("kind", UNIT_TEXT), SPAN_COLUMN("number", UNIT_ID), \
-		     SPAN_COLUMN("name", UNIT_TEXT), SPAN_COLUMN("own_ns", UNIT_NS))
-
 const struct table_spec span_interrupts = {
-	"interrupts", "Each interrupt, with the task that it interrupted", .shape = SHAPE_LOG,
-	INTERRUPT_COLUMNS,
+	"interrupts", "Each interrupt, with the task that it interrupted",
+	ROWS_OF(interrupt_span_row), .shape = SHAPE_LOG,
 };
 
 const struct table_spec span_open_interrupts = {
-	"open_interrupts", "Interrupts that still run at the end", .shape = SHAPE_LOG,
-	INTERRUPT_COLUMNS,
+	"open_interrupts", "Interrupts that still run at the end", ROWS_OF(interrupt_span_row),
+	.shape = SHAPE_LOG,
 };
 
 const struct table_spec span_requests = {
 	"requests", "Each block request, from its issue, with the task that submitted it",
-	.shape = SHAPE_LOG,
-	SPAN_COLUMNS(SPAN_COLUMN("device", UNIT_TEXT), SPAN_COLUMN("operation", UNIT_TEXT),
-		     SPAN_COLUMN("sector", UNIT_ID), SPAN_COLUMN("bytes", UNIT_BYTES),
-		     SPAN_COLUMN("queued_ns", UNIT_TIMESTAMP), SPAN_COLUMN("error", UNIT_ID)),
+	ROWS_OF(request_span_row), .shape = SHAPE_LOG,
 };
 /* clang-format on */
 
@@ -42,10 +33,12 @@ static void on_call(void *opaque, const void *notice)
 	uint64_t begin_ns = call->is_timed ? call->begin_ns : NO_TIME;
 
 	if (scope_selects(scope, call->task, call->cpu))
-		SPAN_ROW(scope, &span_calls, begin_ns, model->now_ns, call->cpu, call->task,
-			 cell_text(calls_name(model, call->call, call->name)),
-			 cell_call_result(call), cell_errno(model, call_errno(call)),
-			 cell_text(call->entry_text));
+		SPAN_ROW(scope, &span_calls, call_span_row, begin_ns, model->now_ns, call->cpu,
+			 call->task,
+			 .syscall = cell_text(calls_name(model, call->call, call->name)),
+			 .result = cell_call_result(call),
+			 ._errno = cell_errno(model, call_errno(call)),
+			 .path_argument = cell_text(call->entry_text));
 }
 
 static bool is_surely_open(const struct model *model, const struct call_notice *call)
@@ -67,9 +60,10 @@ static void report_open_calls(void *opaque)
 	for (task_id task = 0; task < model->tasks.all.count; task++)
 		if (calls_in_progress(calls, task, &call) && is_surely_open(model, &call) &&
 		    scope_selects(scope, task, call.cpu))
-			SPAN_ROW(scope, &span_calls, call.begin_ns, NO_TIME, call.cpu, task,
-				 cell_text(calls_name(model, call.call, call.name)), cell_unknown(),
-				 cell_unknown(), cell_text(call.entry_text));
+			SPAN_ROW(scope, &span_calls, call_span_row, call.begin_ns, NO_TIME,
+				 call.cpu, task,
+				 .syscall = cell_text(calls_name(model, call.call, call.name)),
+				 .path_argument = cell_text(call.entry_text));
 }
 
 static void on_interrupt(void *opaque, const void *notice)
@@ -81,10 +75,12 @@ static void on_interrupt(void *opaque, const void *notice)
 
 	if (scope_filters_pass(scope, model->current, ended->cpu) &&
 	    scope_wants(scope, &span_interrupts))
-		SPAN_ROW(scope, &span_interrupts, interrupt->begin_ns, model->now_ns, ended->cpu,
-			 model->current, cell_text(interrupt_kind_name(interrupt->kind)),
-			 cell_unsigned(interrupt->number), cell_text(interrupt->name),
-			 cell_unsigned(ended->own_ns));
+		SPAN_ROW(scope, &span_interrupts, interrupt_span_row, interrupt->begin_ns,
+			 model->now_ns, ended->cpu, model->current,
+			 .kind = cell_text(interrupt_kind_name(interrupt->kind)),
+			 .number = cell_unsigned(interrupt->number),
+			 .name = cell_text(interrupt->name),
+			 .own_ns = cell_unsigned(ended->own_ns));
 }
 
 static void report_open_interrupts(void *opaque)
@@ -107,10 +103,11 @@ static void report_open_interrupts(void *opaque)
 			    spans_can_tell_open(scope, exits[open->kind]) &&
 			    !model_cpu_gap_since(scope->model, cpu, open->begin_ns) &&
 			    scope_filters_pass(scope, task, cpu))
-				SPAN_ROW(scope, &span_open_interrupts, open->begin_ns, NO_TIME, cpu,
-					 task, cell_text(interrupt_kind_name(open->kind)),
-					 cell_unsigned(open->number), cell_text(open->name),
-					 cell_unknown());
+				SPAN_ROW(scope, &span_open_interrupts, interrupt_span_row,
+					 open->begin_ns, NO_TIME, cpu, task,
+					 .kind = cell_text(interrupt_kind_name(open->kind)),
+					 .number = cell_unsigned(open->number),
+					 .name = cell_text(open->name));
 	}
 }
 
@@ -131,14 +128,15 @@ static void on_block(void *opaque, const void *notice)
 		sectors += share->sectors;
 	}
 	if (first)
-		SPAN_ROW(scope, &span_requests, begin_ns, end_ns, first->cpu, first->task,
-			 cell_text(block_device_name(model_use(scope->model, &block_part),
-						     done->device)),
-			 cell_text(block_operation_name(done->operation)),
-			 cell_if(done->sectors, cell_unsigned(done->sector)),
-			 cell_unsigned(sectors * SECTOR_BYTES),
-			 cell_if(done->has_queue_time, cell_unsigned(done->queued_ns)),
-			 cell_if(done->event, cell_signed(done->error)));
+		SPAN_ROW(scope, &span_requests, request_span_row, begin_ns, end_ns, first->cpu,
+			 first->task,
+			 .device = cell_text(block_device_name(model_use(scope->model, &block_part),
+							       done->device)),
+			 .operation = cell_text(block_operation_name(done->operation)),
+			 .sector = cell_if(done->sectors, cell_unsigned(done->sector)),
+			 .bytes = cell_unsigned(sectors * SECTOR_BYTES),
+			 .queued_ns = cell_if(done->has_queue_time, cell_unsigned(done->queued_ns)),
+			 .error = cell_if(done->event, cell_signed(done->error)));
 }
 
 static void report_open_requests(void *opaque)

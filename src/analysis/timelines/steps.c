@@ -9,17 +9,18 @@
 #define MOST_REPORTED_AMOUNTS 40000
 
 /* clang-format off */
+ROW_TYPE(timeline_row,
+	(metric, "METRIC", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(name, "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	(from_ns, "FROM", UNIT_NS, RULE_KEY, LEVEL_TEXT),
+	(pooled_lines, "POOLED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(begin_ns, "BEGIN", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT),
+	(step_ns, "STEP", UNIT_NS, RULE_KEY, LEVEL_TEXT),
+	(steps, NULL, UNIT_FIELDS, RULE_SAME, LEVEL_WIDE),
+	(amounts, NULL, UNIT_FIELDS, RULE_SAME, LEVEL_WIDE));
 const struct table_spec timelines_table = {
-	"timelines", "Amounts by step of time", .shape = SHAPE_FIXED,
-	COLUMNS({ "metric", "METRIC", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "name", "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "pid", "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "from_ns", "FROM", UNIT_NS, RULE_KEY, LEVEL_TEXT },
-		{ "pooled_lines", "POOLED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "begin_ns", "BEGIN", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT },
-		{ "step_ns", "STEP", UNIT_NS, RULE_KEY, LEVEL_TEXT },
-		{ "steps", NULL, UNIT_FIELDS, RULE_SAME, LEVEL_WIDE },
-		{ "amounts", NULL, UNIT_FIELDS, RULE_SAME, LEVEL_WIDE }),
+	"timelines", "Amounts by step of time", ROWS_OF(timeline_row), .shape = SHAPE_FIXED,
 };
 /* clang-format on */
 
@@ -195,10 +196,13 @@ static void add_row(const struct steps *steps, struct table *table, const char *
 	}
 	value_add(&numbers, NULL, VALUE_END, 0);
 	value_add(&amounts, NULL, VALUE_END, 0);
-	TABLE_ADD(table, cell_text(metric), cell_text(line->name), line->pid, line->from_ns,
-		  cell_unsigned(pooled_lines), cell_unsigned(steps->begin_ns),
-		  cell_unsigned(steps->step_ns), cell_value((const void *)numbers.data),
-		  cell_value((const void *)amounts.data));
+	TABLE_ADD(table, timeline_row, .metric = cell_text(metric), .name = cell_text(line->name),
+		  .pid = line->pid, .from_ns = line->from_ns,
+		  .pooled_lines = cell_unsigned(pooled_lines),
+		  .begin_ns = cell_unsigned(steps->begin_ns),
+		  .step_ns = cell_unsigned(steps->step_ns),
+		  .steps = cell_value((const void *)numbers.data),
+		  .amounts = cell_value((const void *)amounts.data));
 }
 
 void steps_report(struct steps *steps, struct table *table, const char *metric,

@@ -13,10 +13,11 @@
 #define MOST_HEAT_STEPS 1024
 
 /* clang-format off */
+ROW_TYPE(timeline_gap_row,
+	(begin_ns, "FROM", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT),
+	(end_ns, "TO", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT));
 const struct table_spec timeline_gaps_table = {
-	"timeline_gaps", "Where events were lost", .shape = SHAPE_FIXED,
-	COLUMNS({ "begin_ns", "FROM", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT },
-		{ "end_ns", "TO", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT }),
+	"timeline_gaps", "Where events were lost", ROWS_OF(timeline_gap_row), .shape = SHAPE_FIXED,
 };
 /* clang-format on */
 
@@ -254,14 +255,17 @@ static void report_gaps(struct scope *scope)
 		uint64_t begin_ns = MAX(gap->begin_ns, scope->begin_ns);
 		uint64_t end_ns = MIN(gap->end_ns, scope->end_ns);
 		struct cell *last_end =
-			table->row_count ? &table_row(table, table->row_count - 1)[1] : NULL;
+			table->row_count
+				? &TABLE_ROW(table, timeline_gap_row, table->row_count - 1)->end_ns
+				: NULL;
 
 		if (begin_ns > end_ns)
 			continue;
 		if (last_end && begin_ns <= add_saturating(last_end->integer, near_ns))
 			last_end->integer = MAX(last_end->integer, end_ns);
 		else
-			TABLE_ADD(table, cell_unsigned(begin_ns), cell_unsigned(end_ns));
+			TABLE_ADD(table, timeline_gap_row, .begin_ns = cell_unsigned(begin_ns),
+				  .end_ns = cell_unsigned(end_ns));
 	}
 }
 

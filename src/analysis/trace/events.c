@@ -4,15 +4,8 @@
 #include "base/nearest.h"
 
 /* clang-format off */
-static const struct table_spec events_table = {
-	"events", "Events", .shape = SHAPE_LOG,
-	COLUMNS({ "time_ns", "TIME", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT, .on_trace_clock = true,
-		  .width = 20 },
-		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		LOG_TASK_COLUMNS,
-		{ "name", "EVENT", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 24 },
-		{ "context", "CONTEXT", UNIT_FIELDS, RULE_SAME, LEVEL_WIDE },
-		{ "fields", "FIELDS", UNIT_FIELDS, RULE_SAME, LEVEL_TEXT }),
+const struct table_spec events_table = {
+	"events", "Events", ROWS_OF(event_row), .shape = SHAPE_LOG,
 };
 /* clang-format on */
 
@@ -72,17 +65,17 @@ static void on_event(void *opaque, const void *notice)
 	const struct task *task = model_task(model, current);
 	const struct value *context = model_at(model, extra->fields);
 	const char *comm = extra->comm ? model_at(model, extra->comm) : current ? task->comm : NULL;
-	const struct cell cells[] = {
-		cell_unsigned(event->time_ns),
-		cell_cpu(event->cpu),
-		cell_id(event->tid == NO_TID ? task->tid : event->tid),
-		cell_id(event->pid == NO_TID ? task->pid : event->pid),
-		cell_text(comm),
-		cell_text(extra->name),
-		cell_value(context),
-		cell_value(value_skip(context)),
+	const struct event_row row = {
+		.time_ns = cell_unsigned(event->time_ns),
+		.cpu = cell_cpu(event->cpu),
+		.tid = cell_id(event->tid == NO_TID ? task->tid : event->tid),
+		.pid = cell_id(event->pid == NO_TID ? task->pid : event->pid),
+		.comm = cell_text(comm),
+		.name = cell_text(extra->name),
+		.context = cell_value(context),
+		.fields = cell_value(value_skip(context)),
 	};
-	scope->log.row(scope->log.context, &events_table, cells);
+	scope_log(scope, &events_table, &row);
 	state->has_any = true;
 }
 

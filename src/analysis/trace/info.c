@@ -5,58 +5,64 @@
 #include "base/text.h"
 
 /* clang-format off */
+ROW_TYPE(event_count_row,
+	(name, "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(count, "COUNT", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .has_bar = true));
 static const struct table_spec counts_table = {
-	"event_counts", "Events", .order = "count,name",
-	COLUMNS({ "name", "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "count", "COUNT", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .has_bar = true }),
+	"event_counts", "Events", ROWS_OF(event_count_row), .order = COLUMNS(count, name),
 };
 
+ROW_TYPE(trace_info_row,
+	(format, "Format", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	(tracer, "Tracer", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	(hostname, "Host", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	(kernel, "Kernel", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	(architecture, "Architecture", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	(cpus, "CPUs", UNIT_COUNT, RULE_MAX, LEVEL_TEXT),
+	(page_size_bytes, "Page size", UNIT_BYTES, RULE_SAME, LEVEL_TEXT),
+	(size_bytes, "Size", UNIT_BYTES, RULE_SUM, LEVEL_TEXT),
+	(begin_time, "Began", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	(begin_ns, "First event", UNIT_TIMESTAMP, RULE_MIN, LEVEL_TEXT, .on_trace_clock = true),
+	(end_ns, "Last event", UNIT_TIMESTAMP, RULE_MAX, LEVEL_TEXT, .on_trace_clock = true),
+	(duration_ns, "Span", UNIT_NS, RULE_DIFFERENCE, LEVEL_TEXT, COLUMN(end_ns),
+	 COLUMN(begin_ns)),
+	(events, "Events", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(lost_events, "Lost events", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(tasks, "Tasks", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(cut, "Cut short", UNIT_TEXT, RULE_SAME, LEVEL_TEXT));
 static const struct table_spec trace_table = {
-	"trace_info", "Trace", .shape = SHAPE_TOTALS, .leads_text = true,
-	COLUMNS({ "format", "Format", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
-		{ "tracer", "Tracer", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
-		{ "hostname", "Host", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
-		{ "kernel", "Kernel", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
-		{ "architecture", "Architecture", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
-		{ "cpus", "CPUs", UNIT_COUNT, RULE_MAX, LEVEL_TEXT },
-		{ "page_size_bytes", "Page size", UNIT_BYTES, RULE_SAME, LEVEL_TEXT },
-		{ "size_bytes", "Size", UNIT_BYTES, RULE_SUM, LEVEL_TEXT },
-		{ "begin_time", "Began", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
-		{ "begin_ns", "First event", UNIT_TIMESTAMP, RULE_MIN, LEVEL_TEXT, .on_trace_clock = true },
-		{ "end_ns", "Last event", UNIT_TIMESTAMP, RULE_MAX, LEVEL_TEXT, .on_trace_clock = true },
-		{ "duration_ns", "Span", UNIT_NS, RULE_DIFFERENCE, LEVEL_TEXT, "end_ns", "begin_ns" },
-		{ "events", "Events", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "lost_events", "Lost events", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "tasks", "Tasks", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "cut", "Cut short", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }),
+	"trace_info", "Trace", ROWS_OF(trace_info_row), .shape = SHAPE_TOTALS, .leads_text = true,
 };
 
+ROW_TYPE(analysis_row,
+	(command, "COMMAND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(needs, "NEEDS", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(supported, "RECORDED", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	(record_with, "RECORD WITH", UNIT_TEXT, RULE_SAME, LEVEL_TEXT));
 static const struct table_spec analyses_table = {
-	"analyses", "What this trace can answer", .shape = SHAPE_FIXED,
-	COLUMNS({ "command", "COMMAND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "needs", "NEEDS", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "supported", "RECORDED", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
-		{ "record_with", "RECORD WITH", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }),
+	"analyses", "What this trace can answer", ROWS_OF(analysis_row), .shape = SHAPE_FIXED,
 };
 
+ROW_TYPE(cpu_events_row,
+	(cpu, "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	(events, "EVENTS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(lost_events, "LOST", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(gaps, "GAPS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
+	(begin_ns, "FIRST", UNIT_TIMESTAMP, RULE_MIN, LEVEL_TEXT),
+	(end_ns, "LAST", UNIT_TIMESTAMP, RULE_MAX, LEVEL_TEXT));
 static const struct table_spec cpus_table = {
-	"cpu_events", "Events by CPU", .order = "cpu",
-	COLUMNS({ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "events", "EVENTS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "lost_events", "LOST", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "gaps", "GAPS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "begin_ns", "FIRST", UNIT_TIMESTAMP, RULE_MIN, LEVEL_TEXT },
-		{ "end_ns", "LAST", UNIT_TIMESTAMP, RULE_MAX, LEVEL_TEXT }),
+	"cpu_events", "Events by CPU", ROWS_OF(cpu_events_row), .order = COLUMNS(cpu),
 };
 
+ROW_TYPE(loss_row,
+	(begin_ns, "FROM", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT),
+	(end_ns, "TO", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT),
+	(cpu, "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	(cause, "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(domain, "DOMAIN", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(lost_events, "LOST", UNIT_COUNT, RULE_SUM, LEVEL_TEXT));
 static const struct table_spec losses_table = {
-	"losses", "Gaps", .order = "begin_ns", .hidden_when_empty = true,
-	COLUMNS({ "begin_ns", "FROM", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT },
-		{ "end_ns", "TO", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT },
-		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "cause", "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "domain", "DOMAIN", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "lost_events", "LOST", UNIT_COUNT, RULE_SUM, LEVEL_TEXT }),
+	"losses", "Gaps", ROWS_OF(loss_row), .order = COLUMNS(begin_ns), .hidden_when_empty = true,
 };
 /* clang-format on */
 
@@ -157,18 +163,21 @@ static void report_trace(struct scope *scope)
 	const struct trace_info *info = model->info;
 	char began[64];
 
-	TABLE_ADD(scope_table(scope, &trace_table), cell_text(info->format),
-		  cell_text(info->tracer), cell_text(info->machine.hostname),
-		  cell_text(info->machine.kernel_release), cell_text(arch_name(info->machine.arch)),
-		  cell_unsigned(scope->cpu_count),
-		  cell_if(info->machine.page_size_bytes,
-			  cell_unsigned(info->machine.page_size_bytes)),
-		  cell_unsigned(info->size_bytes),
-		  cell_text(format_wall_clock(scope, began, sizeof(began))),
-		  cell_unsigned(scope->begin_ns), cell_unsigned(scope->end_ns),
-		  cell_unsigned(scope->facts->events_read), cell_unsigned(model->lost_events),
-		  cell_unsigned(model->tasks.all.count - FIRST_THREAD),
-		  cell_text(cause_of_cut(scope)));
+	TABLE_ADD(
+		scope_table(scope, &trace_table), trace_info_row, .format = cell_text(info->format),
+		.tracer = cell_text(info->tracer), .hostname = cell_text(info->machine.hostname),
+		.kernel = cell_text(info->machine.kernel_release),
+		.architecture = cell_text(arch_name(info->machine.arch)),
+		.cpus = cell_unsigned(scope->cpu_count),
+		.page_size_bytes = cell_if(info->machine.page_size_bytes,
+					   cell_unsigned(info->machine.page_size_bytes)),
+		.size_bytes = cell_unsigned(info->size_bytes),
+		.begin_time = cell_text(format_wall_clock(scope, began, sizeof(began))),
+		.begin_ns = cell_unsigned(scope->begin_ns), .end_ns = cell_unsigned(scope->end_ns),
+		.events = cell_unsigned(scope->facts->events_read),
+		.lost_events = cell_unsigned(model->lost_events),
+		.tasks = cell_unsigned(model->tasks.all.count - FIRST_THREAD),
+		.cut = cell_text(cause_of_cut(scope)));
 }
 
 static void report_analyses(struct scope *scope)
@@ -184,12 +193,12 @@ static void report_analyses(struct scope *scope)
 		char *remedy = memory_format("kblame record --for %s", analysis->topic->name);
 
 		if (kinds_any(analysis->needs) && !text_equal(analysis->topic->name, "export"))
-			TABLE_ADD(table, cell_text(analysis->topic->name),
-				  cell_text(analysis->events),
-				  cell_text(supported	? "yes"
-					    : is_absent ? "no"
-							: "unknown"),
-				  cell_text(is_absent ? remedy : NULL));
+			TABLE_ADD(table, analysis_row, .command = cell_text(analysis->topic->name),
+				  .needs = cell_text(analysis->events),
+				  .supported = cell_text(supported   ? "yes"
+							 : is_absent ? "no"
+								     : "unknown"),
+				  .record_with = cell_text(is_absent ? remedy : NULL));
 	}
 	table_merge_equal_rows(&VEC_LAST(&scope->tables));
 }
@@ -202,20 +211,24 @@ static void report_losses(struct info_state *state)
 	struct table *cpus = scope_table(scope, &cpus_table);
 
 	VEC_FOR_EACH(event, &state->losses)
-		TABLE_ADD(losses, cell_unsigned(event->time_ns),
-			  cell_unsigned(MIN(event->loss.end_ns, scope->end_ns)),
-			  cell_cpu(event->cpu), cell_text(causes[event->loss.cause]),
-			  cell_text(event->loss.in_user_space ? "user" : "kernel"),
-			  cell_if(event->loss.events, cell_unsigned(event->loss.events)));
+		TABLE_ADD(losses, loss_row, .begin_ns = cell_unsigned(event->time_ns),
+			  .end_ns = cell_unsigned(MIN(event->loss.end_ns, scope->end_ns)),
+			  .cpu = cell_cpu(event->cpu),
+			  .cause = cell_text(causes[event->loss.cause]),
+			  .domain = cell_text(event->loss.in_user_space ? "user" : "kernel"),
+			  .lost_events =
+				  cell_if(event->loss.events, cell_unsigned(event->loss.events)));
 	for (uint32_t number = 0; number < state->cpus.count; number++) {
 		const struct cpu_events *cpu = &state->cpus.items[number];
 
 		if (cpu->events || cpu->gaps)
-			TABLE_ADD(cpus, cell_cpu(number), cell_unsigned(cpu->events),
-				  cell_unsigned(scope->model->cpus[number].lost_events),
-				  cell_unsigned(cpu->gaps),
-				  cell_if(cpu->events, cell_unsigned(cpu->begin_ns)),
-				  cell_if(cpu->events, cell_unsigned(cpu->end_ns)));
+			TABLE_ADD(cpus, cpu_events_row, .cpu = cell_cpu(number),
+				  .events = cell_unsigned(cpu->events),
+				  .lost_events =
+					  cell_unsigned(scope->model->cpus[number].lost_events),
+				  .gaps = cell_unsigned(cpu->gaps),
+				  .begin_ns = cell_if(cpu->events, cell_unsigned(cpu->begin_ns)),
+				  .end_ns = cell_if(cpu->events, cell_unsigned(cpu->end_ns)));
 	}
 }
 
@@ -225,7 +238,8 @@ static void report(void *opaque)
 	struct table *counts = scope_table(state->scope, &counts_table);
 
 	VEC_FOR_EACH(counted, &state->names)
-		TABLE_ADD(counts, cell_text(counted->name), cell_unsigned(counted->count));
+		TABLE_ADD(counts, event_count_row, .name = cell_text(counted->name),
+			  .count = cell_unsigned(counted->count));
 	table_merge_equal_rows(&VEC_LAST(&state->scope->tables));
 	report_trace(state->scope);
 	report_analyses(state->scope);

@@ -1,4 +1,6 @@
 /* A task's wall time, explained by its critical path. */
+#include "analysis/why/why.h"
+
 #include <inttypes.h>
 
 #include "analysis/memory/memory.h"
@@ -9,85 +11,38 @@
 #include "base/text.h"
 
 /* clang-format off */
-#define SHARE_COLUMNS \
-	{ "ns", "TIME", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
-	{ "wall_ns", NULL, UNIT_NS, RULE_MAX, LEVEL_HIDDEN }, \
-	{ "share", "SHARE", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, "ns", "wall_ns", .has_bar = true }
-#define WHO_COLUMNS(level) \
-	{ "tid", "TID", UNIT_ID, RULE_KEY, level }, \
-	{ "pid", "PID", UNIT_ID, RULE_KEY, LEVEL_WIDE }, \
-	{ "comm", "COMM", UNIT_TEXT, RULE_KEY, level }
-
-static const struct table_spec causes_table = {
-	"why_causes", "Where the time went", .order = "ns", .hidden_when_empty = true,
-	COLUMNS(SHARE_COLUMNS,
-		{ "cause", "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_WIDE },
-		WHO_COLUMNS(LEVEL_WIDE),
-		{ "detail", "DETAIL", UNIT_TEXT, RULE_KEY, LEVEL_WIDE },
-		{ "path_tid", "ON PATH", UNIT_ID, RULE_KEY, LEVEL_WIDE },
-		{ "times", "TIMES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "explanation", "WHAT HAPPENED", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }),
-};
-
-static const struct table_spec totals_table = {
-	"why_totals", "Task and window", .shape = SHAPE_TOTALS, .leads_text = true,
+const struct table_spec why_causes_table = {
+	"why_causes", "Where the time went", ROWS_OF(why_cause_row), .order = COLUMNS(ns),
 	.hidden_when_empty = true,
-	COLUMNS(WHO_COLUMNS(LEVEL_WIDE),
-		{ "subject", "Explains", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
-		{ "begin_ns", "From", UNIT_TIMESTAMP, RULE_MIN, LEVEL_TEXT },
-		{ "end_ns", "To", UNIT_TIMESTAMP, RULE_MAX, LEVEL_WIDE },
-		{ "wall_ns", "Wall time", UNIT_NS, RULE_SUM, LEVEL_TEXT },
-		{ "explained_ns", "Explained", UNIT_NS, RULE_SUM, LEVEL_WIDE },
-		{ "unknown_ns", "Unknown", UNIT_NS, RULE_DIFFERENCE, LEVEL_WIDE, "wall_ns", "explained_ns" },
-		{ "answer", "In short", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }),
 };
 
-static const struct table_spec chain_table = {
-	"why_chain", "The chain of waits", .order = "ns", .text_rows = 15, .hidden_when_empty = true,
-	COLUMNS(SHARE_COLUMNS,
-		{ "times", "TIMES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT },
-		{ "depth", NULL, UNIT_ID, RULE_KEY, LEVEL_WIDE },
-		{ "node", NULL, UNIT_ID, RULE_KEY, LEVEL_WIDE },
-		{ "parent_node", NULL, UNIT_ID, RULE_KEY, LEVEL_WIDE },
-		{ "cause", "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_WIDE },
-		WHO_COLUMNS(LEVEL_WIDE),
-		{ "step", "STEP", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .is_indented = true },
-		{ "stack", "KERNEL STACK", UNIT_TEXT, RULE_KEY, LEVEL_WIDE }),
+const struct table_spec why_totals_table = {
+	"why_totals", "Task and window", ROWS_OF(why_totals_row), .shape = SHAPE_TOTALS,
+	.leads_text = true, .hidden_when_empty = true,
 };
 
-static const struct table_spec stacks_table = {
-	"why_stacks", "Time by chain and kernel stack", .order = "ns",
-	COLUMNS({ "comm", "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "stack", "STACK", UNIT_TEXT, RULE_KEY, LEVEL_TEXT },
-		{ "ns", "TIME", UNIT_NS, RULE_SUM, LEVEL_TEXT }),
+const struct table_spec why_chain_table = {
+	"why_chain", "The chain of waits", ROWS_OF(why_chain_row), .order = COLUMNS(ns),
+	.text_rows = 15, .hidden_when_empty = true,
 };
 
-#define OTHER_COLUMNS \
-	COLUMNS(WHO_COLUMNS(LEVEL_TEXT), \
-		{ "running_ns", "RAN", UNIT_NS, RULE_SUM, LEVEL_TEXT }, \
-		{ "delayed_ns", "RUNNABLE OR BLOCKED", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true }, \
-		{ "command", "EXPLAIN IT WITH", UNIT_TEXT, RULE_SAME, LEVEL_TEXT })
-
-static const struct table_spec others_table = {
-	"why_others", "Other threads that match", .order = "delayed_ns", .text_rows = 5,
-	.hidden_when_empty = true, OTHER_COLUMNS,
+const struct table_spec why_stacks_table = {
+	"why_stacks", "Time by chain and kernel stack", ROWS_OF(why_stack_row),
+	.order = COLUMNS(ns),
 };
 
-static const struct table_spec candidates_table = {
-	"why_candidates", "Choose a task. These were held up longest", .order = "delayed_ns",
-	.hidden_when_empty = true, OTHER_COLUMNS,
+const struct table_spec why_others_table = {
+	"why_others", "Other threads that match", ROWS_OF(why_other_row),
+	.order = COLUMNS(delayed_ns), .text_rows = 5, .hidden_when_empty = true,
 };
 
-static const struct table_spec log_table = {
-	"why_log", "The segments of the path", .shape = SHAPE_LOG,
-	COLUMNS({ "begin_ns", "BEGAN", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT },
-		{ "duration_ns", "TOOK", UNIT_NS, RULE_SUM, LEVEL_TEXT },
-		{ "cause", "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 9 },
-		WHO_COLUMNS(LEVEL_WIDE),
-		{ "detail", "DETAIL", UNIT_TEXT, RULE_KEY, LEVEL_WIDE },
-		{ "path_tid", "ON PATH", UNIT_ID, RULE_KEY, LEVEL_WIDE },
-		{ "cpu", "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "explanation", "WHAT HAPPENED", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }),
+const struct table_spec why_candidates_table = {
+	"why_candidates", "Choose a task. These were held up longest", ROWS_OF(why_other_row),
+	.order = COLUMNS(delayed_ns), .hidden_when_empty = true,
+};
+
+const struct table_spec why_log_table = {
+	"why_log", "The segments of the path", ROWS_OF(why_log_row), .shape = SHAPE_LOG,
 };
 /* clang-format on */
 
@@ -156,11 +111,13 @@ static const char *explain(struct why_state *state, const struct segment *segmen
 	return buffer_text(&state->words);
 }
 
-#define CAUSE_CELLS(state, segment)                                                      \
-	cell_text(cause_name((segment)->cause)),                                         \
-		LOG_TASK_CELLS((state)->scope->model, (segment)->holder),                \
-		cell_text(describe_detail(&(state)->detail, (state)->history, segment)), \
-		cell_id(model_task((state)->scope->model, (segment)->task)->tid)
+/* clang-format off */
+#define CAUSE_CELLS(state, segment) \
+	.cause = cell_text(cause_name((segment)->cause)), \
+	LOG_TASK_CELLS((state)->scope->model, (segment)->holder), \
+	.detail = cell_text(describe_detail(&(state)->detail, (state)->history, segment)), \
+	.path_tid = cell_id(model_task((state)->scope->model, (segment)->task)->tid)
+/* clang-format on */
 
 static uint32_t on_hop(void *context, uint32_t leg, task_id next, intern_id place, bool is_fork)
 {
@@ -173,25 +130,30 @@ static void on_segment(void *context, uint32_t leg, const struct segment *segmen
 	const struct scope *scope = state->scope;
 
 	chain_add(&state->chain, leg, segment);
-	if (!scope_wants(scope, &log_table))
+	if (!scope_wants(scope, &why_log_table))
 		return;
 
-	const struct cell cells[] = { cell_unsigned(segment->begin_ns),
-				      cell_unsigned(segment->end_ns - segment->begin_ns),
-				      CAUSE_CELLS(state, segment), cell_cpu(segment->cpu),
-				      cell_text(explain(state, segment)) };
-	scope->log.row(scope->log.context, &log_table, cells);
+	const struct why_log_row row = {
+		.begin_ns = cell_unsigned(segment->begin_ns),
+		.duration_ns = cell_unsigned(segment->end_ns - segment->begin_ns),
+		CAUSE_CELLS(state, segment),
+		.cpu = cell_cpu(segment->cpu),
+		.explanation = cell_text(explain(state, segment)),
+	};
+	scope_log(scope, &why_log_table, &row);
 }
 
 static void report_causes(struct why_state *state, uint64_t wall_ns)
 {
-	struct table *table = scope_table(state->scope, &causes_table);
+	struct table *table = scope_table(state->scope, &why_causes_table);
 
 	VEC_FOR_EACH(node, &state->chain.nodes)
 		if (!node->is_hop)
-			TABLE_ADD(table, cell_unsigned(node->ns), cell_unsigned(wall_ns),
-				  CAUSE_CELLS(state, &node->step), cell_unsigned(node->times),
-				  cell_text(explain(state, &node->step)));
+			TABLE_ADD(table, why_cause_row, .ns = cell_unsigned(node->ns),
+				  .wall_ns = cell_unsigned(wall_ns),
+				  CAUSE_CELLS(state, &node->step),
+				  .times = cell_unsigned(node->times),
+				  .explanation = cell_text(explain(state, &node->step)));
 	scope_merge_last_table(state->scope);
 }
 
@@ -249,7 +211,7 @@ static const char *describe_step(struct why_state *state, const struct chain_nod
 
 static void report_chain(struct why_state *state, uint64_t wall_ns)
 {
-	struct table *table = scope_table(state->scope, &chain_table);
+	struct table *table = scope_table(state->scope, &why_chain_table);
 	struct buffer *frames = &state->detail;
 
 	for (size_t at = 0; at < state->chain.nodes.count; at++) {
@@ -259,14 +221,16 @@ static void report_chain(struct why_state *state, uint64_t wall_ns)
 			continue;
 		frames->size = 0;
 		add_frames(frames, state, node->step.place);
-		TABLE_ADD(table, cell_unsigned(node->ns), cell_unsigned(wall_ns),
-			  cell_if(at, cell_unsigned(node->times)), cell_unsigned(node->depth),
-			  cell_unsigned(at), cell_if(at, cell_unsigned(node->parent)),
-			  cell_text(node->is_hop ? NULL : cause_name(node->step.cause)),
+		TABLE_ADD(table, why_chain_row, .ns = cell_unsigned(node->ns),
+			  .wall_ns = cell_unsigned(wall_ns),
+			  .times = cell_if(at, cell_unsigned(node->times)),
+			  .depth = cell_unsigned(node->depth), .node = cell_unsigned(at),
+			  .parent_node = cell_if(at, cell_unsigned(node->parent)),
+			  .cause = cell_text(node->is_hop ? NULL : cause_name(node->step.cause)),
 			  LOG_TASK_CELLS(state->scope->model,
 					 node->is_hop ? node->step.task : node->step.holder),
-			  cell_text(describe_step(state, node)),
-			  cell_text(frames->size ? buffer_text(frames) + 1 : NULL));
+			  .step = cell_text(describe_step(state, node)),
+			  .stack = cell_text(frames->size ? buffer_text(frames) + 1 : NULL));
 	}
 }
 
@@ -303,16 +267,18 @@ static void add_stack(struct buffer *stack, const struct why_state *state,
 
 static void report_stacks(struct why_state *state)
 {
-	struct table *table = scope_table(state->scope, &stacks_table);
+	struct table *table = scope_table(state->scope, &why_stacks_table);
 
 	VEC_FOR_EACH(node, &state->chain.nodes) {
-		if (node->is_hop || !scope_wants(state->scope, &stacks_table))
+		if (node->is_hop || !scope_wants(state->scope, &why_stacks_table))
 			continue;
 		state->words.size = 0;
 		add_stack(&state->words, state, node);
-		TABLE_ADD(table,
-			  cell_text(model_task(state->scope->model, state->subject.task)->comm),
-			  cell_text(buffer_text(&state->words) + 1), cell_unsigned(node->ns));
+		TABLE_ADD(table, why_stack_row,
+			  .comm = cell_text(
+				  model_task(state->scope->model, state->subject.task)->comm),
+			  .stack = cell_text(buffer_text(&state->words) + 1),
+			  .ns = cell_unsigned(node->ns));
 	}
 	scope_merge_last_table(state->scope);
 }
@@ -321,7 +287,7 @@ static void report_totals(struct why_state *state, uint64_t wall_ns)
 {
 	const struct subject *subject = &state->subject;
 	const struct model *model = state->scope->model;
-	struct table *table = scope_table(state->scope, &totals_table);
+	struct table *table = scope_table(state->scope, &why_totals_table);
 	uint64_t shares_ns[SHARE_COUNT] = { 0 };
 
 	if (!subject->task)
@@ -333,11 +299,12 @@ static void report_totals(struct why_state *state, uint64_t wall_ns)
 	buffer_format(&state->words, ": %s%s%s", subject->span_name, subject->call ? ", " : "",
 		      subject->call ?: "");
 	add_shares(&state->detail, shares_ns);
-	TABLE_ADD(table, LOG_TASK_CELLS(model, subject->task),
-		  cell_text(buffer_text(&state->words)), cell_unsigned(subject->begin_ns),
-		  cell_unsigned(subject->end_ns), cell_unsigned(wall_ns),
-		  cell_unsigned(wall_ns - shares_ns[CAUSE_UNKNOWN]),
-		  cell_text(buffer_text(&state->detail)));
+	TABLE_ADD(table, why_totals_row, LOG_TASK_CELLS(model, subject->task),
+		  .subject = cell_text(buffer_text(&state->words)),
+		  .begin_ns = cell_unsigned(subject->begin_ns),
+		  .end_ns = cell_unsigned(subject->end_ns), .wall_ns = cell_unsigned(wall_ns),
+		  .explained_ns = cell_unsigned(wall_ns - shares_ns[CAUSE_UNKNOWN]),
+		  .answer = cell_text(buffer_text(&state->detail)));
 	if (shares_ns[CAUSE_UNKNOWN] > wall_ns / 20)
 		warn_about(state->scope->warnings, "unexplained_time",
 			   "over 5%% of the time is unexplained; --wide says what to record next "
@@ -370,8 +337,8 @@ static const char *command_for(struct why_state *state, task_id id)
 static void report_other_tasks(struct why_state *state)
 {
 	struct scope *scope = state->scope;
-	struct table *others = scope_table(scope, &others_table);
-	struct table *candidates = scope_table(scope, &candidates_table);
+	struct table *others = scope_table(scope, &why_others_table);
+	struct table *candidates = scope_table(scope, &why_candidates_table);
 	bool is_named = filters_select_tasks(scope->filters);
 
 	if (why_options(scope)->worst || (state->subject.task && !is_named))
@@ -384,10 +351,12 @@ static void report_other_tasks(struct why_state *state)
 			continue;
 
 		struct state_times times = subject_times(scope, state->history, id);
-		TABLE_ADD(is_named ? others : candidates, LOG_TASK_CELLS(scope->model, id),
-			  cell_unsigned(times.ns[STATE_RUNNING]),
-			  cell_unsigned(times.ns[STATE_RUNNABLE] + times.ns[STATE_BLOCKED]),
-			  cell_text(command_for(state, id)));
+		TABLE_ADD(is_named ? others : candidates, why_other_row,
+			  LOG_TASK_CELLS(scope->model, id),
+			  .running_ns = cell_unsigned(times.ns[STATE_RUNNING]),
+			  .delayed_ns =
+				  cell_unsigned(times.ns[STATE_RUNNABLE] + times.ns[STATE_BLOCKED]),
+			  .command = cell_text(command_for(state, id)));
 	}
 }
 
@@ -463,10 +432,10 @@ const struct analysis why_analysis = {
 	.events = "sched_switch events",
 	.needs = KINDS(EV_SWITCH),
 	.parts = PARTS(&history_part),
-	.tables = TABLES({ &causes_table, VIEW_MAIN }, { &totals_table, VIEW_MAIN },
-			 { &chain_table, VIEW_MAIN }, { &others_table, VIEW_MAIN },
-			 { &candidates_table, VIEW_MAIN }, { &log_table, VIEW_LOG },
-			 { &stacks_table, VIEW_BY_NAME }),
+	.tables = TABLES({ &why_causes_table, VIEW_MAIN }, { &why_totals_table, VIEW_MAIN },
+			 { &why_chain_table, VIEW_MAIN }, { &why_others_table, VIEW_MAIN },
+			 { &why_candidates_table, VIEW_MAIN }, { &why_log_table, VIEW_LOG },
+			 { &why_stacks_table, VIEW_BY_NAME }),
 	.looks_back = true,
 	.expect_window = expect_window,
 	.awaits_events = awaits_events,

@@ -209,11 +209,8 @@ static void list_tables(const struct command *command, text_list *into)
 }
 
 /* A result brings its own class, but Trace Compass wants the metadata to have one. */
-static const struct table_spec any_result = {
-	"result",
-	"The rows of the query",
-	COLUMNS({ "value", "VALUE", UNIT_TEXT }),
-};
+ROW_TYPE(any_row, (value, "VALUE", UNIT_TEXT));
+static const struct table_spec any_result = { "result", "The rows of the query", ROWS_OF(any_row) };
 
 static struct error *run_sql_with_lami(struct invocation *invocation)
 {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/spans/spans.h"
+#include "analysis/why/why.h"
 #include "base/text.h"
 #include "output/export/perfetto_packets.h"
 
@@ -44,14 +45,6 @@ static const char *text_of(struct cell cell)
 	return cell.type == CELL_TEXT ? cell.text : NULL;
 }
 
-static struct cell cell_named(const struct table_spec *table, const struct cell *cells,
-			      const char *name)
-{
-	int at = spec_find_column(table, name);
-
-	return at < 0 ? cell_unknown() : cells[at];
-}
-
 static uint64_t find_track(struct perfetto *perfetto, enum track_kind kind, uint64_t number,
 			   bool *ret_is_new)
 {
@@ -74,13 +67,12 @@ static uint64_t named_track(struct perfetto *perfetto, enum track_kind kind, uin
 	return track;
 }
 
-static struct packet_task task_of(struct perfetto *perfetto, const struct cell *cells)
+static struct packet_task task_of(struct perfetto *perfetto, struct cell tid, struct cell prio,
+				  struct cell comm)
 {
-	struct cell prio = cells[SPAN_OWN];
-
-	return (struct packet_task){ (int32_t)cells[SPAN_TID].integer,
+	return (struct packet_task){ (int32_t)tid.integer,
 				     prio.type ? (int32_t)prio.integer : USUAL_PRIORITY,
-				     intern_keep(&perfetto->names, text_of(cells[SPAN_COMM])) };
+				     intern_keep(&perfetto->names, text_of(comm)) };
 }
 
 static unsigned kernel_state(const char *end_state)
@@ -107,47 +99,60 @@ static void go_idle(struct perfetto *perfetto, uint32_t cpu)
 }
 
 /* Perfetto derives slices and thread states from switches, so the slices become switches again. */
-static void add_slice(struct perfetto *perfetto, const struct cell *cells)
+static void add_slice(struct perfetto *perfetto, const struct slice_span_row *row)
 {
-	uint32_t cpu = (uint32_t)cells[SPAN_CPU].integer;
+	uint32_t cpu = (uint32_t)row->cpu.integer;
 	struct last_slice *last = VEC_REACH(&perfetto->cpus, cpu);
-	struct packet_task task = task_of(perfetto, cells);
+	struct packet_task task = task_of(perfetto, row->tid, row->prio, row->comm);
 
-	if (!last->task.tid || last->end_ns < cells[SPAN_BEGIN].integer)
+	if (!last->task.tid || last->end_ns < row->begin_ns.integer)
 		go_idle(perfetto, cpu);
-	packet_switch(&perfetto->packets, cells[SPAN_BEGIN].integer, cpu, last->task,
-		      last->end_state, task);
-	*last = (struct last_slice){ task, cells[SPAN_END].integer,
-				     kernel_state(text_of(cells[SPAN_OWN + 1])) };
+	packet_switch(&perfetto->packets, row->begin_ns.integer, cpu, last->task, last->end_state,
+		      task);
+	*last = (struct last_slice){ task, row->end_ns.integer,
+				     kernel_state(text_of(row->end_state)) };
 }
 
-static void add_wakeup(struct perfetto *perfetto, const struct cell *cells)
+static void add_wakeup(struct perfetto *perfetto, const struct wakeup_span_row *row)
 {
-	packet_waking(&perfetto->packets, cells[SPAN_BEGIN].integer,
-		      (uint32_t)cells[SPAN_CPU].integer,
-		      (int32_t)cell_named(&span_wakeups, cells, "waker_tid").integer,
-		      task_of(perfetto, cells));
+	packet_waking(&perfetto->packets, row->begin_ns.integer, (uint32_t)row->cpu.integer,
+		      (int32_t)row->waker_tid.integer,
+		      task_of(perfetto, row->tid, row->prio, row->comm));
 }
 
-/* With its own columns as arguments. What has no beginning is an instant. */
-static struct packet_slice slice_of(const struct table_spec *table, const struct cell *cells,
-				    const char *category, const char *name_column)
+/* The columns from `first` on, which is a cell of `row`, are its arguments. */
+static struct packet_slice with_arguments(struct packet_slice slice, const struct table_spec *table,
+					  const void *row, const struct cell *first)
 {
-	return (struct packet_slice){
+	size_t skipped = (size_t)(first - (const struct cell *)row);
+
+	slice.columns = table->columns + skipped;
+	slice.cells = first;
+	slice.count = table->column_count - skipped;
+	return slice;
+}
+
+/* What has no beginning is an instant. */
+static struct packet_slice slice_of(const struct table_spec *table, const void *row,
+				    const struct cell *first_argument, const char *category,
+				    struct cell name)
+{
+	const struct span_row *span = row;
+	struct packet_slice slice = {
 		.category = category,
-		.name = text_of(cell_named(table, cells, name_column)),
-		.begin_ns = cells[cells[SPAN_BEGIN].type ? SPAN_BEGIN : SPAN_END].integer,
-		.end_ns = cells[SPAN_END].type ? cells[SPAN_END].integer : SLICE_HAS_NO_END,
-		.columns = table->columns + SPAN_OWN,
-		.cells = cells + SPAN_OWN,
-		.count = table->column_count - SPAN_OWN,
+		.name = text_of(name),
+		.begin_ns = (span->begin_ns.type ? span->begin_ns : span->end_ns).integer,
+		.end_ns = span->end_ns.type ? span->end_ns.integer : SLICE_HAS_NO_END,
 	};
+
+	return with_arguments(slice, table, row, first_argument);
 }
 
-static void add_call(struct perfetto *perfetto, const struct cell *cells)
+static void add_call(struct perfetto *perfetto, const struct call_span_row *row)
 {
-	struct packet_slice slice = slice_of(&span_calls, cells, "syscall", "syscall");
-	struct cell tid = cells[SPAN_TID], pid = cells[SPAN_PID].type ? cells[SPAN_PID] : tid;
+	struct packet_slice slice =
+		slice_of(&span_calls, row, &row->syscall, "syscall", row->syscall);
+	struct cell tid = row->tid, pid = row->pid.type ? row->pid : tid;
 	bool is_new;
 
 	slice.track =
@@ -161,11 +166,12 @@ static void add_call(struct perfetto *perfetto, const struct cell *cells)
 }
 
 /* Slices on a track must nest, and equal times could make a softirq seem to cross a handler. */
-static void add_interrupt(struct perfetto *perfetto, const struct cell *cells)
+static void add_interrupt(struct perfetto *perfetto, const struct interrupt_span_row *row)
 {
-	struct packet_slice slice = slice_of(&span_interrupts, cells, "interrupt", "name");
-	uint64_t cpu = cells[SPAN_CPU].integer;
-	bool is_soft = text_equal(cells[SPAN_OWN].text, "soft");
+	struct packet_slice slice =
+		slice_of(&span_interrupts, row, &row->kind, "interrupt", row->name);
+	uint64_t cpu = row->cpu.integer;
+	bool is_soft = text_equal(row->kind.text, "soft");
 	char name[32];
 
 	snprintf(name, sizeof(name), "CPU %u %s", (unsigned)cpu, is_soft ? "softirq" : "irq");
@@ -175,10 +181,11 @@ static void add_interrupt(struct perfetto *perfetto, const struct cell *cells)
 }
 
 /* Requests overlap, so each takes its device's first free track. The viewer joins the tracks. */
-static void add_request(struct perfetto *perfetto, const struct cell *cells)
+static void add_request(struct perfetto *perfetto, const struct request_span_row *row)
 {
-	struct packet_slice slice = slice_of(&span_requests, cells, "block", "operation");
-	const char *device = text_of(cells[SPAN_OWN]);
+	struct packet_slice slice =
+		slice_of(&span_requests, row, &row->tid, "block", row->operation);
+	const char *device = text_of(row->device);
 	uint64_t lane = (uint64_t)intern_text(&perfetto->names, device) << 32;
 
 	do
@@ -186,44 +193,40 @@ static void add_request(struct perfetto *perfetto, const struct cell *cells)
 			named_track(perfetto, TRACK_OF_REQUESTS, lane++, "Block requests", device);
 	while (perfetto->tracks.items[slice.track - 1].busy_until_ns > slice.begin_ns);
 	perfetto->tracks.items[slice.track - 1].busy_until_ns = slice.end_ns;
-	slice.columns -= SPAN_OWN - SPAN_TID;
-	slice.cells -= SPAN_OWN - SPAN_TID;
-	slice.count += SPAN_OWN - SPAN_TID;
 	packet_slice(&perfetto->packets, &slice);
 }
 
-static void add_levels(struct perfetto *perfetto, const struct cell *cells)
+static void add_level(struct perfetto *perfetto, uint64_t time_ns, struct cell level,
+		      const char *name, bool is_bytes)
 {
-	static const char *const names[] = { NULL, "Live slab", "Live pages (count)",
-					     "Live pages" };
+	bool is_new;
 
-	for (size_t at = 1; at < ARRAY_SIZE(names); at++) {
-		bool is_new, is_bytes = span_memory_levels.columns[at].unit == UNIT_BYTES;
+	if (!level.type)
+		return;
 
-		if (!cells[at].type || (!is_bytes && cells[at + 1].type))
-			continue;
-
-		uint64_t track = find_track(perfetto, TRACK_OF_MEMORY, at, &is_new);
-		if (is_new)
-			packet_counter_track(&perfetto->packets, track, names[at], is_bytes);
-		packet_counter(&perfetto->packets, track, cells[0].integer, cells[at].integer);
-	}
+	uint64_t track = find_track(perfetto, TRACK_OF_MEMORY, (uintptr_t)name, &is_new);
+	if (is_new)
+		packet_counter_track(&perfetto->packets, track, name, is_bytes);
+	packet_counter(&perfetto->packets, track, time_ns, level.integer);
 }
 
-static void add_segment(struct perfetto *perfetto, const struct table_spec *table,
-			const struct cell *cells)
+static void add_levels(struct perfetto *perfetto, const struct memory_level_row *row)
+{
+	add_level(perfetto, row->time_ns.integer, row->slab_bytes, "Live slab", true);
+	add_level(perfetto, row->time_ns.integer, row->page_bytes, "Live pages", true);
+	if (!row->page_bytes.type)
+		add_level(perfetto, row->time_ns.integer, row->pages, "Live pages (count)", false);
+}
+
+static void add_segment(struct perfetto *perfetto, const struct why_log_row *row)
 {
 	struct packet_slice slice = {
-		named_track(perfetto, TRACK_OF_PATH, 0, NULL, "Critical path"),
-		"critical_path",
-		text_of(cell_named(table, cells, "explanation")),
-		cells[0].integer,
-		cells[0].integer + cells[1].integer,
-		table->columns + 2,
-		cells + 2,
-		table->column_count - 2,
+		named_track(perfetto, TRACK_OF_PATH, 0, NULL, "Critical path"), "critical_path",
+		text_of(row->explanation), row->begin_ns.integer,
+		row->begin_ns.integer + row->duration_ns.integer
 	};
 
+	slice = with_arguments(slice, &why_log_table, row, &row->cause);
 	packet_slice(&perfetto->packets, &slice);
 }
 
@@ -231,21 +234,22 @@ static void log_row(struct exporter *exporter, const struct table_spec *table,
 		    const struct cell *cells)
 {
 	struct perfetto *perfetto = (struct perfetto *)exporter;
+	const void *row = cells;
 
 	if (table == &span_slices)
-		add_slice(perfetto, cells);
+		add_slice(perfetto, row);
 	else if (table == &span_wakeups || table == &span_open_wakeups)
-		add_wakeup(perfetto, cells);
+		add_wakeup(perfetto, row);
 	else if (table == &span_calls)
-		add_call(perfetto, cells);
+		add_call(perfetto, row);
 	else if (table == &span_interrupts || table == &span_open_interrupts)
-		add_interrupt(perfetto, cells);
+		add_interrupt(perfetto, row);
 	else if (table == &span_requests)
-		add_request(perfetto, cells);
+		add_request(perfetto, row);
 	else if (table == &span_memory_levels)
-		add_levels(perfetto, cells);
+		add_levels(perfetto, row);
 	else
-		add_segment(perfetto, table, cells);
+		add_segment(perfetto, row);
 	if (UNLIKELY(perfetto->packets.out.failure) && !exporter->error)
 		exporter->error = stream_error(&perfetto->packets.out);
 }
@@ -254,16 +258,13 @@ static void add_tasks(struct exporter *exporter, const struct table *table)
 {
 	struct packets *packets = &((struct perfetto *)exporter)->packets;
 
-	for (size_t row = 0; row < table->row_count; row++) {
-		const struct cell *cells = table_row(table, row);
-		int32_t tid = (int32_t)cell_named(table->spec, cells, "tid").integer;
-		int32_t pid = (int32_t)cell_named(table->spec, cells, "pid").integer ?: tid;
-		const char *comm = text_of(cell_named(table->spec, cells, "comm"));
+	TABLE_FOR_EACH(task_span_row, row, table) {
+		int32_t tid = (int32_t)row->tid.integer;
+		int32_t pid = (int32_t)row->pid.integer ?: tid;
+		const char *comm = text_of(row->comm);
 
 		if (tid && tid == pid)
-			packet_process(packets, pid,
-				       (int32_t)cell_named(table->spec, cells, "ppid").integer,
-				       comm);
+			packet_process(packets, pid, (int32_t)row->ppid.integer, comm);
 		if (tid)
 			packet_thread(packets, tid, pid, comm);
 	}

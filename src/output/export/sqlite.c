@@ -1,5 +1,6 @@
 #include <errno.h>
 
+#include "analysis/spans/spans.h"
 #include "config.h"
 #include "output/escape.h"
 #include "output/export/sqlite.h"
@@ -18,20 +19,18 @@ static const char prologue[] =
 	"TEXT);";
 
 /* clang-format off */
-#define PLAIN_COLUMN(name, unit) { name, name, unit, RULE_KEY, LEVEL_TEXT }
-
+ROW_TYPE(trace_row, SPAN_COLUMN(format, UNIT_TEXT), SPAN_COLUMN(hostname, UNIT_TEXT),
+	SPAN_COLUMN(kernel, UNIT_TEXT), SPAN_COLUMN(cpus, UNIT_COUNT),
+	SPAN_COLUMN(events, UNIT_COUNT), SPAN_COLUMN(lost_events, UNIT_COUNT),
+	SPAN_COLUMN(begin_ns, UNIT_TIMESTAMP), SPAN_COLUMN(end_ns, UNIT_TIMESTAMP),
+	SPAN_COLUMN(kblame_version, UNIT_TEXT));
 static const struct table_spec trace_table = {
-	"trace", "The trace and the window", .shape = SHAPE_TOTALS,
-	COLUMNS(PLAIN_COLUMN("format", UNIT_TEXT), PLAIN_COLUMN("hostname", UNIT_TEXT),
-		PLAIN_COLUMN("kernel", UNIT_TEXT), PLAIN_COLUMN("cpus", UNIT_COUNT),
-		PLAIN_COLUMN("events", UNIT_COUNT), PLAIN_COLUMN("lost_events", UNIT_COUNT),
-		PLAIN_COLUMN("begin_ns", UNIT_TIMESTAMP), PLAIN_COLUMN("end_ns", UNIT_TIMESTAMP),
-		PLAIN_COLUMN("kblame_version", UNIT_TEXT)),
+	"trace", "The trace and the window", ROWS_OF(trace_row), .shape = SHAPE_TOTALS,
 };
 
+ROW_TYPE(warning_row, SPAN_COLUMN(code, UNIT_TEXT), SPAN_COLUMN(message, UNIT_TEXT));
 static const struct table_spec warnings_table = {
-	"warnings", "What the results lack",
-	COLUMNS(PLAIN_COLUMN("code", UNIT_TEXT), PLAIN_COLUMN("message", UNIT_TEXT)),
+	"warnings", "What the results lack", ROWS_OF(warning_row),
 };
 /* clang-format on */
 
@@ -176,18 +175,24 @@ static void add_table(struct exporter *exporter, const struct table *table)
 static void finish(struct exporter *exporter, const struct outcome *outcome)
 {
 	const struct trace_info *info = outcome->info;
+	const struct trace_row trace = {
+		.format = cell_text(info->format),
+		.hostname = cell_text(info->machine.hostname),
+		.kernel = cell_text(info->machine.kernel_release),
+		.cpus = cell_unsigned(outcome->cpu_count),
+		.events = cell_unsigned(outcome->events),
+		.lost_events = cell_unsigned(outcome->lost_events),
+		.begin_ns = cell_unsigned(outcome->begin_ns),
+		.end_ns = cell_unsigned(outcome->end_ns),
+		.kblame_version = cell_text(KBLAME_VERSION),
+	};
 
-	log_row(exporter, &trace_table,
-		(const struct cell[]){
-			cell_text(info->format), cell_text(info->machine.hostname),
-			cell_text(info->machine.kernel_release), cell_unsigned(outcome->cpu_count),
-			cell_unsigned(outcome->events), cell_unsigned(outcome->lost_events),
-			cell_unsigned(outcome->begin_ns), cell_unsigned(outcome->end_ns),
-			cell_text(KBLAME_VERSION) });
+	log_row(exporter, &trace_table, (const void *)&trace);
 	VEC_FOR_EACH(warning, &outcome->warnings)
 		log_row(exporter, &warnings_table,
-			(const struct cell[]){ cell_text(warning->code),
-					       cell_text(warning->message) });
+			(const void *)&(struct warning_row){ .code = cell_text(warning->code),
+							     .message =
+								     cell_text(warning->message) });
 	execute((struct database *)exporter, "COMMIT");
 }
 

@@ -13,31 +13,33 @@
 
 /* clang-format off */
 #define READING_COLUMNS \
-	AMOUNT_COLUMN("value", "VALUE"), AMOUNT_COLUMN("limit", "LIMIT"), \
-	AMOUNT_COLUMN("baseline", "BASELINE"), UNIT_COLUMNS, \
-	{ "row", "OF", UNIT_TEXT, RULE_KEY, LEVEL_TEXT }
+	AMOUNT_COLUMN(value, "VALUE"), AMOUNT_COLUMN(limit, "LIMIT"), \
+	AMOUNT_COLUMN(baseline, "BASELINE"), UNIT_COLUMNS, \
+	(row, "OF", UNIT_TEXT, RULE_KEY, LEVEL_TEXT)
 
+ROW_TYPE(verdict_row,
+	(number, "NR", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	(verdict, "VERDICT", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	(rule, "RULE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	READING_COLUMNS,
+	(rows, "ROWS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE),
+	(failed_rows, "FAILED", UNIT_COUNT, RULE_SUM, LEVEL_WIDE),
+	(place, "PLACE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE),
+	(reason, "REASON", UNIT_TEXT, RULE_SAME, LEVEL_WIDE));
 const struct table_spec verdicts_table = {
-	"verdicts", "Verdicts, each with the row that does worst", .shape = SHAPE_FIXED,
-	.leads_text = true,
-	COLUMNS({ "number", "NR", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "verdict", "VERDICT", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
-		{ "rule", "RULE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT },
-		READING_COLUMNS,
-		{ "rows", "ROWS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "failed_rows", "FAILED", UNIT_COUNT, RULE_SUM, LEVEL_WIDE },
-		{ "place", "PLACE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE },
-		{ "reason", "REASON", UNIT_TEXT, RULE_SAME, LEVEL_WIDE }),
+	"verdicts", "Verdicts, each with the row that does worst", ROWS_OF(verdict_row),
+	.shape = SHAPE_FIXED, .leads_text = true,
 };
 
+ROW_TYPE(violation_row,
+	(number, "NR", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	(rule, "RULE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE),
+	READING_COLUMNS,
+	(excess, NULL, UNIT_REAL, RULE_MAX, LEVEL_HIDDEN),
+	(reason, "REASON", UNIT_TEXT, RULE_SAME, LEVEL_TEXT));
 const struct table_spec violations_table = {
-	"violations", "What failed", .order = "number,excess", .hidden_when_empty = true,
-	.text_rows = 30,
-	COLUMNS({ "number", "NR", UNIT_ID, RULE_KEY, LEVEL_TEXT },
-		{ "rule", "RULE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE },
-		READING_COLUMNS,
-		{ "excess", NULL, UNIT_REAL, RULE_MAX, LEVEL_HIDDEN },
-		{ "reason", "REASON", UNIT_TEXT, RULE_SAME, LEVEL_TEXT }),
+	"violations", "What failed", ROWS_OF(violation_row), .order = COLUMNS(number, excess),
+	.hidden_when_empty = true, .text_rows = 30,
 };
 /* clang-format on */
 
@@ -148,11 +150,12 @@ static void judge(const struct rule *rule, struct reading *reading)
 								    relation == RELATION_EQUAL));
 }
 
-#define READING_CELLS(rule, reading, name)                                          \
-	(reading)->value, (reading)->limit, (reading)->baseline,                    \
-		UNIT_CELLS((rule)->unit == UNIT_TIMESTAMP ? UNIT_NS : (rule)->unit, \
-			   (rule)->is_rate),                                        \
-		name
+/* clang-format off */
+#define READING_CELLS(rule, reading, name) \
+	.value = (reading)->value, .limit = (reading)->limit, .baseline = (reading)->baseline, \
+	UNIT_CELLS((rule)->unit == UNIT_TIMESTAMP ? UNIT_NS : (rule)->unit, (rule)->is_rate), \
+	.row = name
+/* clang-format on */
 
 static struct cell name_of(const struct checker *checker, const struct reading *reading)
 {
@@ -175,9 +178,11 @@ static void record(struct checker *checker, struct reading reading)
 		checker->worst = reading;
 	if (reading.holds)
 		return;
-	TABLE_ADD(checker->violations, cell_unsigned(checker->verdicts->row_count + 1),
-		  cell_text(rule->text), READING_CELLS(rule, &reading, name_of(checker, &reading)),
-		  cell_real(reading.excess), cell_text(reading.reason));
+	TABLE_ADD(checker->violations, violation_row,
+		  .number = cell_unsigned(checker->verdicts->row_count + 1),
+		  .rule = cell_text(rule->text),
+		  READING_CELLS(rule, &reading, name_of(checker, &reading)),
+		  .excess = cell_real(reading.excess), .reason = cell_text(reading.reason));
 }
 
 static void fail(struct checker *checker, const char *reason)
@@ -378,10 +383,12 @@ bool check_rule(const struct rule *rule, const struct result *result, const stru
 		(rule->aggregate == EACH_ROW ? check_each_row : check_aggregate)(&checker);
 
 	const struct reading *worst = &checker.worst;
-	TABLE_ADD(verdicts, cell_unsigned(verdicts->row_count + 1),
-		  cell_text(worst->holds ? "pass" : "fail"), cell_text(rule->text),
-		  READING_CELLS(rule, worst, name_of(&checker, worst)), cell_unsigned(checker.rows),
-		  cell_unsigned(checker.failed_rows), cell_text(rule->place),
-		  cell_text(worst->reason));
+	TABLE_ADD(verdicts, verdict_row, .number = cell_unsigned(verdicts->row_count + 1),
+		  .verdict = cell_text(worst->holds ? "pass" : "fail"),
+		  .rule = cell_text(rule->text),
+		  READING_CELLS(rule, worst, name_of(&checker, worst)),
+		  .rows = cell_unsigned(checker.rows),
+		  .failed_rows = cell_unsigned(checker.failed_rows),
+		  .place = cell_text(rule->place), .reason = cell_text(worst->reason));
 	return worst->holds;
 }
