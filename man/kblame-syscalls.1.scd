@@ -37,8 +37,10 @@ On x86-64 and arm64 a 32-bit program's numbers mean other calls. *kblame record*
   32-bit table.
 
 A task that shows none of these is taken to be 64-bit, and a warning says if a later call proves
-that wrong. Only *kblame record* and *--user-regs=cx,r9* show *int 0x80* in 64-bit code. The
-kernel's *syscalls* events leave out 32-bit calls altogether.
+that wrong. Only *kblame record* and *--user-regs=cx,r9* show *int 0x80* in 64-bit code for
+certain. In other traces it is found where its registers are narrow and its result is impossible for
+the 64-bit call, as with *read*, *write*, *open* and *getpid*; that warning then says that others may
+be misnamed. The kernel's *syscalls* events leave out 32-bit calls altogether.
 
 # OPTIONS
 

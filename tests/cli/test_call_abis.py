@@ -135,3 +135,10 @@ def test_evidence_that_comes_too_late_is_told(tmp_path):
 def test_the_newest_calls_have_names(tmp_path, arch):
     calls = Calls(arch).call(463).call(467).call(470).call(472)
     assert calls.names(tmp_path) == ["setxattrat", "open_tree_attr", "listns", "fchroot"]
+
+
+def test_int_0x80_in_a_64_bit_program_shows_by_its_result(tmp_path):
+    calls = Calls().call(39, STACK_64, ret=100).call(GETPID, ret=100).call(5, 0x401000, ret=3)
+    calls.call(WRITE, 3, 0x401000, 5, ret=5).call(3, 3).call(20, 1, 0x401000, 1, ret=7)
+    assert calls.names(tmp_path) == ["getpid", "getpid", "open", "write", "close", "writev"]
+    assert "late_32_bit_programs" in warning_codes("syscalls", tmp_path / "trace")

@@ -90,6 +90,12 @@ def test_tasks_only_on_this_kernel(record, tmp_path):
     assert trace.stat().st_mode & 0o777 == 0o600
 
 
+def test_a_command_begins_with_its_exec(record, tmp_path):
+    run(*record, "true", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    first = rows("syscall_log", "syscalls", "--log", tmp_path / "trace")[0]
+    assert (first["syscall"], first["result"]) == ("execve", 0)
+
+
 def test_ctrl_c_reaches_the_command_once_and_leaves_a_whole_file(record, tmp_path):
     program = (
         "import signal, sys\n"

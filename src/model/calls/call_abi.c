@@ -48,6 +48,25 @@ enum call_abi abi_of_coming_calls(const struct model *model, const struct event 
 	return has_hint && has_entry ? ABI_COMPAT : ABI_UNTOLD;
 }
 
+/* i386's read, write, open, getuid, gettid and getpid have the numbers of these. */
+bool result_shows_int80(const struct model *model, const struct event *entry)
+{
+	const struct event *end = entry + MIN(model->decoded_end - entry, MOST_EVENTS_AHEAD);
+	uint32_t call = call_from_number(ARCH_X86_64, false, entry->syscall.number);
+	bool returns_zero = call == CALL_close || call == CALL_stat || call == CALL_fstat ||
+			    call == CALL_sched_yield || call == CALL_timer_gettime;
+
+	if (model->info->machine.arch != ARCH_X86_64 || !(returns_zero || call == CALL_writev))
+		return false;
+	for (const struct event *next = entry + 1; next < end && next->kind != EV_LOSS; next++)
+		if (next->kind == EV_SYSCALL_EXIT && next->tid == entry->tid)
+			return next->flags & EVENT_RAW_CALL &&
+			       next->syscall.number == entry->syscall.number &&
+			       (returns_zero ? next->syscall.result > 0
+					     : next->syscall.result == next->tid);
+	return false;
+}
+
 /* x86 makes any exec return as the new program's execve. Others keep the caller's number. */
 enum call_abi abi_after_exec(enum arch arch, const struct event *exit)
 {

@@ -18,3 +18,5 @@ uint32_t abi_name_exit(enum arch arch, const struct syscall_fields *exit, enum c
 /* Some kernels give a 32-bit program's error as a large positive number, and some its pointers as
  * negative ones. */
 int64_t abi_compat_result(int64_t result);
+/* Whether a call of a 64-bit program has a result that only its 32-bit namesake can have. */
+bool result_shows_int80(const struct model *model, const struct event *entry);

@@ -36,6 +36,8 @@ struct caller {
 	bool is_newborn;
 	bool is_mapped;	     /* its abi is from a mapping made since its last entry */
 	bool abi_is_assumed; /* calls were named as native for lack of evidence */
+	bool is_in_int80;    /* the open call is a 32-bit one, but the program is not */
+	bool is_launched;    /* its calls are no longer those of the recorder's child */
 };
 
 struct calls {
@@ -129,9 +131,13 @@ static enum call_abi infer_abi(struct calls *calls, struct caller *caller,
 static NEVER_INLINE const struct event *settle_entry(struct calls *calls, struct caller *caller,
 						     const struct event *event, struct event *ret)
 {
+	enum call_abi abi = caller->is_in_int80 ? ABI_NATIVE : infer_abi(calls, caller, event);
+
+	caller->is_in_int80 = abi == ABI_NATIVE && result_shows_int80(calls->model, event);
+	calls->has_late_evidence |= caller->is_in_int80;
 	*ret = *event;
 	call_settle_entry(&ret->syscall, calls->model->info->machine.arch,
-			  infer_abi(calls, caller, event));
+			  caller->is_in_int80 ? ABI_COMPAT : abi);
 	return ret;
 }
 
@@ -274,7 +280,29 @@ static bool exit_fits(const struct model *model, const struct caller *caller,
 				    !model_task_gap_since(model, event->cpu, caller->begin_ns));
 }
 
-static COLD void report_lone_exit(struct model *model, const struct event *event)
+/* Until its exec succeeds, the recorder's child waits for the start and searches PATH. */
+static COLD bool is_launchers(struct model *model, struct caller *caller,
+			      const struct call_notice *call)
+{
+	const struct task *task = model_task(model, call->task);
+
+	caller->is_launched = model_task(model, task->parent)->role != ROLE_RECORDER ||
+			      model->info->coverage.from_ns || model->gaps.count ||
+			      !(call->call == CALL_poll || call->call == CALL_ppoll ||
+				call->call == CALL_rt_sigprocmask ||
+				(call->call == CALL_execve && call->exit->result));
+	return !caller->is_launched;
+}
+
+ALWAYS_INLINE void tell_of_return(struct model *model, struct caller *caller,
+				  const struct call_notice *call)
+{
+	if (LIKELY(caller->is_launched) || !is_launchers(model, caller, call))
+		model_notify(model, NOTICE_CALL, call);
+}
+
+static COLD void report_lone_exit(struct model *model, struct caller *caller,
+				  const struct event *event)
 {
 	struct call_notice call = { .task = model->current,
 				    .cpu = event->cpu,
@@ -286,7 +314,7 @@ static COLD void report_lone_exit(struct model *model, const struct event *event
 		call.task = TASK_UNKNOWN;
 	if (call.call == CALL_BY_NAME)
 		call.name = model_keep_text(model, model_at(model, event->syscall.text));
-	model_notify(model, NOTICE_CALL, &call);
+	tell_of_return(model, caller, &call);
 }
 
 /* In the parent these return the child's id, or an error. */
@@ -333,6 +361,9 @@ static NEVER_INLINE const struct event *settle_exit(struct calls *calls, struct 
 	}
 	if (abi == ABI_COMPAT)
 		exit->result = abi_compat_result(exit->result);
+	if (caller->is_in_int80)
+		entry->abi = ABI_NATIVE;
+	caller->is_in_int80 = false;
 	if (ends_exec && !caller->is_mapped)
 		entry->abi = (uint8_t)abi_after_exec(arch, event);
 	caller->abi_is_assumed &= !ends_exec;
@@ -367,7 +398,7 @@ static void on_exit_event(void *state, const void *notice)
 		} else if (UNLIKELY(caller->outputs.fd_count || caller->outputs.family)) {
 			add_outputs(caller, &call, &completed);
 		}
-		model_notify(model, NOTICE_CALL, &call);
+		tell_of_return(model, caller, &call);
 	} else if (caller->twin_exit == form && caller->entry.call == event->syscall.call) {
 		caller->twin_exit = 0;
 		return;
@@ -378,7 +409,7 @@ static void on_exit_event(void *state, const void *notice)
 		if (caller->begin_ns || caller->twin_exit || caller->is_newborn ||
 		    model->gaps.count)
 			model_count(model, &no_entry);
-		report_lone_exit(model, event);
+		report_lone_exit(model, caller, event);
 		caller->entry.call = event->syscall.call;
 	}
 	caller->forms = 0;
