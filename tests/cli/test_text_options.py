@@ -78,6 +78,16 @@ def test_perf_script_with_fewer_columns(options, lost, tmp_path):
     assert found == results_of(PERF_DATA, without)
 
 
+def test_interrupts_without_their_cpus_are_unknown(tmp_path):
+    data = FIXTURES / "perf-mixed.data"
+    assert rows("irqs", "irq", data)
+    path = perf_script(tmp_path, "-F -cpu", data)
+    assert (
+        "not recorded" in run("check", "--rule", "irq_totals.total_ns < 9s", path, status=3).stdout
+    )
+    assert len(events(path)) == len(events(perf_script(tmp_path, "", data)))
+
+
 def test_added_fields_are_not_taken_for_the_events_own(tmp_path):
     plain = events(perf_script(tmp_path, "-G"))
     assert (
@@ -171,6 +181,9 @@ def test_trace_cmd_report_gives_the_results_of_its_trace_dat(options, tmp_path):
         ("--stat", "--stat"),
         ("--profile", "--profile"),
         ("--uname", "--uname"),
+        ("-S", "-S"),
+        ("-I", "-I"),
+        ("-l -S", "-S"),
         (f"-i {FIXTURES / 'tracecmd-names.dat'}", "one -i"),
     ],
 )

@@ -21,6 +21,7 @@
 #define MOST_LINES_AHEAD 256
 #define LINES_TO_FIND_TRAILERS 256
 #define ROOM_FOR_STACKS 64
+#define ENOUGH_SOFTIRQS 32
 
 static const struct kind_set task_work = KINDS(EV_SYSCALL_ENTRY, EV_SYSCALL_EXIT, EV_BIO_QUEUE,
 					       EV_REQUEST_ISSUE, EV_SLAB_ALLOC, EV_PAGE_ALLOC);
@@ -38,6 +39,7 @@ struct text_decoder {
 	struct producer producer;
 	const struct text_header *header;
 	const struct trace_info *info;
+	struct read_request request;
 	struct lines lines;
 	struct text_classes classes;
 	struct text_facts facts;
@@ -216,6 +218,8 @@ static void note_facts(struct text_facts *facts, const struct text_class *class,
 	if (UNLIKELY(!facts->has_fields))
 		facts->lacks_fields |= !text_after(class->name, "sys_enter_");
 	facts->has_switches |= class->kind == EV_SWITCH;
+	facts->softirq_raises += class->kind == EV_SOFTIRQ_RAISE;
+	facts->softirq_entries += class->kind == EV_SOFTIRQ_ENTRY;
 	facts->has_task_work |= task_work.has[class->kind];
 	facts->lacks_flags |= !columns->flags;
 	facts->lacks_cpus |= columns->cpu == NO_CPU;
@@ -535,12 +539,27 @@ static void promise_horizon(struct text_decoder *self, struct chunk *chunk)
 	self->chunks_filled++;
 }
 
+/* A raised softirq runs, none runs unraised, and most raises are made in hard interrupts. */
+static struct error *refuse_filtered_report(const char *path, const struct text_facts *facts)
+{
+	uint64_t raises = facts->softirq_raises, entries = facts->softirq_entries;
+
+	if (entries ? !raises || entries < 2 * raises + ENOUGH_SOFTIRQS : raises < ENOUGH_SOFTIRQS)
+		return NULL;
+	return error_new(
+		"%s: what happened in interrupts is missing, as with 'trace-cmd report %s'; "
+		"print it without, or give the trace.dat itself",
+		path, entries ? "-I" : "-S");
+}
+
 static struct error *fill(struct producer *producer, struct chunk *chunk)
 {
 	struct text_decoder *self = (struct text_decoder *)producer;
 	uint64_t offset = self->lines.offset;
 
 	TRY(take_lines(self, chunk));
+	if (self->header->family != FAMILY_PERF && !self->header->is_from_kernel)
+		TRY(refuse_filtered_report(self->header->events.path, &self->facts));
 	promise_horizon(self, chunk);
 	chunk->bytes_read = self->lines.offset - offset;
 	return NULL;
@@ -571,7 +590,12 @@ struct producer *text_decoder_new(const struct text_header *header, const struct
 	self->info = info;
 	self->in_rounds = header->has_rounds;
 	lines_init(&self->lines, &header->events);
-	text_classes_init(&self->classes, info, request, &self->facts.symbols);
+	self->request = *request;
+	/* An exit could not be told from that of the same interrupt on another CPU. */
+	if (header->tracepoints_lack_cpus)
+		self->request.kinds =
+			kinds_without(request->kinds, KINDS(EV_IRQ_ENTRY... EV_TIMER_EXIT));
+	text_classes_init(&self->classes, info, &self->request, &self->facts.symbols);
 	return &self->producer;
 }
 

@@ -9,6 +9,7 @@
 struct text_facts {
 	uint64_t events, first_ns;
 	uint64_t trailers, steps_back; /* lines with a trailer, and older than their CPU's last */
+	uint64_t softirq_raises, softirq_entries;
 	bool has_tracepoints, has_fields, lacks_fields, has_switches, has_read_all;
 	bool has_task_work;    /* events whose task only the columns tell */
 	bool ids_are_not_tids; /* perf printed the ids of processes, or those of a container */

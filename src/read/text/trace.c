@@ -128,11 +128,12 @@ static void warn_of_missing_columns(const struct text_reader *text, const struct
 				   : "give the trace.dat itself, or print it with "
 				     "'trace-cmd report -t -l -N'");
 	if (facts->lacks_cpus)
-		warn_about(&info->warnings, "no_cpu_column",
-			   "this text does not say on which CPU its events ran; "
-			   "switches are placed by "
-			   "the idle tasks' names, and no other event is; "
-			   "print it with 'perf script -F +cpu'");
+		warn_about(
+			&info->warnings, "no_cpu_column",
+			"this text does not say on which CPU its events ran; "
+			"switches are placed by "
+			"the idle tasks' names, and no other event is, so interrupts are unknown; "
+			"print it with 'perf script -F +cpu'");
 	if (facts->has_switches && !text->header.is_from_kernel && !is_perf &&
 	    facts->cpus_seen + text->header.idle_cpus < info->machine.cpu_count)
 		warn_about(&info->warnings, "silent_cpus",
