@@ -6,6 +6,7 @@ import struct
 import pytest
 
 from support import peers
+from support.boot_logs import Chart
 from support.inputs import warnings
 from support.perf_forms import Recording, record
 from support.perf_writer import PerfData
@@ -83,6 +84,18 @@ def cycled(tmp_path):
 
 def parts(row):
     return row["busy_ns"], row["idle_ns"], row["unknown_ns"], row["offline_ns"]
+
+
+def test_the_charts_cpu_gauge_is_of_the_cpus_on_line(tmp_path):
+    s = Scenario(cpus=2)
+    s.at(10**9, 0).switch(s.task(100, "spin")).at(2 * 10**9, 0).switch(IDLE)
+    recording = Recording(s.save_perf(tmp_path / "plain.data"))
+    recording.records.append(change(WENT_OFFLINE, 1, 10**9))
+    (tmp_path / "perf.data").write_bytes(recording.file_bytes())
+    chart = Chart(tmp_path / "perf.data")
+    assert "100% is all on line" in chart.texts
+    pane = [y for _, y in chart.outlines("#2166ac")[0]]
+    assert max(pane) - min(pane) == pytest.approx(84, abs=0.2)  # the pane's whole height
 
 
 def test_time_off_line_is_neither_busy_nor_idle(cycled):

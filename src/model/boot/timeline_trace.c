@@ -57,8 +57,10 @@ static void on_run(void *state, const void *notice)
 	struct timeline *timeline = ((struct timeline_feed *)state)->timeline;
 	const struct run_notice *run = notice;
 
-	if (timeline && task_is_thread(run->task))
-		timeline_add_level(timeline, GAUGE_CPU_BUSY, run->begin_ns, run->end_ns, 1);
+	if (timeline && (task_is_thread(run->task) || run->is_offline))
+		timeline_add_level(timeline,
+				   task_is_thread(run->task) ? GAUGE_CPU_BUSY : GAUGE_CPUS_OFFLINE,
+				   run->begin_ns, run->end_ns, 1);
 }
 
 static void on_block(void *state, const void *notice)
@@ -266,8 +268,14 @@ static void finish_cpu_gauge(struct timeline_feed *feed, const struct feed_endin
 	}
 	if (ending->recorded.has[EV_SWITCH])
 		timeline_add_level(timeline, GAUGE_CPU_BUSY, timeline->begin_ns, ending->end_ns, 0);
-	VEC_FOR_EACH(area, &timeline->series[GAUGE_CPU_BUSY].areas)
-		*area /= MAX(ending->cpu_count, 1);
+	for (size_t step = 0; step < timeline->series[GAUGE_CPU_BUSY].areas.count; step++) {
+		uint64_t edge_ns = timeline->begin_ns + ((uint64_t)step << timeline->step_shift);
+		uint64_t ns = MIN(UINT64_C(1) << timeline->step_shift, ending->end_ns - edge_ns);
+		double offline_ns = *VEC_REACH(&timeline->series[GAUGE_CPUS_OFFLINE].areas, step);
+
+		timeline->series[GAUGE_CPU_BUSY].areas.items[step] /=
+			MAX(ending->cpu_count - offline_ns / (double)MAX(ns, 1), 1);
+	}
 }
 
 static void describe_machine(struct timeline_feed *feed, uint32_t cpu_count)

@@ -220,7 +220,9 @@ static void draw_pane_title(struct sheet *sheet, const struct pane *pane, double
 		buffer_add_text(note, " of ");
 		add_size(note, machine->memory_bytes);
 	}
-	if (pane == &panes[0] && machine->cpu_count > 1)
+	if (pane == &panes[0] && timeline_has(sheet->timeline, GAUGE_CPUS_OFFLINE))
+		buffer_add_text(note, "100% is all on line");
+	else if (pane == &panes[0] && machine->cpu_count > 1)
 		buffer_format(note, "100%% is all %u", machine->cpu_count);
 	picture_text(sheet->picture, HEADING_FONT, MARGIN, sheet->y + 9, pane->title);
 	if (note->size)

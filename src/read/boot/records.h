@@ -35,6 +35,7 @@ enum gauge {
 	GAUGE_CPU_SYSTEM,
 	GAUGE_CPU_IO_WAIT,
 	GAUGE_CPU_STEAL,
+	GAUGE_CPUS_OFFLINE, /* a count, which those shares leave out */
 	/* Bytes a second, and the share of time for which the busiest disk had requests. */
 	GAUGE_DISK_READ,
 	GAUGE_DISK_WRITE,
