@@ -7,6 +7,8 @@
 
 #define NOT_NEAR SIZE_MAX
 #define SHORTEST_PART 4
+#define RANK_COST (LONGEST_NEAR_WORD + 1)
+#define LONGEST_LIST 100
 
 /* Letters added, dropped, replaced, or swapped with the next. It keeps the last three rows. */
 static size_t count_slips(const char *a, const char *b)
@@ -41,7 +43,7 @@ static size_t cost_of(const char *given, const char *word)
 		rank = MIN(rank, length >= SHORTEST_PART ? 1 : 3);
 	if (strlen(word) >= SHORTEST_PART && strstr(given, word))
 		rank = MIN(rank, 5);
-	return rank == NOT_NEAR ? NOT_NEAR : rank * (LONGEST_NEAR_WORD + 1) + slips;
+	return rank == NOT_NEAR ? NOT_NEAR : rank * RANK_COST + slips;
 }
 
 static bool fold(const char *text, char into[LONGEST_NEAR_WORD + 1])
@@ -60,7 +62,16 @@ void nearest_offer(struct nearest *nearest, const char *word)
 	if (!word || !fold(nearest->given, given) || !fold(word, folded))
 		return;
 
-	size_t cost = cost_of(given, folded);
+	size_t cost = cost_of(given, folded), length = strlen(nearest->hint);
+	/* Of words that were cut short, the shortest is no likelier than the others. */
+	if (cost / RANK_COST == 1 && nearest->cost / RANK_COST == 1) {
+		CLEANUP(freep) char *quoted = memory_format("'%s'", word);
+
+		if (length + strlen(quoted) < LONGEST_LIST && !strstr(nearest->hint, quoted))
+			snprintf(nearest->hint + length - 1, sizeof(nearest->hint) - length,
+				 " or %s?", quoted);
+		return;
+	}
 	if (cost == NOT_NEAR ||
 	    (*nearest->word && cost >= nearest->cost && !text_equal(word, nearest->given)))
 		return;

@@ -282,3 +282,11 @@ def test_a_limit_ends_an_endless_query(trace):
     assert "... and more" in run("sql", "--limit", 5, query.format(""), trace).stdout
     whole = run("sql", "--limit", 5, "--format", "json", query.format("LIMIT 5"), trace).stdout
     assert "rows_left_out" not in json.loads(whole)["tables"]["result"]
+
+
+def test_every_name_that_was_cut_short_is_offered(tmp_path):
+    s = Scenario()
+    for tid, comm in enumerate(["redis-server", "redis-cli", "redis-cli", "radio"], 100):
+        s.after(1000).switch(s.task(tid, comm))
+    done = run("why", "--comm", "redis", s.save("perf", tmp_path), status=None)
+    assert "did you mean 'redis-server' or 'redis-cli'?" in done.stderr
