@@ -79,8 +79,8 @@ are those that end in it. So their sums equal the results.
 	*freed*; *retired*, if it was allocated again with no traced free; or *live*, with no *end_ns*.
 
 *memory_levels*
-	*time_ns*, and the *slab_bytes*, *pages* and *page_bytes* then held. There is at most one row in
-	100 us, and one at the end.
+	*time_ns*, and the *slab_bytes*, *pages* and *page_bytes* then live, unconfirmed memory included.
+	There is at most one row in 100 us, and one at the end.
 
 # SEE ALSO
 
