@@ -1,7 +1,7 @@
 /*
- * Binds one class of events in a trace to the vocabulary of read/event.h, by names alone.
+ * How one class of events in a trace becomes the records of read/event.h.
  *
- * A reader lists the class's fields and gets back slots: "put field 3 at this place". For each
+ * A reader gives read/vocabulary.h the class's fields and gets slots: "put field 3 here". For each
  * event it then calls binding_begin(), sets the time and whatever else its container says about
  * the CPU and task, stores the slots, and calls binding_commit().
  */
@@ -17,20 +17,6 @@ struct draft {
 	arena_ref scratch[2];
 	uint64_t arguments[6];
 	uint64_t counters[MOST_COUNTERS];
-};
-
-enum field_shape {
-	FIELD_INTEGER,
-	FIELD_TEXT,
-	FIELD_ARRAY, /* of integers */
-	FIELD_OTHER,
-};
-
-struct field_view {
-	const char *name;
-	enum field_shape shape;
-	unsigned size_bits; /* of an integer */
-	bool is_context;
 };
 
 enum slot_type {
@@ -54,6 +40,9 @@ struct binding;
 typedef void binding_finisher(const struct binding *binding, struct draft *draft,
 			      struct chunk *chunk);
 
+/* Adjusts a new binding to the class's stem: what the * in its rule's name matched. */
+typedef void binding_preparer(struct binding *binding, const char *stem);
+
 struct binding {
 	struct event blank;
 	binding_finisher *finish; /* converts units and encodings */
@@ -73,24 +62,11 @@ struct binding {
 	struct slot slots[MOST_SLOTS];
 };
 
-/*
- * `name` has no "subsystem:" prefix; it and `info` outlive the binding. A class that lacks a
- * field that its kind cannot do without becomes EV_OTHER.
- */
-void binding_init(struct binding *binding, const struct trace_info *info,
-		  const struct read_request *request, const char *name,
-		  const struct field_view *fields, size_t field_count);
-
 /* For a reader that sets draft.comm or draft.stack itself. */
 static inline void binding_expect_extra(struct binding *binding)
 {
 	binding->has_extra = binding->has_epilogue = binding->keeps_empty_extra = true;
 }
-
-enum event_kind binding_kind(const char *name, const struct field_view *fields, size_t field_count);
-
-/* Whether a context field of this name is a performance counter. */
-bool binding_is_counter(const char *name);
 
 ALWAYS_INLINE void draft_clear_parts(struct draft *draft)
 {

@@ -1,8 +1,8 @@
 sources += files(
   'binding.c',
+  'events/finishers.c',
   'foreign.c',
   'guess_arch.c',
-  'memory_probes.c',
   'notes.c',
   'pass.c',
   'probe.c',

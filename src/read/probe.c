@@ -2,7 +2,7 @@
 
 #include "read/pass.h"
 
-#include "read/binding.h"
+#include "read/vocabulary.h"
 
 #define PROBE_CHUNK_EVENTS 64
 #define MOST_EVENTS_FOR_ENCODING 200000

@@ -2,6 +2,10 @@
 
 #define READ_BUDGET_BYTES (16 * MIB)
 
+const char *const field_scope_names[FIELD_SCOPE_COUNT] = {
+	"$payload", "$ctx", "$stream_ctx", "$header", "$pkt_ctx", "$pkt_header",
+};
+
 void producer_set_deinit(struct producer_set *set)
 {
 	VEC_FOR_EACH(producer, &set->producers)

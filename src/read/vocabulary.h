@@ -1,36 +1,98 @@
-/* The table behind read/binding.h: which names mean what, over all tracers and kernels. */
+/*
+ * Which names mean what, over all tracers and kernels: the lists in read/events/, as one table.
+ * Readers bind their classes of events by it, and the recorders enable what it names.
+ *
+ * In a list, EVENT(kind, ...) declares a kind and its first rule, and ALSO(kind, ...) gives a kind
+ * another. The rest initialises a struct class_rule:
+ *
+ *	EVENT(EV_NET_SEND, "net", "net_dev_xmit", NEEDS_WHOLE_SYSTEM,
+ *	      FIELDS(NEEDED("len", event.net.size_bytes, SLOT_32)),
+ *	      PRINTED({ "dev=%w skbaddr=%w len=%d%*", "name skbaddr len" }))
+ *
+ * A class takes the first rule that has its name and whose NEEDED fields it has, and is otherwise
+ * EV_OTHER. All lists of names are separated by spaces, and a class's name may have one *.
+ */
 #pragma once
 
 #include "read/binding.h"
 
+enum event_trait {
+	/* Only tasks cause it, and the recorder's own are left out. */
+	OMIT_RECORDER = 1,
+	/* The same, but an interrupt that hits the recorder can cause it too. */
+	OMIT_RECORDER_TASK = 2,
+	/* It is about a task but happens elsewhere, so following tasks would catch only some. */
+	NEEDS_WHOLE_SYSTEM = 4,
+	TAKES_STACK = 8,    /* with `record --stacks` */
+	IS_PROBE = 16,	    /* no tracepoint: the recorder adds it to the kernel */
+	NEEDS_SYMBOLS = 32, /* a field holds the address of a function, which text prints as %P */
+};
+
+/* FIELD(names, member of struct draft, enum slot_type), or NEEDED() alike. */
 struct field_rule {
-	const char *names; /* space-separated; the first that the class has wins */
+	const char *names; /* the first that the class has wins */
 	uint16_t offset;
 	uint8_t type;
 	uint8_t element; /* plus one, to take an element of an array */
 	bool required;
 };
 
-struct class_rule {
-	/* Space-separated. A name may have one *, and what it matches is the class's stem. */
-	const char *names;
-	struct event blank;
-	const struct field_rule *fields; /* ends with a NULL name */
-	binding_finisher *finish;
-	/* Adjusts a new binding to the class's stem. */
-	void (*prepare)(struct binding *binding, const char *stem);
+/* How text prints an event, where "name=value" alone does not tell: see read/text/pattern.h. */
+struct printed_form {
+	const char *text;
+	const char *names;   /* the fields', as in the event's binary record */
+	bool has_other_ways; /* the event also comes as name=value, in an order that varies */
 };
 
-#define FIELD(names_, member, type_, ...)                                                     \
-	{                                                                                     \
-		.names = (names_), .offset = offsetof(struct draft, member), .type = (type_), \
-		__VA_ARGS__                                                                   \
-	}
-#define NEEDED(names, member, type) FIELD(names, member, type, .required = true)
-#define FIELDS(...) .fields = ((const struct field_rule[]){ __VA_ARGS__, { 0 } })
+#define PRINTED(...) .printed = ((const struct printed_form[]){ __VA_ARGS__, { 0 } })
 
-/* All end with a NULL name. The first rule whose name and required fields match wins. */
-extern const struct class_rule kernel_class_rules[];
-extern const struct class_rule syscall_class_rules[];
-extern const struct class_rule detail_class_rules[];
-extern const struct class_rule memory_class_rules[];
+struct class_rule {
+	const char *subsystem, *names; /* the tracepoints to enable; NULL if there are none */
+	unsigned traits;
+	const char *lttng; /* those of every version of LTTng; NULL if they are `names` */
+	const char *reads; /* the classes to read, unless they are just those of the two */
+
+	struct event blank;
+	const struct field_rule *fields;    /* ends with a NULL name */
+	const struct printed_form *printed; /* ends with a NULL text */
+	binding_preparer *prepare;
+	binding_finisher *finish;
+};
+
+extern const struct class_rule class_rules[];
+extern const size_t class_rule_count;
+
+#define FOR_EACH_CLASS_RULE(rule)                                                                \
+	for (const struct class_rule *rule = class_rules; rule < class_rules + class_rule_count; \
+	     rule++)
+
+struct kind_set kinds_with_trait(enum event_trait trait);
+/* NULL if its rule has none. */
+const struct printed_form *vocabulary_printed_forms(const char *name);
+/* Whether a list has the name. */
+bool class_names_match(const char *names, const char *name);
+
+enum field_shape {
+	FIELD_INTEGER,
+	FIELD_TEXT,
+	FIELD_ARRAY, /* of integers */
+	FIELD_OTHER,
+};
+
+struct field_view {
+	const char *name;
+	enum field_shape shape;
+	unsigned size_bits; /* of an integer */
+	bool is_context;
+};
+
+/* `name` has no "subsystem:" prefix; it and `info` outlive the binding. */
+void vocabulary_bind(struct binding *binding, const struct trace_info *info,
+		     const struct read_request *request, const char *name,
+		     const struct field_view *fields, size_t field_count);
+
+enum event_kind vocabulary_kind(const char *name, const struct field_view *fields,
+				size_t field_count);
+
+/* Whether a context field of this name is a performance counter. */
+bool vocabulary_is_counter(const char *name);

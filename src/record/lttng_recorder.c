@@ -64,9 +64,9 @@ static void session_deinit(struct session *session)
 
 static bool is_wanted(const struct record_request *request, const char *name)
 {
-	for (const struct catalog_entry *entry = catalog; entry->subsystem; entry++)
-		if (catalog_entry_is_wanted(entry, request) &&
-		    catalog_names_match(entry->lttng_names ?: entry->names, name))
+	FOR_EACH_CLASS_RULE(rule)
+		if (record_wants(request, rule) &&
+		    class_names_match(rule->lttng ?: rule->names, name))
 			return true;
 	return false;
 }
@@ -185,8 +185,7 @@ static struct error *describe(const struct session *session, const char *folder)
 		note_processes(session, &notes);
 
 	struct error *error = write_file(folder, NOTES_FILE_NAME, &notes);
-	if (!error && (request->stacks || request->kinds.has[EV_SLAB_ALLOC]) &&
-	    machine_read_symbols(&symbols))
+	if (!error && record_needs_symbols(request) && machine_read_symbols(&symbols))
 		error = write_file(folder, "kallsyms", &symbols.kallsyms);
 	buffer_deinit(&symbols.kallsyms);
 	return error;

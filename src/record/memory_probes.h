@@ -1,12 +1,10 @@
 /*
  * Probes for the kernel's allocations and frees that have no tracepoint: slab objects in bulk,
- * kfree_rcu(), and the pages that vmalloc takes in bulk. read/memory_probes.c decodes them.
+ * kfree_rcu(), and the pages that vmalloc takes in bulk. read/events/memory.h declares them.
  */
 #pragma once
 
 #include "record/probes.h"
-
-#define MEMORY_PROBE_KINDS KINDS(EV_SLAB_BULK_ALLOC... EV_VMALLOC)
 
 /* Adds those that the request needs and the kernel allows, and tells the user what is missing. */
 void memory_probes_add(const struct probes *probes, const struct record_request *request,

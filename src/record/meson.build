@@ -2,7 +2,6 @@ sources += files(
   'abi.c',
   'aliases.c',
   'capture.c',
-  'catalog.c',
   'destination.c',
   'hotplug.c',
   'inventory.c',

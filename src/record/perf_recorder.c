@@ -135,14 +135,12 @@ static struct error *select_events(struct recorder *recorder)
 	const struct record_request *request = recorder->request;
 
 	TRY(tracefs_select(recorder->tracefs.root, request, &recorder->tracepoints));
-	if (request->kinds.has[EV_SYSCALL_DETAIL] ||
-	    kinds_overlap(request->kinds, MEMORY_PROBE_KINDS))
+	if (kinds_overlap(request->kinds, kinds_with_trait(IS_PROBE)))
 		TRY(probes_create(&recorder->probes, recorder->tracefs.root,
 				  recorder->own_kernel_tid ?: getpid(), request,
 				  &recorder->tracepoints));
 	memory_probes_add(&recorder->probes, request, &recorder->tracepoints);
-	if ((request->stacks || request->kinds.has[EV_SLAB_ALLOC]) &&
-	    !machine_read_symbols(&recorder->symbols))
+	if (record_needs_symbols(request) && !machine_read_symbols(&recorder->symbols))
 		record_tell(request,
 			    "functions will have no names: /proc/kallsyms hides their "
 			    "addresses; as root, run 'sysctl kernel.kptr_restrict=1' first");

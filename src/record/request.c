@@ -8,6 +8,20 @@
 #define DEFAULT_TOTAL_BYTES (512 * MIB)
 #define LARGEST_BUFFER_BYTES (1024 * MIB)
 
+bool record_wants(const struct record_request *request, const struct class_rule *rule)
+{
+	return request->kinds.has[rule->blank.kind] &&
+	       !(request->tasks_only && rule->traits & NEEDS_WHOLE_SYSTEM);
+}
+
+bool record_needs_symbols(const struct record_request *request)
+{
+	FOR_EACH_CLASS_RULE(rule)
+		if (rule->names && rule->traits & NEEDS_SYMBOLS && record_wants(request, rule))
+			return true;
+	return request->stacks;
+}
+
 void record_tell(const struct record_request *request, const char *format, ...)
 {
 	CLEANUP(buffer_deinit) struct buffer message = { 0 };

@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/warnings.h"
-#include "read/event.h"
+#include "read/vocabulary.h"
 
 typedef VEC(pid_t) pid_list;
 
@@ -39,6 +39,10 @@ struct record_result {
 	uint64_t lost_events;
 	uint64_t buffer_bytes; /* for each CPU */
 };
+
+bool record_wants(const struct record_request *request, const struct class_rule *rule);
+/* Whether the recording has to hold the kernel's symbols. */
+bool record_needs_symbols(const struct record_request *request);
 
 void record_tell(const struct record_request *request, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Takes the error, if any: a snapshot that fails is no reason to give up the next. */

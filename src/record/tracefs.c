@@ -129,33 +129,33 @@ struct tracepoint *tracefs_add(const char *root, const char *subsystem, const ch
 	return &VEC_LAST(into);
 }
 
-static void add_matching(const char *root, const struct catalog_entry *entry, tracepoint_list *into)
+static void add_matching(const char *root, const struct class_rule *rule, tracepoint_list *into)
 {
-	CLEANUP(freep) char *folder = memory_format("%s/events/%s", root, entry->subsystem);
+	CLEANUP(freep) char *folder = memory_format("%s/events/%s", root, rule->subsystem);
 	CLEANUP(text_list_deinit) text_list paths = { 0 };
 
 	error_free(directory_list(folder, &paths));
 	VEC_FOR_EACH(path, &paths) {
 		const char *name = strrchr(*path, '/') + 1;
-		struct tracepoint *added = catalog_names_match(entry->names, name)
-						   ? tracefs_add(root, entry->subsystem, name, into)
+		struct tracepoint *added = class_names_match(rule->names, name)
+						   ? tracefs_add(root, rule->subsystem, name, into)
 						   : NULL;
 
 		if (added)
-			added->traits = entry->traits;
+			added->traits = rule->traits;
 	}
 }
 
 struct error *tracefs_select(const char *root, const struct record_request *request,
 			     tracepoint_list *into)
 {
-	for (const struct catalog_entry *entry = catalog; entry->subsystem; entry++) {
+	FOR_EACH_CLASS_RULE(rule) {
 		size_t count_before = into->count;
 
-		if (!*entry->names || !catalog_entry_is_wanted(entry, request))
+		if (!rule->subsystem || !record_wants(request, rule))
 			continue;
-		add_matching(root, entry, into);
-		if (into->count == count_before && entry->kinds.has[EV_SYSCALL_ENTRY])
+		add_matching(root, rule, into);
+		if (into->count == count_before && rule->blank.kind == EV_SYSCALL_ENTRY)
 			record_tell(request, "system calls are not recorded: this kernel has no "
 					     "raw_syscalls events");
 	}

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "record/catalog.h"
+#include "record/request.h"
 
 struct tracepoint {
 	char *subsystem, *name;
 	char *format;
 	uint32_t id;
-	unsigned traits;    /* see enum catalog_trait */
+	unsigned traits;    /* see enum event_trait */
 	const char *filter; /* a literal, or NULL */
 };
 

@@ -1,15 +1,15 @@
 #include "unit.h"
 
 #include "analysis/engine/analysis.h"
-#include "record/catalog.h"
+#include "record/request.h"
 
 /* A kind without a tracepoint would be missing from every recording, and nothing would say so. */
 static void every_kind_that_an_analysis_reads_can_be_recorded(void **unused)
 {
-	struct kind_set recordable = KINDS(EV_LOSS, EV_SYSCALL_DETAIL);
+	struct kind_set recordable = kinds_with_trait(IS_PROBE);
 
-	for (const struct catalog_entry *entry = catalog; entry->subsystem; entry++)
-		kinds_add(&recordable, entry->kinds);
+	FOR_EACH_CLASS_RULE(rule)
+		recordable.has[rule->blank.kind] |= rule->subsystem || rule->lttng;
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		if (kinds_any((*analysis)->needs))
 			assert_false(

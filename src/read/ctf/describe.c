@@ -61,7 +61,7 @@ static void add_counter(struct trace_info *info, const char *name)
 static void describe_class(const struct ctf_class_view *view, struct trace_info *info,
 			   struct arch_clues *clues)
 {
-	enum event_kind kind = binding_kind(view->name, view->fields.items, view->fields.count);
+	enum event_kind kind = vocabulary_kind(view->name, view->fields.items, view->fields.count);
 	const char *call =
 		text_after(view->name, "syscall_entry_") ?: text_after(view->name, "sys_");
 	bool names_task = false;
@@ -77,7 +77,7 @@ static void describe_class(const struct ctf_class_view *view, struct trace_info 
 		if (!field->is_context)
 			continue;
 		names_task |= text_in_words(field->name, "tid common_pid");
-		if (kind == EV_SWITCH && binding_is_counter(field->name))
+		if (kind == EV_SWITCH && vocabulary_is_counter(field->name))
 			add_counter(info, field->name);
 	}
 	info->dialect.events_name_task &= names_task;

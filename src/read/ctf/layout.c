@@ -290,8 +290,8 @@ static struct error *compile_plan(struct ctf_plans *plans, const struct ctf_layo
 	if (layout->is_user_space)
 		request->kinds = NO_KINDS;
 	ctf_view_class(layout, class, &view);
-	binding_init(&plan->binding, plans->info, request, view.name, view.fields.items,
-		     view.fields.count);
+	vocabulary_bind(&plan->binding, plans->info, request, view.name, view.fields.items,
+			view.fields.count);
 	if (layout->is_user_space)
 		plan->binding.blank.flags |= EVENT_IN_USER_SPACE;
 	copy_symbols(&symbols, &stream->symbols);

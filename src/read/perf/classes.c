@@ -13,7 +13,8 @@ static void init_plain_class(struct perf_classes *classes, struct perf_class *cl
 {
 	struct binding *binding = ARENA_NEW(&classes->arena, struct binding);
 
-	binding_init(binding, classes->info, request, class->attribute.name ?: "sample", NULL, 0);
+	vocabulary_bind(binding, classes->info, request, class->attribute.name ?: "sample", NULL,
+			0);
 	class->binding = binding;
 }
 
@@ -133,7 +134,7 @@ struct perf_classes *perf_classes_new(const struct perf_file *file, const struct
 	classes->follows_subject =
 		info->recording.has_subject_only && request->kinds.has[EV_SWITCH];
 
-	binding_init(&classes->switch_binding, info, request, "context_switch", NULL, 0);
+	vocabulary_bind(&classes->switch_binding, info, request, "context_switch", NULL, 0);
 	if (request->kinds.has[EV_SWITCH]) {
 		classes->switch_binding.blank.kind = EV_SWITCH;
 		classes->switch_binding.wanted = true;

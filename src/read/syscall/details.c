@@ -2,7 +2,7 @@
 #include <arpa/inet.h>
 #include <stdio.h>
 
-#include "read/vocabulary.h"
+#include "read/events/finishers.h"
 
 #define LINUX_AF_UNIX 1
 #define LINUX_AF_INET 2
@@ -16,6 +16,8 @@
 #define IPV6_AT 6
 #define FAMILY_BYTES 2
 #define LONGEST_UNIX_NAME 108
+
+_Static_assert(ADDRESS_WORDS <= MOST_COUNTERS, "the words take the place of a switch's counters");
 
 /* The kernel's copy does not end where the name does, so the length decides. */
 static int format_address(const struct syscall_fields *call, const uint8_t *start, char *into,
@@ -47,7 +49,7 @@ static void add_address(struct draft *draft, const uint8_t *start, struct chunk 
 }
 
 /* The words are in the recording machine's byte order, which the family's first byte shows. */
-static void finish_address(const struct binding *binding, struct draft *draft, struct chunk *chunk)
+void finish_address(const struct binding *binding, struct draft *draft, struct chunk *chunk)
 {
 	bool is_little_endian = draft->scratch[0];
 	uint8_t start[ADDRESS_BYTES];
@@ -58,8 +60,7 @@ static void finish_address(const struct binding *binding, struct draft *draft, s
 	add_address(draft, start, chunk);
 }
 
-static void finish_old_address(const struct binding *binding, struct draft *draft,
-			       struct chunk *chunk)
+void finish_old_address(const struct binding *binding, struct draft *draft, struct chunk *chunk)
 {
 	const struct integer_array *bytes = arena_at(chunk->arena.data, draft->scratch[0]);
 	const char *rest = arena_at(chunk->arena.data, draft->scratch[1]);
@@ -71,46 +72,3 @@ static void finish_old_address(const struct binding *binding, struct draft *draf
 		snprintf((char *)start + 1, ADDRESS_BYTES - 1, "%s", rest ?: "");
 	add_address(draft, start, chunk);
 }
-
-#define BLANK(detail)                                                               \
-	{                                                                           \
-		.kind = EV_SYSCALL_DETAIL, .syscall = {.call = (detail), .fd = -1 } \
-	}
-
-#define FAMILY_AND_LENGTH                                 \
-	NEEDED("family", event.syscall.command, SLOT_32), \
-		NEEDED("length", event.syscall.argument, SLOT_32)
-#define WORD(n) NEEDED("w" #n, counters[n], SLOT_64)
-
-_Static_assert(ADDRESS_WORDS <= MOST_COUNTERS, "the words take the place of a switch's counters");
-
-/* clang-format off */
-static const struct field_rule address_rules[] = {
-	FAMILY_AND_LENGTH, NEEDED("first", scratch[0], SLOT_32),
-	WORD(0), WORD(1), WORD(2), WORD(3), WORD(4), WORD(5), WORD(6),
-	WORD(7), WORD(8), WORD(9), WORD(10), WORD(11), WORD(12), WORD(13),
-	{ 0 },
-};
-
-static const struct field_rule old_address_rules[] = {
-	FAMILY_AND_LENGTH,
-	NEEDED("start", scratch[0], SLOT_ARRAY),
-	FIELD("rest", scratch[1], SLOT_TEXT),
-	{ 0 },
-};
-
-const struct class_rule detail_class_rules[] = {
-	{ "kblame_*_path", BLANK(DETAIL_PATH), FIELDS(NEEDED("path", event.syscall.text, SLOT_TEXT)) },
-	{ "kblame_connect_address", BLANK(DETAIL_DESTINATION), address_rules, finish_address },
-	{ "kblame_connect_address", BLANK(DETAIL_DESTINATION), old_address_rules, finish_old_address },
-	{ "kblame_peer_address", BLANK(DETAIL_PEER), address_rules, finish_address },
-	{ "kblame_peer_address", BLANK(DETAIL_PEER), old_address_rules, finish_old_address },
-	{ "kblame_new_fd", BLANK(DETAIL_NEW_FD), FIELDS(NEEDED("fd", event.syscall.fd, SLOT_32)) },
-	{ "kblame_*_flags", BLANK(DETAIL_FLAGS), FIELDS(NEEDED("flags", event.syscall.flags, SLOT_32)) },
-	{ "kblame_socketcall", BLANK(DETAIL_ARGUMENTS),
-	  FIELDS(NEEDED("first", event.syscall.fd, SLOT_32),
-		 NEEDED("second", event.syscall.second_fd, SLOT_32),
-		 NEEDED("third", event.syscall.flags, SLOT_32)) },
-	{ 0 },
-};
-/* clang-format on */

@@ -2,5 +2,5 @@ sources += files(
   'arguments.c',
   'calls.c',
   'details.c',
-  'vocabulary.c',
+  'finishers.c',
 )

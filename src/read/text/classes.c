@@ -47,7 +47,7 @@ static enum event_kind kind_of(const char *name, const struct pattern *pattern)
 	struct field_view views[PATTERN_MOST_FIELDS];
 
 	view_fields(pattern, views);
-	return binding_kind(name, views, pattern->count);
+	return vocabulary_kind(name, views, pattern->count);
 }
 
 static void add_form(struct text_classes *classes, struct text_class *class, struct pattern pattern)
@@ -57,8 +57,8 @@ static void add_form(struct text_classes *classes, struct text_class *class, str
 
 	form->pattern = pattern;
 	view_fields(&pattern, views);
-	binding_init(&form->binding, classes->matcher.info, classes->request, class->name, views,
-		     pattern.count);
+	vocabulary_bind(&form->binding, classes->matcher.info, classes->request, class->name, views,
+			pattern.count);
 	class->forms[class->form_count++] = form;
 	class->tries_left = 0;
 	class->has_raw_bytes |=
@@ -80,8 +80,10 @@ static COLD struct text_class *add_class(struct text_classes *classes, const cha
 	class->is_stack = text_equal(name, "kernel_stack");
 	class->learns = true;
 	class->tries_left = TRIES_TO_FIND_KIND;
-	binding_init(&class->plain, classes->matcher.info, &classes->plain_request, name, NULL, 0);
-	for (const struct known_pattern *known = NULL; (known = known_pattern_next(name, known));) {
+	vocabulary_bind(&class->plain, classes->matcher.info, &classes->plain_request, name, NULL,
+			0);
+	for (const struct printed_form *known = known_patterns(name); known && known->text;
+	     known++) {
 		add_form(classes, class,
 			 pattern_compile(known->text, known->names, &classes->arena));
 		class->learns = known->has_other_ways;

@@ -3,6 +3,7 @@
 #include "read/guess_arch.h"
 #include "read/pump.h"
 #include "read/text/decoder.h"
+#include "read/vocabulary.h"
 #include "read/text/words.h"
 
 #define SURVEY_EVENTS 10000
@@ -167,12 +168,10 @@ static struct error *refuse_unusable_perf_text(const char *path, const struct te
 /* Text declares little, so read on until every CPU has shown where it starts. */
 static struct error *survey(struct text_reader *text, struct trace_info *info)
 {
-	static const struct read_request request = {
-		.kinds = KINDS(EV_SWITCH, EV_SLAB_ALLOC, EV_PAGE_ALLOC, EV_INITCALL_START),
-		.stacks = true,
-	};
+	struct read_request request = { .kinds = KINDS(EV_SWITCH, EV_PAGE_ALLOC), .stacks = true };
 	CLEANUP(producer_set_deinit) struct producer_set set = { 0 };
 
+	kinds_add(&request.kinds, kinds_with_trait(NEEDS_SYMBOLS));
 	TRY(start(&text->reader, &request, &set));
 
 	struct text_facts *facts = text_decoder_facts(set.producers.items[0]);

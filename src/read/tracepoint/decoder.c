@@ -48,7 +48,7 @@ enum event_kind tracepoint_kind(const struct tracepoint_formats *formats,
 	const struct tracepoint_field *fields =
 		tracepoint_parse_fields(format->text, formats->long_bytes, &arena, &count);
 
-	return binding_kind(format->name, view_fields(fields, count, &arena), count);
+	return vocabulary_kind(format->name, view_fields(fields, count, &arena), count);
 }
 
 static void add_slot(struct tracepoint_decoder *decoder, const struct slot *slot)
@@ -109,9 +109,9 @@ struct tracepoint_decoder *tracepoint_decoder_new(const struct tracepoint_format
 	decoder->big_endian = big_endian;
 	decoder->fields = tracepoint_parse_fields(format->text, formats->long_bytes, arena,
 						  &decoder->field_count);
-	binding_init(&decoder->binding, info, request, format->name,
-		     view_fields(decoder->fields, decoder->field_count, arena),
-		     decoder->field_count);
+	vocabulary_bind(&decoder->binding, info, request, format->name,
+			view_fields(decoder->fields, decoder->field_count, arena),
+			decoder->field_count);
 
 	decoder->least_bytes = COMMON_HEADER_BYTES;
 	shuffle_init(&decoder->shuffle, &decoder->binding.blank);

@@ -1,16 +1,15 @@
-/* System-call events: named ones, raw ones with a number, and LTTng's compat variants of both. */
-#include "read/vocabulary.h"
-
+/* Finishes the entries and exits of system calls. */
 #include <arpa/inet.h>
 #include <stdio.h>
 
 #include "base/text.h"
+#include "read/events/finishers.h"
 #include "read/syscall/arguments.h"
 
 #define LINUX_AF_INET 2
 #define LINUX_AF_INET6 10
 
-static void finish_raw_exit(const struct binding *binding, struct draft *draft, struct chunk *chunk)
+void finish_raw_exit(const struct binding *binding, struct draft *draft, struct chunk *chunk)
 {
 	struct syscall_fields *call = &draft->event.syscall;
 
@@ -24,8 +23,7 @@ static void finish_raw_exit(const struct binding *binding, struct draft *draft, 
 					      call->call);
 }
 
-static void finish_raw_entry(const struct binding *binding, struct draft *draft,
-			     struct chunk *chunk)
+void finish_raw_entry(const struct binding *binding, struct draft *draft, struct chunk *chunk)
 {
 	call_read_entry(&draft->event.syscall, binding->info->machine.arch, draft->arguments);
 }
@@ -127,7 +125,7 @@ static void prepare_marked(struct binding *binding, const char *stem)
 }
 
 /* Only the kernel's own raw events take the calls of all programs. */
-static void prepare_raw(struct binding *binding, const char *stem)
+void prepare_raw_call(struct binding *binding, const char *stem)
 {
 	enum arch arch = binding->info->machine.arch;
 
@@ -137,7 +135,7 @@ static void prepare_raw(struct binding *binding, const char *stem)
 		binding->blank.syscall.abi = ABI_UNTOLD;
 }
 
-static void prepare_named(struct binding *binding, const char *stem)
+void prepare_named_call(struct binding *binding, const char *stem)
 {
 	uint32_t call = call_from_name(stem);
 
@@ -157,63 +155,3 @@ static void prepare_named(struct binding *binding, const char *stem)
 	else if (call == CALL_connect || call == CALL_accept || call == CALL_accept4)
 		binding->finish = finish_peer;
 }
-
-#define ARGUMENT(n) FIELD("args", arguments[(n)-1], SLOT_64, .element = (n), .required = true)
-#define PEER(port)                                                                             \
-	FIELD(port, event.syscall.argument, SLOT_32), FIELD("v4addr", scratch[0], SLOT_ARRAY), \
-		FIELD("v6addr", scratch[1], SLOT_ARRAY)
-#define BLANK(kind_, flags_)                                     \
-	{                                                        \
-		.kind = (kind_), .flags = (flags_), .syscall = { \
-			.fd = -1,                                \
-			.second_fd = -1,                         \
-			.abi = ABI_NATIVE,                       \
-			.result = NO_RESULT                      \
-		}                                                \
-	}
-
-/* clang-format off */
-static const struct field_rule named_entry_rules[] = {
-	FIELD("fd dfd fildes oldfd in_fd fd_in fdin olddfd ufd", event.syscall.fd, SLOT_32),
-	FIELD("newfd out_fd fd_out fdout max_fd newdfd", event.syscall.second_fd, SLOT_32),
-	FIELD("flags clone_flags unshare_flags type v4addr", event.syscall.flags, SLOT_32),
-	FIELD("cmd family prot op call", event.syscall.command, SLOT_32),
-	FIELD("filename pathname path oldname uname", event.syscall.text, SLOT_TEXT),
-	FIELD("__filename_val __pathname_val __path_val __oldname_val", scratch[0], SLOT_TEXT),
-	FIELD("newname __newname_val", scratch[1], SLOT_TEXT),
-	FIELD("uaddr", event.syscall.address, SLOT_64),
-	PEER("arg protocol dport"),
-	{ 0 },
-};
-
-static const struct field_rule named_exit_rules[] = {
-	FIELD("ret", event.syscall.result, SLOT_SIGNED_64),
-	FIELD("fildes socket usockvec", event.syscall.fd, SLOT_32, .element = 1),
-	FIELD("fildes socket usockvec", event.syscall.second_fd, SLOT_32, .element = 2),
-	FIELD("family", event.syscall.command, SLOT_32),
-	PEER("sport"),
-	{ 0 },
-};
-
-const struct class_rule syscall_class_rules[] = {
-	{ "sys_enter syscall_entry_unknown compat_syscall_entry_unknown sys_unknown compat_sys_unknown",
-	  BLANK(EV_SYSCALL_ENTRY, EVENT_RAW_CALL),
-	  FIELDS(NEEDED("id", event.syscall.call, SLOT_32),
-		 ARGUMENT(1), ARGUMENT(2), ARGUMENT(3), ARGUMENT(4), ARGUMENT(5), ARGUMENT(6)),
-	  finish_raw_entry, prepare_raw },
-	{ "sys_exit syscall_exit_unknown compat_syscall_exit_unknown",
-	  BLANK(EV_SYSCALL_EXIT, EVENT_RAW_CALL),
-	  FIELDS(NEEDED("id", event.syscall.call, SLOT_32),
-		 NEEDED("ret", event.syscall.result, SLOT_SIGNED_64)),
-	  finish_raw_exit, prepare_raw },
-	{ "exit_syscall", BLANK(EV_SYSCALL_EXIT, 0), named_exit_rules },
-	/* Old LTTng's entry of exit_group, which the rule for sys_exit_* must not take. */
-	{ "sys_enter_* sys_* compat_sys_*", BLANK(EV_SYSCALL_ENTRY, 0),
-	  FIELDS(NEEDED("error_code", event.syscall.argument, SLOT_32)), NULL, prepare_named },
-	{ "syscall_exit_* compat_syscall_exit_* sys_exit_*", BLANK(EV_SYSCALL_EXIT, 0),
-	  named_exit_rules, NULL, prepare_named },
-	{ "syscall_entry_* compat_syscall_entry_* sys_enter_* sys_* compat_sys_*",
-	  BLANK(EV_SYSCALL_ENTRY, 0), named_entry_rules, NULL, prepare_named },
-	{ 0 },
-};
-/* clang-format on */

@@ -1,0 +1,92 @@
+/* A task's life. */
+#pragma once
+
+#include "read/events/parts.h"
+
+/* One fork can be announced in all three ways. */
+enum fork_source {
+	FORK_FROM_SCHEDULER = 1,
+	FORK_FROM_NEWTASK = 2,
+	FORK_FROM_SIDEBAND = 4,
+};
+
+/* For wake-ups, migrations, renames, exits and OOM kills. */
+struct subject_fields {
+	int32_t tid;
+	int32_t pid;
+	arena_ref comm;
+	uint32_t succeeded;
+	int32_t from_cpu, to_cpu;
+};
+
+struct fork_fields {
+	int32_t parent_tid, parent_pid;
+	int32_t child_tid, child_pid;
+	arena_ref parent_comm, child_comm;
+	uint32_t source;
+	uint32_t clone_flags; /* with FORK_FROM_NEWTASK */
+};
+
+struct exec_fields {
+	int32_t tid, old_tid;
+	arena_ref path;
+};
+
+struct known_task_fields {
+	int32_t tid, pid, ppid;
+	arena_ref comm;
+	uint64_t fd_table;     /* the kernel's address of it, or 0 */
+	uint32_t name_is_hint; /* it may be a later name: any other is better */
+	uint32_t is_mere_name; /* its holder may be born later, or have died before the trace */
+};
+
+/* clang-format off */
+#define SUBJECT_BLANK .blank.subject = { .tid = NO_TID, .pid = NO_TID, .succeeded = 1 }
+
+#define SUBJECT_EVENT(...) \
+	SUBJECT_BLANK, FIELDS(NEEDED("tid pid", event.subject.tid, SLOT_32), \
+			      FIELD("comm", event.subject.comm, SLOT_TEXT), ##__VA_ARGS__)
+
+#define FORK_BLANK(source_) .blank.fork = { NO_TID, NO_TID, NO_TID, NO_TID, .source = (source_) }
+
+#define FORK_NAMES "parent_comm parent_pid child_comm child_pid"
+
+#define TASK_EVENTS(EVENT, ALSO) \
+	EVENT(EV_FORK, "sched", "sched_process_fork", .finish = finish_fork, \
+	      FORK_BLANK(FORK_FROM_SCHEDULER), \
+	      FIELDS(FIELD("parent_tid", event.fork.parent_tid, SLOT_32), \
+		     FIELD("parent_pid", event.fork.parent_pid, SLOT_32), \
+		     FIELD("child_tid", event.fork.child_tid, SLOT_32), \
+		     FIELD("child_pid", event.fork.child_pid, SLOT_32), \
+		     FIELD("parent_comm", event.fork.parent_comm, SLOT_TEXT), \
+		     FIELD("child_comm", event.fork.child_comm, SLOT_TEXT)), \
+	      PRINTED({ "comm=%n pid=%d child_comm=%n child_pid=%d%*", FORK_NAMES }, \
+		      { "parent_comm=%n parent_pid=%d child_comm=%n child_pid=%d%*", FORK_NAMES })) \
+	ALSO(EV_FORK, "task", "task_newtask", FORK_BLANK(FORK_FROM_NEWTASK), \
+	     FIELDS(NEEDED("pid", event.fork.child_tid, SLOT_32), \
+		    NEEDED("clone_flags", event.fork.clone_flags, SLOT_32), \
+		    FIELD("comm", event.fork.child_comm, SLOT_TEXT)), \
+	     PRINTED({ "pid=%d comm=%n clone_flags=%x%*", "pid comm clone_flags" })) \
+	EVENT(EV_EXEC, "sched", "sched_process_exec", .blank.exec.old_tid = NO_TID, \
+	      FIELDS(NEEDED("tid pid", event.exec.tid, SLOT_32), \
+		     FIELD("old_tid old_pid", event.exec.old_tid, SLOT_32), \
+		     FIELD("filename", event.exec.path, SLOT_TEXT)), \
+	      PRINTED({ "filename=%s pid=%d old_pid=%d", "filename pid old_pid", true })) \
+	EVENT(EV_RENAME, "task", "task_rename", SUBJECT_BLANK, \
+	      FIELDS(FIELD("pid", event.subject.tid, SLOT_32), \
+		     NEEDED("newcomm", event.subject.comm, SLOT_TEXT)), \
+	      PRINTED({ "pid=%d oldcomm=%n newcomm=%n oom_score_adj=%d%*", \
+			"pid oldcomm newcomm oom_score_adj" }, \
+		      { "oldcomm=%n newcomm=%n oom_score_adj=%d%*", \
+			"oldcomm newcomm oom_score_adj" })) \
+	EVENT(EV_EXIT, "sched", "sched_process_exit", SUBJECT_EVENT(), \
+	      PRINTED({ "comm=%n pid=%d%*", "comm pid" })) \
+	/* One that existed before the trace began. */ \
+	EVENT(EV_KNOWN_TASK, .lttng = "lttng_statedump_process_state", \
+	      .blank.known_task = { .pid = NO_TID, .ppid = NO_TID }, \
+	      FIELDS(NEEDED("tid", event.known_task.tid, SLOT_32), \
+		     FIELD("pid", event.known_task.pid, SLOT_32), \
+		     FIELD("ppid", event.known_task.ppid, SLOT_32), \
+		     FIELD("name", event.known_task.comm, SLOT_TEXT), \
+		     FIELD("file_table_address", event.known_task.fd_table, SLOT_64)))
+/* clang-format on */
