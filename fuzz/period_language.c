@@ -7,6 +7,7 @@
 #include "analysis/period/matcher.h"
 #include "analysis/period/request.h"
 #include "base/text.h"
+#include "model/core/feed.h"
 
 /* Each level of nesting can multiply the instances by the number of events. */
 #define MOST_OPTIONS 6

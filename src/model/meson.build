@@ -14,6 +14,7 @@ sources += files(
   'calls/file_calls.c',
   'calls/files.c',
   'core/cpus.c',
+  'core/feed.c',
   'core/gaps.c',
   'core/lives.c',
   'core/model.c',

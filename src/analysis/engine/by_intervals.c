@@ -9,10 +9,10 @@ static struct error *look_ahead(struct run *run, struct model *model, uint64_t e
 {
 	uint64_t interval_ns = run->request->window.interval_ns;
 	bool keeps_states = interval_ns && model == run->survey &&
-			    kinds_overlap(run->reading.kinds, KINDS(EV_WAKING... EV_WAKEUP_NEW));
+			    kinds_overlap(run->reading.kinds, states_part.reads);
 
 	if (keeps_states)
-		states_keep_at_edges(model_use(model, &states_part), run->begin_ns, interval_ns);
+		states_keep_at_edges(model_add(model, &states_part), run->begin_ns, interval_ns);
 	TRY(run_feed_until(run, model, edge_ns));
 
 	uint64_t end_ns = MAX(MIN(run->end_ns, pass_facts(run->pass)->end_ns), run->begin_ns);

@@ -1,6 +1,8 @@
 /* A window for each instance of a period. They can overlap, and their edges are events. */
 #include "analysis/engine/runner.h"
 
+#include "model/core/feed.h"
+
 #define RUNS_PER_PROGRESS 16384
 
 static struct error *find_windows(struct run *run, struct model *model, uint64_t edge_ns)

@@ -43,7 +43,7 @@ struct open_scope *open_scope_new(const struct scope *pattern, uint64_t begin_ns
 		open->states[i] = state;
 		if (analysis->open)
 			analysis->open(state);
-		for (int kind = 0; kind < NOTICE_KIND_COUNT; kind++)
+		for (int kind = FIRST_NOTICE; kind < NOTICE_KIND_COUNT; kind++)
 			if (analysis->on[kind])
 				model_listen(scope->model, kind, analysis->on[kind], state);
 	}

@@ -3,6 +3,7 @@
 #include "analysis/engine/mismatch.h"
 #include "analysis/engine/runner.h"
 #include "model/core/cpus.h"
+#include "model/core/feed.h"
 
 static void run_deinit(struct run *run)
 {
@@ -94,7 +95,7 @@ static struct error *prepare_analyses(struct run *run)
 	VEC_FOR_EACH(analysis, &request->plan.analyses) {
 		for (const struct model_part *const *part = (*analysis)->parts; part && *part;
 		     part++)
-			model_use(run->model, *part);
+			model_add(run->model, *part);
 		if ((*analysis)->prepare)
 			TRY((*analysis)->prepare(&run->scope));
 	}

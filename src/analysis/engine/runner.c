@@ -1,6 +1,7 @@
 #include "analysis/engine/runner.h"
 
 #include "analysis/engine/mismatch.h"
+#include "model/core/feed.h"
 
 #define EVENTS_PER_PROGRESS 16384
 

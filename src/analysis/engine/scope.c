@@ -4,7 +4,7 @@
 
 struct error *scope_open_symbols(const struct scope *scope)
 {
-	struct kernel_symbols *kernel = model_use(scope->model, &symbols_part);
+	struct kernel_symbols *kernel = model_add(scope->model, &symbols_part);
 
 	if (kernel->symbols)
 		return NULL;
@@ -14,7 +14,7 @@ struct error *scope_open_symbols(const struct scope *scope)
 
 struct symbols *scope_symbols(const struct scope *scope)
 {
-	return ((struct kernel_symbols *)model_use(scope->model, &symbols_part))->symbols;
+	return ((struct kernel_symbols *)model_add(scope->model, &symbols_part))->symbols;
 }
 
 struct table *scope_table(struct scope *scope, const struct table_spec *spec)

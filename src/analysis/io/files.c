@@ -52,7 +52,7 @@ static void adjust_reading(const struct scope *scope, struct read_request *readi
 static struct error *prepare(const struct scope *scope)
 {
 	if (lists_calls(scope))
-		model_use(scope->model, &call_memory_part);
+		model_add(scope->model, &call_memory_part);
 	return NULL;
 }
 

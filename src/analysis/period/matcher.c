@@ -265,14 +265,6 @@ static void on_loss(void *state, const void *notice)
 		matcher->user_space_gap_end_ns = MAX(matcher->user_space_gap_end_ns, end_ns);
 }
 
-static void init(void *state)
-{
-	struct period_matcher *matcher = state;
-
-	model_listen(matcher->model, NOTICE_EVENT, on_event, matcher);
-	model_listen(matcher->model, NOTICE_LOSS, on_loss, matcher);
-}
-
 static void deinit(void *state)
 {
 	struct period_matcher *matcher = state;
@@ -292,9 +284,12 @@ static void deinit(void *state)
 	free(matcher->periods);
 }
 
-static const struct model_part matcher_part = { .state_size = sizeof(struct period_matcher),
-						.init = init,
-						.deinit = deinit };
+static const struct model_part matcher_part = {
+	.state_size = sizeof(struct period_matcher),
+	.on[NOTICE_EVENT] = on_event,
+	.on[NOTICE_LOSS] = on_loss,
+	.deinit = deinit,
+};
 
 struct period_matcher *period_matcher_of(struct model *model)
 {
@@ -303,7 +298,7 @@ struct period_matcher *period_matcher_of(struct model *model)
 
 struct period_matcher *period_matcher_start(struct model *model, struct matcher_settings settings)
 {
-	struct period_matcher *matcher = period_matcher_of(model);
+	struct period_matcher *matcher = model_add(model, &matcher_part);
 
 	matcher->settings = settings;
 	matcher->periods = memory_new(settings.set->periods.count, sizeof(*matcher->periods));

@@ -11,6 +11,9 @@
 #include "base/warnings.h"
 #include "model/core/model.h"
 
+/* With a struct instance. Periods are made of events whatever their kind. */
+#define NOTICE_PERIOD NOTICE_OF(EV_OTHER)
+
 struct matcher_settings {
 	const struct period_set *set;
 	uint64_t from_ns;  /* earlier events begin nothing */

@@ -30,11 +30,6 @@ static void on_period(void *state, const void *notice)
 						    task, model_keep_text(spans->model, label) });
 }
 
-static void init(void *state)
-{
-	model_listen(((struct period_spans *)state)->model, NOTICE_PERIOD, on_period, state);
-}
-
 static void deinit(void *state)
 {
 	struct period_spans *spans = state;
@@ -43,14 +38,16 @@ static void deinit(void *state)
 	buffer_deinit(&spans->label);
 }
 
-static const struct model_part spans_part = { .state_size = sizeof(struct period_spans),
-					      .init = init,
-					      .deinit = deinit };
+static const struct model_part spans_part = {
+	.state_size = sizeof(struct period_spans),
+	.on[NOTICE_PERIOD] = on_period,
+	.deinit = deinit,
+};
 
 void period_spans_start(struct model *model, const struct period_request *request)
 {
 	period_matcher_start(model, (struct matcher_settings){ request->set });
-	model_use(model, &spans_part);
+	model_add(model, &spans_part);
 }
 
 static size_t count_ending_before(const period_span_list *spans, uint64_t time_ns)

@@ -28,18 +28,10 @@ static void on_finish(void *state, const void *notice)
 	__auto_type call = KEYED_AT(&initcalls->calls, fields->function, 0);
 
 	if (call->is_running && !model_gap_since(initcalls->model, call->begin_ns))
-		model_notify(initcalls->model, NOTICE_INITCALL,
+		model_notify(initcalls->model, NOTICE_OF(EV_INITCALL_FINISH),
 			     &(struct initcall_notice){ fields->function, call->begin_ns,
 							fields->result });
 	call->is_running = false;
-}
-
-static void init(void *state)
-{
-	struct initcalls *initcalls = state;
-
-	model_handle(initcalls->model, EV_INITCALL_START, on_start, state);
-	model_handle(initcalls->model, EV_INITCALL_FINISH, on_finish, state);
 }
 
 static void deinit(void *state)
@@ -48,8 +40,8 @@ static void deinit(void *state)
 }
 
 const struct model_part initcalls_part = {
-	.kinds = KINDS(EV_INITCALL_START... EV_INITCALL_FINISH),
 	.state_size = sizeof(struct initcalls),
-	.init = init,
+	.on[EV_INITCALL_START] = on_start,
+	.on[EV_INITCALL_FINISH] = on_finish,
 	.deinit = deinit,
 };

@@ -1,8 +1,9 @@
-/* The functions that set the kernel's parts and its modules up. Sends NOTICE_INITCALL. */
+/* The functions that set the kernel's parts and its modules up. */
 #pragma once
 
 #include "model/core/model.h"
 
+/* Sent as NOTICE_OF(EV_INITCALL_FINISH). */
 struct initcall_notice {
 	uint64_t function;
 	uint64_t begin_ns;

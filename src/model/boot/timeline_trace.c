@@ -322,14 +322,6 @@ static void init(void *state)
 
 	feed->states = model_use(model, &states_part);
 	feed->disks.block = model_use(model, &block_part);
-	model_listen(model, NOTICE_BLOCK, on_block, state);
-	model_listen(model, NOTICE_PAGES, on_pages, state);
-	model_listen(model, NOTICE_INITCALL, on_initcall, state);
-	model_listen(model, NOTICE_STATE, on_state, state);
-	model_listen(model, NOTICE_RUN, on_run, state);
-	model_listen(model, NOTICE_KNOWN_TASK, on_known_task, state);
-	model_listen(model, NOTICE_FORK, on_fork, state);
-	model_listen(model, NOTICE_EXEC, on_exec, state);
 }
 
 static void deinit(void *state)
@@ -345,5 +337,13 @@ const struct model_part timeline_part = {
 	.uses = PARTS(&states_part, &block_part, &pages_part, &symbols_part, &initcalls_part),
 	.state_size = sizeof(struct timeline_feed),
 	.init = init,
+	.on[NOTICE_BLOCK] = on_block,
+	.on[NOTICE_PAGES] = on_pages,
+	.on[NOTICE_OF(EV_INITCALL_FINISH)] = on_initcall,
+	.on[NOTICE_STATE] = on_state,
+	.on[NOTICE_RUN] = on_run,
+	.on[NOTICE_KNOWN_TASK] = on_known_task,
+	.on[NOTICE_FORK] = on_fork,
+	.on[NOTICE_EXEC] = on_exec,
 	.deinit = deinit,
 };

@@ -1,7 +1,5 @@
 #include "model/calls/call_abi.h"
 
-#include "model/calls/calls.h"
-
 #define MOST_EVENTS_AHEAD 512
 
 static bool may_be_exec(enum arch arch, const struct syscall_fields *entry)

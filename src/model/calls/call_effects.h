@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/calls/descriptors.h"
-#include "model/calls/file_calls.h"
+#include "model/calls/file_notices.h"
 
 struct ending {
 	struct model *model;

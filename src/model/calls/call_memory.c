@@ -69,10 +69,6 @@ static void init(void *state)
 
 	memory->recorded = model->info->coverage.declared;
 	memory->interrupts = model_use(model, &interrupts_part);
-	model_handle(model, EV_WRITEBACK, on_writeback, state);
-	model_listen(model, NOTICE_KSWAPD, on_kswapd, state);
-	model_listen(model, NOTICE_CALL_ENTRY, on_entry, state);
-	model_listen(model, NOTICE_PAGES, on_pages, state);
 }
 
 static void deinit(void *state)
@@ -81,9 +77,12 @@ static void deinit(void *state)
 }
 
 const struct model_part call_memory_part = {
-	.kinds = KINDS(EV_WRITEBACK),
 	.uses = PARTS(&calls_part, &interrupts_part, &pages_part, &pressure_part),
 	.state_size = sizeof(struct call_memory),
 	.init = init,
+	.on[EV_WRITEBACK] = on_writeback,
+	.on[NOTICE_KSWAPD] = on_kswapd,
+	.on[NOTICE_CALL_ENTRY] = on_entry,
+	.on[NOTICE_PAGES] = on_pages,
 	.deinit = deinit,
 };

@@ -439,17 +439,6 @@ static void on_death(void *state, const void *notice)
 	*caller = (struct caller){ 0 };
 }
 
-static void init(void *state)
-{
-	struct model *model = ((struct calls *)state)->model;
-
-	model_handle(model, EV_SYSCALL_ENTRY, on_entry, state);
-	model_handle(model, EV_SYSCALL_EXIT, on_exit_event, state);
-	model_handle(model, EV_SYSCALL_DETAIL, on_detail, state);
-	model_listen(model, NOTICE_FORK, on_fork, state);
-	model_listen(model, NOTICE_DEATH, on_death, state);
-}
-
 static void deinit(void *state)
 {
 	struct calls *calls = state;
@@ -462,8 +451,11 @@ static void deinit(void *state)
 }
 
 const struct model_part calls_part = {
-	.kinds = KINDS(EV_SYSCALL_ENTRY... EV_SYSCALL_DETAIL),
 	.state_size = sizeof(struct calls),
-	.init = init,
+	.on[EV_SYSCALL_ENTRY] = on_entry,
+	.on[EV_SYSCALL_EXIT] = on_exit_event,
+	.on[EV_SYSCALL_DETAIL] = on_detail,
+	.on[NOTICE_FORK] = on_fork,
+	.on[NOTICE_DEATH] = on_death,
 	.deinit = deinit,
 };

@@ -6,8 +6,6 @@
 
 #include "model/core/model.h"
 
-#define LARGEST_ERRNO 4095
-
 struct call_notice {
 	task_id task; /* TASK_UNKNOWN if the trace does not say, and then there is no entry */
 	uint32_t cpu;
@@ -30,11 +28,6 @@ static inline uint32_t call_errno(const struct call_notice *call)
 	int64_t result = call->exit->result;
 
 	return result < 0 && result >= -LARGEST_ERRNO ? (uint32_t)-result : 0;
-}
-
-static inline bool call_is_exec(uint32_t call)
-{
-	return call == CALL_execve || call == CALL_execveat;
 }
 
 struct calls;

@@ -324,14 +324,8 @@ static void on_known_fd(void *state, const void *notice)
 static void init(void *state)
 {
 	struct descriptors *descriptors = state;
-	struct model *model = descriptors->model;
 
-	descriptors->calls = model_use(model, &calls_part);
-	model_handle(model, EV_KNOWN_FD, on_known_fd, state);
-	model_listen(model, NOTICE_KNOWN_TASK, on_known_task, state);
-	model_listen(model, NOTICE_FORK, on_fork, state);
-	model_listen(model, NOTICE_EXEC, on_exec, state);
-	model_listen(model, NOTICE_DEATH, on_death, state);
+	descriptors->calls = model_use(descriptors->model, &calls_part);
 }
 
 static void deinit(void *state)
@@ -352,9 +346,13 @@ static void deinit(void *state)
 }
 
 const struct model_part descriptors_part = {
-	.kinds = KINDS(EV_KNOWN_FD),
 	.uses = PARTS(&calls_part),
 	.state_size = sizeof(struct descriptors),
 	.init = init,
+	.on[EV_KNOWN_FD] = on_known_fd,
+	.on[NOTICE_KNOWN_TASK] = on_known_task,
+	.on[NOTICE_FORK] = on_fork,
+	.on[NOTICE_EXEC] = on_exec,
+	.on[NOTICE_DEATH] = on_death,
 	.deinit = deinit,
 };

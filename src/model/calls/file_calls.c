@@ -173,8 +173,6 @@ static void init(void *opaque)
 	state->calls = model_use(model, &calls_part);
 	state->descriptors = model_use(model, &descriptors_part);
 	state->files = &state->descriptors->files;
-	model_listen(model, NOTICE_CALL_ENTRY, on_entry, state);
-	model_listen(model, NOTICE_CALL, on_call, state);
 }
 
 static void deinit(void *opaque)
@@ -188,5 +186,7 @@ const struct model_part file_calls_part = {
 	.uses = PARTS(&calls_part, &descriptors_part),
 	.state_size = sizeof(struct file_calls),
 	.init = init,
+	.on[NOTICE_CALL_ENTRY] = on_entry,
+	.on[NOTICE_CALL] = on_call,
 	.deinit = deinit,
 };

@@ -266,8 +266,8 @@ void cpus_attach(struct model *model)
 	 */
 	for (uint32_t number = 0; is_filtered && number < MOST_CPUS; number++)
 		model->cpus[number].has_switched = true;
-	model_handle(model, EV_CPU_STATE, on_cpu_state, model);
-	model_handle(model, EV_SWITCH,
+	model_listen(model, EV_CPU_STATE, on_cpu_state, model);
+	model_listen(model, EV_SWITCH,
 		     model->info->recording.has_subject_only ? on_switch_of_subject
 		     : is_filtered			     ? on_filtered_switch
 							     : on_switch,

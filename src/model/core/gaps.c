@@ -55,5 +55,5 @@ uint64_t model_next_gap_ns(const struct model *model, uint64_t begin_ns)
 
 void gaps_attach(struct model *model)
 {
-	model_handle(model, EV_LOSS, on_loss, model);
+	model_listen(model, EV_LOSS, on_loss, model);
 }

@@ -203,13 +203,13 @@ void lives_attach(struct model *model)
 		cast(model, *pid, ROLE_SUBJECT);
 	VEC_FOR_EACH(pid, &model->info->recording.recorder_pids)
 		cast(model, *pid, ROLE_RECORDER);
-	model_handle(model, EV_FORK, on_fork, model);
-	model_handle(model, EV_EXEC, on_exec, model);
-	model_handle(model, EV_RENAME, on_rename, model);
-	model_handle(model, EV_EXIT, on_exit_event, model);
-	model_handle(model, EV_KNOWN_TASK, on_known_task, model);
-	model_handle(model, EV_WAKING, on_wake, model);
-	model_handle(model, EV_WAKEUP, on_wake, model);
-	model_handle(model, EV_WAKEUP_NEW, on_wake, model);
-	model_handle(model, EV_MIGRATE, on_migrate, model);
+	model_listen(model, EV_FORK, on_fork, model);
+	model_listen(model, EV_EXEC, on_exec, model);
+	model_listen(model, EV_RENAME, on_rename, model);
+	model_listen(model, EV_EXIT, on_exit_event, model);
+	model_listen(model, EV_KNOWN_TASK, on_known_task, model);
+	model_listen(model, EV_WAKING, on_wake, model);
+	model_listen(model, EV_WAKEUP, on_wake, model);
+	model_listen(model, EV_WAKEUP_NEW, on_wake, model);
+	model_listen(model, EV_MIGRATE, on_migrate, model);
 }

@@ -4,7 +4,11 @@
  * The core follows tasks, what runs on each CPU, and the gaps that lost events leave. All else is
  * in parts, which exist only when an analysis asks for them. A part handles kinds of events and
  * sends notices; analyses and other parts listen. The model sees every event from the start of the
- * trace, and knows no window or filter.
+ * trace, in time order and on one thread, and knows no window or filter.
+ *
+ * A kind of event has at most one handler, and a notice any number of listeners, which hear it in
+ * the order in which they came. The model owns its parts' states. An analysis can declare a part
+ * of its own, for what must outlast a scope. model/core/feed.h makes a model and gives it events.
  */
 #pragma once
 
@@ -18,10 +22,15 @@ struct model;
 
 /* A part's state starts with a `struct model *`, which is set before init. The rest is zeroed. */
 struct model_part {
-	struct kind_set kinds;
 	const struct model_part *const *uses; /* they are made first, and so hear notices first */
+	const struct model_part *const *consults; /* the same, but their events are not asked for */
+	struct kind_set reads; /* that the core handles, but asks for only on behalf of others */
+
 	size_t state_size;
 	void (*init)(void *state);
+	/* By the kinds of events that it handles, and is given as notices, and by those of notices.
+	 */
+	listener *on[NOTICE_KIND_COUNT];
 	void (*deinit)(void *state);
 };
 
@@ -93,25 +102,21 @@ struct model {
 	const struct model *foresight; /* an earlier pass over the same events, or NULL */
 
 	VEC(struct part_instance) parts;
+	const struct model_part *starting; /* whose init is running */
 	KEYED(struct anomaly_count) anomalies;
 };
 
-struct model *model_new(const struct trace_info *info);
-void model_free(struct model *model);
-DEFINE_FREEP(struct model *, model_free)
-
-/* The kinds of events that the core, these parts and those they use handle. */
+/* The kinds of events that the core, these parts and those they use need. */
 struct kind_set model_kinds(const struct model_part *const *parts);
 /* Makes the part if need be, which must be before the first event, and gives its state. */
-void *model_use(struct model *model, const struct model_part *part);
+void *model_add(struct model *model, const struct model_part *part);
+/* The state of a part that the caller has declared or added. */
+void *model_use(const struct model *model, const struct model_part *part);
 /* The part's state, or NULL if it has not been made. */
 void *model_find(const struct model *model, const struct model_part *part);
 
-void model_feed(struct model *model, const struct event_run *run);
-
-/* Each kind has one handler, whose notice is the struct event. */
-void model_handle(struct model *model, enum event_kind kind, listener *handle, void *state);
-void model_listen(struct model *model, enum notice_kind kind, listener *listen, void *state);
+/* With a kind of event, it becomes the handler. */
+void model_listen(struct model *model, int kind, listener *listen, void *state);
 void model_stop_listening(struct model *model, const void *state);
 
 static inline bool model_has_listener(const struct model *model, enum notice_kind kind)

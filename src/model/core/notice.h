@@ -1,12 +1,20 @@
 /*
  * What the model tells its listeners. Each kind's comment names the structure that comes with it,
  * which is borrowed for the call. A notice is sent when the thing ends, at model.now_ns.
+ *
+ * Their numbers follow those of the kinds of events, so that one table can have functions for both.
  */
 #pragma once
 
+#include "read/event.h"
+
+/* Whatever the part that handles this kind of event has to tell: a new part needs no line below. */
+#define NOTICE_OF(event_kind) ((enum notice_kind)(FIRST_NOTICE + (event_kind)))
+
 enum notice_kind {
-	NOTICE_EVENT, /* struct event: every one, before it takes effect */
-	NOTICE_LOSS,  /* struct event */
+	FIRST_NOTICE = EV_KIND_COUNT,
+	NOTICE_EVENT = 2 * EV_KIND_COUNT, /* struct event: every one, before it takes effect */
+	NOTICE_LOSS,			  /* struct event */
 
 	NOTICE_FORK,	   /* struct fork_notice */
 	NOTICE_EXEC,	   /* struct life_notice */
@@ -38,10 +46,6 @@ enum notice_kind {
 	NOTICE_BLOCK,	   /* struct block_notice */
 	NOTICE_BLOCK_STEP, /* struct block_step_notice */
 	NOTICE_PACKET,	   /* struct packet_notice */
-
-	NOTICE_PERIOD, /* struct instance, of analysis/period/matcher.h */
-
-	NOTICE_INITCALL, /* struct initcall_notice */
 
 	NOTICE_KIND_COUNT
 };

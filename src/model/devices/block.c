@@ -54,11 +54,10 @@ static void init(void *state)
 	struct model *model = block->model;
 
 	block->transfers.model = block->devices.model = model;
+	block->transfers.on_give_up = block_leave_device;
+	block->transfers.state = block;
 	block->interrupts = model_use(model, &interrupts_part);
 	block->records_bios = model->info->coverage.declared.has[EV_BIO_QUEUE];
-	model_handle(model, EV_KNOWN_DISK, on_known_disk, block);
-	block_follow_bios(block);
-	block_follow_requests(block);
 }
 
 static void deinit(void *state)
@@ -72,9 +71,21 @@ static void deinit(void *state)
 }
 
 const struct model_part block_part = {
-	.kinds = KINDS(EV_KNOWN_DISK, EV_BIO_QUEUE... EV_REQUEST_COMPLETE),
 	.uses = PARTS(&interrupts_part),
 	.state_size = sizeof(struct block),
 	.init = init,
+	.on[EV_KNOWN_DISK] = on_known_disk,
+	.on[EV_BIO_QUEUE] = block_on_queue,
+	.on[EV_BIO_REMAP] = block_on_bio_remap,
+	.on[EV_BIO_SPLIT] = block_on_split,
+	.on[EV_BIO_BACKMERGE] = block_on_merge,
+	.on[EV_BIO_FRONTMERGE] = block_on_merge,
+	.on[EV_REQUEST_MERGE] = block_on_merge,
+	.on[EV_BIO_COMPLETE] = block_on_bio_complete,
+	.on[EV_REQUEST_INSERT] = block_on_insert,
+	.on[EV_REQUEST_REMAP] = block_on_request_remap,
+	.on[EV_REQUEST_ISSUE] = block_on_issue,
+	.on[EV_REQUEST_REQUEUE] = block_on_requeue,
+	.on[EV_REQUEST_COMPLETE] = block_on_complete,
 	.deinit = deinit,
 };

@@ -44,7 +44,7 @@ void block_ask_for_flush(struct block *block, const struct event *event, const s
 	device->flusher_waits = true;
 }
 
-static void on_queue(void *state, const void *notice)
+void block_on_queue(void *state, const void *notice)
 {
 	struct block *block = state;
 	const struct event *event = notice;
@@ -104,7 +104,7 @@ transfer_id block_find_source(struct block *block, struct place from, uint32_t t
 	return mirrored;
 }
 
-static void on_bio_remap(void *state, const void *notice)
+void block_on_bio_remap(void *state, const void *notice)
 {
 	struct block *block = state;
 	struct transfers *transfers = &block->transfers;
@@ -150,7 +150,7 @@ struct transfer block_subject_of(struct block *block, const struct event *event,
 		  : block_new_transfer(block, event, place_of(&event->block, false));
 }
 
-static void on_split(void *state, const void *notice)
+void block_on_split(void *state, const void *notice)
 {
 	struct block *block = state;
 	const struct event *event = notice;
@@ -166,7 +166,7 @@ static void on_split(void *state, const void *notice)
 	block_tell_step(block, STEP_SPLIT, &bio);
 }
 
-static void on_merge(void *state, const void *notice)
+void block_on_merge(void *state, const void *notice)
 {
 	struct block *block = state;
 	const struct event *event = notice;
@@ -230,7 +230,7 @@ static void end_unseen_bio(struct block *block, const struct event *event)
 	tell_of_bio(block, event, &bio);
 }
 
-static void on_bio_complete(void *state, const void *notice)
+void block_on_bio_complete(void *state, const void *notice)
 {
 	struct block *block = state;
 	const struct event *event = notice;
@@ -265,15 +265,4 @@ static void on_bio_complete(void *state, const void *notice)
 		tell_of_bio(block, event, &bio);
 		block_end_upwards(block, event, bio);
 	}
-}
-
-void block_follow_bios(struct block *block)
-{
-	model_handle(block->model, EV_BIO_QUEUE, on_queue, block);
-	model_handle(block->model, EV_BIO_REMAP, on_bio_remap, block);
-	model_handle(block->model, EV_BIO_SPLIT, on_split, block);
-	model_handle(block->model, EV_BIO_BACKMERGE, on_merge, block);
-	model_handle(block->model, EV_BIO_FRONTMERGE, on_merge, block);
-	model_handle(block->model, EV_REQUEST_MERGE, on_merge, block);
-	model_handle(block->model, EV_BIO_COMPLETE, on_bio_complete, block);
 }

@@ -1,4 +1,5 @@
 /* Requests: made of bios, issued to a device, perhaps sent back, and completed. */
+#include "model/devices/block.h"
 #include "model/devices/block_state.h"
 
 /* The kernel's usual timeout for a request. */
@@ -40,7 +41,7 @@ static transfer_id find_request(struct block *block, const struct event *event, 
 }
 
 /* Without the events of bios, this is the nearest that a trace comes to the submitter. */
-static void on_insert(void *state, const void *notice)
+void block_on_insert(void *state, const void *notice)
 {
 	struct block *block = state;
 	const struct event *event = notice;
@@ -112,7 +113,7 @@ static void enter_device(struct block *block, struct transfer *request)
 	request->is_requeued = false;
 }
 
-static void leave_device(void *state, struct transfer *request)
+void block_leave_device(void *state, struct transfer *request)
 {
 	struct block *block = state;
 	struct device *device = devices_at(&block->devices, request->place.device);
@@ -131,7 +132,7 @@ static transfer_id find_repeated_flush(struct block *block, const struct event *
 		id = at(block, id)->next;
 	if (!id || event->cpu == NO_CPU || model_gap_since(block->model, at(block, id)->begin_ns))
 		return 0;
-	leave_device(block, at(block, id));
+	block_leave_device(block, at(block, id));
 	return id;
 }
 
@@ -148,23 +149,23 @@ static transfer_id find_repeated(struct block *block, const struct event *event)
 	if (!id || !at(block, id)->bios || at(block, id)->is_overtaken ||
 	    model_gap_since(block->model, at(block, id)->begin_ns))
 		return 0;
-	leave_device(block, at(block, id));
+	block_leave_device(block, at(block, id));
 	return id;
 }
 
-static void on_requeue(void *state, const void *notice)
+void block_on_requeue(void *state, const void *notice)
 {
 	struct block *block = state;
 	transfer_id id = block_skip_stale(block, find_request(block, notice, false));
 	struct transfer request = block_subject_of(block, notice, id);
 
 	if (id)
-		leave_device(block, at(block, id));
+		block_leave_device(block, at(block, id));
 	block_tell_step(block, STEP_REQUEUE, &request);
 }
 
 /* Multipath passes whole requests on, and both layers then complete them. */
-static void on_request_remap(void *state, const void *notice)
+void block_on_request_remap(void *state, const void *notice)
 {
 	struct block *block = state;
 	const struct event *event = notice;
@@ -262,7 +263,7 @@ static void end_request(struct block *block, const struct event *event, transfer
 	transfers_drop(&block->transfers, id);
 }
 
-static void on_issue(void *state, const void *notice)
+void block_on_issue(void *state, const void *notice)
 {
 	struct block *block = state;
 	const struct event *event = notice;
@@ -273,7 +274,7 @@ static void on_issue(void *state, const void *notice)
 	transfer_id last_flush =
 		!id && is_old_flush(&event->block) ? find_request(block, event, false) : 0;
 	if (last_flush) {
-		leave_device(block, at(block, last_flush));
+		block_leave_device(block, at(block, last_flush));
 		end_request(block, event, last_flush, false);
 	}
 	if (!id)
@@ -297,7 +298,7 @@ static void end_unseen_request(struct block *block, const struct event *event)
 	end_request(block, event, id, false);
 }
 
-static void on_complete(void *state, const void *notice)
+void block_on_complete(void *state, const void *notice)
 {
 	struct block *block = state;
 	const struct event *event = notice;
@@ -333,17 +334,6 @@ static void on_complete(void *state, const void *notice)
 	if (is_old_flush(done) &&
 	    devices_at(&block->devices, done->device)->data_issued_ns > request->begin_ns)
 		is_timed = false;
-	leave_device(block, request);
+	block_leave_device(block, request);
 	end_request(block, event, id, is_timed);
-}
-
-void block_follow_requests(struct block *block)
-{
-	block->transfers.on_give_up = leave_device;
-	block->transfers.state = block;
-	model_handle(block->model, EV_REQUEST_INSERT, on_insert, block);
-	model_handle(block->model, EV_REQUEST_REMAP, on_request_remap, block);
-	model_handle(block->model, EV_REQUEST_ISSUE, on_issue, block);
-	model_handle(block->model, EV_REQUEST_REQUEUE, on_requeue, block);
-	model_handle(block->model, EV_REQUEST_COMPLETE, on_complete, block);
 }

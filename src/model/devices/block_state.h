@@ -1,7 +1,7 @@
 /* What the files behind model/devices/block.h share. Requests build on bios, never the reverse. */
 #pragma once
 
-#include "model/devices/block.h"
+#include "model/devices/block_notices.h"
 #include "model/devices/transfers.h"
 #include "model/sched/interrupts.h"
 
@@ -35,9 +35,12 @@ static inline struct place place_of(const struct block_fields *fields, bool is_r
 			       fields->operation, is_request };
 }
 
-void block_follow_bios(struct block *block);
-void block_follow_requests(struct block *block);
+listener block_on_queue, block_on_bio_remap, block_on_split, block_on_merge, block_on_bio_complete;
+listener block_on_insert, block_on_request_remap, block_on_issue, block_on_requeue,
+	block_on_complete;
 
+/* A request no longer adds to its device's depth. */
+void block_leave_device(void *state, struct transfer *request);
 struct transfer block_new_transfer(struct block *block, const struct event *event,
 				   struct place place);
 /* The transfer that an event is about, or a stand-in made from the event. */

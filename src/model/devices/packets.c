@@ -37,13 +37,12 @@ static void init(void *state)
 	struct packets *packets = state;
 
 	packets->interrupts = model_use(packets->model, &interrupts_part);
-	model_handle(packets->model, EV_NET_SEND, on_packet, state);
-	model_handle(packets->model, EV_NET_RECEIVE, on_packet, state);
 }
 
 const struct model_part packets_part = {
-	.kinds = KINDS(EV_NET_SEND, EV_NET_RECEIVE),
 	.uses = PARTS(&interrupts_part),
 	.state_size = sizeof(struct packets),
 	.init = init,
+	.on[EV_NET_SEND] = on_packet,
+	.on[EV_NET_RECEIVE] = on_packet,
 };

@@ -332,15 +332,6 @@ static void init(void *state)
 	history->calls = model_use(model, &calls_part);
 	history->file_calls = model_use(model, &file_calls_part);
 	history->interrupts = model_use(model, &interrupts_part);
-	model_listen(model, NOTICE_STATE, on_state, state);
-	model_listen(model, NOTICE_SWITCH, on_switch, state);
-	model_listen(model, NOTICE_WAIT, on_wait, state);
-	model_listen(model, NOTICE_CALL, on_call, state);
-	model_listen(model, NOTICE_INTERRUPT, on_interrupt, state);
-	model_listen(model, NOTICE_INTERRUPT_PAUSE, on_interrupt, state);
-	model_listen(model, NOTICE_STALL, on_stall, state);
-	model_listen(model, NOTICE_EXEC, on_exec, state);
-	model_listen(model, NOTICE_DEATH, on_death, state);
 }
 
 static void deinit(void *state)
@@ -360,8 +351,18 @@ static void deinit(void *state)
 }
 
 const struct model_part history_part = {
-	.uses = PARTS(&queues_part, &wakes_part, &file_calls_part, &pressure_part),
+	.uses = PARTS(&queues_part, &wakes_part, &file_calls_part, &pressure_part,
+		      &track_store_part, &states_part, &calls_part, &interrupts_part),
 	.state_size = sizeof(struct history),
 	.init = init,
+	.on[NOTICE_STATE] = on_state,
+	.on[NOTICE_SWITCH] = on_switch,
+	.on[NOTICE_WAIT] = on_wait,
+	.on[NOTICE_CALL] = on_call,
+	.on[NOTICE_INTERRUPT] = on_interrupt,
+	.on[NOTICE_INTERRUPT_PAUSE] = on_interrupt,
+	.on[NOTICE_STALL] = on_stall,
+	.on[NOTICE_EXEC] = on_exec,
+	.on[NOTICE_DEATH] = on_death,
 	.deinit = deinit,
 };

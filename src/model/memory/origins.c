@@ -137,10 +137,6 @@ uint64_t stack_vmalloc_call_site(struct stack stack, struct symbols *symbols)
 	return 0;
 }
 
-static void init(void *state)
-{
-}
-
 static void deinit(void *state)
 {
 	symbols_free(((struct kernel_symbols *)state)->symbols);
@@ -148,6 +144,5 @@ static void deinit(void *state)
 
 const struct model_part symbols_part = {
 	.state_size = sizeof(struct kernel_symbols),
-	.init = init,
 	.deinit = deinit,
 };

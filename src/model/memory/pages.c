@@ -285,10 +285,6 @@ static void init(void *state)
 
 	pages->interrupts = model_use(pages->model, &interrupts_part);
 	pages->symbols = model_use(pages->model, &symbols_part);
-	model_handle(pages->model, EV_PAGE_ALLOC, on_alloc, pages);
-	model_handle(pages->model, EV_PAGE_FREE, on_free, pages);
-	model_handle(pages->model, EV_POOL_PAGE, on_pool_page, pages);
-	model_handle(pages->model, EV_VMALLOC, on_vmalloc, pages);
 }
 
 static void deinit(void *state)
@@ -303,9 +299,12 @@ static void deinit(void *state)
 }
 
 const struct model_part pages_part = {
-	.kinds = KINDS(EV_PAGE_ALLOC, EV_PAGE_FREE, EV_POOL_PAGE, EV_VMALLOC),
 	.uses = PARTS(&interrupts_part, &symbols_part),
 	.state_size = sizeof(struct pages),
 	.init = init,
+	.on[EV_PAGE_ALLOC] = on_alloc,
+	.on[EV_PAGE_FREE] = on_free,
+	.on[EV_POOL_PAGE] = on_pool_page,
+	.on[EV_VMALLOC] = on_vmalloc,
 	.deinit = deinit,
 };

@@ -94,18 +94,6 @@ static void on_oom_kill(void *state, const void *notice)
 		     &(struct life_notice){ tasks_find(&model->tasks, event->subject.tid), event });
 }
 
-static void init(void *state)
-{
-	struct model *model = ((struct pressure *)state)->model;
-
-	model_handle(model, EV_STALL_BEGIN, on_stall_begin, state);
-	model_handle(model, EV_STALL_END, on_stall_end, state);
-	model_handle(model, EV_KSWAPD_REQUEST, on_kswapd, state);
-	model_handle(model, EV_KSWAPD_WAKE, on_kswapd, state);
-	model_handle(model, EV_KSWAPD_SLEEP, on_kswapd, state);
-	model_handle(model, EV_OOM_KILL, on_oom_kill, state);
-}
-
 static void deinit(void *state)
 {
 	struct pressure *pressure = state;
@@ -115,8 +103,12 @@ static void deinit(void *state)
 }
 
 const struct model_part pressure_part = {
-	.kinds = KINDS(EV_STALL_BEGIN... EV_OOM_KILL),
 	.state_size = sizeof(struct pressure),
-	.init = init,
+	.on[EV_STALL_BEGIN] = on_stall_begin,
+	.on[EV_STALL_END] = on_stall_end,
+	.on[EV_KSWAPD_REQUEST] = on_kswapd,
+	.on[EV_KSWAPD_WAKE] = on_kswapd,
+	.on[EV_KSWAPD_SLEEP] = on_kswapd,
+	.on[EV_OOM_KILL] = on_oom_kill,
 	.deinit = deinit,
 };

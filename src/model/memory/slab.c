@@ -187,11 +187,6 @@ static void init(void *state)
 
 	slab->interrupts = model_use(slab->model, &interrupts_part);
 	objects_init(&slab->objects);
-	model_handle(slab->model, EV_SLAB_ALLOC, on_alloc, slab);
-	model_handle(slab->model, EV_SLAB_FREE, on_free, slab);
-	model_handle(slab->model, EV_SLAB_BULK_ALLOC, on_bulk_alloc, slab);
-	model_handle(slab->model, EV_SLAB_BULK_FREE, on_bulk_free, slab);
-	model_handle(slab->model, EV_SLAB_RCU_FREE, on_rcu_free, slab);
 }
 
 static void deinit(void *state)
@@ -205,9 +200,13 @@ static void deinit(void *state)
 }
 
 const struct model_part slab_part = {
-	.kinds = KINDS(EV_SLAB_ALLOC, EV_SLAB_FREE, EV_SLAB_BULK_ALLOC... EV_SLAB_RCU_FREE),
 	.uses = PARTS(&interrupts_part, &symbols_part),
 	.state_size = sizeof(struct slab),
 	.init = init,
+	.on[EV_SLAB_ALLOC] = on_alloc,
+	.on[EV_SLAB_FREE] = on_free,
+	.on[EV_SLAB_BULK_ALLOC] = on_bulk_alloc,
+	.on[EV_SLAB_BULK_FREE] = on_bulk_free,
+	.on[EV_SLAB_RCU_FREE] = on_rcu_free,
 	.deinit = deinit,
 };

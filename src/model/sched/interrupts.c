@@ -292,23 +292,6 @@ static void on_loss(void *state, const void *notice)
 		unwind(interrupts, stack, 0);
 }
 
-static void init(void *state)
-{
-	struct model *model = ((struct interrupts *)state)->model;
-
-	model_handle(model, EV_IRQ_ENTRY, on_named_entry, state);
-	model_handle(model, EV_IRQ_EXIT, on_irq_exit, state);
-	model_handle(model, EV_VECTOR_ENTRY, on_named_entry, state);
-	model_handle(model, EV_VECTOR_EXIT, on_vector_exit, state);
-	model_handle(model, EV_SOFTIRQ_RAISE, on_raise, state);
-	model_handle(model, EV_SOFTIRQ_ENTRY, on_softirq_entry, state);
-	model_handle(model, EV_SOFTIRQ_EXIT, on_softirq_exit, state);
-	model_handle(model, EV_TIMER_ENTRY, on_timer_entry, state);
-	model_handle(model, EV_TIMER_EXIT, on_timer_exit, state);
-	model_listen(model, NOTICE_SWITCH, on_switch, state);
-	model_listen(model, NOTICE_LOSS, on_loss, state);
-}
-
 static void deinit(void *state)
 {
 	struct interrupts *interrupts = state;
@@ -320,8 +303,17 @@ static void deinit(void *state)
 }
 
 const struct model_part interrupts_part = {
-	.kinds = INTERRUPT_KINDS,
 	.state_size = sizeof(struct interrupts),
-	.init = init,
+	.on[EV_IRQ_ENTRY] = on_named_entry,
+	.on[EV_IRQ_EXIT] = on_irq_exit,
+	.on[EV_VECTOR_ENTRY] = on_named_entry,
+	.on[EV_VECTOR_EXIT] = on_vector_exit,
+	.on[EV_SOFTIRQ_RAISE] = on_raise,
+	.on[EV_SOFTIRQ_ENTRY] = on_softirq_entry,
+	.on[EV_SOFTIRQ_EXIT] = on_softirq_exit,
+	.on[EV_TIMER_ENTRY] = on_timer_entry,
+	.on[EV_TIMER_EXIT] = on_timer_exit,
+	.on[NOTICE_SWITCH] = on_switch,
+	.on[NOTICE_LOSS] = on_loss,
 	.deinit = deinit,
 };

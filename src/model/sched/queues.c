@@ -114,14 +114,8 @@ void queues_visit_holders(struct queues *queues, uint32_t cpu, uint64_t begin_ns
 static void init(void *state)
 {
 	struct queues *queues = state;
-	struct model *model = queues->model;
 
-	queues->store = model_use(model, &track_store_part);
-	model_listen(model, NOTICE_RUN, on_run, state);
-	model_listen(model, NOTICE_WAKE, on_wake, state);
-	model_listen(model, NOTICE_MIGRATE, on_migrate, state);
-	model_listen(model, NOTICE_WAIT, on_wait, state);
-	model_listen(model, NOTICE_SWITCH, on_switch, state);
+	queues->store = model_use(queues->model, &track_store_part);
 }
 
 static void deinit(void *state)
@@ -137,9 +131,14 @@ static void deinit(void *state)
 }
 
 const struct model_part queues_part = {
-	.kinds = KINDS(EV_MIGRATE),
+	.reads = KINDS(EV_MIGRATE),
 	.uses = PARTS(&states_part, &track_store_part),
 	.state_size = sizeof(struct queues),
 	.init = init,
+	.on[NOTICE_RUN] = on_run,
+	.on[NOTICE_WAKE] = on_wake,
+	.on[NOTICE_MIGRATE] = on_migrate,
+	.on[NOTICE_WAIT] = on_wait,
+	.on[NOTICE_SWITCH] = on_switch,
 	.deinit = deinit,
 };

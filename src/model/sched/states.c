@@ -494,11 +494,6 @@ static void init(void *state)
 	states->interrupts = model_use(model, &interrupts_part);
 	states->records_wakeups = model->info->coverage.declared.has[EV_WAKEUP];
 	states->foresight = model->foresight ? model_find(model->foresight, &states_part) : NULL;
-	model_listen(model, NOTICE_RUN, on_run, state);
-	model_listen(model, NOTICE_SWITCH, on_switch, state);
-	model_listen(model, NOTICE_WAKE, on_wake, state);
-	model_listen(model, NOTICE_FORK, on_fork, state);
-	model_listen(model, NOTICE_DEATH, on_death, state);
 }
 
 static void deinit(void *state)
@@ -513,8 +508,14 @@ static void deinit(void *state)
 }
 
 const struct model_part states_part = {
-	.kinds = KINDS(EV_WAKING... EV_WAKEUP_NEW),
+	.reads = KINDS(EV_WAKING... EV_WAKEUP_NEW),
+	.consults = PARTS(&interrupts_part),
 	.state_size = sizeof(struct states),
 	.init = init,
+	.on[NOTICE_RUN] = on_run,
+	.on[NOTICE_SWITCH] = on_switch,
+	.on[NOTICE_WAKE] = on_wake,
+	.on[NOTICE_FORK] = on_fork,
+	.on[NOTICE_DEATH] = on_death,
 	.deinit = deinit,
 };

@@ -191,9 +191,6 @@ static void init(void *state)
 
 	wakes->interrupts = model_use(model, &interrupts_part);
 	wakes->block = model_use(model, &block_part);
-	model_listen(model, NOTICE_BLOCK, on_block, state);
-	model_listen(model, NOTICE_PACKET, on_packet, state);
-	model_listen(model, NOTICE_WOKEN, on_woken, state);
 }
 
 static void deinit(void *state)
@@ -208,5 +205,8 @@ const struct model_part wakes_part = {
 	.uses = PARTS(&interrupts_part, &states_part, &block_part, &packets_part),
 	.state_size = sizeof(struct wakes),
 	.init = init,
+	.on[NOTICE_BLOCK] = on_block,
+	.on[NOTICE_PACKET] = on_packet,
+	.on[NOTICE_WOKEN] = on_woken,
 	.deinit = deinit,
 };

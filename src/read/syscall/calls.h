@@ -50,5 +50,12 @@ uint32_t call_from_number(enum arch arch, bool compat, uint32_t number);
 uint32_t call_from_name(const char *name);
 const char *call_name(enum call call);
 
+static inline bool call_is_exec(uint32_t call)
+{
+	return call == CALL_execve || call == CALL_execveat;
+}
+
+#define LARGEST_ERRNO 4095
+
 /* NULL if unknown. Includes the kernel's restart codes. */
 const char *errno_name(uint32_t number);

@@ -1,0 +1,11 @@
+/* A model's life, for whoever runs a pass. */
+#pragma once
+
+#include "model/core/model.h"
+
+/* It has only its core. `info` outlives it. */
+struct model *model_new(const struct trace_info *info);
+void model_free(struct model *model);
+DEFINE_FREEP(struct model *, model_free)
+
+void model_feed(struct model *model, const struct event_run *run);

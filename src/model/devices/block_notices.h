@@ -1,0 +1,39 @@
+/* What model/devices/block.h tells. */
+#pragma once
+
+#include "model/devices/devices.h"
+
+/* Sent for each layer as it completes, the lowest first. */
+struct block_notice {
+	const struct event *event; /* that completed it */
+	uint32_t device;
+	enum block_operation operation;
+	uint64_t sector;
+	uint32_t sectors;
+	int32_t error;
+	bool is_lowest;	   /* no device below tells of the same data, so it counts in totals */
+	bool is_remainder; /* the rest of a bio that was cut up, and not one more */
+
+	/* At least one. The first is the submitter, to whom others' bios may have been added. */
+	const struct block_share *shares;
+	size_t share_count;
+
+	bool is_timed, has_queue_time;
+	uint64_t queued_ns, issued_ns;
+	uint32_t depth; /* requests in the device once this one was issued; 0 if unknown */
+};
+
+enum block_step {
+	STEP_SUBMIT,
+	STEP_MERGE,
+	STEP_SPLIT,
+	STEP_REQUEUE,
+	BLOCK_STEP_COUNT
+};
+
+struct block_step_notice {
+	enum block_step step;
+	uint32_t device;
+	task_id task;
+	uint32_t cpu;
+};
