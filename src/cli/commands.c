@@ -107,7 +107,7 @@ static const struct command *derive(const struct topic *topic, struct derived_co
 		names_functions |= (*each)->prepare == scope_open_symbols;
 		for (const struct table_offer *offer = (*each)->tables; offer->spec; offer++) {
 			has_latencies |= offer->view == VIEW_TOP;
-			has_tasks |= spec_find_column(offer->spec, "task") == TASK_AT;
+			has_tasks |= spec_has_tasks(offer->spec);
 		}
 	}
 	ret->culprit_options[0] = (struct option){

@@ -1,6 +1,7 @@
 #include "query/check/check.h"
 #include "read/container/recode.h"
 
+#include "analysis/engine/latency.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/driver/answer.h"
@@ -98,7 +99,7 @@ static bool needs_whole_list(const struct rule *rule)
 
 	return offer && offer->view == VIEW_TOP &&
 	       (rule->aggregate != EACH_ROW || rule->filters.count ||
-		!text_equal(rule->column, "duration_ns") ||
+		!text_equal(rule->column, COLUMN(duration_ns)) ||
 		(rule->relation != RELATION_BELOW && rule->relation != RELATION_AT_MOST));
 }
 

@@ -1,4 +1,5 @@
 /* Which analyses and tables a command line asks for, and whether its options fit them. */
+#include "analysis/sched/cpu.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "cli/driver/passes.h"
@@ -190,7 +191,7 @@ static struct error *check_tables(const struct report_settings *settings)
 	    (settings->culprits && !wants_view(request, VIEW_CULPRITS)) ||
 	    (settings->log && !wants_view(request, VIEW_LOG)))
 		return error_usage("--table leaves out the table that another option asks for");
-	if (request->by && !find_wanted_column(request, "task"))
+	if (request->by && !find_wanted_column(request, COLUMN(task)))
 		return error_usage(
 			"--by applies to tables with a row per task, and there is none here");
 	if (request->bounds.max_ns && request->bounds.min_ns > request->bounds.max_ns)
@@ -202,7 +203,7 @@ static struct error *check_tables(const struct report_settings *settings)
 static bool wants_findings(const struct report_settings *settings)
 {
 	if (settings->table_names.count)
-		return text_list_has(&settings->table_names, "findings");
+		return text_list_has(&settings->table_names, findings_table.name);
 	return !settings->format->has_one_table;
 }
 
@@ -216,7 +217,7 @@ struct error *report_plan(struct report_settings *settings, const char *command)
 	plan_command(&request->plan, command);
 	request->plan.wants_findings = request->plan.is_summary && wants_findings(settings);
 	VEC_FOR_EACH(name, &settings->table_names)
-		if (!request->plan.wants_findings || !text_equal(*name, "findings"))
+		if (!request->plan.wants_findings || !text_equal(*name, findings_table.name))
 			TRY(choose_named_table(request, *name));
 	if (!settings->table_names.count || request->plan.wants_findings)
 		choose_usual_tables(settings);
@@ -234,7 +235,7 @@ static bool can_sort_by(const struct request *request, const struct trace_info *
 	const struct column *column = find_wanted_column(request, name);
 
 	VEC_FOR_EACH(counter, &info->coverage.counter_names)
-		if (text_equal(*counter, name) && find_wanted_column(request, "cpu_ns"))
+		if (text_equal(*counter, name) && find_wanted_column(request, COLUMN(cpu_ns)))
 			return true;
 	if (request->by && grouping_adds_column(request->by, name))
 		return true;

@@ -2,6 +2,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/memory/pages.h"
+#include "analysis/memory/slab.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "cli/commands/record.h"
@@ -125,17 +127,17 @@ static const char *sort_columns(const struct kmem_layout *layout, enum kmem_allo
 	static const struct {
 		const char *key, *slab, *page, *live_page;
 	} keys[] = {
-		{ "ptr", "-address" },
-		{ "page", NULL, "-frame,-page" },
-		{ "callsite", "-call_site", "-call_site" },
-		{ "bytes", "allocated_bytes", "allocated_pages", "live_pages" },
-		{ "hit", "hits", "allocations", "live_allocations" },
-		{ "frag", "fragmentation" },
-		{ "wasted", "wasted_bytes" },
-		{ "pingpong", "pingpong" },
-		{ "order", NULL, "-order" },
-		{ "migtype", NULL, "-migrate_number" },
-		{ "gfp", NULL, "-gfp_flags" },
+		{ "ptr", COLUMN(address) },
+		{ "page", NULL, COLUMNS(frame, page) },
+		{ "callsite", COLUMN(call_site), COLUMN(call_site) },
+		{ "bytes", COLUMN(allocated_bytes), COLUMN(allocated_pages), COLUMN(live_pages) },
+		{ "hit", COLUMN(hits), COLUMN(allocations), COLUMN(live_allocations) },
+		{ "frag", COLUMN(fragmentation) },
+		{ "wasted", COLUMN(wasted_bytes) },
+		{ "pingpong", COLUMN(pingpong) },
+		{ "order", NULL, COLUMN(order) },
+		{ "migtype", NULL, COLUMN(migrate_number) },
+		{ "gfp", NULL, COLUMN(gfp_flags) },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
@@ -146,6 +148,15 @@ static const char *sort_columns(const struct kmem_layout *layout, enum kmem_allo
 		return layout->live_only && keys[i].live_page ? keys[i].live_page : keys[i].page;
 	}
 	return NULL;
+}
+
+static void add_order(struct buffer *order, const char *sign, const char *columns)
+{
+	CLEANUP(text_list_deinit) text_list names = { 0 };
+
+	text_split(columns, ',', &names);
+	VEC_FOR_EACH(name, &names)
+		buffer_format(order, "%s%s,", sign, *name);
 }
 
 static struct error *add_sort_keys(struct kmem_settings *settings, enum kmem_allocator allocator,
@@ -170,7 +181,7 @@ static struct error *add_sort_keys(struct kmem_settings *settings, enum kmem_all
 						? "ptr callsite bytes hit frag wasted pingpong"
 						: "page callsite bytes hit order migtype gfp")
 					.hint);
-		buffer_format(&settings->orders[allocator][list], "%s,", columns);
+		add_order(&settings->orders[allocator][list], "-", columns);
 	}
 	return NULL;
 }
@@ -203,12 +214,10 @@ static struct error *complete_order(struct kmem_settings *settings, enum kmem_al
 	if (!order->size)
 		TRY(add_sort_keys(settings, allocator, list,
 				  allocator == KMEM_SLAB ? "frag,hit,bytes" : "bytes,hit"));
+	add_order(order, "", list == KMEM_ADDRESSES ? COLUMN(address) : COLUMN(call_site));
 	if (list == KMEM_ADDRESSES)
-		buffer_add_text(order, settings->layout.live_only ? "address,-frame,-page,"
-								  : "address,frame,page,");
-	else
-		buffer_add_text(order, "call_site,");
-	buffer_add_text(order, "order,migrate_number,gfp_flags");
+		add_order(order, settings->layout.live_only ? "-" : "", COLUMNS(frame, page));
+	buffer_add_text(order, COLUMNS(order, migrate_number, gfp_flags));
 	settings->layout.orders[allocator][list] = buffer_text(order);
 	return NULL;
 }

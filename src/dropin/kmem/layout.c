@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "analysis/memory/pages.h"
+#include "analysis/memory/slab.h"
 #include "base/text.h"
 #include "output/escape.h"
 
@@ -26,21 +28,6 @@ struct sheet {
 	int flags_width;
 };
 
-struct row_view {
-	const struct table *table;
-	size_t row;
-};
-
-static struct cell cell_of(struct row_view row, const char *column)
-{
-	return table_row(row.table, row.row)[table_find_column(row.table, column)];
-}
-
-static uint64_t number_of(struct row_view row, const char *column)
-{
-	return cell_of(row, column).integer;
-}
-
 static void add_rule(struct sheet *sheet)
 {
 	buffer_repeat(sheet->out, "-", RULE_WIDTH);
@@ -63,10 +50,9 @@ static struct cell kilobytes(const struct sheet *sheet, struct cell pages)
 }
 
 /* perf writes an offset without its 0x. */
-static void add_call_site(struct sheet *sheet, struct row_view row, const char *hex_prefix)
+static void add_call_site(struct sheet *sheet, struct cell symbol, struct cell address,
+			  const char *hex_prefix)
 {
-	struct cell symbol = cell_of(row, "symbol"), address = cell_of(row, "call_site");
-
 	if (symbol.type == CELL_TEXT && !sheet->layout->raw_addresses) {
 		const char *plus = strchrnul(symbol.text, '+');
 		CLEANUP(freep)
@@ -81,39 +67,46 @@ static void add_call_site(struct sheet *sheet, struct row_view row, const char *
 	}
 }
 
-static void print_slab_row(struct sheet *sheet, struct row_view row, enum kmem_list list)
+/* How the rows of call sites and of addresses both end. */
+ROW_TYPE(slab_usage, SLAB_USAGE_COLUMNS(hits, LEVEL_TEXT, LEVEL_WIDE));
+
+static void print_slab_row(struct sheet *sheet, const void *cells, enum kmem_list list)
 {
-	uint64_t hits = number_of(row, "hits"), allocated = number_of(row, "allocated_bytes"),
-		 requested = number_of(row, "requested_bytes");
+	const struct slab_caller_row *caller = cells;
+	const struct slab_address_row *address = cells;
+	const struct slab_usage *row =
+		(const void *)(list == KMEM_CALLERS ? &caller->hits : &address->hits);
+	uint64_t hits = row->hits.integer, allocated = row->allocated_bytes.integer,
+		 requested = row->requested_bytes.integer;
 	size_t from = sheet->out->size + 1;
 
 	buffer_add_char(sheet->out, ' ');
 	if (list == KMEM_CALLERS)
-		add_call_site(sheet, row, "0x");
+		add_call_site(sheet, caller->symbol, caller->call_site, "0x");
 	else
-		buffer_format(sheet->out, "0x%" PRIx64, number_of(row, "address"));
+		buffer_format(sheet->out, "0x%" PRIx64, address->address.integer);
 	buffer_repeat(sheet->out, " ", SITE_WIDTH - MIN(SITE_WIDTH, sheet->out->size - from));
 	buffer_format(sheet->out,
 		      " | %9" PRIu64 "/%-5" PRIu64 " | %9" PRIu64 "/%-5" PRIu64 " | %8" PRIu64
 		      " | ",
 		      allocated, allocated / hits, requested, requested / hits, hits);
-	add_number(sheet, 9, cell_of(row, "pingpong"));
-	buffer_format(sheet->out, " | %6.3f%%\n",
-		      cell_to_double(cell_of(row, "fragmentation")) * 100);
+	add_number(sheet, 9, row->pingpong);
+	buffer_format(sheet->out, " | %6.3f%%\n", cell_to_double(row->fragmentation) * 100);
 }
 
-typedef void row_printer(struct sheet *sheet, struct row_view row, enum kmem_list list);
+typedef void row_printer(struct sheet *sheet, const void *cells, enum kmem_list list);
 
 /* The rows where `count` is not 0. False if there are none, or more than were printed. */
 static bool print_rows(struct sheet *sheet, enum kmem_allocator allocator, enum kmem_list list,
 		       const char *count, row_printer *print)
 {
 	struct table *table = report_find(sheet->report, list_tables[allocator][list]);
+	int count_at = table_find_column(table, count);
 	uint64_t printed = 0;
 
 	table_sort(table, sheet->layout->orders[allocator][list]);
-	for (struct row_view row = { table }; row.row < table->row_count; row.row++) {
-		if (!number_of(row, count))
+	TABLE_FOR_EACH(cell, row, table) {
+		if (!row[count_at].integer)
 			continue;
 		if (printed++ == sheet->layout->most_rows[list])
 			return false;
@@ -130,7 +123,7 @@ static void print_slab_list(struct sheet *sheet, enum kmem_list list)
 		      " %-*s | Total_alloc/Per | Total_req/Per   | Hit      | Ping-pong | Frag\n",
 		      SITE_WIDTH, list == KMEM_CALLERS ? "Callsite" : "Alloc Ptr");
 	add_rule(sheet);
-	if (!print_rows(sheet, KMEM_SLAB, list, "hits", print_slab_row))
+	if (!print_rows(sheet, KMEM_SLAB, list, COLUMN(hits), print_slab_row))
 		buffer_format(sheet->out, " %-*s | %-15s | %-15s | %-8s | %-9s | %-6s\n",
 			      SITE_WIDTH, "...", "...", "...", "...", "...", "...");
 	add_rule(sheet);
@@ -138,26 +131,26 @@ static void print_slab_list(struct sheet *sheet, enum kmem_list list)
 
 static void print_slab_summary(struct sheet *sheet)
 {
-	struct row_view all = { report_find(sheet->report, "slab_totals") };
-	uint64_t allocated = number_of(all, "allocated_bytes");
-	uint64_t gone = number_of(all, "freed_bytes") + number_of(all, "retired_bytes");
+	const struct slab_totals_row *all =
+		table_next_row(report_find(sheet->report, "slab_totals"), NULL);
+	uint64_t allocated = all->allocated_bytes.integer;
+	uint64_t gone = all->freed_bytes.integer + all->retired_bytes.integer;
 
 	buffer_format(sheet->out,
 		      "\nSUMMARY (SLAB allocator)\n========================\n"
 		      "Total bytes requested: %" PRIu64 "\nTotal bytes allocated: %" PRIu64
 		      "\nTotal bytes freed:     ",
-		      number_of(all, "requested_bytes"), allocated);
-	add_number(sheet, 0, cell_of(all, "freed_bytes"));
-	if (allocated > gone && cell_of(all, "freed_bytes").type != CELL_UNKNOWN)
+		      all->requested_bytes.integer, allocated);
+	add_number(sheet, 0, all->freed_bytes);
+	if (allocated > gone && all->freed_bytes.type != CELL_UNKNOWN)
 		buffer_format(sheet->out, "\nNet total bytes allocated: %" PRIu64,
 			      allocated - gone);
 	buffer_format(sheet->out,
 		      "\nTotal bytes wasted on internal fragmentation: %" PRId64
 		      "\nInternal fragmentation: %f%%\nCross CPU allocations: ",
-		      (int64_t)number_of(all, "wasted_bytes"),
-		      cell_to_double(cell_of(all, "fragmentation")) * 100);
-	add_number(sheet, 0, cell_of(all, "remote_allocations"));
-	buffer_format(sheet->out, "/%" PRIu64 "\n", number_of(all, "allocations"));
+		      (int64_t)all->wasted_bytes.integer, cell_to_double(all->fragmentation) * 100);
+	add_number(sheet, 0, all->remote_allocations);
+	buffer_format(sheet->out, "/%" PRIu64 "\n", all->allocations.integer);
 }
 
 /* A name that perf has no short form for stays whole. */
@@ -187,14 +180,13 @@ static const char *short_flag_name(const char *name)
 }
 
 /* The caller frees it. */
-static char *spell_flags(struct row_view row, bool is_short)
+static char *spell_flags(struct cell whole, struct cell flags, bool is_short)
 {
 	CLEANUP(text_list_deinit) text_list names = { 0 };
-	struct cell whole = cell_of(row, "gfp_names");
 	struct buffer text = { 0 };
 
 	if (whole.type == CELL_UNKNOWN)
-		return memory_format("0x%" PRIx64, number_of(row, "gfp_flags"));
+		return memory_format("0x%" PRIx64, flags.integer);
 	text_split(whole.text, '|', &names);
 	VEC_FOR_EACH(name, &names) {
 		buffer_add_text(&text, text.size ? "|" : "");
@@ -207,47 +199,63 @@ static void print_legend(struct sheet *sheet)
 {
 	struct table *table = report_find(sheet->report, "page_flags");
 
-	table_sort(table, "gfp_flags");
-	for (struct row_view row = { table }; row.row < table->row_count; row.row++) {
-		CLEANUP(freep) char *brief = spell_flags(row, true);
+	table_sort(table, COLUMN(gfp_flags));
+	TABLE_FOR_EACH(page_flags_row, row, table) {
+		CLEANUP(freep) char *brief = spell_flags(row->gfp_names, row->gfp_flags, true);
 
 		sheet->flags_width = MAX(sheet->flags_width, (int)strlen(brief));
 	}
 	buffer_add_text(sheet->out, "#\n# GFP flags\n# ---------\n");
-	for (struct row_view row = { table }; row.row < table->row_count; row.row++) {
-		CLEANUP(freep) char *brief = spell_flags(row, true);
-		CLEANUP(freep) char *whole = spell_flags(row, false);
+	TABLE_FOR_EACH(page_flags_row, row, table) {
+		CLEANUP(freep) char *brief = spell_flags(row->gfp_names, row->gfp_flags, true);
+		CLEANUP(freep) char *whole = spell_flags(row->gfp_names, row->gfp_flags, false);
 
-		buffer_format(sheet->out, "# %08" PRIx64 ": %*s: %s\n", number_of(row, "gfp_flags"),
+		buffer_format(sheet->out, "# %08" PRIx64 ": %*s: %s\n", row->gfp_flags.integer,
 			      sheet->flags_width, brief, whole);
 	}
 }
 
-static void print_page_row(struct sheet *sheet, struct row_view row, enum kmem_list list)
+static void print_page_request(struct sheet *sheet, const void *cells, enum kmem_list list)
 {
 	static const char *const types[MIGRATE_TYPES + 1] = { "UNMOVABL", "MOVABLE",  "RECLAIM",
 							      "RESERVED", "CMA/ISLT", "UNKNOWN" };
-	CLEANUP(freep) char *flags = spell_flags(row, true);
+	const struct page_request_row *row = cells;
+	CLEANUP(freep) char *flags = spell_flags(row->gfp_names, row->gfp_flags, true);
 	bool is_live = sheet->layout->live_only;
 
-	if (list == KMEM_ADDRESSES && cell_of(row, "frame").type == CELL_UNKNOWN)
-		buffer_format(sheet->out, " %016" PRIx64 " |", number_of(row, "page"));
-	else if (list == KMEM_ADDRESSES)
-		buffer_format(sheet->out, " %16" PRIu64 " |", number_of(row, "frame"));
-	add_number(sheet, 17,
-		   kilobytes(sheet, cell_of(row, is_live ? "live_pages" : "allocated_pages")));
+	add_number(sheet, 17, kilobytes(sheet, is_live ? row->live_pages : row->allocated_pages));
 	buffer_format(sheet->out, " | %9" PRIu64 " | %5" PRIu64 " | %8s | %-*s | ",
-		      number_of(row, is_live ? "live_allocations" : "allocations"),
-		      number_of(row, "order"),
-		      types[MIN(number_of(row, "migrate_number"), MIGRATE_TYPES)],
+		      (is_live ? row->live_allocations : row->allocations).integer,
+		      row->order.integer, types[MIN(row->migrate_number.integer, MIGRATE_TYPES)],
 		      sheet->flags_width, flags);
-	add_call_site(sheet, row, "");
+	add_call_site(sheet, row->symbol, row->call_site, "");
 	buffer_add_char(sheet->out, '\n');
+}
+
+static void print_page_frame(struct sheet *sheet, const void *cells, enum kmem_list list)
+{
+	const struct page_frame_row *row = cells;
+	const struct page_request_row request = { CALL_SITE_CELLS(*row),
+						  .order = row->order,
+						  .migrate_number = row->migrate_number,
+						  .gfp_flags = row->gfp_flags,
+						  .gfp_names = row->gfp_names,
+						  .allocations = row->allocations,
+						  .allocated_pages = row->allocated_pages,
+						  .live_allocations = row->live_allocations,
+						  .live_pages = row->live_pages };
+
+	if (row->frame.type == CELL_UNKNOWN)
+		buffer_format(sheet->out, " %016" PRIx64 " |", row->page.integer);
+	else
+		buffer_format(sheet->out, " %16" PRIu64 " |", row->frame.integer);
+	print_page_request(sheet, &request, list);
 }
 
 static void print_page_list(struct sheet *sheet, enum kmem_list list)
 {
-	struct row_view first = { report_find(sheet->report, list_tables[KMEM_PAGE][list]) };
+	const struct page_frame_row *first = table_next_row(
+		report_find(sheet->report, list_tables[KMEM_PAGE][KMEM_ADDRESSES]), NULL);
 	int flags_width = MAX(sheet->flags_width, (int)strlen("GFP flags"));
 	bool is_live = sheet->layout->live_only;
 
@@ -255,15 +263,14 @@ static void print_page_list(struct sheet *sheet, enum kmem_list list)
 	buffer_add_char(sheet->out, '\n');
 	add_rule(sheet);
 	if (list == KMEM_ADDRESSES)
-		buffer_format(sheet->out, " %-16s |",
-			      first.table->row_count && cell_of(first, "page").type ? "Page"
-										    : "PFN");
+		buffer_format(sheet->out, " %-16s |", first && first->page.type ? "Page" : "PFN");
 	buffer_format(sheet->out,
 		      " %5s alloc (KB) | Hits      | Order | Mig.type | %-*s | Callsite\n",
 		      is_live ? "Live" : "Total", flags_width, "GFP flags");
 	add_rule(sheet);
-	if (!print_rows(sheet, KMEM_PAGE, list, is_live ? "live_allocations" : "allocations",
-			print_page_row))
+	if (!print_rows(sheet, KMEM_PAGE, list,
+			is_live ? COLUMN(live_allocations) : COLUMN(allocations),
+			list == KMEM_ADDRESSES ? print_page_frame : print_page_request))
 		buffer_format(sheet->out, "%s %-16s | %-9s | %-5s | %-8s | %-*s | ...\n",
 			      list == KMEM_ADDRESSES ? " ...              |" : "", "...", "...",
 			      "...", "...", flags_width, "...");
@@ -280,31 +287,28 @@ static void print_requests(struct sheet *sheet, const char *what, struct cell co
 	buffer_add_text(sheet->out, " KB ]\n");
 }
 
-static struct cell combine(struct row_view row, const char *column, int sign, const char *other)
+static struct cell combine(struct cell cell, int sign, struct cell other)
 {
-	return cell_if(
-		cell_of(row, column).type != CELL_UNKNOWN,
-		cell_unsigned(number_of(row, column) + (uint64_t)sign * number_of(row, other)));
+	return cell_if(cell.type != CELL_UNKNOWN,
+		       cell_unsigned(cell.integer + (uint64_t)sign * other.integer));
 }
 
 static void print_page_summary(struct sheet *sheet)
 {
-	struct row_view all = { report_find(sheet->report, "page_totals") };
+	const struct page_totals_row *all =
+		table_next_row(report_find(sheet->report, "page_totals"), NULL);
 
 	buffer_add_text(sheet->out, "\nSUMMARY (page allocator)\n========================\n");
-	print_requests(sheet, "allocation requests", combine(all, "allocations", 1, "failures"),
-		       combine(all, "allocated_pages", 1, "failed_pages"));
-	print_requests(sheet, "free requests", cell_of(all, "frees"), cell_of(all, "freed_pages"));
+	print_requests(sheet, "allocation requests", combine(all->allocations, 1, all->failures),
+		       combine(all->allocated_pages, 1, all->failed_pages));
+	print_requests(sheet, "free requests", all->frees, all->freed_pages);
 	buffer_add_char(sheet->out, '\n');
-	print_requests(sheet, "alloc+freed requests", combine(all, "frees", -1, "unmatched_frees"),
-		       cell_of(all, "released_pages"));
-	print_requests(sheet, "alloc-only requests", cell_of(all, "live_allocations"),
-		       cell_of(all, "live_pages"));
-	print_requests(sheet, "free-only requests", cell_of(all, "unmatched_frees"),
-		       cell_of(all, "unmatched_pages"));
+	print_requests(sheet, "alloc+freed requests", combine(all->frees, -1, all->unmatched_frees),
+		       all->released_pages);
+	print_requests(sheet, "alloc-only requests", all->live_allocations, all->live_pages);
+	print_requests(sheet, "free-only requests", all->unmatched_frees, all->unmatched_pages);
 	buffer_add_char(sheet->out, '\n');
-	print_requests(sheet, "allocation failures", cell_of(all, "failures"),
-		       cell_of(all, "failed_pages"));
+	print_requests(sheet, "allocation failures", all->failures, all->failed_pages);
 }
 
 static void print_orders(struct sheet *sheet)
@@ -314,10 +318,11 @@ static void print_orders(struct sheet *sheet)
 	const struct table *table = report_find(sheet->report, "page_orders");
 	uint64_t counts[MOST_ORDERS][MIGRATE_TYPES] = { 0 }, orders = USUAL_ORDERS;
 
-	for (struct row_view row = { table }; row.row < table->row_count; row.row++) {
-		uint64_t order = number_of(row, "order"), type = number_of(row, "migrate_number");
-		uint64_t count = number_of(row, sheet->layout->live_only ? "live_allocations"
-									 : "allocations");
+	TABLE_FOR_EACH(page_order_row, row, table) {
+		uint64_t order = row->order.integer, type = row->migrate_number.integer;
+		uint64_t count =
+			(sheet->layout->live_only ? row->live_allocations : row->allocations)
+				.integer;
 
 		if (!count || order >= MOST_ORDERS)
 			continue;

@@ -12,7 +12,7 @@ struct track_settings {
 
 static void log_row(void *context, const struct table_spec *table, const struct cell *cells)
 {
-	thread_tracker_add(context, table, cells);
+	thread_tracker_add(context, (const struct event_row *)cells);
 }
 
 static struct error *check_output(void *context, double fraction)

@@ -1,4 +1,5 @@
 /* lttng-cputop */
+#include "analysis/sched/cpu.h"
 #include "dropin/lttng/layout/charts.h"
 #include "dropin/lttng/layout/rows.h"
 
@@ -49,23 +50,23 @@ static void put_threads(struct lttng_output *output, struct table *threads,
 	struct lami_rows *rows = &output->rows;
 	struct bar_chart chart = { 0 };
 
-	table_sort(threads, "cpu_ns");
-	priorities_sort(priorities);
+	table_sort(threads, COLUMN(cpu_ns));
+	table_sort(priorities, COLUMNS(task, prio));
 	for (size_t row = 0; row < lttng_limit(output, threads->row_count); row++) {
-		struct record thread = record_at(threads, row);
-		double percent = percent_of_window(output, record_count(thread, "cpu_ns"));
-		const char *comm = record_text(thread, "comm");
-		const char *held = priorities_text(priorities, record_count(thread, "task"), &text);
+		const struct cpu_thread_row *thread = TABLE_ROW(threads, cpu_thread_row, row);
+		double percent = percent_of_window(output, thread->cpu_ns.integer);
+		const char *comm = thread->comm.text;
+		const char *held = priorities_text(priorities, thread->task.integer, &text);
 
 		if (!output->options->is_mi) {
 			add_layout(add_percent_bar(&chart, percent), THREAD_LAYOUT,
-				   task_word(comm, record_id(thread, "tid")).text,
-				   record_word(thread, "migrations").text, held);
+				   task_word(comm, id_of(thread->tid)).text,
+				   cell_word(thread->migrations).text, held);
 			continue;
 		}
 		lami_begin_row(rows);
-		lami_process(rows, comm, -1, record_id(thread, "tid"));
-		lami_record_number(rows, thread, "migrations");
+		lami_process(rows, comm, -1, id_of(thread->tid));
+		lami_count(rows, thread->migrations);
 		lami_text(rows, "string", held);
 		lami_real(rows, "ratio", percent / 100);
 	}
@@ -93,23 +94,22 @@ static void put_cpus(struct lttng_output *output, const struct table *cpus)
 	size_t shown = 0;
 	double sum = 0;
 
-	for (size_t row = 0; row < cpus->row_count; row++) {
-		struct record cpu = record_at(cpus, row);
-		double percent = percent_of_window(output, record_count(cpu, "busy_ns"));
+	TABLE_FOR_EACH(cpu_row, cpu, cpus) {
+		double percent = percent_of_window(output, cpu->busy_ns.integer);
 
 		/* Nothing tells whether such a CPU was busy, idle or absent. */
-		if (record_count(cpu, "unknown_ns") == output->end_ns - output->begin_ns &&
-		    !record_count(cpu, "switches"))
+		if (cpu->unknown_ns.integer == output->end_ns - output->begin_ns &&
+		    !cpu->switches.integer)
 			continue;
 		shown++;
 		sum += percent;
 		if (output->options->is_mi) {
 			lami_begin_row(&output->rows);
-			lami_cpu(&output->rows, record_id(cpu, "cpu"));
+			lami_cpu(&output->rows, id_of(cpu->cpu));
 			lami_real(&output->rows, "ratio", percent / 100);
 		} else {
 			add_layout(add_percent_bar(&chart, percent), "CPU {}",
-				   record_word(cpu, "cpu").text);
+				   cell_word(cpu->cpu).text);
 		}
 	}
 	bar_chart_print(&chart, &output->text.pending, "Per-CPU Usage", NULL);

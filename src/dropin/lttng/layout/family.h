@@ -71,7 +71,7 @@ struct lttng_family {
 
 	/* Each window has a zeroed state, which starts with a `struct lttng_output *`. */
 	size_t state_size;
-	void (*log_row)(void *state, const struct table_spec *log, const struct cell *cells);
+	void (*log_row)(void *state, const struct table_spec *log, const void *row);
 	/* In text, it follows the Timerange line. The tables' derived columns are filled. */
 	void (*report)(void *state, struct report *report);
 	void (*deinit)(void *state);

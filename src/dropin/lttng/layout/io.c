@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "analysis/io/disks.h"
+#include "analysis/io/files.h"
 #include "base/text.h"
 #include "dropin/lttng/layout/charts.h"
 #include "dropin/lttng/layout/rows.h"
@@ -81,39 +83,38 @@ static void add_tables(const struct lttng_options *options, struct plan *plan)
 		plan_add_table(plan, "disk_log");
 }
 
-static void add_request(struct io_window *window, struct record request)
+static void add_request(struct io_window *window, const struct disk_log_row *request)
 {
-	const char *device = record_text(request, "device");
+	const char *device = request->device.text;
 
-	if (text_equal(record_text(request, "kind"), "queue"))
+	if (text_equal(request->kind.text, "queue"))
 		return;
 
 	struct series *series =
 		KEYED_AT(&window->disks, intern_text(&window->disk_names, device), 0);
 	if (!series->label)
 		series->label = memory_format("disk: %s", io_disk_word(device).text);
-	series_add(series, record_count(request, "duration_ns"));
+	series_add(series, request->duration_ns.integer);
 }
 
-static void log_row(void *state, const struct table_spec *log, const struct cell *cells)
+static void log_row(void *state, const struct table_spec *log, const void *cells)
 {
 	struct io_window *window = state;
 	const struct lttng_options *options = window->output->options;
-	struct record call = record_of_log(log, cells);
-	const char *kind = record_text(call, "kind");
+	const struct io_log_row *call = cells;
 
-	if (text_equal(log->name, "disk_log")) {
-		add_request(window, call);
+	if (log == &disk_latencies.log) {
+		add_request(window, cells);
 		return;
 	}
-	if (text_equal(kind, "metadata"))
+	if (text_equal(call->kind.text, "metadata"))
 		return;
 	if (options->modes & MODE_LOG) {
 		window->log = window->log ?: table_new(log);
 		table_add_row(window->log, cells, log->column_count);
 	}
 	for (size_t i = 0; i < CATEGORY_COUNT; i++) {
-		if (!text_in_words(kind, categories[i].kinds))
+		if (!text_in_words(call->kind.text, categories[i].kinds))
 			continue;
 		if (options->modes & MODE_TOP)
 			longest_offer(&window->top[i], log, cells, options->limit);
@@ -122,57 +123,55 @@ static void log_row(void *state, const struct table_spec *log, const struct cell
 
 		struct series *series = KEYED_AT(&window->calls, i, 0);
 		series->label = series->label ?: memory_copy_text(categories[i].name);
-		series_add(series, record_count(call, "duration_ns"));
+		series_add(series, call->duration_ns.integer);
 	}
 }
 
-static void send_call(struct lttng_output *output, struct record call, bool is_early)
+static void send_call(struct lttng_output *output, const struct io_log_row *call, bool is_early)
 {
-	uint64_t begin_ns = calendar_ns(&output->calendar, record_count(call, "begin_ns"));
-	uint64_t ns = record_count(call, "duration_ns");
+	uint64_t begin_ns = calendar_ns(&output->calendar, call->begin_ns.integer);
+	uint64_t ns = call->duration_ns.integer;
 	struct lami_rows *rows = &output->rows;
 
 	lami_begin_row(rows);
 	lami_time_range(rows, begin_ns, begin_ns + ns);
 	lami_bool(rows, is_early);
 	lami_integer(rows, "duration", ns);
-	lami_text(rows, "syscall", record_syscall(output, call));
-	if (record_knows(call, "bytes"))
-		lami_integer(rows, "size", record_count(call, "bytes"));
+	lami_text(rows, "syscall", lttng_syscall_name(output, call->syscall.text));
+	if (is_known(call->bytes))
+		lami_integer(rows, "size", call->bytes.integer);
 	else
 		lami_not_applicable(rows);
-	lami_process(rows, record_text(call, "comm"), record_id(call, "pid"),
-		     record_id(call, "tid"));
-	if (record_knows(call, "path") || record_knows(call, "fd"))
-		lami_text(rows, "path", io_file_name(record_text(call, "path")));
+	lami_process(rows, call->comm.text, id_of(call->pid), id_of(call->tid));
+	if (is_known(call->path) || is_known(call->fd))
+		lami_text(rows, "path", io_file_name(call->path.text));
 	else
 		lami_not_applicable(rows);
-	if (record_knows(call, "fd"))
-		lami_fd(rows, record_id(call, "fd"));
+	if (is_known(call->fd))
+		lami_fd(rows, id_of(call->fd));
 	else
 		lami_not_applicable(rows);
 }
 
-static void print_call(struct io_window *window, struct record call, bool is_early)
+static void print_call(struct io_window *window, const struct io_log_row *call, bool is_early)
 {
 	struct lttng_output *output = window->output;
-	uint64_t begin_ns = record_count(call, "begin_ns"), ns = record_count(call, "duration_ns");
-	struct word size =
-		record_knows(call, "bytes") ? size_word(record_count(call, "bytes")) : id_word(-1);
-	const char *mark = is_early ? "*" : " ", *name = io_file_name(record_text(call, "path"));
+	uint64_t begin_ns = call->begin_ns.integer, ns = call->duration_ns.integer;
+	struct word size = is_known(call->bytes) ? size_word(call->bytes.integer) : id_word(-1);
+	const char *mark = is_early ? "*" : " ", *name = io_file_name(call->path.text);
 	struct buffer *file = &window->scratch;
 
 	file->size = 0;
-	if (record_knows(call, "fd"))
-		buffer_format(file, "%s (fd=%" PRId64 ")", name, record_id(call, "fd"));
+	if (is_known(call->fd))
+		buffer_format(file, "%s (fd=%" PRId64 ")", name, id_of(call->fd));
 	else
-		buffer_add_text(file, record_knows(call, "path") ? name : "N/A");
+		buffer_add_text(file, is_known(call->path) ? name : "N/A");
 	add_layout(&output->text.pending, "[{}, {}]{} {<16} {>15}{} {>11}  {<24} {<8} {<14}\n",
 		   time_word(&output->calendar, begin_ns).text,
 		   time_word(&output->calendar, begin_ns + ns).text, mark,
-		   record_syscall(output, call), microseconds_word((double)ns).text, mark,
-		   record_text(call, "errno") ?: size.text, record_text(call, "comm"),
-		   record_word(call, record_knows(call, "pid") ? "pid" : "tid").text,
+		   lttng_syscall_name(output, call->syscall.text),
+		   microseconds_word((double)ns).text, mark, call->_errno.text ?: size.text,
+		   call->comm.text, cell_word(is_known(call->pid) ? call->pid : call->tid).text,
 		   buffer_text(file));
 	stream_flush_if_full(&output->text);
 }
@@ -190,9 +189,8 @@ static void put_calls(struct io_window *window, const struct table *calls,
 			   "\n{}{}{} (usec)\n{<20} {<20} {<16} {<23} {<5} {<24} {<8} {<14}\n",
 			   class->title, subtitle ? " " : "", subtitle, "Begin", "End", "Name",
 			   "Duration (usec)", "Size", "Proc", "PID", "Filename");
-	for (size_t row = 0; row < calls->row_count; row++) {
-		struct record call = record_at(calls, row);
-		bool is_early = record_count(call, "begin_ns") < output->asked_begin_ns;
+	TABLE_FOR_EACH(io_log_row, call, calls) {
+		bool is_early = call->begin_ns.integer < output->asked_begin_ns;
 
 		has_early |= is_early;
 		if (output->options->is_mi)
@@ -210,7 +208,7 @@ static void put_calls(struct io_window *window, const struct table *calls,
 static void put_log(struct io_window *window)
 {
 	if (window->log)
-		table_sort(window->log, "+begin_ns");
+		table_sort(window->log, COLUMN(begin_ns));
 	put_calls(window, window->log, &log_class, NULL);
 }
 
@@ -254,13 +252,10 @@ static void put_call_statistics(struct lttng_output *output, const struct table 
 	for (size_t i = 0; i < CATEGORY_COUNT; i++) {
 		CLEANUP(histogram_deinit) struct histogram all = { 0 };
 
-		for (size_t row = 0; row < kinds->row_count; row++) {
-			struct record kind = record_at(kinds, row);
-
-			if (record_knows(kind, "durations") &&
-			    text_in_words(record_text(kind, "kind"), categories[i].kinds))
-				histogram_merge(&all, record_cell(kind, "durations").histogram);
-		}
+		TABLE_FOR_EACH(latency_row, kind, kinds)
+			if (is_known(kind->durations) &&
+			    text_in_words(kind->kind.text, categories[i].kinds))
+				histogram_merge(&all, kind->durations.histogram);
 		put_row(output, "string", categories[i].heading, statistics_of(&all));
 	}
 	lttng_send(output, &calls_class, NULL, &output->rows);
@@ -270,15 +265,14 @@ static void put_disk_statistics(struct lttng_output *output, const struct table 
 {
 	size_t shown = 0;
 
-	for (size_t row = 0; row < disks->row_count; row++) {
-		struct record disk = record_at(disks, row);
-		struct statistics times = record_statistics(disk, "service_times");
+	TABLE_FOR_EACH(disk_row, disk, disks) {
+		struct statistics times = statistics_of(disk->service_times.histogram);
 
 		if (!times.count)
 			continue;
 		if (!shown++)
 			put_heading(output, "Disk", "Name");
-		put_row(output, "disk", io_disk_word(record_text(disk, "device")).text, times);
+		put_row(output, "disk", io_disk_word(disk->device.text).text, times);
 	}
 	lttng_send(output, &disks_class, NULL, &output->rows);
 }

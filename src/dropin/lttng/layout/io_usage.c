@@ -1,6 +1,9 @@
 /* lttng-iousagetop */
 #include <inttypes.h>
 
+#include "analysis/io/disks.h"
+#include "analysis/io/files.h"
+#include "analysis/io/network.h"
 #include "base/text.h"
 #include "dropin/lttng/layout/charts.h"
 #include "dropin/lttng/layout/io.h"
@@ -43,8 +46,12 @@ const struct lami_class io_interfaces_class = { "per-netif-top", "Per-network in
 /* clang-format on */
 
 struct direction {
-	const char *column, *title, *subtitle;
+	const char *title, *subtitle;
+	bool is_write;
 };
+
+#define BYTES_MOVED(row, direction) \
+	((direction)->is_write ? (row)->written_bytes : (row)->read_bytes).integer
 
 enum medium {
 	ON_DISK,
@@ -57,7 +64,7 @@ enum medium {
 struct entry {
 	struct key key;
 	size_t place; /* settles ties */
-	struct record first;
+	const void *first;
 	uint64_t amount, parts[MEDIUM_COUNT];
 };
 
@@ -87,11 +94,11 @@ struct word io_disk_word(const char *device)
 	return format_word("%s", device);
 }
 
-static struct entry *count(ranking *entries, struct key key, struct record row, uint64_t amount)
+static struct entry *count(ranking *entries, struct key key, const void *row, uint64_t amount)
 {
 	struct entry *entry = KEYED_AT(entries, key.major, key.minor);
 
-	if (!entry->first.cells) {
+	if (!entry->first) {
 		entry->first = row;
 		entry->place = entries->count;
 	}
@@ -126,29 +133,30 @@ static struct buffer *add_size_bar(struct bar_chart *chart, uint64_t bytes)
 }
 
 /* A thread stands for its process when that is unknown. */
-static int64_t process_id(struct record row)
+static int64_t process_id(const struct task_row *row)
 {
-	return record_id(row, record_knows(row, "pid") ? "pid" : "tid");
+	return id_of(is_known(row->pid) ? row->pid : row->tid);
 }
 
-static struct word pid_word(struct record row)
+static struct word pid_word(const struct task_row *row)
 {
-	if (record_knows(row, "pid") || !record_knows(row, "tid"))
-		return record_word(row, "pid");
-	return format_word("unknown (tid=%s)", record_word(row, "tid").text);
+	if (is_known(row->pid) || !is_known(row->tid))
+		return cell_word(row->pid);
+	return format_word("unknown (tid=%s)", cell_word(row->tid).text);
 }
 
 static void begin_process_row(struct lami_rows *rows, const struct entry *entry)
 {
+	const struct task_row *task = entry->first;
+
 	lami_begin_row(rows);
-	lami_process(rows, record_text(entry->first, "comm"), record_id(entry->first, "pid"),
-		     process_id(entry->first));
+	lami_process(rows, task->comm.text, id_of(task->pid), process_id(task));
 	lami_integer(rows, "size", entry->amount);
 }
 
-static enum medium medium_of(struct record file)
+static enum medium medium_of(const struct io_file_row *file)
 {
-	const char *type = record_text(file, "type") ?: "";
+	const char *type = file->type.text ?: "";
 
 	return text_equal(type, "file")	    ? ON_DISK
 	       : text_equal(type, "socket") ? ON_NETWORK
@@ -161,15 +169,16 @@ static void put_processes(struct lttng_output *output, const struct table *files
 	struct bar_chart chart = { 0 };
 	ranking processes = { 0 };
 
-	for (size_t row = 0; row < files->row_count; row++) {
-		struct record file = record_at(files, row);
-		uint64_t bytes = record_count(file, direction->column);
+	TABLE_FOR_EACH(io_file_row, file, files) {
+		uint64_t bytes = BYTES_MOVED(file, direction);
 
-		count(&processes, (struct key){ record_count(file, "task") }, file, bytes)
+		count(&processes, (struct key){ file->task.integer }, file, bytes)
 			->parts[medium_of(file)] += bytes;
 	}
 	rank(output, &processes);
 	VEC_FOR_EACH(process, &processes) {
+		const struct task_row *task = process->first;
+
 		if (output->options->is_mi) {
 			begin_process_row(&output->rows, process);
 			for (int medium = 0; medium < MEDIUM_COUNT; medium++)
@@ -177,9 +186,7 @@ static void put_processes(struct lttng_output *output, const struct table *files
 			continue;
 		}
 		add_layout(add_size_bar(&chart, process->amount), "{<25} {>10} {>10} {>10}",
-			   format_word("%s (%s)", record_text(process->first, "comm") ?: "",
-				       pid_word(process->first).text)
-				   .text,
+			   format_word("%s (%s)", task->comm.text ?: "", pid_word(task).text).text,
 			   size_word(process->parts[ON_DISK]).text,
 			   size_word(process->parts[ON_NETWORK]).text,
 			   size_word(process->parts[ON_OTHER]).text);
@@ -198,17 +205,18 @@ static bool is_generic(const char *name)
 		text_after(name, "anon_inode") || text_after(name, "unknown"));
 }
 
-static struct key key_of_file(struct record file, struct intern_pool *names, struct buffer *scratch)
+static struct key key_of_file(const struct io_file_row *file, struct intern_pool *names,
+			      struct buffer *scratch)
 {
-	const char *path = record_text(file, "path"), *name = io_file_name(path);
+	const char *path = file->path.text, *name = io_file_name(path);
 	bool is_relative = path && text_after(path, "[cwd]/");
 
 	scratch->size = 0;
 	buffer_add_text(scratch, name);
 	if (is_generic(name) && !is_relative)
-		buffer_format(scratch, " (%s)", record_text(file, "comm") ?: "");
+		buffer_format(scratch, " (%s)", file->comm.text ?: "");
 	return (struct key){ intern_text(names, buffer_text(scratch)),
-			     is_relative ? record_count(file, "task") + 1 : 0 };
+			     is_relative ? file->task.integer + 1 : 0 };
 }
 
 /* "fd 3 in cat (100) ", for each process. */
@@ -220,16 +228,17 @@ static void list_owners(const struct table *files, const struct key *keys, const
 	for (size_t i = 0; i < shown->count; i++)
 		map_set(&places, shown->items[i].key.major, shown->items[i].key.minor, (uint32_t)i);
 	for (size_t row = 0; row < files->row_count; row++) {
-		struct record file = record_at(files, row);
+		const struct io_file_row *file = TABLE_ROW(files, io_file_row, row);
 		uint32_t place = map_get(&places, keys[row].major, keys[row].minor);
-		uint64_t task = record_count(file, "task");
+		uint64_t task = file->task.integer;
 
-		if (place == MAP_MISSING || !record_knows(file, "fd") ||
+		if (place == MAP_MISSING || !is_known(file->fd) ||
 		    map_get(&listed, place, task) != MAP_MISSING)
 			continue;
 		map_set(&listed, place, task, 0);
-		buffer_format(&owners[place], "fd %" PRId64 " in %s (%s) ", record_id(file, "fd"),
-			      record_text(file, "comm") ?: "", id_word(process_id(file)).text);
+		buffer_format(&owners[place], "fd %" PRId64 " in %s (%s) ", id_of(file->fd),
+			      file->comm.text ?: "",
+			      id_word(process_id((const struct task_row *)file)).text);
 	}
 }
 
@@ -243,8 +252,8 @@ static void put_files(struct lttng_output *output, const struct table *files,
 	ranking ranked = { 0 };
 
 	for (size_t row = 0; row < files->row_count; row++) {
-		struct record file = record_at(files, row);
-		uint64_t bytes = record_count(file, direction->column);
+		const struct io_file_row *file = TABLE_ROW(files, io_file_row, row);
+		uint64_t bytes = BYTES_MOVED(file, direction);
 
 		if (bytes || output->options->is_mi)
 			keys[row] = key_of_file(file, &names, &scratch);
@@ -280,22 +289,21 @@ static void put_submitters(struct lttng_output *output, const struct table *subm
 	struct bar_chart chart = { 0 };
 	ranking processes = { 0 };
 
-	for (size_t row = 0; row < submitters->row_count; row++) {
-		struct record share = record_at(submitters, row);
-		uint64_t bytes = record_count(share, direction->column);
+	TABLE_FOR_EACH(disk_thread_row, share, submitters) {
+		uint64_t bytes = BYTES_MOVED(share, direction);
 
 		if (bytes)
-			count(&processes, (struct key){ record_count(share, "task") }, share,
-			      bytes);
+			count(&processes, (struct key){ share->task.integer }, share, bytes);
 	}
 	rank(output, &processes);
 	VEC_FOR_EACH(process, &processes) {
+		const struct task_row *task = process->first;
+
 		if (output->options->is_mi)
 			begin_process_row(&output->rows, process);
 		else
 			add_layout(add_size_bar(&chart, process->amount), "{} (pid={})",
-				   record_text(process->first, "comm") ?: "unknown",
-				   pid_word(process->first).text);
+				   task->comm.text ?: "unknown", pid_word(task).text);
 	}
 	finish(output, &chart, format_word("Block I/O %s", direction->title).text, "Process",
 	       &io_block_class, direction->subtitle);
@@ -307,19 +315,17 @@ static void put_disk_counts(struct lttng_output *output, const struct table *dis
 	struct bar_chart chart = { 0 };
 	ranking ranked = { 0 };
 
-	for (size_t row = 0; row < disks->row_count; row++) {
-		struct record disk = record_at(disks, row);
-		uint64_t bytes =
-			record_count(disk, "bytes") + record_count(disk, "discarded_bytes");
-		uint64_t amount =
-			in_sectors ? bytes / SECTOR_BYTES : record_count(disk, "requests");
+	TABLE_FOR_EACH(disk_row, disk, disks) {
+		uint64_t bytes = disk->bytes.integer + disk->discarded_bytes.integer;
+		uint64_t amount = in_sectors ? bytes / SECTOR_BYTES : disk->requests.integer;
 
 		if (amount)
-			count(&ranked, (struct key){ row }, disk, amount);
+			count(&ranked, (struct key){ ranked.count }, disk, amount);
 	}
 	rank(output, &ranked);
 	VEC_FOR_EACH(disk, &ranked) {
-		struct word name = io_disk_word(record_text(disk->first, "device"));
+		struct word name =
+			io_disk_word(((const struct disk_row *)disk->first)->device.text);
 		struct word shown = format_word("%" PRIu64 " %s", disk->amount,
 						in_sectors ? "sectors" : "requests");
 
@@ -342,14 +348,15 @@ static void put_disk_latencies(struct lttng_output *output, const struct table *
 	size_t left = lttng_limit(output, disks->row_count);
 	struct bar_chart chart = { 0 };
 
-	for (size_t row = 0; row < disks->row_count && left; row++) {
-		struct statistics times = record_statistics(record_at(disks, row), "service_times");
-		struct word name = io_disk_word(record_text(record_at(disks, row), "device"));
+	TABLE_FOR_EACH(disk_row, disk, disks) {
+		struct statistics times = statistics_of(disk->service_times.histogram);
+		struct word name = io_disk_word(disk->device.text);
 		double mean_ms = times.mean / (double)NS_PER_MS;
 
 		if (!times.count)
 			continue;
-		left--;
+		if (!left--)
+			break;
 		if (!output->options->is_mi) {
 			add_layout(bar_chart_add(&chart, mean_ms, format_word("%.2f ms", mean_ms)),
 				   "{}", name.text);
@@ -365,22 +372,20 @@ static void put_disk_latencies(struct lttng_output *output, const struct table *
 static void put_interfaces(struct lttng_output *output, const struct table *interfaces,
 			   bool is_sent)
 {
-	const char *column = is_sent ? "sent_bytes" : "received_bytes";
 	struct bar_chart chart = { 0 };
 	ranking ranked = { 0 };
 
-	for (size_t row = 0; row < interfaces->row_count; row++) {
-		struct record interface = record_at(interfaces, row);
+	TABLE_FOR_EACH(interface_row, interface, interfaces) {
+		struct cell bytes = is_sent ? interface->sent_bytes : interface->received_bytes;
 
 		/* lttng-analyses' own expected output counts a contended transmit as sent. */
-		if (record_knows(interface, column))
-			count(&ranked, (struct key){ row }, interface,
-			      record_count(interface, column) +
-				      (is_sent ? record_count(interface, "contended_bytes") : 0));
+		if (is_known(bytes))
+			count(&ranked, (struct key){ ranked.count }, interface,
+			      bytes.integer + (is_sent ? interface->contended_bytes.integer : 0));
 	}
 	rank(output, &ranked);
 	VEC_FOR_EACH(interface, &ranked) {
-		const char *name = record_text(interface->first, "name");
+		const char *name = ((const struct interface_row *)interface->first)->name.text;
 
 		if (!output->options->is_mi) {
 			add_layout(add_size_bar(&chart, interface->amount), "{}", name);
@@ -397,11 +402,11 @@ static void put_interfaces(struct lttng_output *output, const struct table *inte
 
 void io_usage_report(struct lttng_output *output, struct report *report)
 {
-	static const struct direction directions[] = { { "read_bytes", "Read", "read" },
-						       { "written_bytes", "Write", "written" } };
+	static const struct direction directions[] = { { "Read", "read" },
+						       { "Write", "written", true } };
 	const struct table *disks = report_table(report, "disks");
 
-	table_sort(report_table(report, "io_files"), "+task");
+	table_sort(report_table(report, "io_files"), COLUMN(task));
 	for (size_t i = 0; i < ARRAY_SIZE(directions); i++)
 		put_processes(output, report_table(report, "io_files"), &directions[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(directions); i++)

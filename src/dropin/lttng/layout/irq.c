@@ -1,6 +1,7 @@
 /* lttng-irqlog, lttng-irqstats and lttng-irqfreq */
 #include <inttypes.h>
 
+#include "analysis/sched/irq.h"
 #include "base/text.h"
 #include "dropin/lttng/layout/charts.h"
 #include "dropin/lttng/layout/rows.h"
@@ -12,7 +13,7 @@
 #define RAISES_WIDTH 60
 
 /* clang-format off */
-#define DURATION_COLUMNS \
+#define HANDLER_COLUMNS \
 	{ "Interrupt", "irq" }, \
 	{ "Interrupt count", "number", "interrupts" }, \
 	{ "Minimum duration", "duration" }, \
@@ -27,10 +28,10 @@ static const struct lami_class log_class = { "log", "Interrupt log", LAMI_COLUMN
 	{ "Interrupt", "irq" }) };
 
 static const struct lami_class hard_class = { "hard-stats", "Hardware interrupt statistics", LAMI_COLUMNS(
-	DURATION_COLUMNS) };
+	HANDLER_COLUMNS) };
 
 static const struct lami_class soft_class = { "soft-stats", "Software interrupt statistics", LAMI_COLUMNS(
-	DURATION_COLUMNS,
+	HANDLER_COLUMNS,
 	{ "Interrupt raise count", "number", "interrupt raises" },
 	{ "Minimum raise latency", "duration" },
 	{ "Average raise latency", "duration" },
@@ -72,11 +73,10 @@ static void add_tables(const struct lttng_options *options, struct plan *plan)
 		plan_add_table(plan, "irq_log");
 }
 
-static struct irq identify(struct irq_window *window, struct record record)
+static struct irq identify(struct irq_window *window, const char *kind, uint64_t number,
+			   const char *name)
 {
-	const char *kind = record_text(record, "kind"), *name = record_text(record, "name");
-	struct irq irq = { .is_hard = !text_equal(kind, "soft"),
-			   .number = record_count(record, "number") };
+	struct irq irq = { .is_hard = !text_equal(kind, "soft"), .number = number };
 
 	window->scratch.size = 0;
 	buffer_add_text(&window->scratch, name ?: "unknown");
@@ -99,12 +99,13 @@ static bool is_wanted(const struct lttng_options *options, const struct irq *irq
 	return !options->irqs.count && !options->softirqs.count;
 }
 
-static void put_log_row(struct irq_window *window, const struct irq *irq, struct record row)
+static void put_log_row(struct irq_window *window, const struct irq *irq,
+			const struct irq_log_row *row)
 {
 	struct calendar *calendar = &window->output->calendar;
 	struct lami_rows *rows = &window->log;
-	uint64_t begin_ns = record_count(row, "begin_ns"), ns = record_count(row, "duration_ns");
-	uint64_t raised_ns = record_count(row, "raised_ns");
+	uint64_t begin_ns = row->begin_ns.integer, ns = row->duration_ns.integer;
+	uint64_t raised_ns = row->raised_ns.integer;
 
 	if (!window->output->options->is_mi) {
 		window->scratch.size = 0;
@@ -115,7 +116,7 @@ static void put_log_row(struct irq_window *window, const struct irq *irq, struct
 		add_layout(&rows->text.held.pending, "[{}, {}]" LOG_LAYOUT,
 			   time_word(calendar, begin_ns).text,
 			   time_word(calendar, begin_ns + ns).text,
-			   microseconds_word((double)ns).text, record_word(row, "cpu").text,
+			   microseconds_word((double)ns).text, cell_word(row->cpu).text,
 			   irq->is_hard ? "IRQ" : "SoftIRQ", count_word(irq->number).text,
 			   buffer_text(&window->scratch));
 		backlog_spill_if_large(&rows->text);
@@ -130,19 +131,19 @@ static void put_log_row(struct irq_window *window, const struct irq *irq, struct
 		lami_integer(rows, "timestamp", calendar_ns(calendar, raised_ns));
 	else
 		lami_unknown(rows);
-	lami_cpu(rows, record_id(row, "cpu"));
+	lami_cpu(rows, id_of(row->cpu));
 	lami_irq(rows, irq->is_hard, irq->number, irq->name);
 }
 
-static void log_row(void *state, const struct table_spec *log, const struct cell *cells)
+static void log_row(void *state, const struct table_spec *log, const void *cells)
 {
 	struct irq_window *window = state;
-	struct record row = record_of_log(log, cells);
+	const struct irq_log_row *row = cells;
 
-	if (text_equal(record_text(row, "kind"), "raise"))
+	if (text_equal(row->kind.text, "raise"))
 		return;
 
-	struct irq irq = identify(window, row);
+	struct irq irq = identify(window, row->kind.text, row->number.integer, row->name.text);
 	if (!is_wanted(window->output->options, &irq))
 		return;
 	if (lttng_shows(window->output, MODE_LOG))
@@ -153,7 +154,7 @@ static void log_row(void *state, const struct table_spec *log, const struct cell
 	struct series *series = KEYED_AT(&window->series, irq.key.major, irq.key.minor);
 	if (!series->label)
 		series->label = memory_format("%s (%" PRIu64 ")", irq.name, irq.number);
-	series_add(series, record_count(row, "duration_ns"));
+	series_add(series, row->duration_ns.integer);
 }
 
 typedef VEC(struct irq) irq_list;
@@ -171,13 +172,14 @@ static void list_irqs(struct irq_window *window, const struct report *report, ir
 	const struct table *irqs = report_table(report, "irqs");
 	const struct table *raises = report_table(report, "softirq_raises");
 
-	for (size_t row = 0; row < irqs->row_count; row++) {
-		struct irq irq = identify(window, record_at(irqs, row));
+	TABLE_FOR_EACH(irq_row, row, irqs) {
+		struct irq irq =
+			identify(window, row->kind.text, row->number.integer, row->name.text);
 
-		irq.times = record_statistics(record_at(irqs, row), "durations");
-		for (size_t at = 0; !irq.is_hard && at < raises->row_count; at++)
-			if (record_count(record_at(raises, at), "number") == irq.number)
-				irq.raises = record_statistics(record_at(raises, at), "waits");
+		irq.times = statistics_of(row->durations.histogram);
+		TABLE_FOR_EACH(softirq_raise_row, raised, raises)
+			if (!irq.is_hard && raised->number.integer == irq.number)
+				irq.raises = statistics_of(raised->waits.histogram);
 		if (is_wanted(window->output->options, &irq))
 			VEC_PUSH(ret, irq);
 	}

@@ -1,4 +1,5 @@
 /* lttng-memtop */
+#include "analysis/memory/pages.h"
 #include "dropin/lttng/layout/charts.h"
 #include "dropin/lttng/layout/rows.h"
 
@@ -29,57 +30,57 @@ static void add_tables(const struct lttng_options *options, struct plan *plan)
 	plan_add_table(plan, "page_totals");
 }
 
-static void put_ranking(struct lttng_output *output, struct table *threads, const char *column,
-			const struct lami_class *class, const char *title)
+static void put_ranking(struct lttng_output *output, struct table *threads, bool of_frees)
 {
 	size_t left = lttng_limit(output, threads->row_count);
 	struct bar_chart chart = { 0 };
 
-	table_sort(threads, format_word("%s,+task", column).text);
-	for (size_t row = 0; row < threads->row_count && left; row++) {
-		struct record thread = record_at(threads, row);
-		const char *comm = record_text(thread, "comm");
+	table_sort(threads, of_frees ? COLUMNS(freed_pages, task) : COLUMNS(allocated_pages, task));
+	TABLE_FOR_EACH(page_thread_row, thread, threads) {
+		struct cell pages = of_frees ? thread->freed_pages : thread->allocated_pages;
+		const char *comm = thread->comm.text;
 
 		/* It only holds pages from before the window. */
-		if (!record_count(thread, "allocated_pages") &&
-		    !record_count(thread, "freed_pages"))
+		if (!thread->allocated_pages.integer && !thread->freed_pages.integer)
 			continue;
-		left--;
+		if (!left--)
+			break;
 		if (output->options->is_mi) {
 			lami_begin_row(&output->rows);
-			lami_process(&output->rows, comm, -1, record_id(thread, "tid"));
-			lami_record_number(&output->rows, thread, column);
+			lami_process(&output->rows, comm, -1, id_of(thread->tid));
+			lami_count(&output->rows, pages);
 		} else {
-			add_layout(bar_chart_add(&chart, (double)record_count(thread, column),
-						 format_word("%s pages",
-							     record_word(thread, column).text)),
-				   "{}", task_word(comm, record_id(thread, "tid")).text);
+			add_layout(bar_chart_add(&chart, (double)pages.integer,
+						 format_word("%s pages", cell_word(pages).text)),
+				   "{}", task_word(comm, id_of(thread->tid)).text);
 		}
 	}
-	bar_chart_print(&chart, &output->text.pending, title, "Process");
-	lttng_send(output, class, NULL, &output->rows);
+	bar_chart_print(&chart, &output->text.pending,
+			of_frees ? "Per-TID Memory Deallocations" : "Per-TID Memory Allocations",
+			"Process");
+	lttng_send(output, of_frees ? &freed_class : &allocated_class, NULL, &output->rows);
 }
 
-static void add_totals(struct lami_rows *rows, struct record totals)
+static void add_totals(struct lami_rows *rows, const struct page_totals_row *totals)
 {
-	lami_record_number(rows, totals, "allocated_pages");
-	lami_record_number(rows, totals, "freed_pages");
+	lami_count(rows, totals->allocated_pages);
+	lami_count(rows, totals->freed_pages);
 }
 
 static void report(void *state, struct report *report)
 {
 	struct lttng_output *output = *(struct lttng_output **)state;
 	struct table *threads = report_table(report, "page_threads");
-	struct record totals = record_at(report_table(report, "page_totals"), 0);
+	const struct page_totals_row *totals =
+		TABLE_ROW(report_table(report, "page_totals"), page_totals_row, 0);
 
-	put_ranking(output, threads, "allocated_pages", &allocated_class,
-		    "Per-TID Memory Allocations");
-	put_ranking(output, threads, "freed_pages", &freed_class, "Per-TID Memory Deallocations");
+	put_ranking(output, threads, false);
+	put_ranking(output, threads, true);
 	if (!output->options->is_mi) {
 		add_layout(&output->text.pending,
 			   "\nTotal memory usage:\n- {} pages allocated\n- {} pages freed\n",
-			   record_word(totals, "allocated_pages").text,
-			   record_word(totals, "freed_pages").text);
+			   cell_word(totals->allocated_pages).text,
+			   cell_word(totals->freed_pages).text);
 		return;
 	}
 	lami_begin_row(&output->rows);

@@ -1,4 +1,6 @@
 #include "dropin/lttng/layout/rows.h"
+#include "analysis/engine/latency.h"
+#include "analysis/sched/cpu.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -14,42 +16,7 @@ struct table *report_table(const struct report *report, const char *name)
 	return table;
 }
 
-struct cell record_cell(struct record record, const char *column)
-{
-	for (size_t at = 0; at < record.column_count; at++)
-		if (*record.columns[at].name == *column &&
-		    text_equal(record.columns[at].name, column))
-			return record.cells[at];
-	abort();
-}
-
-bool record_knows(struct record record, const char *column)
-{
-	return record_cell(record, column).type != CELL_UNKNOWN;
-}
-
-uint64_t record_count(struct record record, const char *column)
-{
-	struct cell cell = record_cell(record, column);
-
-	return cell.type == CELL_UNKNOWN ? 0 : cell.integer;
-}
-
-int64_t record_id(struct record record, const char *column)
-{
-	struct cell cell = record_cell(record, column);
-
-	return cell.type == CELL_UNKNOWN ? -1 : (int64_t)cell.integer;
-}
-
-const char *record_text(struct record record, const char *column)
-{
-	struct cell cell = record_cell(record, column);
-
-	return cell.type == CELL_TEXT ? cell.text : NULL;
-}
-
-const char *record_syscall(const struct lttng_output *output, struct record record)
+const char *lttng_syscall_name(const struct lttng_output *output, const char *name)
 {
 	/* LTTng goes by the kernel's functions. A 32-bit kernel has the plain names too. */
 	static const char *const names[][2] = {
@@ -57,7 +24,6 @@ const char *record_syscall(const struct lttng_output *output, struct record reco
 		{ "uname", "newuname" }, { "umount2", "umount" }, { "sendfile", "sendfile64" },
 	};
 	const struct trace_info *info = output->info;
-	const char *name = record_text(record, "syscall");
 
 	if (!name || !info->dialect.lttng_version || info->machine.arch == ARCH_I386 ||
 	    info->machine.arch == ARCH_ARM)
@@ -68,16 +34,15 @@ const char *record_syscall(const struct lttng_output *output, struct record reco
 	return name;
 }
 
-struct word record_word(struct record record, const char *column)
+struct word cell_word(struct cell cell)
 {
-	return record_knows(record, column) ? count_word(record_count(record, column))
-					    : id_word(-1);
+	return is_known(cell) ? count_word(cell.integer) : id_word(-1);
 }
 
-void lami_record_number(struct lami_rows *rows, struct record record, const char *column)
+void lami_count(struct lami_rows *rows, struct cell cell)
 {
-	if (record_knows(record, column))
-		lami_integer(rows, "number", record_count(record, column));
+	if (is_known(cell))
+		lami_integer(rows, "number", cell.integer);
 	else
 		lami_unknown(rows);
 }
@@ -91,13 +56,6 @@ struct statistics statistics_of(const struct histogram *durations)
 				    durations->count > 1 ? histogram_stdev(durations) : NAN };
 }
 
-struct statistics record_statistics(struct record record, const char *histogram_column)
-{
-	struct cell cell = record_cell(record, histogram_column);
-
-	return statistics_of(cell.type == CELL_HISTOGRAM ? cell.histogram : NULL);
-}
-
 void lami_statistics(struct lami_rows *rows, struct statistics statistics)
 {
 	lami_integer(rows, "number", statistics.count);
@@ -107,45 +65,40 @@ void lami_statistics(struct lami_rows *rows, struct statistics statistics)
 	lami_real(rows, "duration", statistics.stdev);
 }
 
-void priorities_sort(struct table *priorities)
-{
-	table_sort(priorities, "+task,+prio");
-}
-
-const char *priorities_text(const struct table *priorities, uint64_t task, struct buffer *text)
+void *first_row_of_task(const struct table *table, uint64_t task)
 {
 	size_t first = 0;
 
-	for (size_t end = priorities->row_count; first < end;) {
+	for (size_t end = table->row_count; first < end;) {
 		size_t middle = first + (end - first) / 2;
 
-		if (table_row(priorities, middle)[TASK_AT].integer < task)
+		if (TABLE_ROW(table, task_row, middle)->task.integer < task)
 			first = middle + 1;
 		else
 			end = middle;
 	}
+	return first < table->row_count ? table_row(table, first) : NULL;
+}
+
+const char *priorities_text(const struct table *priorities, uint64_t task, struct buffer *text)
+{
 	text->size = 0;
 	buffer_add_char(text, '[');
-	for (size_t row = first;
-	     row < priorities->row_count && table_row(priorities, row)[TASK_AT].integer == task;
-	     row++) {
-		struct record adoption = record_at(priorities, row);
-
-		buffer_format(text, "%s%" PRId64, row == first ? "" : ", ",
-			      LTTNG_PRIORITY(record_id(adoption, "prio")));
-		if (record_count(adoption, "times") > 1)
-			buffer_format(text, " (%" PRIu64 " times)",
-				      record_count(adoption, "times"));
+	FOR_EACH_ROW_OF_TASK(cpu_priority_row, held, priorities, task) {
+		buffer_format(text, "%s%" PRId64, text->size > 1 ? ", " : "",
+			      LTTNG_PRIORITY(id_of(held->prio)));
+		if (held->times.integer > 1)
+			buffer_format(text, " (%" PRIu64 " times)", held->times.integer);
 	}
 	buffer_add_char(text, ']');
 	return buffer_text(text);
 }
 
-size_t longest_finish(struct longest *longest, size_t limit)
+void longest_finish(struct longest *longest, size_t limit)
 {
 	if (!longest->table)
-		return 0;
-	table_sort(longest->table, "-duration_ns");
+		return;
+	table_sort(longest->table, COLUMN(duration_ns));
 	if (limit && longest->table->row_count > limit) {
 		/* A copy, which frees the texts of the others. */
 		CLEANUP(table_freep) struct table *all = longest->table;
@@ -153,19 +106,18 @@ size_t longest_finish(struct longest *longest, size_t limit)
 		longest->table = table_new(all->spec);
 		for (size_t row = 0; row < limit; row++)
 			table_add_row(longest->table, table_row(all, row), all->columns.count);
-		longest->from_ns = record_count(record_at(all, limit - 1), "duration_ns");
+		longest->from_ns = TABLE_ROW(all, timed_row, limit - 1)->duration_ns.integer;
 	}
-	return longest->table->row_count;
 }
 
-void longest_offer(struct longest *longest, const struct table_spec *log, const struct cell *cells,
+void longest_offer(struct longest *longest, const struct table_spec *log, const void *row,
 		   size_t limit)
 {
-	if (record_count(record_of_log(log, cells), "duration_ns") < longest->from_ns)
+	if (((const struct timed_row *)row)->duration_ns.integer < longest->from_ns)
 		return;
 	if (!longest->table)
 		longest->table = table_new(log);
-	table_add_row(longest->table, cells, log->column_count);
+	table_add_row(longest->table, row, log->column_count);
 	if (limit && longest->table->row_count / 2 > limit)
 		longest_finish(longest, limit);
 }

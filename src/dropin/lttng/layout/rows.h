@@ -1,4 +1,4 @@
-/* Reads kblame's tables by the names of their columns, which must exist. */
+/* What several families take from kblame's rows. An unknown cell holds 0, or NULL. */
 #pragma once
 
 #include "dropin/lttng/layout/family.h"
@@ -6,37 +6,30 @@
 /* LTTng shows the kernel's priorities less 100. */
 #define LTTNG_PRIORITY(prio) ((prio)-100)
 
-struct record {
-	const struct column *columns;
-	size_t column_count;
-	const struct cell *cells;
-};
-
-static inline struct record record_at(const struct table *table, size_t row)
-{
-	return (struct record){ table->columns.items, table->columns.count, table_row(table, row) };
-}
-
-static inline struct record record_of_log(const struct table_spec *log, const struct cell *cells)
-{
-	return (struct record){ log->columns, log->column_count, cells };
-}
-
 struct table *report_table(const struct report *report, const char *name);
 
-struct cell record_cell(struct record record, const char *column);
-bool record_knows(struct record record, const char *column);
-/* What is unknown gives 0, -1 and NULL. */
-uint64_t record_count(struct record record, const char *column);
-int64_t record_id(struct record record, const char *column);
-const char *record_text(struct record record, const char *column);
+static inline bool is_known(struct cell cell)
+{
+	return cell.type != CELL_UNKNOWN;
+}
 
-/* The column `syscall`, under LTTng's name for it if that is the tracer. */
-const char *record_syscall(const struct lttng_output *output, struct record record);
+static inline int64_t id_of(struct cell cell)
+{
+	return is_known(cell) ? (int64_t)cell.integer : -1;
+}
 
 /* An unknown cell is "N/A" in text. */
-struct word record_word(struct record record, const char *column);
-void lami_record_number(struct lami_rows *rows, struct record record, const char *column);
+struct word cell_word(struct cell cell);
+void lami_count(struct lami_rows *rows, struct cell cell);
+
+/* LTTng's name for it, if that is the tracer. */
+const char *lttng_syscall_name(const struct lttng_output *output, const char *name);
+
+/* The first row of a task, in a table that is sorted by task. NULL if there is none. */
+void *first_row_of_task(const struct table *table, uint64_t task);
+#define FOR_EACH_ROW_OF_TASK(type, row, table, of)                                              \
+	for (struct type *row = first_row_of_task(table, of); row && row->task.integer == (of); \
+	     row = table_next_row(table, row))
 
 /* Of durations in ns. Without any they are 0, and stdev is NaN below two. */
 struct statistics {
@@ -45,7 +38,6 @@ struct statistics {
 };
 
 struct statistics statistics_of(const struct histogram *durations);
-struct statistics record_statistics(struct record record, const char *histogram_column);
 
 /* Five arguments of add_layout(): count, minimum, mean, maximum and deviation. */
 #define STATISTICS_WORDS(of)                                                                 \
@@ -56,17 +48,16 @@ struct statistics record_statistics(struct record record, const char *histogram_
 /* The same five, as cells. */
 void lami_statistics(struct lami_rows *rows, struct statistics statistics);
 
-/* "[-2, 20 (3 times)]". The table is cpu_priorities, after priorities_sort(). */
-void priorities_sort(struct table *priorities);
+/* "[-2, 20 (3 times)]". The table is cpu_priorities, sorted by task and prio. */
 const char *priorities_text(const struct table *priorities, uint64_t task, struct buffer *text);
 
-/* The longest rows of a log, by its duration_ns; of equal ones, the first. Zeroed, it is empty. */
+/* The longest rows of a log, as timed_rows; of equal ones, the first. Zeroed, it is empty. */
 struct longest {
 	struct table *table;
 	uint64_t from_ns;
 };
 
-void longest_offer(struct longest *longest, const struct table_spec *log, const struct cell *cells,
+void longest_offer(struct longest *longest, const struct table_spec *log, const void *row,
 		   size_t limit);
-/* Sorts the table, which is NULL if nothing was offered, and gives its number of rows. */
-size_t longest_finish(struct longest *longest, size_t limit);
+/* Sorts the table, which is NULL if nothing was offered. */
+void longest_finish(struct longest *longest, size_t limit);

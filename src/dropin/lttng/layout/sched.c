@@ -1,6 +1,8 @@
 /* lttng-schedlog, lttng-schedtop, lttng-schedstats and lttng-schedfreq */
 #include <inttypes.h>
 
+#include "analysis/sched/cpu.h"
+#include "analysis/sched/sched.h"
 #include "base/text.h"
 #include "dropin/lttng/layout/charts.h"
 #include "dropin/lttng/layout/rows.h"
@@ -76,27 +78,27 @@ static void add_tables(const struct lttng_options *options, struct plan *plan)
 }
 
 /* An interrupt has a name but no tid. The idle task wakes nobody: an unrecorded interrupt did. */
-static bool has_waker(struct record wait)
+static bool has_waker(const struct sched_log_row *wait)
 {
-	return record_knows(wait, "waker") && record_id(wait, "waker_tid") != 0;
+	return is_known(wait->waker) && id_of(wait->waker_tid) != 0;
 }
 
-static void put_wait(struct lttng_output *output, struct lami_rows *rows, struct record wait)
+static void put_wait(struct lttng_output *output, struct lami_rows *rows,
+		     const struct sched_log_row *wait)
 {
 	struct calendar *calendar = &output->calendar;
-	uint64_t begin_ns = record_count(wait, "begin_ns"), ns = record_count(wait, "duration_ns");
-	int64_t prio = LTTNG_PRIORITY(record_id(wait, "prio"));
+	uint64_t begin_ns = wait->begin_ns.integer, ns = wait->duration_ns.integer;
+	int64_t prio = LTTNG_PRIORITY(id_of(wait->prio));
 
 	if (!output->options->is_mi) {
-		struct word waker =
-			task_word(record_text(wait, "waker"), record_id(wait, "waker_tid"));
+		struct word waker = task_word(wait->waker.text, id_of(wait->waker_tid));
 
 		add_layout(&rows->text.held.pending, "[{}, {}]" WAIT_LAYOUT,
 			   time_word(calendar, begin_ns).text,
 			   time_word(calendar, begin_ns + ns).text,
 			   microseconds_word((double)ns).text, signed_word(prio).text,
-			   record_word(wait, "cpu").text,
-			   task_word(record_text(wait, "comm"), record_id(wait, "tid")).text,
+			   cell_word(wait->cpu).text,
+			   task_word(wait->comm.text, id_of(wait->tid)).text,
 			   has_waker(wait) ? waker.text : "Unknown (N/A)");
 		backlog_spill_if_large(&rows->text);
 		return;
@@ -106,12 +108,11 @@ static void put_wait(struct lttng_output *output, struct lami_rows *rows, struct
 	lami_integer(rows, "timestamp", calendar_ns(calendar, begin_ns + ns));
 	lami_integer(rows, "duration", ns);
 	lami_signed(rows, prio);
-	lami_cpu(rows, record_id(wait, "cpu"));
-	lami_process(rows, record_text(wait, "comm"), record_id(wait, "pid"),
-		     record_id(wait, "tid"));
+	lami_cpu(rows, id_of(wait->cpu));
+	lami_process(rows, wait->comm.text, id_of(wait->pid), id_of(wait->tid));
 	if (has_waker(wait))
-		lami_process(rows, record_text(wait, "waker"), record_id(wait, "waker_pid"),
-			     record_id(wait, "waker_tid"));
+		lami_process(rows, wait->waker.text, id_of(wait->waker_pid),
+			     id_of(wait->waker_tid));
 	else
 		lami_not_applicable(rows);
 }
@@ -125,14 +126,14 @@ static void add_to_series(series_set *set, const char *what, int64_t number, uin
 	series_add(series, ns);
 }
 
-static void log_row(void *state, const struct table_spec *log, const struct cell *cells)
+static void log_row(void *state, const struct table_spec *log, const void *cells)
 {
 	struct sched_window *window = state;
 	const struct lttng_options *options = window->output->options;
-	struct record wait = record_of_log(log, cells);
-	uint64_t ns = record_count(wait, "duration_ns");
+	const struct sched_log_row *wait = cells;
+	uint64_t ns = wait->duration_ns.integer;
 
-	if (!text_equal(record_text(wait, "kind"), "wakeup"))
+	if (!text_equal(wait->kind.text, "wakeup"))
 		return;
 	if (options->modes & MODE_LOG)
 		put_wait(window->output, &window->log, wait);
@@ -143,10 +144,9 @@ static void log_row(void *state, const struct table_spec *log, const struct cell
 	if (options->in_total)
 		add_to_series(&window->total, NULL, 0, ns);
 	if (is_per_tid(options))
-		add_to_series(&window->by_tid, "TID", record_id(wait, "tid"), ns);
+		add_to_series(&window->by_tid, "TID", id_of(wait->tid), ns);
 	if (options->per_prio)
-		add_to_series(&window->by_prio, "Priority", LTTNG_PRIORITY(record_id(wait, "prio")),
-			      ns);
+		add_to_series(&window->by_prio, "Priority", LTTNG_PRIORITY(id_of(wait->prio)), ns);
 }
 
 static void put_waits(struct lttng_output *output, const struct lami_class *class,
@@ -164,22 +164,24 @@ static void put_waits(struct lttng_output *output, const struct lami_class *clas
 static void put_log_and_top(struct sched_window *window)
 {
 	struct lttng_output *output = window->output;
-	size_t count = longest_finish(&window->top, output->options->limit);
 
+	longest_finish(&window->top, output->options->limit);
 	if (lttng_shows(output, MODE_LOG))
 		put_waits(output, &log_class, &window->log);
-	for (size_t row = 0; row < count; row++)
-		put_wait(output, &output->rows, record_at(window->top.table, row));
+	TABLE_FOR_EACH(sched_log_row, wait, window->top.table)
+		put_wait(output, &output->rows, wait);
 	if (lttng_shows(output, MODE_TOP))
 		put_waits(output, &top_class, &output->rows);
 }
 
 static void put_total(struct lttng_output *output, const struct table *classes)
 {
-	if (!classes->row_count || !record_knows(record_at(classes, 0), "durations"))
+	const struct latency_row *wakeups = table_next_row(classes, NULL);
+
+	if (!wakeups || !is_known(wakeups->durations))
 		return;
 
-	struct statistics waits = record_statistics(record_at(classes, 0), "durations");
+	struct statistics waits = statistics_of(wakeups->durations.histogram);
 	if (output->options->is_mi) {
 		lami_begin_row(&output->rows);
 		lami_statistics(&output->rows, waits);
@@ -192,40 +194,39 @@ static void put_total(struct lttng_output *output, const struct table *classes)
 
 static int compare_names(const void *left, const void *right)
 {
-	const struct record *a = left, *b = right;
+	const struct task_row *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return strcasecmp(record_text(*a, "comm") ?: "", record_text(*b, "comm") ?: "")
-		       ?: COMPARE(a->cells, b->cells);
+	return strcasecmp(a->comm.text ?: "", b->comm.text ?: "") ?: COMPARE(a, b);
 }
 
 static void put_threads(struct lttng_output *output, const struct table *table,
 			struct table *priorities)
 {
 	CLEANUP(buffer_deinit) struct buffer text = { 0 };
-	VEC(struct record) threads = { 0 };
+	VEC(void *) threads = { 0 };
 
-	for (size_t row = 0; row < table->row_count; row++)
-		if (record_count(record_at(table, row), "wakeups"))
-			VEC_PUSH(&threads, record_at(table, row));
+	TABLE_FOR_EACH(sched_thread_row, thread, table)
+		if (thread->wakeups.integer)
+			VEC_PUSH(&threads, thread);
 	VEC_SORT(&threads, compare_names);
-	priorities_sort(priorities);
+	table_sort(priorities, COLUMNS(task, prio));
 	if (threads.count && !output->options->is_mi)
 		add_layout(&output->text.pending, "\n{} (us)\n{<25}" STATISTICS_LAYOUT "   {}\n",
 			   threads_class.title, "Process", STATISTICS_HEADINGS, "Priorities");
-	VEC_FOR_EACH(thread, &threads) {
-		struct statistics waits = record_statistics(*thread, "wakeup_waits");
-		const char *comm = record_text(*thread, "comm");
-		const char *held =
-			priorities_text(priorities, record_count(*thread, "task"), &text);
+	VEC_FOR_EACH(each, &threads) {
+		const struct sched_thread_row *thread = *each;
+		struct statistics waits = statistics_of(thread->wakeup_waits.histogram);
+		const char *comm = thread->comm.text;
+		const char *held = priorities_text(priorities, thread->task.integer, &text);
 
 		if (output->options->is_mi) {
 			lami_begin_row(&output->rows);
-			lami_process(&output->rows, comm, -1, record_id(*thread, "tid"));
+			lami_process(&output->rows, comm, -1, id_of(thread->tid));
 			lami_statistics(&output->rows, waits);
 			lami_text(&output->rows, "string", held);
 		} else {
 			add_layout(&output->text.pending, "{<25}" STATISTICS_LAYOUT "   {}\n",
-				   task_word(comm, record_id(*thread, "tid")).text,
+				   task_word(comm, id_of(thread->tid)).text,
 				   STATISTICS_WORDS(waits), held);
 		}
 	}
@@ -237,10 +238,10 @@ static void put_priorities(struct lttng_output *output, struct table *table)
 {
 	size_t shown = 0;
 
-	table_sort(table, "+prio");
-	for (size_t row = 0; row < table->row_count; row++) {
-		struct statistics waits = record_statistics(record_at(table, row), "wakeup_waits");
-		int64_t prio = LTTNG_PRIORITY(record_id(record_at(table, row), "prio"));
+	table_sort(table, COLUMN(prio));
+	TABLE_FOR_EACH(sched_priority_row, row, table) {
+		struct statistics waits = statistics_of(row->wakeup_waits.histogram);
+		int64_t prio = LTTNG_PRIORITY(id_of(row->prio));
 
 		if (!waits.count)
 			continue;

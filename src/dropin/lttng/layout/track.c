@@ -53,7 +53,7 @@ static void track_if_named(struct thread_tracker *tracker, const char *name, int
 			map_set(&tracker->found, (uint64_t)tid, 0, 0);
 }
 
-static void learn_names(struct thread_tracker *tracker, struct record event,
+static void learn_names(struct thread_tracker *tracker, const struct event_row *event,
 			const struct value *fields)
 {
 	static const char *const pairs[][2] = {
@@ -64,15 +64,14 @@ static void learn_names(struct thread_tracker *tracker, struct record event,
 	};
 	const char *program = text_field(fields, "filename");
 
-	track_if_named(tracker, record_text(event, "comm"), record_id(event, "tid"));
+	track_if_named(tracker, event->comm.text, id_of(event->tid));
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
 		track_if_named(tracker, text_field(fields, pairs[i][0]),
 			       id_field(fields, pairs[i][1]));
-	if (program &&
-	    text_in_words(record_text(event, "name"), "sched_process_exec syscall_entry_execve"))
+	if (program && text_in_words(event->name.text, "sched_process_exec syscall_entry_execve"))
 		track_if_named(tracker, basename(program),
 			       find_field(fields, "tid") ? id_field(fields, "tid")
-							 : record_id(event, "tid"));
+							 : id_of(event->tid));
 }
 
 /* Returns the item after the value. */
@@ -108,14 +107,12 @@ static const struct value *add_value(struct buffer *into, const struct value *va
 	return value_next(value);
 }
 
-void thread_tracker_add(struct thread_tracker *tracker, const struct table_spec *events,
-			const struct cell *cells)
+void thread_tracker_add(struct thread_tracker *tracker, const struct event_row *event)
 {
-	struct record event = record_of_log(events, cells);
-	const struct value *fields = record_cell(event, "fields").value;
-	const char *name = record_text(event, "name");
+	const struct value *fields = event->fields.value;
+	const char *name = event->name.text;
 	struct buffer *into = &tracker->out.pending;
-	int64_t tid = record_id(event, "tid"), subject = tid;
+	int64_t tid = id_of(event->tid), subject = tid;
 
 	if (tracker->names.count)
 		learn_names(tracker, event, fields);
@@ -133,8 +130,8 @@ void thread_tracker_add(struct thread_tracker *tracker, const struct table_spec 
 	if ((tracker->names.count || tracker->tids.count) && !is_tracked(tracker, subject))
 		return;
 	add_layout(into, "[{>6}] [{}] {}: ", tid < 0 ? "?" : signed_word(tid).text,
-		   time_of_day_word(&tracker->calendar, record_count(event, "time_ns")).text, name);
-	buffer_format(into, "{ cpu_id = %s }, ", record_word(event, "cpu").text);
+		   time_of_day_word(&tracker->calendar, event->time_ns.integer).text, name);
+	buffer_format(into, "{ cpu_id = %s }, ", cell_word(event->cpu).text);
 	add_value(into, fields);
 	buffer_add_char(into, '\n');
 	stream_flush_if_full(&tracker->out);

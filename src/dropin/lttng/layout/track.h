@@ -1,6 +1,7 @@
 /* lttng-track-process: the rows of the events table that happen while chosen threads run. */
 #pragma once
 
+#include "analysis/trace/events.h"
 #include "base/map.h"
 #include "dropin/lttng/layout/family.h"
 
@@ -15,6 +16,5 @@ struct thread_tracker {
 	struct map found; /* the tids that a name or a fork has added */
 };
 
-void thread_tracker_add(struct thread_tracker *tracker, const struct table_spec *events,
-			const struct cell *cells);
+void thread_tracker_add(struct thread_tracker *tracker, const struct event_row *event);
 void thread_tracker_deinit(struct thread_tracker *tracker);
