@@ -11,36 +11,22 @@
 #define ARM_PRIVATE_PLACE 1008
 
 static const char *const call_names[CALL_COUNT] = {
-#define CALL(name) [CALL_##name] = #name,
-#include "read/syscall/names.inc"
+#define CALL(name, ...) [CALL_##name] = #name,
+#include "read/syscall/calls.inc"
 #undef CALL
 };
 
-#define NUMBER(number, name) [number] = CALL_##name,
-static const uint16_t calls_by_number[ARCH_COUNT][MOST_NUMBERS] = {
-	[ARCH_X86_64] = {
-#include "read/syscall/x86_64.inc"
-	},
-	[ARCH_I386] = {
-#include "read/syscall/i386.inc"
-	},
-	[ARCH_ARM] = {
-#include "read/syscall/arm.inc"
-	},
-	[ARCH_ARM64] = {
-#include "read/syscall/arm64.inc"
-	},
-	[ARCH_RISCV64] = {
-#include "read/syscall/riscv64.inc"
-	},
-	[ARCH_PPC64] = {
-#include "read/syscall/ppc64.inc"
-	},
-	[ARCH_S390X] = {
-#include "read/syscall/s390x.inc"
-	},
+/* A call that an architecture lacks gets a place of its own past the numbers. */
+#define PLACE(arch, number, call) [arch][(number) < 0 ? MOST_NUMBERS + (call) : (number)] = (call)
+#define CALL(name, x86_64, x86_32, arm, arm64, riscv64, ppc64, s390x, x32) \
+	PLACE(ARCH_X86_64, x86_64, CALL_##name), PLACE(ARCH_I386, x86_32, CALL_##name), \
+	PLACE(ARCH_ARM, arm, CALL_##name), PLACE(ARCH_ARM64, arm64, CALL_##name), \
+	PLACE(ARCH_RISCV64, riscv64, CALL_##name), PLACE(ARCH_PPC64, ppc64, CALL_##name), \
+	PLACE(ARCH_S390X, s390x, CALL_##name), PLACE((x32) < 0 ? ARCH_UNKNOWN : ARCH_X86_64, x32, CALL_##name),
+static const uint16_t calls_by_number[ARCH_COUNT][MOST_NUMBERS + CALL_COUNT] = {
+#include "read/syscall/calls.inc"
 };
-#undef NUMBER
+#undef CALL
 
 static const struct {
 	const char *name, *other_names;

@@ -18,8 +18,8 @@ enum arch {
 /* A call is one of these, the same on every architecture... */
 enum call {
 	CALL_ANY, /* an exit that does not say which call it ends */
-#define CALL(name) CALL_##name,
-#include "read/syscall/names.inc"
+#define CALL(name, ...) CALL_##name,
+#include "read/syscall/calls.inc"
 #undef CALL
 	CALL_COUNT
 };
