@@ -3,6 +3,7 @@ unit_tests = [
   'fd_table',
   'histogram',
   'map',
+  'model',
   'record',
   'shuffle',
   'source',

@@ -1,5 +1,4 @@
-/* What every thread did, and why each of its sleeps ended, kept for model/history/path.h to walk.
- */
+/* What each thread did, and why each of its sleeps ended, for model/history/path.h to walk. */
 #pragma once
 
 #include "model/history/track.h"

@@ -68,21 +68,18 @@ static void on_kswapd(void *state, const void *notice)
 
 	spell->node = node;
 	spell->is_awake &= !model_gap_since(model, spell->begin_ns);
-	if (event->kind == EV_KSWAPD_REQUEST) {
-		model_notify(model, NOTICE_KSWAPD, &change);
-	} else if (event->kind == EV_KSWAPD_WAKE && !spell->is_awake) {
-		*spell = (struct kswapd_spell){ node, event->cpu, model->current, true,
-						event->time_ns };
-		change.change = KSWAPD_WOKE;
-		model_notify(model, NOTICE_KSWAPD, &change);
-	} else if (event->kind == EV_KSWAPD_WAKE) {
-		change.change = KSWAPD_WENT_ON;
-		model_notify(model, NOTICE_KSWAPD, &change);
-	} else if (event->kind == EV_KSWAPD_SLEEP && spell->is_awake) {
+	if (event->kind == EV_KSWAPD_WAKE) {
+		change.change = spell->is_awake ? KSWAPD_WENT_ON : KSWAPD_WOKE;
+		if (!spell->is_awake)
+			*spell = (struct kswapd_spell){ node, event->cpu, model->current, true,
+							event->time_ns };
+	} else if (event->kind == EV_KSWAPD_SLEEP) {
+		if (!spell->is_awake)
+			return;
 		spell->is_awake = false;
 		change.change = KSWAPD_SLEPT;
-		model_notify(model, NOTICE_KSWAPD, &change);
 	}
+	model_notify(model, NOTICE_KSWAPD, &change);
 }
 
 static void on_oom_kill(void *state, const void *notice)
