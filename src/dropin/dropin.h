@@ -8,5 +8,8 @@
 
 extern const struct command kmem_command, kmem_record_command, pybootchartgui_command;
 
+/* The operands of `kmem` start with the word "record". The flags are those that came before. */
+struct error *kmem_record(struct invocation *kmem, bool slab, bool page);
+
 /* NULL if it is none of lttng-analyses' programs. */
 const struct command *lttng_command_named(const char *program);

@@ -84,6 +84,18 @@ static struct nearest spell_choices(const struct command *command, const struct 
 	return stray;
 }
 
+static struct error *parse_value(const struct option *option, char *settings, const char *value)
+{
+	CLEANUP(text_list_deinit) text_list choices = { 0 };
+
+	if (!option->choices || option->checks_choices || text_in_words(value, option->choices))
+		return option->parse ? option->parse(settings + option->offset, value) : NULL;
+	text_split(option->choices, ' ', &choices);
+	return choices.count == 2
+		       ? error_usage("is neither %s nor %s", choices.items[0], choices.items[1])
+		       : error_none_of("is none of", &choices);
+}
+
 static struct error *apply(struct parser *parser, const struct option *option, const char *value)
 {
 	struct invocation *invocation = parser->invocation;
@@ -103,8 +115,7 @@ static struct error *apply(struct parser *parser, const struct option *option, c
 		value = VEC_LAST(&invocation->values);
 	}
 
-	CLEANUP(error_freep)
-	struct error *error = option->parse((char *)invocation->settings + option->offset, value);
+	CLEANUP(error_freep) struct error *error = parse_value(option, invocation->settings, value);
 	return error ? error_usage("--%s: '%s' %s%s", option->name, value ?: "", error->message,
 				   stray.hint)
 		     : NULL;

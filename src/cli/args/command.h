@@ -18,19 +18,20 @@ struct command;
 /* Appends the values that an option of this command can have. */
 typedef void option_lister(const struct command *command, text_list *into);
 
-typedef VEC(const struct table_spec *) table_spec_list;
+typedef VEC(const struct table_spec *) spec_list;
 
 struct option {
 	const char *name;
 	char letter;	   /* or 0 */
 	const char *value; /* its name in the help; NULL if it takes none */
 	const char *help;
-	option_parser *parse;
-	size_t offset; /* of the target in the command's settings */
+	option_parser *parse; /* NULL if the option is accepted and has no effect */
+	size_t offset;	      /* of the target in the command's settings */
 
 	/* Its values, in any letter case and for completion: space-separated, or from a function.
 	 */
-	const char *choices;
+	const char *choices; /* the parser sees no other, unless it checks_choices */
+	bool checks_choices;
 	option_lister *list_choices;
 	void (*end_help)(struct buffer *help); /* where it names those */
 };
@@ -38,7 +39,7 @@ struct option {
 /* Its own copy. */
 char *option_help(const struct option *option);
 /* "START a, b and c" */
-struct error *error_none_of(const char *start, option_lister *list);
+struct error *error_none_of(const char *start, const text_list *words);
 
 struct option_group {
 	const char *title;
@@ -84,7 +85,7 @@ struct command {
 	/* For completion. */
 	const char *verbs;	      /* space-separated, if its first operand is not a file */
 	const struct command *nested; /* what nested_commands name */
-	void (*list_tables)(table_spec_list *into); /* if they are not those of its analyses */
+	void (*list_tables)(spec_list *into); /* if they are not those of its analyses */
 
 	size_t settings_size; /* they start zeroed */
 	struct error *(*run)(struct invocation *invocation);

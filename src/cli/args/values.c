@@ -75,17 +75,15 @@ char *option_help(const struct option *option)
 	return buffer_take_text(&help);
 }
 
-struct error *error_none_of(const char *start, option_lister *list)
+struct error *error_none_of(const char *start, const text_list *words)
 {
-	CLEANUP(text_list_deinit) text_list words = { 0 };
 	CLEANUP(buffer_deinit) struct buffer listed = { 0 };
 
-	list(NULL, &words);
-	VEC_FOR_EACH(word, &words)
+	VEC_FOR_EACH(word, words)
 		buffer_format(&listed, "%s%s",
-			      word == words.items	  ? ""
-			      : word == &VEC_LAST(&words) ? " and "
-							  : ", ",
+			      word == words->items	 ? ""
+			      : word == &VEC_LAST(words) ? " and "
+							 : ", ",
 			      *word);
 	return error_usage("%s %s", start, buffer_text(&listed));
 }

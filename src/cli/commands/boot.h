@@ -1,4 +1,4 @@
-/* `kblame boot`, and what the pybootchartgui front end shares with it. */
+/* `kblame boot`, for front ends that draw its chart too. */
 #pragma once
 
 #include "analysis/boot/boot.h"

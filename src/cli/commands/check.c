@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/driver/answer.h"
-#include "cli/driver/terminal.h"
 #include "query/check/blind_spots.h"
 
 #define MOST_RULES_BYTES MIB
@@ -177,7 +176,7 @@ static struct error *run(struct invocation *invocation)
 	return answer_with_lami(invocation, &verdicts_table, run_check);
 }
 
-static void list_tables(table_spec_list *into)
+static void list_tables(spec_list *into)
 {
 	VEC_PUSH(into, &verdicts_table);
 	VEC_PUSH(into, &violations_table);

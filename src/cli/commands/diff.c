@@ -50,7 +50,7 @@ static struct error *run(struct invocation *invocation)
 
 #define AT(member) offsetof(struct diff_settings, member)
 
-static void list_tables(table_spec_list *into)
+static void list_tables(spec_list *into)
 {
 	VEC_PUSH(into, &changes_table);
 	VEC_PUSH(into, &total_changes_table);

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "cli/driver/export_passes.h"
 #include "cli/driver/report.h"
-#include "cli/driver/terminal.h"
 #include "output/export/perfetto.h"
 #include "output/export/sqlite.h"
 #include "output/whole_file.h"
@@ -15,30 +14,12 @@ struct export_settings {
 	const char *to, *output;
 };
 
-static struct error *parse_target(void *target, const char *value)
-{
-	*(const char **)target = value;
-	return text_equal(value, "perfetto") || text_equal(value, "sqlite")
-		       ? NULL
-		       : error_usage("is neither perfetto nor sqlite");
-}
-
 static struct error *open_trace(const struct report_settings *settings, const char *path,
 				struct source **ret)
 {
 	TRY(source_open(path, ret));
 	report_correct_trace_info(settings, &(*ret)->info);
 	return NULL;
-}
-
-static void tell_outcome(struct invocation *invocation, const struct outcome *outcome,
-			 bool only_damage)
-{
-	const struct report_settings *settings = invocation->settings;
-
-	tell_warnings(&outcome->warnings, only_damage);
-	if (settings->strict && warning_list_has_damage(&outcome->warnings))
-		invocation->status = STATUS_CHECK_FAILED;
 }
 
 static struct nearest nearest_table(const char *name)
@@ -133,7 +114,7 @@ static struct error *run_export(struct invocation *invocation)
 	TRY(fill(settings, source, &names, exporter, &outcome));
 	exporter_free(TAKE(exporter));
 	TRY(pending_file_commit(&file));
-	tell_outcome(invocation, &outcome, true);
+	report_conclude(invocation->settings, &outcome.warnings, true, &invocation->status);
 	return NULL;
 }
 
@@ -163,11 +144,8 @@ static struct error *print_result(const struct report_settings *settings,
 	struct report report = { outcome->begin_ns, outcome->end_ns, { &table, 1, 1 }, true };
 
 	printer.outcome = outcome;
-	printer.names_tables = printer.out.outlives_reader = true;
-	lami_progress_show(&(struct lami_progress){ settings->lami.wants_progress }, &printer.out,
-			   1);
-	printer_open_window(&printer, outcome->begin_ns, outcome->end_ns);
-	return printer_report(&printer, &report);
+	printer.names_tables = true;
+	return report_print_whole(settings, &printer, &report);
 }
 
 static struct error *run_sql(struct invocation *invocation)
@@ -199,7 +177,8 @@ static struct error *run_sql(struct invocation *invocation)
 	TRY(TAKE(database->error));
 	TRY(sqlite_run_query(database, query, settings->limit, &result));
 	TRY(print_result(settings, &outcome, result));
-	tell_outcome(invocation, &outcome, settings->format == &json_format);
+	report_conclude(invocation->settings, &outcome.warnings, settings->format == &json_format,
+			&invocation->status);
 	return NULL;
 }
 
@@ -223,7 +202,7 @@ static struct error *run_sql_with_lami(struct invocation *invocation)
 
 /* clang-format off */
 static const struct option_group export_options = { "Export", OPTIONS(
-	{ "to", 0, "FORMAT", "perfetto or sqlite", parse_target, AT(to), .choices = "perfetto sqlite" },
+	{ "to", 0, "FORMAT", "perfetto or sqlite", option_text, AT(to), .choices = "perfetto sqlite" },
 	{ "output", 'o', "FILE", "the file to write", option_text, AT(output) },
 	{ "table", 0, "NAME", "for sqlite, only this table (repeatable)", option_list,
 	  AT(report.table_names), .list_choices = list_tables }) };

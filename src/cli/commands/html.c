@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "cli/driver/passes.h"
 #include "cli/driver/report.h"
-#include "cli/driver/terminal.h"
 #include "output/html/page.h"
 #include "output/whole_file.h"
 #include "query/findings.h"
@@ -198,9 +197,7 @@ static struct error *run_html(struct invocation *invocation)
 	TRY(source->boot ? gather_boot(&gathering, source, *request)
 			 : gather_trace(&gathering, source, request));
 	TRY(write_page(settings, &gathering, path, source->boot));
-	tell_warnings(&gathering.outcome.warnings, true);
-	if (settings->report.strict && warning_list_has_damage(&gathering.outcome.warnings))
-		invocation->status = STATUS_CHECK_FAILED;
+	report_conclude(&settings->report, &gathering.outcome.warnings, true, &invocation->status);
 	return NULL;
 }
 

@@ -105,7 +105,7 @@ static struct error *run(struct invocation *invocation)
 	return answer_with_lami(invocation, &outliers_table, run_merge);
 }
 
-static void list_tables(table_spec_list *into)
+static void list_tables(spec_list *into)
 {
 	VEC_PUSH(into, &outliers_table);
 	VEC_PUSH(into, &hosts_table);

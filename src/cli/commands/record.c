@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "cli/driver/report.h"
-#include "cli/driver/terminal.h"
 #include "read/perf/counters.h"
 
 #define SUGGESTED_GROWTH 4
@@ -53,8 +52,9 @@ static void add_left_out(struct buffer *help)
 
 static struct error *parse_analyses(void *target, const char *value)
 {
-	CLEANUP(text_list_deinit) text_list names = { 0 };
+	CLEANUP(text_list_deinit) text_list names = { 0 }, known = { 0 };
 
+	list_analyses(NULL, &known);
 	text_split(value, ',', &names);
 	VEC_FOR_EACH(name, &names) {
 		if (text_equal(*name, "all"))
@@ -62,7 +62,7 @@ static struct error *parse_analyses(void *target, const char *value)
 		else if (kinds_any(record_kinds_of_command(*name)))
 			text_split(*name, ',', target);
 		else
-			return error_none_of("is not a list of", list_analyses);
+			return error_none_of("is not a list of", &known);
 	}
 	return NULL;
 }

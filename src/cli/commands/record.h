@@ -19,7 +19,4 @@ struct kind_set record_kinds_of_command(const char *command);
 struct error *record_command_line(struct record_settings *settings, char *const *command,
 				  int *ret_status);
 
-/* The operands of `kmem` start with the word "record". The flags are those that came before. */
-struct error *kmem_record(struct invocation *kmem, bool slab, bool page);
-
 extern const struct command record_command;

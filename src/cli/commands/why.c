@@ -11,8 +11,6 @@ struct why_settings {
 
 static struct error *parse_worst(void *target, const char *value)
 {
-	if (!text_in_words(value, "syscall wakeup period"))
-		return error_usage("is none of syscall, wakeup and period");
 	*(enum worst *)target = text_equal(value, "syscall")  ? WORST_SYSCALL
 				: text_equal(value, "wakeup") ? WORST_WAKEUP
 							      : WORST_PERIOD;

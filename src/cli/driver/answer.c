@@ -1,11 +1,8 @@
 #include "cli/driver/answer.h"
 
-#include <unistd.h>
-
 #include "base/nearest.h"
 #include "base/text.h"
 #include "cli/driver/report.h"
-#include "cli/driver/terminal.h"
 
 void answer_deinit(struct answer *answer)
 {
@@ -104,20 +101,14 @@ struct error *answer_print(struct answer *answer, const struct report_settings *
 			VEC_PUSH(&shown.tables, answer->report.tables.items[at]);
 	printer.outcome = &outcome;
 	printer.order = order;
-	printer.out.outlives_reader = true;
-	lami_progress_show(&(struct lami_progress){ settings->lami.wants_progress }, &printer.out,
-			   1);
-	printer_open_window(&printer, 0, facts.duration_ns);
 
-	CLEANUP(error_freep) struct error *error = printer_report(&printer, &shown);
+	CLEANUP(error_freep) struct error *error = report_print_whole(settings, &printer, &shown);
 	VEC_FREE(&shown.tables);
 	if (error) {
 		*ret_status = STATUS_BAD_INPUT;
 		return TAKE(error);
 	}
-	tell_warnings(&answer->warnings, printer.format->carries_warnings);
-	if (settings->strict && warning_list_has_damage(&answer->warnings))
-		*ret_status = STATUS_CHECK_FAILED;
+	report_conclude(settings, &answer->warnings, printer.format->carries_warnings, ret_status);
 	return NULL;
 }
 

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "cli/driver/terminal.h"
 #include "output/json/lami.h"
 #include "record/system.h"
 
@@ -28,20 +27,31 @@ struct error *lami_test_compatibility(struct source *source, const struct plan *
 				: NULL;
 }
 
-void lami_progress_show(struct lami_progress *progress, struct stream *out, double fraction)
+void lami_progress_show(struct progress *progress, double fraction)
 {
-	if (!progress->is_enabled ||
-	    (fraction < 1 && clock_now_ns(CLOCK_MONOTONIC) < progress->next_ns))
+	struct stream *out = progress->out;
+
+	if (!progress->wants_lines ||
+	    (fraction < 1 && clock_now_ns(CLOCK_MONOTONIC) < progress->next_line_ns))
 		return;
-	if (!progress->next_ns)
+	if (!progress->next_line_ns)
 		buffer_add_text(&out->pending, "0 Starting analysis\n");
 	if (fraction >= 1)
 		buffer_add_text(&out->pending, "1 Done!\n");
-	else if (progress->next_ns)
+	else if (progress->next_line_ns)
 		buffer_format(&out->pending, "%.4f Reading the trace\n", fraction);
 	stream_flush(out);
-	progress->next_ns = clock_now_ns(CLOCK_MONOTONIC) + PROGRESS_PERIOD_NS;
-	progress->is_enabled = fraction < 1;
+	progress->next_line_ns = clock_now_ns(CLOCK_MONOTONIC) + PROGRESS_PERIOD_NS;
+	progress->wants_lines = fraction < 1;
+}
+
+struct error *progress_show(void *context, double fraction)
+{
+	struct progress *progress = context;
+
+	progress_bar_show(&progress->bar, fraction);
+	lami_progress_show(progress, MIN(fraction, 0.999));
+	return progress->out ? stream_error(progress->out) : NULL;
 }
 
 struct error *print_text(const char *text)

@@ -1,8 +1,9 @@
-/* How Trace Compass talks to an analysis, for --format lami and the lttng-*-mi commands. */
+/* How Trace Compass talks to an analysis, over the LAMI protocol. */
 #pragma once
 
 #include "analysis/engine/analysis.h"
 #include "cli/args/command.h"
+#include "cli/driver/terminal.h"
 #include "output/stream.h"
 
 struct lami_settings {
@@ -33,13 +34,18 @@ struct error *lami_test_events(struct source *source, struct kind_set kinds, con
 /* An error unless the trace has the events of at least one of the request's analyses. */
 struct error *lami_test_compatibility(struct source *source, const struct plan *plan);
 
-struct lami_progress {
-	bool is_enabled;
-	uint64_t next_ns; /* 0 before the first line */
+/* A bar for people, and lines for Trace Compass. Zeroed, it shows neither. */
+struct progress {
+	struct progress_bar bar;
+	struct stream *out; /* where the results go, or NULL */
+	bool wants_lines;
+	uint64_t next_line_ns; /* 0 before the first */
 };
 
+/* For a run_sink, with a struct progress. It fails once `out` has. */
+struct error *progress_show(void *progress, double fraction);
 /* At most ten lines a second, and always those for 0 and 1. It ends after 1. */
-void lami_progress_show(struct lami_progress *progress, struct stream *out, double fraction);
+void lami_progress_show(struct progress *progress, double fraction);
 
 /* To standard output, whole. */
 struct error *print_text(const char *text);

@@ -1,24 +1,18 @@
 #include "cli/driver/passes.h"
 
-#include "cli/driver/terminal.h"
-
-static struct error *show_progress(void *bar, double fraction)
-{
-	progress_bar_show(bar, fraction);
-	return NULL;
-}
+#include "cli/driver/lami.h"
 
 struct error *gather_pass(struct source *source, struct request *request, struct run_sink sink,
 			  struct outcome *outcome)
 {
-	struct progress_bar bar = { 0 };
+	struct progress progress = { 0 };
 	CLEANUP(outcome_deinit) struct outcome later = { 0 };
 
 	request->jobs = request->jobs ?: available_cpus();
 	request->bounds.top_rows = request->bounds.top_rows ?: USUAL_TOP_ROWS;
-	progress_bar_init(&bar);
-	sink.progress = show_progress;
-	sink.progress_context = &bar;
+	progress_bar_init(&progress.bar);
+	sink.progress = progress_show;
+	sink.progress_context = &progress;
 
 	struct error *error =
 		analyses_run(source, request, &sink, outcome->info ? &later : outcome);

@@ -11,15 +11,10 @@ static struct error *option_period(void *target, const char *value)
 
 static struct error *parse_tasks(void *target, const char *value)
 {
-	static const char *const names[] = { "all", "thread", "process" };
-
-	for (size_t tasks = 0; tasks < ARRAY_SIZE(names); tasks++) {
-		if (text_equal(value, names[tasks])) {
-			*(enum period_tasks *)target = (enum period_tasks)tasks;
-			return NULL;
-		}
-	}
-	return error_usage("is none of all, thread and process");
+	*(enum period_tasks *)target = text_equal(value, "thread")    ? PERIOD_THREAD
+				       : text_equal(value, "process") ? PERIOD_PROCESS
+								      : PERIOD_ALL_TASKS;
+	return NULL;
 }
 
 struct error *plan_periods(struct request *request, bool measures, bool is_probe)

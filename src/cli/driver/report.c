@@ -8,15 +8,13 @@
 #include "base/text.h"
 #include "cli/driver/passes.h"
 #include "cli/driver/results.h"
-#include "cli/driver/terminal.h"
 #include "output/json/lami_format.h"
 #include "output/whole_file.h"
 
 struct session {
 	struct report_settings *settings;
 	struct printer printer;
-	struct progress_bar bar;
-	struct lami_progress progress;
+	struct progress progress;
 	warning_list *warnings;
 	bool ends_with_log; /* nothing more is printed once the log has reached its limit */
 	bool has_enough;
@@ -45,17 +43,8 @@ static struct error *print_report(void *context, struct report *report)
 	if (!session->settings->has_limit && session->settings->format != &text_format)
 		warn_of_cut_lists(report, "--limit 0 gives all", session->warnings);
 	if (report->is_last)
-		lami_progress_show(&session->progress, &session->printer.out, 1);
+		lami_progress_show(&session->progress, 1);
 	return printer_report(&session->printer, report);
-}
-
-static struct error *show_progress(void *context, double fraction)
-{
-	struct session *session = context;
-
-	progress_bar_show(&session->bar, fraction);
-	lami_progress_show(&session->progress, &session->printer.out, MIN(fraction, 0.999));
-	return stream_error(&session->printer.out);
 }
 
 static void tell_anomalies(const struct outcome *outcome)
@@ -86,11 +75,12 @@ static void session_init(struct session *session, const struct report_settings *
 	session->ends_with_log = request->plan.tables.count == 1 &&
 				 !window_is_cut_up(&request->window) &&
 				 !printer->out.outlives_reader;
-	progress_bar_init(&session->bar);
-	session->progress.is_enabled = settings->lami.wants_progress;
+	progress_bar_init(&session->progress.bar);
+	session->progress.out = &printer->out;
+	session->progress.wants_lines = settings->lami.wants_progress;
 	/* Rows that stream to the same screen would run into it. */
 	if ((printer->log || window_is_cut_up(&request->window)) && isatty(STDOUT_FILENO))
-		session->bar.is_enabled = false;
+		session->progress.bar.is_enabled = false;
 }
 
 static struct error *report_on_source(struct report_settings *settings, const char *command,
@@ -100,7 +90,7 @@ static struct error *report_on_source(struct report_settings *settings, const ch
 	CLEANUP(freep) char *order = report_order(settings);
 	struct session session = { settings, .warnings = &outcome.warnings };
 	const struct run_sink sink = { &session,	   open_scope,	  log_row,
-				       print_report,	   show_progress, &session,
+				       print_report,	   progress_show, &session.progress,
 				       &session.has_enough };
 
 	if (settings->lami.wants_test)
@@ -124,11 +114,10 @@ static struct error *report_on_source(struct report_settings *settings, const ch
 
 	/* An empty table is an answer, but a path needs a task. */
 	bool is_unanswered = outcome.selects_no_task && text_equal(command, "why");
-	tell_warnings(&outcome.warnings, settings->format->carries_warnings && !is_unanswered);
+	report_conclude(settings, &outcome.warnings,
+			settings->format->carries_warnings && !is_unanswered, ret_status);
 	if (is_unanswered)
 		*ret_status = STATUS_BAD_USAGE;
-	else if (settings->strict && warning_list_has_damage(&outcome.warnings))
-		*ret_status = STATUS_CHECK_FAILED;
 	return NULL;
 }
 

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "cli/driver/passes.h"
 #include "cli/driver/settings.h"
-#include "cli/driver/terminal.h"
 #include "query/findings.h"
 
 static bool is_offered(const struct request *request, const struct table_offer *offer)
@@ -21,7 +20,7 @@ void plan_command(struct plan *plan, const char *command)
 			VEC_PUSH(&plan->analyses, *analysis);
 }
 
-static void find_tables(const struct command *command, table_spec_list *into)
+static void find_tables(const struct command *command, spec_list *into)
 {
 	CLEANUP(plan_deinit) struct plan plan = { 0 };
 
@@ -40,7 +39,7 @@ static void find_tables(const struct command *command, table_spec_list *into)
 
 void list_table_names(const struct command *command, text_list *into)
 {
-	table_spec_list tables = { 0 };
+	spec_list tables = { 0 };
 
 	find_tables(command, &tables);
 	VEC_FOR_EACH(table, &tables)
@@ -50,7 +49,7 @@ void list_table_names(const struct command *command, text_list *into)
 
 void list_column_names(const struct command *command, text_list *into)
 {
-	table_spec_list tables = { 0 };
+	spec_list tables = { 0 };
 
 	find_tables(command, &tables);
 	VEC_FOR_EACH(table, &tables)

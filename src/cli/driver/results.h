@@ -4,8 +4,6 @@
 #include "cli/driver/settings.h"
 #include "query/result.h"
 
-typedef VEC(const struct table_spec *) spec_list;
-
 /*
  * Reads a saved result as it is, or analyses a trace or boot archive under the settings. Without
  * `wanted` it gives the tables that a saved result would hold; with it, those, and their originals.

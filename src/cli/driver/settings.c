@@ -4,7 +4,6 @@
 
 #include "base/outputs.h"
 #include "base/text.h"
-#include "cli/driver/terminal.h"
 #include "output/whole_file.h"
 
 #define MOST_JOBS 1024
@@ -14,8 +13,7 @@
 static struct error *parse_format(void *target, const char *value)
 {
 	*(const struct format **)target = format_named(value);
-	return format_named(value) ? NULL
-				   : error_usage("is none of text, json, jsonl, csv and lami");
+	return NULL;
 }
 
 struct error *option_limit(void *target, const char *value)
@@ -79,10 +77,11 @@ static void add_groupings(struct buffer *help)
 
 static struct error *parse_grouping(void *target, const char *value)
 {
+	CLEANUP(text_list_deinit) text_list names = { 0 };
+
+	list_groupings(NULL, &names);
 	*(const struct grouping **)target = grouping_named(value);
-	return grouping_named(value) || text_equal(value, "thread")
-		       ? NULL
-		       : error_none_of("is none of", list_groupings);
+	return text_list_has(&names, value) ? NULL : error_none_of("is none of", &names);
 }
 
 static struct error *parse_jobs(void *target, const char *value)
@@ -130,6 +129,26 @@ struct printer report_printer(const struct report_settings *settings)
 
 	printer.style.wide = settings->wide;
 	return printer;
+}
+
+struct error *report_print_whole(const struct report_settings *settings, struct printer *printer,
+				 struct report *report)
+{
+	struct progress progress = { .out = &printer->out,
+				     .wants_lines = settings->lami.wants_progress };
+
+	printer->out.outlives_reader = true;
+	lami_progress_show(&progress, 1);
+	printer_open_window(printer, report->begin_ns, report->end_ns);
+	return printer_report(printer, report);
+}
+
+void report_conclude(const struct report_settings *settings, const warning_list *warnings,
+		     bool only_damage, int *ret_status)
+{
+	tell_warnings(warnings, only_damage);
+	if (settings->strict && warning_list_has_damage(warnings))
+		*ret_status = STATUS_CHECK_FAILED;
 }
 
 char *report_order(const struct report_settings *settings)
@@ -267,5 +286,5 @@ const struct option_group reading_options = { "Reading", OPTIONS(
 	{ "strict", 0, NULL, "exit with 3 if events were lost or the trace is damaged", option_flag,
 	  AT(strict) },
 	{ "arch", 0, "NAME", "the traced machine's, if the trace does not say", parse_arch, AT(arch),
-	  .choices = "x86_64 i386 arm arm64 riscv64 ppc64 s390x" }) };
+	  .choices = "x86_64 i386 arm arm64 riscv64 ppc64 s390x", .checks_choices = true }) };
 /* clang-format on */

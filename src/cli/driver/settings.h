@@ -59,6 +59,12 @@ void report_correct_trace_info(const struct report_settings *settings, struct tr
 struct error *report_refuse_trace_options(const struct report_settings *settings, const char *what);
 /* For standard output. The caller adds the outcome and the order. */
 struct printer report_printer(const struct report_settings *settings);
+/* For a command that has all its tables before it prints any. */
+struct error *report_print_whole(const struct report_settings *settings, struct printer *printer,
+				 struct report *report);
+/* Tells the warnings, and sets *ret_status if --strict fails. */
+void report_conclude(const struct report_settings *settings, const warning_list *warnings,
+		     bool only_damage, int *ret_status);
 /* --sort, as table_sort() takes it. The caller frees it. */
 char *report_order(const struct report_settings *settings);
 

@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/commands/boot.h"
-#include "cli/driver/terminal.h"
 #include "output/escape.h"
 #include "output/whole_file.h"
 
@@ -14,38 +13,21 @@
 
 struct renderer_settings {
 	struct boot_settings common;
-	const char *output, *marks_path;
-	bool has_format, prints_boot_time, is_quiet, is_very_quiet, is_verbose;
+	const char *format, *output, *marks_path;
+	bool prints_boot_time, is_quiet, is_very_quiet, is_verbose;
 };
-
-static struct error *parse_format(void *target, const char *value)
-{
-	struct renderer_settings *settings = target;
-
-	settings->common.style.format = chart_format_named(value);
-	settings->has_format = true;
-	if (settings->common.style.format == CHART_FORMAT_COUNT)
-		return error_usage("is none of png, svg and pdf");
-	return NULL;
-}
 
 static struct error *refuse_window(void *target, const char *value)
 {
 	return error_usage("is not supported: use '-f svg', and open the file in a browser");
 }
 
-static struct error *ignore_flag(void *target, const char *value)
-{
-	return NULL;
-}
-
-static void choose_format(struct renderer_settings *settings)
+static enum chart_format choose_format(const struct renderer_settings *settings)
 {
 	const char *dot = settings->output ? strrchr(settings->output, '.') : NULL;
-	enum chart_format implied = chart_format_named(dot ? dot + 1 : "");
+	enum chart_format format = chart_format_named(settings->format ?: dot ? dot + 1 : "");
 
-	if (!settings->has_format)
-		settings->common.style.format = implied == CHART_FORMAT_COUNT ? CHART_PNG : implied;
+	return format == CHART_FORMAT_COUNT ? CHART_PNG : format;
 }
 
 /* In a directory, the chart is named after the input if there is only one. */
@@ -143,7 +125,7 @@ static struct error *run_renderer(struct invocation *invocation)
 	struct renderer_settings *settings = invocation->settings;
 	char *const *inputs = invocation->operands.count ? invocation->operands.items : usual;
 
-	choose_format(settings);
+	settings->common.style.format = choose_format(settings);
 
 	CLEANUP(freep) char *path = choose_path(settings, inputs);
 	if (!settings->prints_boot_time)
@@ -160,7 +142,7 @@ static struct error *run_renderer(struct invocation *invocation)
 /* clang-format off */
 static const struct option_group renderer_options = { "Options", OPTIONS(
 	{ "format", 'f', "FORMAT", "png, svg or pdf (default: as the output's name ends, or png)",
-	  parse_format, 0, .choices = "png svg pdf" },
+	  option_text, AT(format), .choices = "png svg pdf" },
 	{ "output", 'o', "PATH", "a file or a directory (default: bootchart.FORMAT)", option_text,
 	  AT(output) },
 	{ "no-prune", 'n', NULL, "a row for every process", option_flag,
@@ -179,7 +161,7 @@ static const struct option_group renderer_options = { "Options", OPTIONS(
 	{ "quiet", 'q', NULL, "print only warnings and errors", option_flag, AT(is_quiet) },
 	{ "very-quiet", 0, NULL, "print only errors", option_flag, AT(is_very_quiet) },
 	{ "verbose", 0, NULL, "also print what pruning left", option_flag, AT(is_verbose) },
-	{ "profile", 0, NULL, "accepted, and without effect", ignore_flag },
+	{ "profile", 0, NULL, "accepted, and without effect" },
 	{ "interactive", 'i', NULL, "not supported", refuse_window }) };
 
 const struct command pybootchartgui_command = {

@@ -6,9 +6,7 @@
 #include "analysis/memory/slab.h"
 #include "base/nearest.h"
 #include "base/text.h"
-#include "cli/commands/record.h"
 #include "cli/driver/report.h"
-#include "cli/driver/terminal.h"
 #include "dropin/dropin.h"
 #include "dropin/kmem/layout.h"
 
@@ -30,7 +28,7 @@ struct kmem_settings {
 	struct report_settings report;
 	struct kmem_layout layout;
 	const char *input;
-	bool has_allocator, has_list, ignored;
+	bool has_allocator, has_list;
 	int last_allocator, last_list;
 	VEC(struct list_option) list_options;
 	struct buffer orders[KMEM_ALLOCATOR_COUNT][KMEM_LIST_COUNT];
@@ -162,25 +160,23 @@ static void add_order(struct buffer *order, const char *sign, const char *column
 static struct error *add_sort_keys(struct kmem_settings *settings, enum kmem_allocator allocator,
 				   enum kmem_list list, const char *text)
 {
-	CLEANUP(text_list_deinit) text_list keys = { 0 };
+	CLEANUP(text_list_deinit) text_list keys = { 0 }, known = { 0 };
 
+	text_split(allocator == KMEM_SLAB ? "ptr callsite bytes hit frag wasted pingpong"
+					  : "page callsite bytes hit order migtype gfp",
+		   ' ', &known);
 	text_split(text, ',', &keys);
 	VEC_FOR_EACH(key, &keys) {
 		CLEANUP(freep) char *lower = text_in_lower_case(*key);
 		const char *columns = sort_columns(&settings->layout, allocator, lower);
 
-		if (!columns)
-			return error_usage(
-				"--sort: '%s' is none of %s%s", *key,
-				allocator == KMEM_SLAB
-					? "ptr, callsite, bytes, hit, frag, wasted and pingpong"
-					: "page, callsite, bytes, hit, order, migtype and gfp",
-				nearest_in_words(
-					*key,
-					allocator == KMEM_SLAB
-						? "ptr callsite bytes hit frag wasted pingpong"
-						: "page callsite bytes hit order migtype gfp")
-					.hint);
+		if (!columns) {
+			CLEANUP(error_freep)
+			struct error *error = error_none_of("is none of", &known);
+
+			return error_usage("--sort: '%s' %s%s", *key, error->message,
+					   nearest_in_list(*key, &known).hint);
+		}
 		add_order(&settings->orders[allocator][list], "-", columns);
 	}
 	return NULL;
@@ -311,8 +307,8 @@ static const struct option_group kmem_options = { "As in perf kmem", OPTIONS(
 	  AT(layout.live_only) },
 	{ "time", 0, "START,STOP", "seconds on the trace's clock, or +1.5s from its start", parse_time,
 	  AT(report.request) },
-	{ "force", 'f', NULL, "accepted; a file's owner is never checked", option_flag, AT(ignored) },
-	{ "verbose", 'v', NULL, "accepted; it adds nothing", option_flag, AT(ignored) }) };
+	{ "force", 'f', NULL, "accepted; a file's owner is never checked" },
+	{ "verbose", 'v', NULL, "accepted; it adds nothing" }) };
 
 const struct command kmem_command = {
 	"kmem", .operands = "stat | record [COMMAND...]", .nested_commands = RECORD_WORDS,

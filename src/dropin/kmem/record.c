@@ -4,10 +4,11 @@
 #include "base/text.h"
 #include "cli/args/help.h"
 #include "cli/commands/record.h"
+#include "dropin/dropin.h"
 
 struct kmem_record_settings {
 	struct record_settings record;
-	bool slab, page, ignored;
+	bool slab, page;
 };
 
 /* As in perf, a bare number counts pages. */
@@ -32,7 +33,7 @@ static const struct option_group perf_options = { "As in perf kmem record", OPTI
 	{ "mmap-pages", 'm', "SIZE", "each CPU's buffer, in pages or as 64M", parse_buffer,
 	  AT(record.request.buffer_bytes) },
 	{ "compress", 'z', NULL, "compress with zstd", option_flag, AT(record.request.compress) },
-	{ "all-cpus", 'a', NULL, "accepted; it is always so", option_flag, AT(ignored) }) };
+	{ "all-cpus", 'a', NULL, "accepted; it is always so" }) };
 
 const struct command kmem_record_command = {
 	"kmem record", .operands = "[COMMAND...]",

@@ -49,6 +49,8 @@ option_parser lttng_option_bound;
 struct error *lttng_settings_apply(struct lttng_settings *settings,
 				   const struct lttng_command *command);
 void lttng_settings_deinit(void *settings);
+/* Without the spaces at its ends. */
+char *copy_trimmed(const char *text, size_t length);
 struct error *lttng_parse_ids(const char *option, const char *text, int32_t largest, id_list *ret);
 
 /*

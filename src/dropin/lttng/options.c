@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "cli/driver/terminal.h"
 #include "dropin/lttng/front_end.h"
 
 #define USUAL_LIMIT 10
@@ -51,11 +50,6 @@ struct error *lttng_option_bound(void *target, const char *value)
 	return NULL;
 }
 
-static struct error *ignore_option(void *target, const char *value)
-{
-	return NULL;
-}
-
 #define MODE_PARSER(name, mode)                                    \
 	static struct error *name(void *target, const char *value) \
 	{                                                          \
@@ -88,8 +82,8 @@ const struct option_group lttng_general_options = { "General", OPTIONS(
 	{ "skip-validation", 0, NULL, "omit the line about lost events; losses are reported anyway",
 	  option_flag, AT(skips_validation) },
 	{ "no-color", 0, NULL, "plain messages", option_flag, AT(is_plain) },
-	{ "progress-use-size", 0, NULL, "no effect: progress always goes by size", ignore_option },
-	{ "debug", 0, NULL, "no effect", ignore_option },
+	{ "progress-use-size", 0, NULL, "no effect: progress always goes by size" },
+	{ "debug", 0, NULL, "no effect" },
 	{ "version", 'V', NULL, "print the version", option_flag, AT(wants_version) }) };
 
 const struct option_group lttng_text_options = { "Terminal", OPTIONS(

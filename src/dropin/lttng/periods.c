@@ -32,7 +32,7 @@ const struct option_group lttng_period_report_options = { "Which periods, and ho
 	{ "group-by", 0, "LIST", "again for each value of these PERIOD.CAPTUREs", option_text,
 	  AT(periods.group_by) },
 	{ "order-by", 0, "ORDER", "of the log: time (default) or hierarchy", option_text,
-	  AT(periods.order_by), .choices = "time hierarchy" }) };
+	  AT(periods.order_by), .choices = "time hierarchy", .checks_choices = true }) };
 /* clang-format on */
 
 static void split_names(const char *text, text_list *into)
@@ -40,15 +40,9 @@ static void split_names(const char *text, text_list *into)
 	CLEANUP(text_list_deinit) text_list words = { 0 };
 
 	text_split(text ?: "", ',', &words);
-	VEC_FOR_EACH(word, &words) {
-		const char *first = *word + strspn(*word, " ");
-		size_t length = strlen(first);
-
-		while (length && first[length - 1] == ' ')
-			length--;
-		if (length)
-			VEC_PUSH(into, memory_format("%.*s", (int)length, first));
-	}
+	VEC_FOR_EACH(word, &words)
+		if ((*word)[strspn(*word, " ")])
+			VEC_PUSH(into, copy_trimmed(*word, strlen(*word)));
 }
 
 static void add_string(struct buffer *into, const char *text)

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "cli/driver/signals.h"
-#include "cli/driver/terminal.h"
 #include "dropin/lttng/front_end.h"
 #include "record/lttng_session.h"
 

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "cli/driver/signals.h"
-#include "cli/driver/terminal.h"
 #include "config.h"
 #include "dropin/lttng/front_end.h"
 #include "output/escape.h"
@@ -17,8 +16,7 @@ struct session {
 	const struct lttng_family *family;
 	struct lttng_output output;
 	void *window; /* the family's state */
-	struct progress_bar bar;
-	struct lami_progress progress;
+	struct progress progress;
 
 	/* Of an error at this point. */
 	const char *prefix;
@@ -48,15 +46,6 @@ static struct error *print_report(void *context, struct report *report)
 		return NULL;
 	lttng_window_report(session->family, session->window, report);
 	lttng_window_free(session->family, TAKE(session->window));
-	return stream_error(&session->output.text);
-}
-
-static struct error *show_progress(void *context, double fraction)
-{
-	struct session *session = context;
-
-	progress_bar_show(&session->bar, fraction);
-	lami_progress_show(&session->progress, &session->output.text, MIN(fraction, 0.999));
 	return stream_error(&session->output.text);
 }
 
@@ -98,17 +87,17 @@ static struct error *analyse(struct session *session, struct source *source)
 {
 	struct lttng_settings *settings = session->settings;
 	const struct run_sink sink = { session,	     open_scope,    log_row,
-				       print_report, show_progress, session };
+				       print_report, progress_show, &session->progress };
 	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
 
 	session->prefix = "Error: Cannot run analysis: ";
 	if (!session->settings->hides_progress && !session->output.options->is_mi)
-		progress_bar_init(&session->bar);
+		progress_bar_init(&session->progress.bar);
 	if (settings->edges.times_ns.count) {
 		edges_apply(&settings->edges, &settings->request.window);
 		TRY(analyses_run(source, &settings->request, &sink, &outcome));
 	}
-	lami_progress_show(&session->progress, &session->output.text, 1);
+	lami_progress_show(&session->progress, 1);
 	TRY(lttng_output_finish(session->family, &session->output));
 	show_warnings(session, &outcome);
 	return NULL;
@@ -132,7 +121,7 @@ static struct error *read_trace(struct session *session, const char *path)
 		TRY(lami_test_compatibility(source, &settings->request.plan));
 		return lami_test_events(source, session->family->needs, session->family->events);
 	}
-	lami_progress_show(&session->progress, out, 0);
+	lami_progress_show(&session->progress, 0);
 	TRY(lttng_place_window(settings, source, &spans, &session->output));
 	if (!settings->skips_validation && !settings->options.is_mi)
 		buffer_add_text(&out->pending, "Checking the trace for lost events...\n");
@@ -159,7 +148,7 @@ static struct error *answer(struct session *session, const struct invocation *in
 		return print_text(buffer_text(&metadata));
 	}
 	if (settings->periods.begin && !lami_is_probing(&settings->lami))
-		say(session, "\033[1;33m",
+		say(session, YELLOW,
 		    "Warning: ", "--period-begin and its companions are deprecated; use --period");
 	if (!invocation->operands.count)
 		return error_usage("Please specify a trace path");
@@ -198,7 +187,8 @@ struct error *run_front_end(struct invocation *invocation)
 		settings,
 		command->family,
 		.output = { &settings->options, .text = { .fd = STDOUT_FILENO } },
-		.progress.is_enabled = settings->lami.wants_progress,
+		.progress = { .out = &session.output.text,
+			      .wants_lines = settings->lami.wants_progress },
 		.status = STATUS_BAD_INPUT,
 	};
 	CLEANUP(error_freep) struct error *error = answer(&session, invocation);

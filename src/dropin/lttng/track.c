@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "cli/driver/terminal.h"
 #include "dropin/lttng/front_end.h"
 
 struct track_settings {
@@ -15,22 +14,12 @@ static void log_row(void *context, const struct table_spec *table, const struct 
 	thread_tracker_add(context, (const struct event_row *)cells);
 }
 
-static struct error *check_output(void *context, double fraction)
-{
-	return stream_error(&((struct thread_tracker *)context)->out);
-}
-
-static struct error *flush(void *context, struct report *report)
-{
-	stream_flush(&((struct thread_tracker *)context)->out);
-	return check_output(context, 1);
-}
-
 static struct error *run(struct invocation *invocation)
 {
 	struct track_settings *settings = invocation->settings;
 	struct thread_tracker *tracker = &settings->tracker;
-	const struct run_sink sink = { tracker, NULL, log_row, flush, check_output, tracker };
+	const struct run_sink sink = { tracker, NULL, log_row, .progress = progress_show,
+				       &(struct progress){ .out = &tracker->out } };
 	CLEANUP(source_freep) struct source *source = NULL;
 	CLEANUP(request_deinit) struct request request = { .jobs = available_cpus() };
 	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
@@ -44,6 +33,8 @@ static struct error *run(struct invocation *invocation)
 		source->info.wall_clock.is_known ? source->info.wall_clock.offset_ns : 0;
 	plan_add_table(&request.plan, "events");
 	TRY(analyses_run(source, &request, &sink, &outcome));
+	stream_flush(&tracker->out);
+	TRY(stream_error(&tracker->out));
 	tell_warnings(&outcome.warnings, true);
 	return NULL;
 }

@@ -8,7 +8,7 @@ struct time_reader {
 	const struct calendar *calendar;
 };
 
-static char *copy_trimmed(const char *text, size_t length)
+char *copy_trimmed(const char *text, size_t length)
 {
 	for (; length && *text == ' '; length--)
 		text++;

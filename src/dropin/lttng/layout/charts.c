@@ -31,8 +31,8 @@ struct buffer *bar_chart_add(struct bar_chart *chart, double value, struct word 
 	return &chart->labels;
 }
 
-void bar_chart_print(struct bar_chart *chart, struct buffer *into, const char *title,
-		     const char *heading)
+static void bar_chart_print(struct bar_chart *chart, struct buffer *into, const char *title,
+			    const char *heading)
 {
 	double largest = 0;
 	size_t width = 0;
@@ -56,6 +56,13 @@ void bar_chart_print(struct bar_chart *chart, struct buffer *into, const char *t
 	buffer_add_char(into, '\n');
 	VEC_FREE(&chart->bars);
 	buffer_deinit(&chart->labels);
+}
+
+void put_chart(struct lttng_output *output, struct bar_chart *chart, const char *title,
+	       const char *heading, const struct lami_class *class, const char *subtitle)
+{
+	bar_chart_print(chart, &output->text.pending, title, heading);
+	lttng_send(output, class, subtitle, &output->rows);
 }
 
 void series_add(struct series *series, uint64_t duration_ns)

@@ -17,9 +17,9 @@ struct bar_chart {
 
 /* The caller adds the bar's label, as printable text, to the buffer that it returns. */
 struct buffer *bar_chart_add(struct bar_chart *chart, double value, struct word shown);
-/* Frees the chart. One without bars prints nothing. `heading` is over the labels, or NULL. */
-void bar_chart_print(struct bar_chart *chart, struct buffer *into, const char *title,
-		     const char *heading);
+/* Prints and frees the chart, or sends the output's rows. `heading` is over the labels, or NULL. */
+void put_chart(struct lttng_output *output, struct bar_chart *chart, const char *title,
+	       const char *heading, const struct lami_class *class, const char *subtitle);
 
 /* The durations of one histogram. Linear bins need them all, as the limits come from the data. */
 struct series {

@@ -72,8 +72,7 @@ static void put_threads(struct lttng_output *output, struct table *threads,
 	}
 	text.size = 0;
 	add_layout(&text, THREAD_LAYOUT, "Process", "Migrations", "Priorities");
-	bar_chart_print(&chart, &output->text.pending, "Per-TID Usage", buffer_text(&text));
-	lttng_send(output, &threads_class, NULL, rows);
+	put_chart(output, &chart, "Per-TID Usage", buffer_text(&text), &threads_class, NULL);
 }
 
 static void put_total(struct lttng_output *output, double percent)
@@ -112,8 +111,7 @@ static void put_cpus(struct lttng_output *output, const struct table *cpus)
 				   cell_word(cpu->cpu).text);
 		}
 	}
-	bar_chart_print(&chart, &output->text.pending, "Per-CPU Usage", NULL);
-	lttng_send(output, &cpus_class, NULL, &output->rows);
+	put_chart(output, &chart, "Per-CPU Usage", NULL, &cpus_class, NULL);
 	if (shown)
 		put_total(output, sum / (double)shown);
 }

@@ -8,8 +8,7 @@
 #include "dropin/lttng/layout/charts.h"
 #include "dropin/lttng/layout/io.h"
 #include "dropin/lttng/layout/rows.h"
-
-#define SECTOR_BYTES 512
+#include "model/devices/block.h"
 
 /* clang-format off */
 const struct lami_class io_processes_class = { "per-process-top", "Per-process top I/O operations", LAMI_COLUMNS(
@@ -120,13 +119,6 @@ static void rank(const struct lttng_output *output, ranking *entries)
 	entries->count = lttng_limit(output, entries->count);
 }
 
-static void finish(struct lttng_output *output, struct bar_chart *chart, const char *title,
-		   const char *heading, const struct lami_class *class, const char *subtitle)
-{
-	bar_chart_print(chart, &output->text.pending, title, heading);
-	lttng_send(output, class, subtitle, &output->rows);
-}
-
 static struct buffer *add_size_bar(struct bar_chart *chart, uint64_t bytes)
 {
 	return bar_chart_add(chart, (double)bytes, size_word(bytes));
@@ -191,9 +183,9 @@ static void put_processes(struct lttng_output *output, const struct table *files
 			   size_word(process->parts[ON_NETWORK]).text,
 			   size_word(process->parts[ON_OTHER]).text);
 	}
-	finish(output, &chart, format_word("Per-process I/O %s", direction->title).text,
-	       "Process                   Disk       Net        Unknown   ", &io_processes_class,
-	       direction->subtitle);
+	put_chart(output, &chart, format_word("Per-process I/O %s", direction->title).text,
+		  "Process                   Disk       Net        Unknown   ", &io_processes_class,
+		  direction->subtitle);
 	KEYED_FREE(&processes);
 }
 
@@ -278,8 +270,8 @@ static void put_files(struct lttng_output *output, const struct table *files,
 		lami_text(&output->rows, "string", buffer_text(&owners[i]));
 		buffer_deinit(&owners[i]);
 	}
-	finish(output, &chart, format_word("Per-file I/O %s", direction->title).text, "Path",
-	       &io_files_class, direction->subtitle);
+	put_chart(output, &chart, format_word("Per-file I/O %s", direction->title).text, "Path",
+		  &io_files_class, direction->subtitle);
 	KEYED_FREE(&ranked);
 }
 
@@ -305,8 +297,8 @@ static void put_submitters(struct lttng_output *output, const struct table *subm
 			add_layout(add_size_bar(&chart, process->amount), "{} (pid={})",
 				   task->comm.text ?: "unknown", pid_word(task).text);
 	}
-	finish(output, &chart, format_word("Block I/O %s", direction->title).text, "Process",
-	       &io_block_class, direction->subtitle);
+	put_chart(output, &chart, format_word("Block I/O %s", direction->title).text, "Process",
+		  &io_block_class, direction->subtitle);
 	KEYED_FREE(&processes);
 }
 
@@ -338,8 +330,8 @@ static void put_disk_counts(struct lttng_output *output, const struct table *dis
 		lami_text(&output->rows, "disk", name.text);
 		lami_integer(&output->rows, "number", disk->amount);
 	}
-	finish(output, &chart, in_sectors ? "Disk Requests Sector Count" : "Disk Request Count",
-	       "Disk", in_sectors ? &io_sectors_class : &io_requests_class, NULL);
+	put_chart(output, &chart, in_sectors ? "Disk Requests Sector Count" : "Disk Request Count",
+		  "Disk", in_sectors ? &io_sectors_class : &io_requests_class, NULL);
 	KEYED_FREE(&ranked);
 }
 
@@ -366,7 +358,7 @@ static void put_disk_latencies(struct lttng_output *output, const struct table *
 		lami_text(&output->rows, "disk", name.text);
 		lami_real(&output->rows, "duration", times.mean);
 	}
-	finish(output, &chart, "Disk Request Average Latency", "Disk", &io_service_class, NULL);
+	put_chart(output, &chart, "Disk Request Average Latency", "Disk", &io_service_class, NULL);
 }
 
 static void put_interfaces(struct lttng_output *output, const struct table *interfaces,
@@ -395,8 +387,8 @@ static void put_interfaces(struct lttng_output *output, const struct table *inte
 		lami_text(&output->rows, "netif", name);
 		lami_integer(&output->rows, "size", interface->amount);
 	}
-	finish(output, &chart, is_sent ? "Network Sent Bytes" : "Network Received Bytes",
-	       "Interface", &io_interfaces_class, is_sent ? "sent" : "received");
+	put_chart(output, &chart, is_sent ? "Network Sent Bytes" : "Network Received Bytes",
+		  "Interface", &io_interfaces_class, is_sent ? "sent" : "received");
 	KEYED_FREE(&ranked);
 }
 

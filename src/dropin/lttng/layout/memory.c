@@ -55,10 +55,9 @@ static void put_ranking(struct lttng_output *output, struct table *threads, bool
 				   "{}", task_word(comm, id_of(thread->tid)).text);
 		}
 	}
-	bar_chart_print(&chart, &output->text.pending,
-			of_frees ? "Per-TID Memory Deallocations" : "Per-TID Memory Allocations",
-			"Process");
-	lttng_send(output, of_frees ? &freed_class : &allocated_class, NULL, &output->rows);
+	put_chart(output, &chart,
+		  of_frees ? "Per-TID Memory Deallocations" : "Per-TID Memory Allocations",
+		  "Process", of_frees ? &freed_class : &allocated_class, NULL);
 }
 
 static void add_totals(struct lami_rows *rows, const struct page_totals_row *totals)
