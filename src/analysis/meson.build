@@ -42,6 +42,7 @@ sources += files(
   'calls/errors.c',
   'engine/by_intervals.c',
   'engine/by_periods.c',
+  'engine/finding.c',
   'engine/grouping.c',
   'engine/latency.c',
   'engine/looking_back.c',

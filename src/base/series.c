@@ -5,6 +5,16 @@
 #define STEP_SHARE 0.8
 #define GROWTH_SHARE 0.1
 
+enum {
+	SERIES_GROWING,
+	SERIES_LEVELLED,
+	SERIES_STEP,
+	SERIES_FLAT,
+	SERIES_SHRINKING
+};
+
+const char *const series_shapes[] = { "growing", "levelled", "step", "flat", "shrinking" };
+
 struct points {
 	const struct value *values;
 	size_t last;
@@ -43,13 +53,15 @@ const char *series_shape(const struct value *list)
 	double whole = rise(points, 0, points.last);
 	double least = LEAST_CHANGE * (double)points.values[0].integer;
 	if (whole <= least)
-		return whole < -least ? "shrinking" : "flat";
+		return series_shapes[whole < -least ? SERIES_SHRINKING : SERIES_FLAT];
 
 	/* Against the highest point before, so that a sawtooth does not pass for growth. */
 	size_t quarter_from = points.last - (points.last + 3) / 4;
 	for (size_t at = 0; at <= quarter_from; at++)
 		highest = rise(points, highest, at) > 0 ? at : highest;
 	if (has_step(points, MAX(whole, rise(points, 0, highest))))
-		return "step";
-	return rise(points, highest, points.last) >= GROWTH_SHARE * whole ? "growing" : "levelled";
+		return series_shapes[SERIES_STEP];
+	return series_shapes[rise(points, highest, points.last) >= GROWTH_SHARE * whole
+				     ? SERIES_GROWING
+				     : SERIES_LEVELLED];
 }

@@ -3,6 +3,8 @@
 
 #include "base/value.h"
 
+extern const char *const series_shapes[5];
+
 /*
  * "growing": it still rises in its last quarter. "step": most of its rise came at once.
  * "levelled": it rose gradually, and no longer does. "flat" and "shrinking": it ends about where

@@ -67,6 +67,14 @@ int spec_find_column(const struct table_spec *spec, const char *name)
 	return -1;
 }
 
+int spec_find_subject(const struct table_spec *spec, enum column_subject names)
+{
+	for (size_t i = 0; i < spec->column_count; i++)
+		if (spec->columns[i].names == names)
+			return (int)i;
+	return -1;
+}
+
 struct cell table_own(struct table *table, struct cell cell)
 {
 	if (cell.type == CELL_TEXT) {

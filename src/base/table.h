@@ -76,6 +76,32 @@ enum column_level {
 	LEVEL_HIDDEN,
 };
 
+/* What a text names, where that decides how it is matched with another run's, or by a rule. */
+enum column_subject {
+	NAMES_ANYTHING,
+	NAMES_TASK,
+	NAMES_FUNCTION,
+	NAMES_SYSCALL,
+	NAMES_PERIOD,
+	NAMES_FILE,
+	NAMES_FILE_TYPE,
+	NAMES_PEER,
+};
+
+/* All that a column can hold. A rule that selects anything else is a mistake. */
+struct closed_set {
+	/* One of these gives them by number. NULLs and repeats are passed over. */
+	const char *const *names;
+	const char *(*name_of)(unsigned number);
+	size_t count;
+	const char *number_prefix; /* what has no name goes by this and its number */
+	const char *(*resolve_alias)(const char *name); /* NULL if it is no other name of a value */
+};
+
+#define CLOSED_SET(...) .values = (&(const struct closed_set){ __VA_ARGS__ })
+#define ONE_OF(array) CLOSED_SET(.names = (array), .count = ARRAY_SIZE(array))
+#define NAMED_BY(function, end) CLOSED_SET(.name_of = (function), .count = (end))
+
 struct column {
 	const char *name;
 	const char *heading; /* for text */
@@ -83,14 +109,31 @@ struct column {
 	enum column_rule rule;
 	enum column_level level;
 	const char *from, *by;
-	uint8_t width;	       /* in the text of a log, which cannot wait to see its widest cell */
+	bool is_lower_bound; /* a sum that is unknown only where no part of it is known */
+
+	/* In text. */
+	uint8_t width;	       /* in a log, which cannot wait to see its widest cell */
 	const char *unit_from; /* a hidden column with each row's enum unit, where rows differ */
-	bool shows_sign;       /* in text, also a plus */
+	bool shows_sign;       /* also a plus */
 	bool has_bar;
-	bool is_indented;	/* in text, by the depth of a tree's row */
-	bool on_trace_clock;	/* in text, a time is otherwise counted from the trace's start */
-	bool shown_unless_zero; /* in text, if any row has a value other than 0 */
-	bool is_lower_bound;	/* a sum that is unknown only where no part of it is known */
+	bool is_indented;	/* by the depth of a tree's row */
+	bool on_trace_clock;	/* a time is otherwise counted from the trace's start */
+	bool shown_unless_zero; /* if any row has a value other than 0 */
+
+	/* Between runs. */
+	enum column_subject names;
+	bool is_of_one_run;
+	bool is_renumbered;    /* at each boot, so it tells no rows apart */
+	bool is_run_length;    /* the rows of one run share it, but runs follow each other */
+	const char *stand_in;  /* the column that names a row where this one is unknown */
+	const char *confirmed; /* the column with the same less unconfirmed memory */
+	double least_outlying; /* a smaller difference between hosts, per second, is not worth a
+				  look */
+
+	/* For the rules of `check`. */
+	const struct closed_set *values;
+	bool may_be_absent; /* unknown means that there is none, not that it was not recorded */
+	bool ignores_case;
 };
 
 enum cell_type {
@@ -161,6 +204,12 @@ static inline struct cell cell_if(bool known, struct cell cell)
 	return known ? cell : cell_unknown();
 }
 
+/* NULL unless it is a text. */
+static inline const char *cell_to_text(struct cell cell)
+{
+	return cell.type == CELL_TEXT ? cell.text : NULL;
+}
+
 double cell_to_double(struct cell cell);
 
 enum table_shape {
@@ -180,6 +229,13 @@ struct table_spec {
 	uint8_t text_rows;	/* the default limit in text, if not the usual one */
 	bool leads_text;	/* comes first in text, wherever it stands otherwise */
 	bool hidden_when_empty; /* in text */
+	/* The COLUMNS() that `diff` compares unasked, from the weightiest down. */
+	struct {
+		const char *held;     /* CPU time and memory */
+		const char *moved;    /* bytes of I/O */
+		const char *suffered; /* waits and counts */
+		const char *tail;     /* percentiles, which a few samples can move */
+	} diff;
 };
 
 /* clang-format off */
@@ -233,6 +289,7 @@ void table_add_column(struct table *table, struct column column);
 /* -1 if there is none. */
 int table_find_column(const struct table *table, const char *name);
 int spec_find_column(const struct table_spec *spec, const char *name);
+int spec_find_subject(const struct table_spec *spec, enum column_subject names);
 
 static inline bool column_is_derived(const struct column *column)
 {

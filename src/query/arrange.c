@@ -1,5 +1,7 @@
 #include "query/arrange.h"
 
+#include "analysis/engine/grouping.h"
+
 /* Rows are numbered from 1 here; 0 is the root above all, and also "none". */
 struct tree_link {
 	size_t parent, first_child, next_sibling;
@@ -8,8 +10,8 @@ struct tree_link {
 /* False if a process has several rows, as in a table with more keys than the task. */
 static bool link_rows(const struct table *table, struct tree_link *links)
 {
-	int node_at = table_find_column(table, "node");
-	int parent_at = table_find_column(table, "parent_node");
+	int node_at = table_find_column(table, COLUMN(node));
+	int parent_at = table_find_column(table, COLUMN(parent_node));
 	CLEANUP(map_deinit) struct map rows = { 0 };
 
 	for (size_t row = 0; row < table->row_count; row++)
@@ -54,10 +56,10 @@ static void put_children_after_parents(struct table *table)
 
 void table_arrange(struct table *table, const char *order, size_t limit)
 {
-	bool has_tree = table_find_column(table, "parent_node") >= 0;
+	bool has_tree = table_find_column(table, COLUMN(parent_node)) >= 0;
 	CLEANUP(freep)
 	char *whole_order = memory_format("%s,%s,%s", order ?: "", table->spec->order ?: "",
-					  has_tree ? "depth" : "");
+					  has_tree ? COLUMN(depth) : "");
 
 	table_derive(table);
 	table_sort_first(table, whole_order, limit ?: SIZE_MAX);

@@ -8,55 +8,20 @@
 #include <fnmatch.h>
 #include <math.h>
 
+#include "analysis/boot/tables.h"
+#include "analysis/sched/cpu.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "query/amounts.h"
 #include "query/portable.h"
 
-#define HELD 1.0      /* CPU time and memory */
-#define MOVED 0.5     /* bytes of I/O */
-#define SUFFERED 0.25 /* waits and counts, and whatever is asked for by name */
-#define TAIL 0.02     /* percentiles, which a few samples can move */
+/* The weights of what a table_spec lists for `diff`. */
+#define HELD 1.0
+#define MOVED 0.5
+#define SUFFERED 0.25
+#define TAIL 0.02
 
 #define UNLIKE_LENGTHS 1.1
-
-static const struct usual_measure {
-	const char *table, *columns;
-	double weight;
-} usual_measures[] = {
-	{ "cpu_threads", "cpu_ns", HELD },
-	{ "slab_threads", "live_bytes", HELD },
-	{ "slab_callers", "live_bytes", HELD },
-	{ "page_threads", "live_bytes", HELD },
-	{ "page_callers", "live_bytes", HELD },
-	{ "irqs", "total_ns", HELD },
-	{ "io_files", "read_bytes written_bytes", MOVED },
-	{ "disk_threads", "read_bytes written_bytes", MOVED },
-	{ "disks", "read_bytes written_bytes", MOVED },
-	{ "interfaces", "received_bytes sent_bytes", MOVED },
-	{ "sched_threads", "wait_ns", SUFFERED },
-	{ "sched_states", "uninterruptible_ns", SUFFERED },
-	{ "pressure_threads", "stall_ns", SUFFERED },
-	{ "syscalls", "calls errors", SUFFERED },
-	{ "sched_latency", "p99_ns", TAIL },
-	{ "io_latency", "p99_ns", TAIL },
-	{ "disks", "service_p99_ns", TAIL },
-	{ "boot_commands", "cpu_ns", HELD },
-	{ "boot_initcalls", "duration_ns", HELD },
-	{ "boot_commands", "read_bytes written_bytes", MOVED },
-	{ "boot_disks", "read_bytes written_bytes", MOVED },
-	{ "boot_commands", "io_delay_ns cpu_wait_ns", SUFFERED },
-	{ "boot_totals", "boot_ns kernel_ns processes cpu_ns read_bytes written_bytes", HELD },
-	{ "cpu_totals", "busy_ns switches", HELD },
-	{ "slab_totals", "live_bytes", HELD },
-	{ "page_totals", "live_bytes", HELD },
-	{ "irq_totals", "total_ns", HELD },
-	{ "io_totals", "read_bytes written_bytes", MOVED },
-	{ "disk_totals", "read_bytes written_bytes", MOVED },
-	{ "interface_totals", "received_bytes sent_bytes", MOVED },
-	{ "pressure_totals", "stall_ns oom_kills", SUFFERED },
-	{ "syscall_totals", "calls errors", SUFFERED },
-};
 
 /* clang-format off */
 #define CHANGE_COLUMNS(row_level) \
@@ -152,10 +117,10 @@ static double cpu_time(const struct differ *differ, bool is_rate)
 	double most = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
-		struct cell busy = result_total(sides[i], "cpu_totals", "busy_ns");
+		struct cell busy = result_total(sides[i], &cpu_totals_table, COLUMN(busy_ns));
 
 		if (busy.type == CELL_UNKNOWN)
-			busy = result_total(sides[i], "boot_totals", "cpu_ns");
+			busy = result_total(sides[i], &boot_totals_table, COLUMN(cpu_ns));
 		if (is_rate)
 			busy = cell_per_second(busy, result_facts(sides[i]).duration_ns);
 		most = fmax(most, cell_to_double(busy));
@@ -201,7 +166,7 @@ static struct cell difference(struct cell before, struct cell after)
 static size_t column_for(const struct differ *differ, const struct comparison *comparison,
 			 const struct row_pair *pair)
 {
-	int held_at = table_find_column(comparison->after->table, "held_bytes");
+	int held_at = table_find_column(comparison->after->table, comparison->column->confirmed);
 	const struct cell *sides[] = { pair->before, pair->after };
 	bool differs = false;
 
@@ -259,10 +224,12 @@ static void add_changes(struct differ *differ, const struct comparison *comparis
 /* Addresses move at each boot, so every call site without a name would be new or vanished. */
 static bool has_unlike_addresses(const struct comparison *comparison)
 {
-	int at = table_find_column(comparison->after->table, "symbol");
+	const struct table *table = comparison->after->table;
+	int named_at = spec_find_subject(table->spec, NAMES_FUNCTION);
+	int at = named_at < 0 ? -1 : table_find_column(table, table->spec->columns[named_at].name);
 	bool has_address = false;
 
-	if (at < 0 || !comparison->before->table->row_count || !comparison->after->table->row_count)
+	if (at < 0 || !comparison->before->table->row_count || !table->row_count)
 		return false;
 	VEC_FOR_EACH(pair, &comparison->pairs) {
 		struct cell symbol = (pair->after ?: pair->before)[at];
@@ -286,12 +253,13 @@ static bool is_asked_for(const char *glob, const struct table *table, const stru
 static double weight_of(const struct diff_request *request, const struct table *table,
 			const struct column *column)
 {
-	double weight = 0;
+	const struct table_spec *spec = table->spec;
+	double weight = column_is_among(column, spec->diff.held)       ? HELD
+			: column_is_among(column, spec->diff.moved)    ? MOVED
+			: column_is_among(column, spec->diff.suffered) ? SUFFERED
+			: column_is_among(column, spec->diff.tail)     ? TAIL
+								       : 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(usual_measures); i++)
-		if (text_equal(usual_measures[i].table, table->spec->name) &&
-		    text_in_words(column->name, usual_measures[i].columns))
-			weight = usual_measures[i].weight;
 	VEC_FOR_EACH(glob, &request->measures)
 		if (is_asked_for(*glob, table, column))
 			return weight > 0 ? weight : column_adds_up(column) ? SUFFERED : TAIL;
@@ -328,16 +296,17 @@ static void compare_columns(struct differ *differ, struct comparison *comparison
 		comparison->column = column;
 		comparison->at = at;
 		comparison->is_rate = differ->request->as_rates && column_adds_up(column) &&
-				      !text_equal(column->name, "tasks");
+				      !text_equal(column->name, COLUMN(tasks));
 		add_changes(differ, comparison, weight);
 		differ->compared++;
 	}
 }
 
-static void compare_table(struct differ *differ, const struct analysis *analysis, const char *name)
+static void compare_table(struct differ *differ, const struct analysis *analysis,
+			  const struct table_spec *spec)
 {
-	struct comparison comparison = { result_find(differ->before, name),
-					 result_find(differ->after, name) };
+	struct comparison comparison = { result_find(differ->before, spec),
+					 result_find(differ->after, spec) };
 	const struct result_table *either = comparison.before ?: comparison.after;
 
 	if (!either || !wants_table(differ->request, either->table))
@@ -354,7 +323,7 @@ static void compare_table(struct differ *differ, const struct analysis *analysis
 			differ->warnings, "not_compared",
 			"%s is not compared, as call sites without symbols match only within one "
 			"boot; put each boot's kallsyms beside its trace",
-			name);
+			spec->name);
 	else
 		compare_columns(differ, &comparison);
 	VEC_FREE(&comparison.pairs);
@@ -404,7 +373,7 @@ static void warn_of_lengths(const struct differ *differ)
 	double after_s = (double)result_facts(differ->after).duration_ns / (double)NS_PER_SECOND;
 
 	/* A boot is one piece of work, however long it took. */
-	if (!differ->request->as_rates && !result_find(differ->after, "boot_totals") &&
+	if (!differ->request->as_rates && !result_find(differ->after, &boot_totals_table) &&
 	    MAX(before_s, after_s) > UNLIKE_LENGTHS * MIN(before_s, after_s))
 		warn_about(differ->warnings, "unlike_lengths",
 			   "the inputs cover %.3g s and %.3g s; unless they did the same work, "
@@ -423,7 +392,7 @@ struct error *diff_results(const struct result *before, const struct result *aft
 		return error_new("an input covers no time, so it has no rates");
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
-			compare_table(&differ, *analysis, offer->spec->name);
+			compare_table(&differ, *analysis, offer->spec);
 	if (!differ.compared)
 		return error_new("the inputs have no %smeasure in common; 'kblame info' tells what "
 				 "each recorded",

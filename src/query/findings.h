@@ -5,12 +5,9 @@
 
 #define MOST_FINDINGS 5
 
-extern const struct table_spec findings_table;
-
-/* The column that each kind of finding is drawn from. Ends with a NULL code. */
-extern const struct finding_source {
-	const char *code, *table, *column;
-} finding_sources[];
+/* The rules of all analyses in turn. NULL past the last. */
+const struct finding_rule *finding_rule_at(unsigned number);
+const char *finding_code_at(unsigned number);
 
 /*
  * The table "findings", from the summary's tables after table_derive_roughly() and with no rows
@@ -21,7 +18,9 @@ struct table *findings_from(const struct report *report, const struct outcome *o
 /* clang-format off */
 ROW_TYPE(finding_row,
 	(rank, "RANK", UNIT_ID, RULE_KEY, LEVEL_TEXT),
-	(code, "CODE", UNIT_TEXT, RULE_KEY, LEVEL_WIDE),
+	(code, "CODE", UNIT_TEXT, RULE_KEY, LEVEL_WIDE, NAMED_BY(finding_code_at, UINT8_MAX)),
 	(message, "FINDING", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
 	(command, "EXPLAIN IT WITH", UNIT_TEXT, RULE_KEY, LEVEL_TEXT));
 /* clang-format on */
+
+extern const struct table_spec findings_table;

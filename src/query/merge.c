@@ -52,14 +52,12 @@ void result_merger_finish(struct result_merger *merger, struct result *ret)
 {
 	VEC_FOR_EACH(sum, &merger->tables) {
 		struct table *table = table_merger_finish(&sum->rows);
-		int window_at = table_find_column(table, "window_ns");
 
 		for (size_t at = 0; at < table->columns.count; at++)
 			if (sum->is_partial[at])
 				fill_column(table, at, cell_unknown());
-		/* The threads of one run share a window, but runs follow each other. */
-		if (window_at >= 0 && table->columns.items[window_at].rule == RULE_MAX)
-			fill_column(table, window_at, cell_unsigned(sum->duration_ns));
+			else if (table->columns.items[at].is_run_length)
+				fill_column(table, at, cell_unsigned(sum->duration_ns));
 		VEC_PUSH(&ret->tables, (struct result_table){ table, sum->runs, sum->duration_ns });
 	}
 	result_merger_deinit(merger);

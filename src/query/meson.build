@@ -10,7 +10,6 @@ sources += files(
   'saved_write.c',
   'check/blind_spots.c',
   'check/check.c',
-  'check/closed_sets.c',
   'check/rule_limit.c',
   'check/rule_parser.c',
   'check/rule_tokens.c',

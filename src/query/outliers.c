@@ -13,25 +13,6 @@
 /* 3.5 standard deviations of a normal distribution, in median absolute deviations. */
 #define LEAST_DEVIATIONS (3.5 * 1.4826)
 
-/* A smaller difference is not worth a look, however alike the other hosts are. */
-static const struct figure {
-	const char *column;
-	double least_difference; /* per second, for what adds up */
-	const char *confirmed;	 /* the same without unconfirmed memory */
-} figures[] = {
-	{ "busy_share", 0.1 },
-	{ "interrupt_share", 0.02 },
-	{ "wakeup_wait_p99_ns", 2e5 },
-	{ "disk_service_p99_ns", 1e6 },
-	{ "disk_bytes", 1 << 20 },
-	{ "network_bytes", 1 << 20 },
-	{ "syscalls", 1000 },
-	{ "syscall_errors", 100 },
-	{ "live_slab_bytes", 1 << 16, "held_slab_bytes" },
-	{ "live_page_bytes", 1 << 20, "held_page_bytes" },
-	{ "boot_ns", 1e9 },
-};
-
 /* clang-format off */
 ROW_TYPE(outlier_row,
 	(host, "HOST", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
@@ -64,13 +45,13 @@ static struct cell figure_of(const struct table *hosts, size_t row, int at)
 
 	if (!column_adds_up(&hosts->columns.items[at]))
 		return cells[at];
-	return cell_per_second(cells[at], cells[table_find_column(hosts, "duration_ns")].integer);
+	return cell_per_second(cells[at], TABLE_ROW(hosts, host_row, row)->duration_ns.integer);
 }
 
 /* Results that were saved before memory could be unconfirmed have only the whole. */
-static int column_of(const struct table *hosts, const struct figure *figure)
+static int column_of(const struct table *hosts, const struct column *figure)
 {
-	int at = table_find_column(hosts, figure->column);
+	int at = table_find_column(hosts, figure->name);
 	int confirmed_at = table_find_column(hosts, figure->confirmed);
 	bool differs = false;
 
@@ -85,7 +66,7 @@ static int column_of(const struct table *hosts, const struct figure *figure)
 }
 
 static void add_outliers(struct table *outliers, const struct table *hosts,
-			 const struct figure *figure)
+			 const struct column *figure)
 {
 	int at = column_of(hosts, figure);
 	const struct column *column = &hosts->columns.items[at];
@@ -104,7 +85,7 @@ static void add_outliers(struct table *outliers, const struct table *hosts,
 	for (size_t i = 0; i < count; i++)
 		values[i] = fabs(values[i] - median);
 
-	double usual = MAX(figure->least_difference, LEAST_DEVIATIONS * median_of(values, count));
+	double usual = MAX(figure->least_outlying, LEAST_DEVIATIONS * median_of(values, count));
 	for (size_t row = 0; row < hosts->row_count; row++) {
 		struct cell cell = figure_of(hosts, row, at);
 		double value = cell_to_double(cell), distance = fabs(value - median);
@@ -126,8 +107,10 @@ static void add_outliers(struct table *outliers, const struct table *hosts,
 struct table *find_outliers(const struct result *fleet)
 {
 	struct table *outliers = table_new(&outliers_table);
+	const struct table *hosts = result_find(fleet, &hosts_table)->table;
 
-	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
-		add_outliers(outliers, result_find(fleet, hosts_table.name)->table, &figures[i]);
+	VEC_FOR_EACH(figure, &hosts->columns)
+		if (figure->least_outlying > 0)
+			add_outliers(outliers, hosts, figure);
 	return outliers;
 }

@@ -3,21 +3,18 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "analysis/engine/analysis.h"
 #include "base/text.h"
 #include "base/utf8.h"
 
 #define DIGITS "0123456789"
-#define COLUMNS_OF_ONE_RUN "tid pid ppid task owner_pid call_site address"
 
 static bool is_portable(const struct table *so_far, const struct column *column)
 {
 	if (column_is_derived(column))
 		return table_find_column(so_far, column->from) >= 0 &&
 		       (!column->by || table_find_column(so_far, column->by) >= 0);
-	if (spec_find_column(so_far->spec, "call_site") >= 0 &&
-	    text_in_words(column->name, "label source"))
-		return false;
-	return !text_in_words(column->name, COLUMNS_OF_ONE_RUN) && column->rule != RULE_SET &&
+	return !column->is_of_one_run && column->rule != RULE_SET &&
 	       column->unit != UNIT_TIMESTAMP && column->unit != UNIT_SERIES &&
 	       column->unit != UNIT_FIELDS;
 }
@@ -32,15 +29,18 @@ struct table *portable_table_new(const struct table_spec *spec)
 
 		if (!is_portable(table, &column))
 			continue;
-		if (text_equal(column.name, "symbol"))
-			column = (struct column){ "symbol", "FUNCTION", UNIT_TEXT, RULE_KEY };
-		/* The numbers of devices and interrupt lines are handed out anew at each boot. */
-		if (text_equal(column.name, "number"))
+		/* Without its address, a function is what tells a row from the others. */
+		if (column.names == NAMES_FUNCTION) {
+			column.heading = "FUNCTION";
+			column.rule = RULE_KEY;
+			column.level = LEVEL_TEXT;
+		}
+		if (column.is_renumbered)
 			column.rule = RULE_SAME;
 		table_add_column(table, column);
 	}
-	if (spec_find_column(spec, "task") >= 0)
-		table_add_column(table, (struct column){ "tasks", "TASKS", UNIT_COUNT, RULE_SUM });
+	if (spec_has_tasks(spec))
+		table_add_column(table, group_row_columns[0]);
 	return table;
 }
 
@@ -98,20 +98,20 @@ static void add_lasting_path(struct buffer *into, const char *path)
 		add_without_client_ports(into, path);
 }
 
-static void add_lasting_text(struct buffer *into, const char *column, const char *text)
+static void add_lasting_text(struct buffer *into, enum column_subject names, const char *text)
 {
-	if (text_equal(column, "comm") && text_after(text, "kworker/"))
+	if (names == NAMES_TASK && text_after(text, "kworker/"))
 		buffer_add_text(into, "kworker"); /* any of them takes the next piece of work */
-	else if (text_in_words(column, "path peer"))
+	else if (names == NAMES_FILE || names == NAMES_PEER)
 		add_lasting_path(into, text);
-	else if (text_equal(column, "symbol"))
+	else if (names == NAMES_FUNCTION)
 		buffer_add(into, text,
 			   strcspn(text, "+.")); /* offsets and clones are one build's */
 	else
 		buffer_add_text(into, text);
 }
 
-static struct cell portable_cell(struct table *owner, const char *column, struct cell cell)
+static struct cell portable_cell(struct table *owner, const struct column *column, struct cell cell)
 {
 	CLEANUP(buffer_deinit) struct buffer lasting = { 0 };
 
@@ -119,19 +119,19 @@ static struct cell portable_cell(struct table *owner, const char *column, struct
 		return cell_unsigned(cell.integer);
 	if (cell.type != CELL_TEXT)
 		return cell;
-	add_lasting_text(&lasting, column, cell.text);
+	add_lasting_text(&lasting, column->names, cell.text);
 
 	CLEANUP(freep) char *valid = text_as_utf8(buffer_text(&lasting));
 	return table_own(owner, cell_text(valid));
 }
 
-static int source_of(const struct table *table, const char *name)
+static struct cell as_text(struct table *owner, struct cell cell)
 {
-	/* Where a call site has no symbol, its label is its address. */
-	bool is_call_site =
-		text_equal(name, "symbol") && spec_find_column(table->spec, "call_site") >= 0;
+	if (cell.type == CELL_TEXT || cell.type == CELL_UNKNOWN)
+		return cell;
 
-	return table_find_column(table, is_call_site ? "label" : name);
+	CLEANUP(freep) char *number = memory_format("%" PRIu64, cell.integer);
+	return table_own(owner, cell_text(number));
 }
 
 struct table *portable_table_from(const struct table *table)
@@ -140,23 +140,25 @@ struct table *portable_table_from(const struct table *table)
 	const struct column *columns = merger.table->columns.items;
 	size_t width = merger.table->columns.count;
 	CLEANUP(freep) struct cell *cells = memory_new(width, sizeof(*cells));
-	CLEANUP(freep) int *sources = memory_new(width, sizeof(*sources));
-	int name_at = table_find_column(merger.table, "name");
-	int number_at = table_find_column(merger.table, "number");
+	CLEANUP(freep) struct {
+		int own, stand_in;
+	} *sources = memory_new(width, sizeof(*sources));
 
-	for (size_t at = 0; at < width; at++)
-		sources[at] = source_of(table, columns[at].name);
+	for (size_t at = 0; at < width; at++) {
+		sources[at].own = table_find_column(table, columns[at].name);
+		sources[at].stand_in = table_find_column(table, columns[at].stand_in);
+	}
 	for (size_t row = 0; row < table->row_count; row++) {
-		for (size_t at = 0; at < width; at++)
-			cells[at] = sources[at] < 0
-					    ? cell_unsigned(1) /* "tasks" */
-					    : portable_cell(merger.table, columns[at].name,
-							    table_row(table, row)[sources[at]]);
-		if (name_at >= 0 && number_at >= 0 && cells[name_at].type == CELL_UNKNOWN) {
-			CLEANUP(freep)
-			char *name = memory_format("%" PRIu64, cells[number_at].integer);
+		const struct cell *given = table_row(table, row);
 
-			cells[name_at] = table_own(merger.table, cell_text(name));
+		for (size_t at = 0; at < width; at++) {
+			/* Only the count of tasks is new. */
+			struct cell cell =
+				sources[at].own < 0 ? cell_unsigned(1) : given[sources[at].own];
+
+			if (cell.type == CELL_UNKNOWN && sources[at].stand_in >= 0)
+				cell = as_text(merger.table, given[sources[at].stand_in]);
+			cells[at] = portable_cell(merger.table, &columns[at], cell);
 		}
 		table_merger_add(&merger, cells);
 	}
@@ -213,7 +215,7 @@ void add_row_name(struct buffer *into, const struct table *table, const struct c
 
 		/* A file's type adds nothing to its path. */
 		if (column->rule != RULE_KEY || column->level == LEVEL_HIDDEN ||
-		    cell.type == CELL_UNKNOWN || text_equal(column->name, "type"))
+		    cell.type == CELL_UNKNOWN || column->names == NAMES_FILE_TYPE)
 			continue;
 		buffer_add_text(into, into->size > start ? " " : "");
 		if (cell.type == CELL_TEXT)

@@ -1,7 +1,18 @@
 #include "query/result.h"
 
+#include "analysis/boot/tables.h"
+#include "analysis/calls/syscalls.h"
+#include "analysis/io/disks.h"
+#include "analysis/io/network.h"
+#include "analysis/memory/pages.h"
+#include "analysis/memory/slab.h"
+#include "analysis/sched/cpu.h"
+#include "analysis/sched/irq.h"
+#include "analysis/sched/sched.h"
 #include "base/text.h"
 #include "query/portable.h"
+
+const char *const host_scopes[] = { "system", "command", "selection" };
 
 /* clang-format off */
 const struct table_spec hosts_table = {
@@ -13,23 +24,6 @@ const struct table_spec host_warnings_table = {
 };
 /* clang-format on */
 
-enum {
-	HOST_AT,
-	KERNEL_AT,
-	FORMAT_AT,
-	SCOPE_AT,
-	RUNS_AT,
-	DURATION_AT,
-	CPUS_AT,
-	EVENTS_AT,
-	LOST_AT
-};
-enum {
-	CODE_AT = 1,
-	MESSAGE_AT,
-	DAMAGE_AT
-};
-
 void result_deinit(struct result *result)
 {
 	VEC_FOR_EACH(kept, &result->tables)
@@ -40,10 +34,10 @@ void result_deinit(struct result *result)
 	VEC_FREE(&result->originals);
 }
 
-struct result_table *result_find(const struct result *result, const char *name)
+struct result_table *result_find(const struct result *result, const struct table_spec *spec)
 {
 	VEC_FOR_EACH(kept, &result->tables)
-		if (text_equal(kept->table->spec->name, name))
+		if (kept->table->spec == spec)
 			return kept;
 	return NULL;
 }
@@ -59,7 +53,7 @@ static bool has_measure(const struct table_spec *spec)
 
 bool result_holds(const struct analysis *analysis, const struct table_offer *offer)
 {
-	return (analysis->panels || text_equal(analysis->topic->name, "boot")) &&
+	return (analysis->panels || analysis->analyse_archive) &&
 	       (offer->view == VIEW_MAIN || offer->view == VIEW_DETAIL) &&
 	       offer->spec->shape != SHAPE_LOG && has_measure(offer->spec);
 }
@@ -71,7 +65,8 @@ void result_add_table(struct result *result, const struct table *table, uint64_t
 			 (struct result_table){ portable_table_from(table), 1, duration_ns });
 }
 
-struct cell result_total(const struct result *result, const char *table, const char *column)
+struct cell result_total(const struct result *result, const struct table_spec *table,
+			 const char *column)
 {
 	const struct result_table *kept = result_find(result, table);
 	int at = kept && kept->table->row_count ? table_find_column(kept->table, column) : -1;
@@ -88,8 +83,8 @@ static struct cell valid_text(struct table *owner, const char *text)
 
 static struct cell wakeup_waits(const struct result *result, struct histogram *sum)
 {
-	const struct result_table *kept = result_find(result, "sched_threads");
-	int at = kept ? table_find_column(kept->table, "wakeup_waits") : -1;
+	const struct result_table *kept = result_find(result, &sched_threads_table);
+	int at = kept ? table_find_column(kept->table, COLUMN(wakeup_waits)) : -1;
 
 	for (size_t row = 0; at >= 0 && row < kept->table->row_count; row++)
 		if (table_row(kept->table, row)[at].type == CELL_HISTOGRAM)
@@ -99,9 +94,9 @@ static struct cell wakeup_waits(const struct result *result, struct histogram *s
 
 static const char *scope_of(const struct outcome *outcome, const struct filters *filters)
 {
-	if (filters_select_tasks(filters) || filters->cpus.count)
-		return "selection";
-	return outcome->is_focused ? "command" : "system";
+	bool is_selection = filters_select_tasks(filters) || filters->cpus.count;
+
+	return host_scopes[is_selection ? 2 : outcome->is_focused];
 }
 
 void result_describe_run(struct result *result, const struct outcome *outcome, const char *host)
@@ -120,21 +115,21 @@ void result_describe_run(struct result *result, const struct outcome *outcome, c
 		  .cpus = cell_unsigned(outcome->cpu_count),
 		  .events = cell_unsigned(outcome->events),
 		  .lost_events = cell_unsigned(outcome->lost_events),
-		  .busy_ns = result_total(result, "cpu_totals", "busy_ns"),
-		  .known_ns = result_total(result, "cpu_totals", "known_ns"),
-		  .interrupt_ns = result_total(result, "irq_totals", "total_ns"),
-		  .interrupt_window_ns = result_total(result, "irq_totals", "window_ns"),
+		  .busy_ns = result_total(result, &cpu_totals_table, COLUMN(busy_ns)),
+		  .known_ns = result_total(result, &cpu_totals_table, COLUMN(known_ns)),
+		  .interrupt_ns = result_total(result, &irq_totals_table, COLUMN(total_ns)),
+		  .interrupt_window_ns = result_total(result, &irq_totals_table, COLUMN(window_ns)),
 		  .wakeup_waits = wakeup_waits(result, &waits),
-		  .disk_times = result_total(result, "disk_totals", "service_times"),
-		  .disk_bytes = result_total(result, "disk_totals", "bytes"),
-		  .network_bytes = result_total(result, "interface_totals", "bytes"),
-		  .syscalls = result_total(result, "syscall_totals", "calls"),
-		  .syscall_errors = result_total(result, "syscall_totals", "errors"),
-		  .live_slab_bytes = result_total(result, "slab_totals", "live_bytes"),
-		  .live_page_bytes = result_total(result, "page_totals", "live_bytes"),
-		  .held_slab_bytes = result_total(result, "slab_totals", "held_bytes"),
-		  .held_page_bytes = result_total(result, "page_totals", "held_bytes"),
-		  .boot_ns = result_total(result, "boot_totals", "boot_ns"));
+		  .disk_times = result_total(result, &disk_totals_table, COLUMN(service_times)),
+		  .disk_bytes = result_total(result, &disk_totals_table, COLUMN(bytes)),
+		  .network_bytes = result_total(result, &interface_totals_table, COLUMN(bytes)),
+		  .syscalls = result_total(result, &syscall_totals_table, COLUMN(calls)),
+		  .syscall_errors = result_total(result, &syscall_totals_table, COLUMN(errors)),
+		  .live_slab_bytes = result_total(result, &slab_totals_table, COLUMN(live_bytes)),
+		  .live_page_bytes = result_total(result, &page_totals_table, COLUMN(live_bytes)),
+		  .held_slab_bytes = result_total(result, &slab_totals_table, COLUMN(held_bytes)),
+		  .held_page_bytes = result_total(result, &page_totals_table, COLUMN(held_bytes)),
+		  .boot_ns = result_total(result, &boot_totals_table, COLUMN(boot_ns)));
 	VEC_FOR_EACH(warning, &outcome->warnings)
 		TABLE_ADD(warnings, host_warning_row, .host = name,
 			  .code = cell_text(warning->code),
@@ -145,17 +140,23 @@ void result_describe_run(struct result *result, const struct outcome *outcome, c
 	result_settle(result);
 }
 
+/* Both tables of hosts keep all their columns in a result, so they are read through their rows. */
+static struct table *table_in(const struct result *result, const struct table_spec *spec)
+{
+	const struct result_table *kept = result_find(result, spec);
+
+	return kept ? kept->table : NULL;
+}
+
 void result_name_unnamed_host(struct result *result, const char *host)
 {
-	VEC_FOR_EACH(kept, &result->tables) {
-		struct table *table = kept->table;
+	struct table *hosts = table_in(result, &hosts_table),
+		     *warnings = table_in(result, &host_warnings_table);
 
-		if (table->spec != &hosts_table && table->spec != &host_warnings_table)
-			continue;
-		for (size_t row = 0; row < table->row_count; row++)
-			if (table_row(table, row)[HOST_AT].type == CELL_UNKNOWN)
-				table_row(table, row)[HOST_AT] = valid_text(table, host);
-	}
+	TABLE_FOR_EACH(host_row, row, hosts)
+		row->host = row->host.type ? row->host : valid_text(hosts, host);
+	TABLE_FOR_EACH(host_warning_row, row, warnings)
+		row->host = row->host.type ? row->host : valid_text(warnings, host);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -182,52 +183,40 @@ static const char *if_agreed(size_t row, const char *so_far, struct cell cell)
 
 struct run_facts result_facts(const struct result *result)
 {
-	const struct result_table *hosts = result_find(result, hosts_table.name);
+	const struct result_table *hosts = result_find(result, &hosts_table);
 	struct run_facts facts = { .runs = hosts->runs, .duration_ns = hosts->duration_ns };
 
 	for (size_t row = 0; row < hosts->table->row_count; row++) {
-		const struct cell *cells = table_row(hosts->table, row);
+		const struct host_row *cells = TABLE_ROW(hosts->table, host_row, row);
 
-		facts.host = if_agreed(row, facts.host, cells[HOST_AT]);
-		facts.kernel = if_agreed(row, facts.kernel, cells[KERNEL_AT]);
-		facts.format = if_agreed(row, facts.format, cells[FORMAT_AT]);
-		facts.scope = if_agreed(row, facts.scope, cells[SCOPE_AT]);
-		facts.cpus = add_saturating(facts.cpus, cells[CPUS_AT].integer);
-		facts.events = add_saturating(facts.events, cells[EVENTS_AT].integer);
-		facts.lost_events = add_saturating(facts.lost_events, cells[LOST_AT].integer);
+		facts.host = if_agreed(row, facts.host, cells->host);
+		facts.kernel = if_agreed(row, facts.kernel, cells->kernel);
+		facts.format = if_agreed(row, facts.format, cells->format);
+		facts.scope = if_agreed(row, facts.scope, cells->scope);
+		facts.cpus = add_saturating(facts.cpus, cells->cpus.integer);
+		facts.events = add_saturating(facts.events, cells->events.integer);
+		facts.lost_events = add_saturating(facts.lost_events, cells->lost_events.integer);
 	}
 	return facts;
 }
 
 bool result_has_warning(const struct result *result, const char *code)
 {
-	const struct result_table *kept = result_find(result, host_warnings_table.name);
-
-	for (size_t row = 0; kept && row < kept->table->row_count; row++) {
-		struct cell cell = table_row(kept->table, row)[CODE_AT];
-
-		if (cell.type == CELL_TEXT && text_equal(cell.text, code))
+	TABLE_FOR_EACH(host_warning_row, row, table_in(result, &host_warnings_table))
+		if (row->code.type == CELL_TEXT && text_equal(row->code.text, code))
 			return true;
-	}
 	return false;
 }
 
 void result_add_warnings(const struct result *result, const char *label, warning_list *into)
 {
-	const struct result_table *kept = result_find(result, host_warnings_table.name);
+	TABLE_FOR_EACH(host_warning_row, row, table_in(result, &host_warnings_table)) {
+		const char *code = cell_to_text(row->code), *message = cell_to_text(row->message);
+		CLEANUP(freep) char *prefix = memory_format("%s: ", label ?: cell_to_text(row->host) ?: "?");
 
-	for (size_t row = 0; kept && row < kept->table->row_count; row++) {
-		const struct cell *cells = table_row(kept->table, row);
-		const char *host = cells[HOST_AT].type == CELL_TEXT ? cells[HOST_AT].text : "?";
-
-		if (cells[CODE_AT].type != CELL_TEXT || cells[MESSAGE_AT].type != CELL_TEXT)
-			continue;
-
-		CLEANUP(freep) char *prefix = memory_format("%s: ", label ?: host);
-		const char *message = cells[MESSAGE_AT].text;
-		(cells[DAMAGE_AT].integer ? warn_of_damage
-					  : warn_about)(into, cells[CODE_AT].text, "%s%s", prefix,
-							text_after(message, prefix) ?: message);
+		if (code && message)
+			(row->is_damage.integer ? warn_of_damage : warn_about)(
+				into, code, "%s%s", prefix, text_after(message, prefix) ?: message);
 	}
 }
 

@@ -22,14 +22,13 @@ struct result {
 	bool is_from_trace;	       /* not from a boot archive or a saved file */
 };
 
-extern const struct table_spec hosts_table, host_warnings_table;
-
 void result_deinit(struct result *result);
 /* NULL if it is absent. */
-struct result_table *result_find(const struct result *result, const char *name);
+struct result_table *result_find(const struct result *result, const struct table_spec *spec);
 
 /* A cell of a table of totals; unknown if that is absent. */
-struct cell result_total(const struct result *result, const char *table, const char *column);
+struct cell result_total(const struct result *result, const struct table_spec *table,
+			 const char *column);
 
 /* Whether results hold this table unless others are asked for. */
 bool result_holds(const struct analysis *analysis, const struct table_offer *offer);
@@ -54,14 +53,16 @@ void result_add_warnings(const struct result *result, const char *label, warning
 void result_warn_of_unlike_scopes(const struct result *first, const struct result *second,
 				  warning_list *into);
 
+extern const char *const host_scopes[3];
+
 /* clang-format off */
 #define KEPT(name, unit) (name, NULL, unit, RULE_SUM, LEVEL_HIDDEN)
 
 ROW_TYPE(host_row,
 	(host, "HOST", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
 	(kernel, "KERNEL", UNIT_TEXT, RULE_SAME, LEVEL_WIDE),
-	(format, "FORMAT", UNIT_TEXT, RULE_SAME, LEVEL_WIDE),
-	(scope, "SCOPE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE),
+	(format, "FORMAT", UNIT_TEXT, RULE_SAME, LEVEL_WIDE, ONE_OF(trace_formats)),
+	(scope, "SCOPE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE, ONE_OF(host_scopes)),
 	(runs, "RUNS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
 	(duration_ns, "RECORDED", UNIT_NS, RULE_SUM, LEVEL_TEXT),
 	(cpus, "CPUS", UNIT_COUNT, RULE_MAX, LEVEL_TEXT),
@@ -71,20 +72,24 @@ ROW_TYPE(host_row,
 	KEPT(interrupt_window_ns, UNIT_NS), KEPT(wakeup_waits, UNIT_NS),
 	KEPT(disk_times, UNIT_NS),
 	(busy_share, "%BUSY", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, COLUMN(busy_ns),
-	 COLUMN(known_ns)),
+	 COLUMN(known_ns), .least_outlying = 0.1),
 	(interrupt_share, "%IRQ", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, COLUMN(interrupt_ns),
-	 COLUMN(interrupt_window_ns)),
-	(wakeup_wait_p99_ns, "WAKE P99", UNIT_NS, RULE_P99_OF, LEVEL_TEXT, COLUMN(wakeup_waits)),
-	(disk_service_p99_ns, "DISK P99", UNIT_NS, RULE_P99_OF, LEVEL_TEXT, COLUMN(disk_times)),
-	(disk_bytes, "DISK", UNIT_BYTES, RULE_SUM, LEVEL_WIDE),
-	(network_bytes, "NETWORK", UNIT_BYTES, RULE_SUM, LEVEL_WIDE),
-	(syscalls, "SYSCALLS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE),
-	(syscall_errors, "ERRORS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE),
-	(live_slab_bytes, "LIVE SLAB", UNIT_BYTES, RULE_SUM, LEVEL_TEXT),
-	(live_page_bytes, "LIVE PAGES", UNIT_BYTES, RULE_SUM, LEVEL_TEXT),
+	 COLUMN(interrupt_window_ns), .least_outlying = 0.02),
+	(wakeup_wait_p99_ns, "WAKE P99", UNIT_NS, RULE_P99_OF, LEVEL_TEXT, COLUMN(wakeup_waits),
+	 .least_outlying = 2e5),
+	(disk_service_p99_ns, "DISK P99", UNIT_NS, RULE_P99_OF, LEVEL_TEXT, COLUMN(disk_times),
+	 .least_outlying = 1e6),
+	(disk_bytes, "DISK", UNIT_BYTES, RULE_SUM, LEVEL_WIDE, .least_outlying = MIB),
+	(network_bytes, "NETWORK", UNIT_BYTES, RULE_SUM, LEVEL_WIDE, .least_outlying = MIB),
+	(syscalls, "SYSCALLS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE, .least_outlying = 1000),
+	(syscall_errors, "ERRORS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE, .least_outlying = 100),
+	(live_slab_bytes, "LIVE SLAB", UNIT_BYTES, RULE_SUM, LEVEL_TEXT,
+	 .least_outlying = 64 * KIB, .confirmed = COLUMN(held_slab_bytes)),
+	(live_page_bytes, "LIVE PAGES", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, .least_outlying = MIB,
+	 .confirmed = COLUMN(held_page_bytes)),
 	(held_slab_bytes, "HELD SLAB", UNIT_BYTES, RULE_SUM, LEVEL_WIDE),
 	(held_page_bytes, "HELD PAGES", UNIT_BYTES, RULE_SUM, LEVEL_WIDE),
-	(boot_ns, "BOOT TIME", UNIT_NS, RULE_MAX, LEVEL_TEXT));
+	(boot_ns, "BOOT TIME", UNIT_NS, RULE_MAX, LEVEL_TEXT, .least_outlying = 1e9));
 
 ROW_TYPE(host_warning_row,
 	(host, "HOST", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
@@ -92,3 +97,5 @@ ROW_TYPE(host_warning_row,
 	(message, "MESSAGE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
 	(is_damage, "DAMAGE", UNIT_COUNT, RULE_MAX, LEVEL_TEXT));
 /* clang-format on */
+
+extern const struct table_spec hosts_table, host_warnings_table;

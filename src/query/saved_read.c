@@ -94,7 +94,7 @@ static struct error *read_text(struct json_object *json, const struct table *tab
 		return error_new("is no text");
 	/* Scripts match these, and the reports print them as they are. */
 	if ((table->spec == &hosts_table || table->spec == &host_warnings_table) &&
-	    text_in_words(column->name, "code format") &&
+	    column_is_among(column, COLUMNS(code, format)) &&
 	    text[strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_-. ")])
 		return error_new("is no plain word");
 	*ret = cell_text(text);
@@ -293,7 +293,7 @@ struct error *saved_read(const char *bytes, size_t size_bytes, struct result *re
 			TRY(error_wrap(read_table(table, spec, ret), "table %s", name));
 	}
 
-	const struct result_table *hosts = result_find(ret, hosts_table.name);
+	const struct result_table *hosts = result_find(ret, &hosts_table);
 	if (!hosts || !hosts->table->row_count)
 		return error_new("the saved result has no rows in the table hosts");
 	result_settle(ret);

@@ -1,6 +1,5 @@
 sources += files(
   'binding.c',
-  'events/finishers.c',
   'foreign.c',
   'guess_arch.c',
   'notes.c',
@@ -15,6 +14,7 @@ sources += files(
   'trace_info.c',
   'vocabulary.c',
   'window.c',
+  'events/finishers.c',
   'info/machine.c',
   'info/switch_filter.c',
 )

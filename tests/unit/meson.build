@@ -1,4 +1,5 @@
 unit_tests = [
+  'declarations',
   'escape',
   'fd_table',
   'histogram',

@@ -2,10 +2,15 @@
 
 #include <sys/wait.h>
 
+const char *const boot_endings[] = { [ENDING_EXITED] = "exited", [ENDING_ALIVE] = "alive" };
+
+const char *const boot_disk_kinds[] = { "disk", "virtual" };
+
 /* clang-format off */
 const struct table_spec boot_totals_table = {
 	"boot_totals", "Totals", ROWS_OF(boot_totals_row), .shape = SHAPE_TOTALS,
 	.leads_text = true,
+	.diff.held = COLUMNS(boot_ns, kernel_ns, processes, cpu_ns, read_bytes, written_bytes),
 };
 
 const struct table_spec boot_processes_table = {
@@ -15,7 +20,9 @@ const struct table_spec boot_processes_table = {
 
 const struct table_spec boot_commands_table = {
 	"boot_commands", "Commands by CPU time", ROWS_OF(boot_command_row),
-	.order = COLUMNS(cpu_ns), .hidden_when_empty = true,
+	.order = COLUMNS(cpu_ns), .hidden_when_empty = true, .diff.held = COLUMNS(cpu_ns),
+	.diff.moved = COLUMNS(read_bytes, written_bytes),
+	.diff.suffered = COLUMNS(io_delay_ns, cpu_wait_ns),
 };
 
 const struct table_spec boot_cpu_waits_table = {
@@ -31,12 +38,12 @@ const struct table_spec boot_io_table = {
 
 const struct table_spec boot_disks_table = {
 	"boot_disks", "Disks", ROWS_OF(boot_disk_row), .order = COLUMNS(kind, busy_ns, read_bytes),
-	.hidden_when_empty = true,
+	.hidden_when_empty = true, .diff.moved = COLUMNS(read_bytes, written_bytes),
 };
 
 const struct table_spec boot_initcalls_table = {
 	"boot_initcalls", "Slowest initcalls", ROWS_OF(boot_initcall_row),
-	.order = COLUMNS(duration_ns), .hidden_when_empty = true,
+	.order = COLUMNS(duration_ns), .hidden_when_empty = true, .diff.held = COLUMNS(duration_ns),
 };
 
 const struct table_spec boot_marks_table = {
@@ -109,9 +116,6 @@ static void fill_totals(struct table *table, const struct timeline *timeline,
 
 static void add_process(struct table *table, const struct process *process)
 {
-	static const char *const endings[] = {
-		[ENDING_EXITED] = "exited", [ENDING_ALIVE] = "alive"
-	};
 	const struct process_life *life = &process->life;
 	int status = life->wait_status;
 
@@ -119,7 +123,7 @@ static void add_process(struct table *table, const struct process *process)
 		  .start_ns = cell_unsigned(life->start_ns), .end_ns = cell_unsigned(life->end_ns),
 		  .life_ns = cell_if(life->ending, cell_unsigned(life->end_ns - life->start_ns)),
 		  .predates = cell_unsigned(life->predates),
-		  .ending = cell_text(endings[life->ending]),
+		  .ending = cell_text(boot_endings[life->ending]),
 		  .exit_code =
 			  cell_if(status >= 0 && WIFEXITED(status), cell_id(WEXITSTATUS(status))),
 		  .signal = cell_if(status >= 0 && WIFSIGNALED(status), cell_id(WTERMSIG(status))),
@@ -196,7 +200,7 @@ static void fill_disks(struct table *table, const struct timeline *timeline)
 	VEC_FOR_EACH(disk, &timeline->disks)
 		if (disk->name)
 			TABLE_ADD(table, boot_disk_row, .device = cell_text(disk->name),
-				  .kind = cell_text(disk->is_virtual ? "virtual" : "disk"),
+				  .kind = cell_text(boot_disk_kinds[disk->is_virtual]),
 				  .reads = cell_unsigned(disk->amounts[DISK_READS]),
 				  .read_bytes = cell_unsigned(disk->amounts[DISK_READ_BYTES]),
 				  .writes = cell_unsigned(disk->amounts[DISK_WRITES]),

@@ -11,11 +11,13 @@ extern const struct table_spec boot_totals_table, boot_processes_table, boot_com
 void boot_fill_table(struct table *table, const struct timeline *timeline,
 		     const struct landmarks *landmarks);
 
+extern const char *const boot_endings[3], *const boot_disk_kinds[2];
+
 /* clang-format off */
 #define BOOT_PROCESS_COLUMNS \
-	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT), \
-	(ppid, "PPID", UNIT_ID, RULE_SAME, LEVEL_TEXT), \
-	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT)
+	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT, .is_of_one_run = true), \
+	(ppid, "PPID", UNIT_ID, RULE_SAME, LEVEL_TEXT, .is_of_one_run = true), \
+	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .names = NAMES_TASK)
 
 #define BOOT_USE_COLUMNS(bytes_level) \
 	(cpu_ns, "CPU TIME", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true), \
@@ -46,16 +48,16 @@ ROW_TYPE(boot_process_row, BOOT_PROCESS_COLUMNS,
 	(end_ns, "END", UNIT_TIMESTAMP, RULE_MAX, LEVEL_WIDE),
 	(life_ns, "LIFE", UNIT_NS, RULE_SUM, LEVEL_TEXT),
 	(predates, "PREDATES", UNIT_COUNT, RULE_MAX, LEVEL_WIDE),
-	(ending, "ENDING", UNIT_TEXT, RULE_SAME, LEVEL_WIDE),
-	(exit_code, "EXIT", UNIT_ID, RULE_SAME, LEVEL_WIDE),
-	(signal, "SIGNAL", UNIT_ID, RULE_SAME, LEVEL_WIDE),
+	(ending, "ENDING", UNIT_TEXT, RULE_SAME, LEVEL_WIDE, ONE_OF(boot_endings)),
+	(exit_code, "EXIT", UNIT_ID, RULE_SAME, LEVEL_WIDE, .may_be_absent = true),
+	(signal, "SIGNAL", UNIT_ID, RULE_SAME, LEVEL_WIDE, .may_be_absent = true),
 	BOOT_USE_COLUMNS(LEVEL_WIDE),
 	(estimated_cpu_ns, "CPU ESTIMATED", UNIT_NS, RULE_SUM, LEVEL_WIDE),
 	(peak_rss_bytes, "PEAK RSS", UNIT_BYTES, RULE_MAX, LEVEL_WIDE),
 	(command_line, "COMMAND LINE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE));
 
 ROW_TYPE(boot_command_row,
-	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .names = NAMES_TASK),
 	(processes, "PROCESSES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
 	BOOT_USE_COLUMNS(LEVEL_TEXT));
 
@@ -71,7 +73,7 @@ ROW_TYPE(boot_io_row, BOOT_PROCESS_COLUMNS,
 
 ROW_TYPE(boot_disk_row,
 	(device, "DEVICE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
-	(kind, "KIND", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	(kind, "KIND", UNIT_TEXT, RULE_SAME, LEVEL_TEXT, ONE_OF(boot_disk_kinds)),
 	(reads, "READS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
 	(read_bytes, "READ", UNIT_BYTES, RULE_SUM, LEVEL_TEXT),
 	(writes, "WRITES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
@@ -83,13 +85,13 @@ ROW_TYPE(boot_disk_row,
 
 ROW_TYPE(boot_initcall_row,
 	(function, "FUNCTION", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
-	(module, "MODULE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(module, "MODULE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .may_be_absent = true),
 	(loaded_by, "LOADED BY", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
 	(start_ns, "START", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT),
 	(duration_ns, "DURATION", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true),
 	(result, "RESULT", UNIT_ID, RULE_SAME, LEVEL_TEXT));
 
 ROW_TYPE(boot_mark_row,
-	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .names = NAMES_TASK),
 	(start_ns, "START", UNIT_TIMESTAMP, RULE_MIN, LEVEL_TEXT));
 /* clang-format on */

@@ -18,11 +18,11 @@ enum futex_operation {
 };
 
 /* clang-format off */
-#define ADDRESS_COLUMN (address, "FUTEX", UNIT_ADDRESS, RULE_KEY, LEVEL_TEXT)
+#define ADDRESS_COLUMN (address, "FUTEX", UNIT_ADDRESS, RULE_KEY, LEVEL_TEXT, .is_of_one_run = true)
 
 ROW_TYPE(lock_row,
-	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT),
-	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT, .is_of_one_run = true),
+	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .names = NAMES_TASK),
 	ADDRESS_COLUMN, HISTOGRAM_COLUMN(durations),
 	(waits, "WAITS", UNIT_COUNT, RULE_COUNT_OF, LEVEL_TEXT, COLUMN(durations)),
 	(total_ns, "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, COLUMN(durations), .has_bar = true),

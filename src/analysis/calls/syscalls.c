@@ -1,12 +1,14 @@
 /* System calls: how many, how long, and how they failed. */
 #include "analysis/calls/syscalls.h"
-#include "analysis/calls/errors.h"
-#include "analysis/engine/latency.h"
+#include <inttypes.h>
+
+#include "analysis/io/files.h"
+#include "base/text.h"
 
 /* clang-format off */
 const struct table_spec syscalls_table = {
 	"syscalls", "System calls by task (times include sleep)", ROWS_OF(syscall_row),
-	.order = COLUMNS(total_ns, calls),
+	.order = COLUMNS(total_ns, calls), .diff.suffered = COLUMNS(calls, errors),
 };
 
 const struct table_spec syscall_names_table = {
@@ -21,6 +23,7 @@ const struct table_spec syscall_threads_table = {
 
 const struct table_spec syscall_totals_table = {
 	"syscall_totals", "All system calls", ROWS_OF(syscall_totals_row), .shape = SHAPE_TOTALS,
+	.diff.suffered = COLUMNS(calls, errors),
 };
 
 const struct table_spec syscall_errors_table = {
@@ -102,7 +105,8 @@ static void on_call(void *opaque, const void *notice)
 /* clang-format off */
 #define CALL_CELLS(state, totals, all) \
 	.calls = cell_unsigned((totals)->calls), \
-	.errors = cell_if(!(state)->lacks_results || (totals)->errors, cell_unsigned((totals)->errors)), \
+	.errors = cell_if(!(state)->lacks_results || (totals)->errors, \
+			  cell_unsigned((totals)->errors)), \
 	.untimed_calls = cell_unsigned((totals)->calls - (all)->count), \
 	.durations = cell_histogram(all)
 /* clang-format on */
@@ -184,6 +188,45 @@ static void deinit(void *opaque)
 	latency_deinit(&state->views);
 }
 
+#define SLOW_CALL_NS (100 * NS_PER_MS)
+/* Calls that nobody makes in order to wait. */
+#define PROMPT_CALLS                                                                           \
+	"fsync fdatasync sync syncfs sync_file_range msync stat lstat fstat newfstatat statx " \
+	"unlink unlinkat rename renameat renameat2 mkdir mkdirat rmdir getdents64 ftruncate "  \
+	"fallocate mmap munmap mprotect madvise brk mlock clone fork execve close"
+
+/* The task's worst call of all may be a harmless wait, so the list is cut to this one's length. */
+static void propose_slow_call(struct finding_search *search, const struct task_row *who,
+			      uint64_t ns, const char *what, const char *name)
+{
+	struct finding *finding = finding_propose(search, (double)ns, SLOW_CALL_NS);
+
+	if (!finding)
+		return;
+	finding_name_task(finding, who, "why --worst syscall");
+	buffer_format(&finding->command, " --max %" PRIu64 "ns", ns);
+	finding_say(finding, " spent ", add_duration, ns);
+	buffer_format(&finding->message, " in one %s%s", what, name ?: "?");
+}
+
+static void find_slow_call(struct finding_search *search, const struct table *table)
+{
+	TABLE_FOR_EACH(syscall_row, row, table)
+		if (row->max_ns.integer >= SLOW_CALL_NS &&
+		    text_in_words(cell_to_text(row->syscall) ?: "?", PROMPT_CALLS))
+			propose_slow_call(search, TASK_OF(row), row->max_ns.integer, "",
+					  row->syscall.text);
+}
+
+static void find_slow_file(struct finding_search *search, const struct table *table)
+{
+	TABLE_FOR_EACH(io_file_row, row, table)
+		if (row->type.type == CELL_TEXT &&
+		    text_equal(row->type.text, file_type_name(FILE_REGULAR)))
+			propose_slow_call(search, TASK_OF(row), row->max_ns.integer, "call on ",
+					  cell_to_text(row->path));
+}
+
 const struct topic syscalls_topic = {
 	"syscalls",
 	.summary = "System calls: counts, times and errors",
@@ -205,9 +248,11 @@ const struct analysis syscalls_analysis = {
 		{ &syscall_errors_table, VIEW_MAIN }, LATENCY_OFFERS(syscall_latencies, false),
 		{ &syscall_threads_table, VIEW_DETAIL },
 		{ &syscall_totals_table, VIEW_DETAIL, true }),
-	.panels =
-		PANELS({ "System calls", &syscall_totals_table, "{calls} calls[, {errors} failed]",
-			 &syscalls_table, "{syscall} in {comm}[ {tid}]", "calls" }),
+	.panels = PANELS({ "System calls", &syscall_totals_table,
+			   PHRASE("{} calls[, {} failed]", calls, errors), &syscalls_table,
+			   PHRASE("{} in {}[ {}]", syscall, comm, tid), COLUMN(calls) }),
+	.findings = FINDINGS({ "slow_call", &syscalls_table, COLUMN(max_ns), find_slow_call },
+			     { "slow_call", &io_files_table, .look = find_slow_file }),
 	.state_size = sizeof(struct syscalls_state),
 	.open = begin,
 	.on[NOTICE_CALL] = on_call,

@@ -1,12 +1,11 @@
 #pragma once
 
+#include "analysis/calls/errors.h"
 #include "analysis/engine/latency.h"
 
 extern const struct topic syscalls_topic;
 
 /* clang-format off */
-#define SYSCALL_COLUMN (syscall, "SYSCALL", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 16)
-#define ERRNO_COLUMN (_errno, "ERRNO", UNIT_TEXT, RULE_KEY, LEVEL_TEXT)
 #define SYSCALL_TOTAL_COLUMNS \
 	(calls, "CALLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT), \
 	(errors, "ERRORS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT), \
@@ -15,22 +14,22 @@ extern const struct topic syscalls_topic;
 	(total_ns, "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, COLUMN(durations), .has_bar = true), \
 	LATENCY_COLUMNS(, durations, LEVEL_WIDE)
 
-ROW_TYPE(syscall_row, TASK_COLUMNS, SYSCALL_COLUMN, SYSCALL_TOTAL_COLUMNS);
+ROW_TYPE(syscall_row, TASK_COLUMNS, SYSCALL_COLUMN(16), SYSCALL_TOTAL_COLUMNS);
 
-ROW_TYPE(syscall_name_row, SYSCALL_COLUMN, SYSCALL_TOTAL_COLUMNS);
+ROW_TYPE(syscall_name_row, SYSCALL_COLUMN(16), SYSCALL_TOTAL_COLUMNS);
 
 ROW_TYPE(syscall_thread_row, TASK_COLUMNS, SYSCALL_TOTAL_COLUMNS);
 
 ROW_TYPE(syscall_totals_row, SYSCALL_TOTAL_COLUMNS);
 
-ROW_TYPE(syscall_error_row, TASK_COLUMNS, SYSCALL_COLUMN, ERRNO_COLUMN,
+ROW_TYPE(syscall_error_row, TASK_COLUMNS, SYSCALL_COLUMN(16), ERRNO_COLUMN(0),
 	(count, "COUNT", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .has_bar = true));
 
 ROW_TYPE(syscall_log_row, LATENCY_ROW_COLUMNS, LOG_TASK_COLUMNS,
-	(cpu, "CPU", UNIT_ID, RULE_KEY, LEVEL_WIDE),
-	SYSCALL_COLUMN,
+	CPU_COLUMN(LEVEL_WIDE),
+	SYSCALL_COLUMN(16),
 	(result, "RESULT", UNIT_ID, RULE_KEY, LEVEL_TEXT, .width = 15),
-	ERRNO_COLUMN);
+	ERRNO_COLUMN(0));
 /* clang-format on */
 
 extern const struct table_spec syscalls_table, syscall_names_table, syscall_threads_table,

@@ -10,8 +10,8 @@
  */
 #pragma once
 
-#include "analysis/engine/outcome.h"
-#include "analysis/engine/scope.h"
+#include "analysis/engine/finding.h"
+#include "config.h"
 #include "read/source.h"
 
 /* What makes a table appear. Any table can also be asked for by its name. */
@@ -29,23 +29,31 @@ struct table_offer {
 	const struct table_spec *spec;
 	enum view view;
 	bool in_summary;
-	const char *const *kinds; /* of a latency: the classes of its spec */
+	const struct latency_spec *latencies; /* whose classes its column `kind` holds */
 };
 
 /* The first is the one that CSV gives by default. */
 #define TABLES(...) ((const struct table_offer[]){ __VA_ARGS__, { 0 } })
 
 /*
- * A box of the summary's text, about 48 columns wide, drawn from tables that are in_summary.
- * In its templates, "{column}" stands for a cell. A part in square brackets is left out if a cell
- * in it is unknown, or is a 0 that text would not show.
+ * In the text, each "{}" stands for a cell of the next column. A part in square brackets is left
+ * out if a cell in it is unknown, or is a 0 that text would not show.
  */
+struct phrase {
+	const char *text, *columns;
+};
+
+/* clang-format off */
+#define PHRASE(text, ...) { text, COLUMNS(__VA_ARGS__) }
+/* clang-format on */
+
+/* A box of the summary's text, about 48 columns wide, drawn from tables that are in_summary. */
 struct panel {
 	const char *title;
 	const struct table_spec *totals;
-	const char *headline; /* for the first row of `totals` */
+	struct phrase headline; /* for the first row of `totals` */
 	const struct table_spec *rows;
-	const char *label;
+	struct phrase label;
 	const char *value; /* the column to rank by; rows where it is 0 are left out */
 };
 
@@ -99,6 +107,7 @@ struct analysis {
 	const struct model_part *const *parts;
 	const struct table_offer *tables;
 	const struct panel *panels;
+	const struct finding_rule *findings;
 	/* It works from the model's history, so the trace is read before a scope opens. */
 	bool looks_back;
 	/* If it looks back: before the first event, so that it can keep less. */
@@ -125,6 +134,9 @@ struct analysis {
 	void (*deinit)(void *state);
 };
 
+#define COUNT_ANALYSIS(name) 1 +
+#define ANALYSIS_COUNT (REGISTRY(COUNT_ANALYSIS) 0)
+
 /* In the order of the summary. Ends with NULL. */
 extern const struct analysis *const analyses[];
 
@@ -137,4 +149,4 @@ struct kind_set analysis_kinds(const struct analysis *analysis);
 /* NULL if no analysis offers a table of that name. `ret_analysis` may be NULL. */
 const struct table_offer *find_offer(const char *name, const struct analysis **ret_analysis);
 /* Asks for a table, which must exist, and for the analysis that fills it. */
-void plan_add_table(struct plan *plan, const char *name);
+void plan_add_table(struct plan *plan, const struct table_spec *spec);

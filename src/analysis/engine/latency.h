@@ -13,6 +13,7 @@
 
 struct latency_spec {
 	const char *classes[MOST_LATENCY_CLASSES];
+	unsigned side_classes; /* bits of those that many whole traces lack */
 	struct table_spec statistics, histogram, top, log;
 };
 
@@ -37,7 +38,7 @@ struct latency_spec {
 #define KIND_COLUMN (kind, "KIND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT)
 
 /* All the statistics of a histogram called `durations`. */
-#define DURATION_COLUMNS(level) \
+#define DURATIONS_COLUMNS(level) \
 	HISTOGRAM_COLUMN(durations), \
 	(count, "COUNT", UNIT_COUNT, RULE_COUNT_OF, LEVEL_TEXT, COLUMN(durations)), \
 	(total_ns, "TOTAL", UNIT_NS, RULE_SUM_OF, LEVEL_TEXT, COLUMN(durations)), \
@@ -50,28 +51,29 @@ struct latency_spec {
 #define LATENCY_ROW_COLUMNS \
 	TIMED_COLUMNS, (kind, "KIND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 9)
 
-ROW_TYPE(latency_row, KIND_COLUMN, DURATION_COLUMNS(LEVEL_TEXT));
+ROW_TYPE(latency_row, KIND_COLUMN, DURATIONS_COLUMNS(LEVEL_TEXT));
 ROW_TYPE(distribution_row, KIND_COLUMN, DISTRIBUTION_COLUMNS);
 ROW_TYPE(timed_row, TIMED_COLUMNS);
 
 #define LONGEST_FIRST .order = COLUMNS(duration_ns, begin_ns)
 
-/* Makes PREFIX_latency and _histogram. */
-#define LATENCY_CLASS_TABLES(prefix, title) \
-	.statistics = { prefix "_latency", title, ROWS_OF(latency_row), .shape = SHAPE_FIXED }, \
+/* Makes PREFIX_latency, whose spec ends with the last arguments, and PREFIX_histogram. */
+#define LATENCY_CLASS_TABLES(prefix, title, ...) \
+	.statistics = { prefix "_latency", title, ROWS_OF(latency_row), .shape = SHAPE_FIXED, \
+			__VA_ARGS__ }, \
 	.histogram = { prefix "_histogram", title ": distribution", ROWS_OF(distribution_row), \
 		       .shape = SHAPE_FIXED }
 
 /* Makes those, and PREFIX_top and _log, whose row type starts with LATENCY_ROW_COLUMNS. */
-#define LATENCY_TABLES(prefix, title, plural, type) \
-	LATENCY_CLASS_TABLES(prefix, title), \
+#define LATENCY_TABLES(prefix, title, plural, type, ...) \
+	LATENCY_CLASS_TABLES(prefix, title, __VA_ARGS__), \
 	.top = { prefix "_top", "Longest " plural, ROWS_OF(type), LONGEST_FIRST }, \
 	.log = { prefix "_log", "All " plural ", as they end", ROWS_OF(type), .shape = SHAPE_LOG }
 
 #define LATENCY_OFFERS(spec, statistics_in_summary) \
-	{ &(spec).statistics, VIEW_MAIN, statistics_in_summary, (spec).classes }, \
-	{ &(spec).histogram, VIEW_HISTOGRAM, .kinds = (spec).classes }, \
-	{ &(spec).top, VIEW_TOP, .kinds = (spec).classes }, { &(spec).log, VIEW_LOG }
+	{ &(spec).statistics, VIEW_MAIN, statistics_in_summary, &(spec) }, \
+	{ &(spec).histogram, VIEW_HISTOGRAM, .latencies = &(spec) }, \
+	{ &(spec).top, VIEW_TOP, .latencies = &(spec) }, { &(spec).log, VIEW_LOG }
 /* clang-format on */
 
 struct latency_views {

@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 
-#include "base/text.h"
-
 #define MOST_CPUS_NAMED 8
+
+const char *const trace_formats[] = { "ctf",	     "perf",	       "trace.dat",
+				      "ftrace-text", "trace-cmd-text", "perf-script",
+				      "systrace",    "bootchart" };
 
 void outcome_deinit(struct outcome *outcome)
 {
@@ -19,10 +21,10 @@ void report_deinit(struct report *report)
 	VEC_FREE(&report->tables);
 }
 
-struct table *report_find(const struct report *report, const char *name)
+struct table *report_find(const struct report *report, const struct table_spec *spec)
 {
 	VEC_FOR_EACH(table, &report->tables)
-		if (text_equal((*table)->spec->name, name))
+		if ((*table)->spec == spec)
 			return *table;
 	return NULL;
 }

@@ -5,6 +5,9 @@
 #include "analysis/engine/selection.h"
 #include "analysis/engine/window.h"
 
+/* What trace_info.format can be. */
+extern const char *const trace_formats[8];
+
 struct tally {
 	struct anomaly anomaly;
 	uint64_t count;
@@ -41,8 +44,8 @@ struct report {
 };
 
 void report_deinit(struct report *report);
-/* NULL if it has none of that name. */
-struct table *report_find(const struct report *report, const char *name);
+/* NULL if it has none of that spec. */
+struct table *report_find(const struct report *report, const struct table_spec *spec);
 
 /* Any of its functions may be NULL, but log_row only if no log is wanted. */
 struct run_sink {

@@ -2,7 +2,6 @@
 
 #include "analysis/engine/analysis.h"
 #include "base/text.h"
-#include "config.h"
 
 /* Meson writes REGISTRY from the list in analysis/meson.build. */
 #define DECLARE(name) extern const struct analysis name##_analysis;
@@ -50,10 +49,10 @@ const struct table_offer *find_offer(const char *name, const struct analysis **r
 	return NULL;
 }
 
-void plan_add_table(struct plan *plan, const char *name)
+void plan_add_table(struct plan *plan, const struct table_spec *spec)
 {
 	const struct analysis *analysis = NULL;
-	const struct table_offer *offer = find_offer(name, &analysis);
+	const struct table_offer *offer = find_offer(spec->name, &analysis);
 
 	assert(offer);
 	add_analysis(plan, analysis);

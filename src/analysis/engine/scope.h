@@ -138,26 +138,27 @@ static inline void scope_log(const struct scope *scope, const struct table_spec 
 /* clang-format off */
 /* The columns that stand for a task, on which --by works. A table starts with them. */
 #define TASK_COLUMNS \
-	(tid, "TID", UNIT_ID, RULE_KEY, LEVEL_TEXT), \
-	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT), \
-	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .is_indented = true), \
-	(task, NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN)
+	(tid, "TID", UNIT_ID, RULE_KEY, LEVEL_TEXT, .is_of_one_run = true), \
+	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT, .is_of_one_run = true), \
+	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .is_indented = true, .names = NAMES_TASK), \
+	(task, NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN, .is_of_one_run = true)
 #define TASK_CELLS(scope, id) \
 	.tid = cell_id(scope_task(scope, id)->tid), .pid = cell_id(scope_task(scope, id)->pid), \
 	.comm = cell_text(scope_task(scope, id)->comm), .task = cell_unsigned(id)
 ROW_TYPE(task_row, TASK_COLUMNS);
+#define TASK_OF(row) ((const struct task_row *)&(row)->tid)
 
 /* For logs and top lists, which give the name that a task had at the time. */
 #define LOG_TASK_COLUMNS \
-	(tid, "TID", UNIT_ID, RULE_KEY, LEVEL_TEXT), \
-	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_WIDE), \
-	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 15)
+	(tid, "TID", UNIT_ID, RULE_KEY, LEVEL_TEXT, .is_of_one_run = true), \
+	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_WIDE, .is_of_one_run = true), \
+	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 15, .names = NAMES_TASK)
 #define LOG_TASK_CELLS(model, id) \
 	.tid = cell_id(model_task(model, id)->tid), .pid = cell_id(model_task(model, id)->pid), \
 	.comm = cell_text(model_task(model, id)->comm)
-/* clang-format on */
 
-#define TASK_AT 3
+#define CPU_COLUMN(level) (cpu, "CPU", UNIT_ID, RULE_KEY, level, .width = 3)
+/* clang-format on */
 
 /* Whether its rows start as a struct task_row. */
 static inline bool spec_has_tasks(const struct table_spec *spec)

@@ -9,24 +9,29 @@
 /* The classes of latency are the operations, and then this. */
 #define QUEUE_CLASS BLOCK_OPERATION_COUNT
 
+const char *const disk_layers[] = { "disk", "virtual", "partition", "volume", NULL };
+
 /* clang-format off */
 const struct table_spec disks_table = {
 	"disks", "Block devices (each layer counts the same data again; mean times)",
 	ROWS_OF(disk_row), .order = COLUMNS(bytes, requests),
+	.diff.moved = COLUMNS(read_bytes, written_bytes), .diff.tail = COLUMNS(service_p99_ns),
 };
 
 const struct table_spec disk_threads_table = {
 	"disk_threads", "Block I/O by the task that submitted it (mean times)",
 	ROWS_OF(disk_thread_row), .order = COLUMNS(bytes, requests),
+	.diff.moved = COLUMNS(read_bytes, written_bytes),
 };
 
 const struct table_spec disk_totals_table = {
 	"disk_totals", "All block I/O, at its lowest layer", ROWS_OF(disk_totals_row),
-	.shape = SHAPE_TOTALS,
+	.shape = SHAPE_TOTALS, .diff.moved = COLUMNS(read_bytes, written_bytes),
 };
 
 const struct latency_spec disk_latencies = {
 	.classes = { "read", "write", "discard", "flush", "other", "queue" },
+	.side_classes = 1 << QUEUE_CLASS,
 	LATENCY_TABLES("disk", "Time in a disk, and in its queue", "block requests", disk_log_row),
 };
 /* clang-format on */
@@ -176,8 +181,10 @@ static bool records_queueing(const struct scope *scope)
 	.discards = cell_unsigned((traffic)->requests[BLOCK_DISCARD]), \
 	.flushes = cell_if(is_disk, cell_unsigned((traffic)->requests[BLOCK_FLUSH])), \
 	.errors = cell_unsigned((traffic)->errors), \
-	.queue_times = cell_if((is_disk) && records_queueing(scope), cell_histogram(&(traffic)->queue_times)), \
-	.service_times = cell_if(!(is_disk) || scope_recorded(scope, EV_REQUEST_ISSUE), cell_histogram(&(traffic)->service_times))
+	.queue_times = cell_if((is_disk) && records_queueing(scope), \
+			       cell_histogram(&(traffic)->queue_times)), \
+	.service_times = cell_if(!(is_disk) || scope_recorded(scope, EV_REQUEST_ISSUE), \
+				 cell_histogram(&(traffic)->service_times))
 /* clang-format on */
 
 static struct cell cell_steps(const struct scope *scope, const struct device_row *row,
@@ -199,7 +206,6 @@ static void forget_traffic(struct table *table)
 
 static void add_device(struct disks_state *state, struct table *table, const struct device_row *row)
 {
-	static const char *const layers[] = { "disk", "virtual", "partition", "volume", NULL };
 	struct scope *scope = state->scope;
 	uint32_t device = (uint32_t)row->key.major;
 	enum device_layer layer = block_device_layer(state->block, device);
@@ -207,7 +213,7 @@ static void add_device(struct disks_state *state, struct table *table, const str
 	char *number = memory_format("%u:%u", device_major(device), device_minor(device));
 
 	TABLE_ADD(table, disk_row, .device = cell_text(block_device_name(state->block, device)),
-		  .number = cell_text(number), .layer = cell_text(layers[layer]),
+		  .number = cell_text(number), .layer = cell_text(disk_layers[layer]),
 		  .on_device = cell_text(block_device_below(state->block, device)),
 		  TRAFFIC_CELLS(scope, &row->traffic, layer <= LAYER_VIRTUAL),
 		  .depth_sum = cell_unsigned(row->depth_sum),
@@ -297,8 +303,10 @@ const struct analysis io_disks_analysis = {
 		{ &disks_table, VIEW_MAIN, true }, { &disk_threads_table, VIEW_MAIN, true },
 		LATENCY_OFFERS(disk_latencies, false), { &disk_totals_table, VIEW_DETAIL, true }),
 	.panels = PANELS({ "Disks", &disk_totals_table,
-			   "{read_bytes} read, {written_bytes} written[, {service_mean_ns} each]",
-			   &disk_threads_table, "{comm}[ {tid}] on {device}", "bytes" }),
+			   PHRASE("{} read, {} written[, {} each]", read_bytes, written_bytes,
+				  service_mean_ns),
+			   &disk_threads_table, PHRASE("{}[ {}] on {}", comm, tid, device),
+			   COLUMN(bytes) }),
 	.state_size = sizeof(struct disks_state),
 	.open = begin,
 	.on[NOTICE_BLOCK] = on_block,

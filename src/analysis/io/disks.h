@@ -1,6 +1,10 @@
 #pragma once
 
+#include "analysis/calls/errors.h"
 #include "analysis/engine/latency.h"
+#include "model/devices/block.h"
+
+extern const char *const disk_layers[LAYER_UNFOLLOWED + 1];
 
 /* clang-format off */
 #define DEVICE_COLUMN (device, "DEVICE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 9)
@@ -25,8 +29,8 @@
 	(service_max_ns, "MAX", UNIT_NS, RULE_MAX_OF, LEVEL_WIDE, COLUMN(service_times))
 
 ROW_TYPE(disk_row, DEVICE_COLUMN,
-	(number, "NUMBER", UNIT_TEXT, RULE_KEY, LEVEL_WIDE),
-	(layer, "LAYER", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	(number, "NUMBER", UNIT_TEXT, RULE_KEY, LEVEL_WIDE, .is_renumbered = true),
+	(layer, "LAYER", UNIT_TEXT, RULE_SAME, LEVEL_TEXT, ONE_OF(disk_layers)),
 	(on_device, "ON", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
 	TRAFFIC_COLUMNS(LEVEL_TEXT),
 	(depth_sum, NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN),
@@ -44,13 +48,14 @@ ROW_TYPE(disk_thread_row, TASK_COLUMNS, DEVICE_COLUMN, TRAFFIC_COLUMNS(LEVEL_WID
 ROW_TYPE(disk_totals_row, TRAFFIC_COLUMNS(LEVEL_TEXT));
 
 ROW_TYPE(disk_log_row, LATENCY_ROW_COLUMNS, LOG_TASK_COLUMNS,
-	(cpu, "CPU", UNIT_ID, RULE_KEY, LEVEL_WIDE),
+	CPU_COLUMN(LEVEL_WIDE),
 	DEVICE_COLUMN,
-	(operation, "OPERATION", UNIT_TEXT, RULE_KEY, LEVEL_WIDE),
+	(operation, "OPERATION", UNIT_TEXT, RULE_KEY, LEVEL_WIDE,
+	 NAMED_BY(block_operation_name, BLOCK_OPERATION_COUNT)),
 	(sector, "SECTOR", UNIT_ID, RULE_KEY, LEVEL_TEXT, .width = 10),
 	(bytes, "BYTES", UNIT_BYTES, RULE_SUM, LEVEL_TEXT),
 	(depth, "DEPTH", UNIT_COUNT, RULE_MAX, LEVEL_WIDE),
-	(_errno, "ERRNO", UNIT_TEXT, RULE_KEY, LEVEL_TEXT));
+	ERRNO_COLUMN(0));
 /* clang-format on */
 
 extern const struct table_spec disks_table, disk_threads_table, disk_totals_table;

@@ -5,7 +5,7 @@
 /* clang-format off */
 const struct table_spec io_files_table = {
 	"io_files", "I/O by task and file (times include sleep)", ROWS_OF(io_file_row),
-	.order = COLUMNS(bytes, total_ns, calls),
+	.order = COLUMNS(bytes, total_ns, calls), .diff.moved = COLUMNS(read_bytes, written_bytes),
 };
 
 const struct table_spec io_threads_table = {
@@ -29,10 +29,9 @@ const struct table_spec io_calls_table = {
 
 const struct table_spec io_totals_table = {
 	"io_totals", "All I/O calls", ROWS_OF(io_totals_row), .shape = SHAPE_TOTALS,
+	.diff.moved = COLUMNS(read_bytes, written_bytes),
 };
 /* clang-format on */
-
-static const char *const operation_names[] = FILE_OPERATION_NAMES;
 
 static struct cell cell_type(const struct file_usage *all, file_id file)
 {
@@ -206,7 +205,7 @@ static void report_calls(const struct file_usage *all)
 	VEC_FOR_EACH(row, &all->rows)
 		TABLE_ADD(table, io_call_row, TASK_CELLS(scope, row->task),
 			  .syscall = cell_text(call_name(row->call)),
-			  .kind = cell_text(operation_names[row->operation]),
+			  .kind = cell_text(io_latencies.classes[row->operation]),
 			  USAGE_CELLS(&row->usage), .type = cell_type(all, row->file),
 			  .path = file_usage_path(all, row->file));
 	table_merge_equal_rows(&VEC_LAST(&scope->tables));

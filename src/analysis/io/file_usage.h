@@ -4,11 +4,6 @@
 #include "analysis/io/files.h"
 #include "model/calls/file_calls.h"
 
-/* clang-format off */
-/* In the order of enum file_operation. */
-#define FILE_OPERATION_NAMES { "open", "read", "write", "copy", "sync", "metadata", "close" }
-/* clang-format on */
-
 enum direction {
 	READING,
 	WRITING,

@@ -5,9 +5,12 @@
 #include "base/text.h"
 #include "model/calls/call_memory.h"
 
+static const char *const unseen_means[] = { "io_uring", "aio", "shared_mapping",
+					    "private_mapping" };
+
 /* clang-format off */
 ROW_TYPE(io_unseen_row, TASK_COLUMNS,
-	(means, "MEANS", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(means, "MEANS", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, ONE_OF(unseen_means)),
 	(calls, "CALLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
 	PATH_COLUMN);
 static const struct table_spec unseen_table = {
@@ -16,8 +19,9 @@ static const struct table_spec unseen_table = {
 };
 
 const struct latency_spec io_latencies = {
-	.classes = FILE_OPERATION_NAMES,
-	LATENCY_CLASS_TABLES("io", "Time in an I/O call"),
+	/* In the order of enum file_operation. */
+	.classes = { "open", "read", "write", "copy", "sync", "metadata", "close" },
+	LATENCY_CLASS_TABLES("io", "Time in an I/O call", .diff.tail = COLUMNS(p99_ns)),
 	.top = { "io_top", "Longest I/O calls (pages: +PG allocated, -PG freed, WB written back)",
 		 ROWS_OF(io_top_row), LONGEST_FIRST },
 	.log = { "io_log", "All I/O calls, as they end", ROWS_OF(io_log_row), .shape = SHAPE_LOG },
@@ -176,17 +180,15 @@ static bool is_worth_a_warning(enum unseen_io means, const struct file *file)
 
 static void report_unseen(struct files_state *state)
 {
-	static const char *const means[] = { "io_uring", "aio", "shared_mapping",
-					     "private_mapping" };
 	struct scope *scope = state->scope;
 	struct table *table = scope_table(scope, &unseen_table);
-	bool is_used[ARRAY_SIZE(means)] = { false };
+	bool is_used[ARRAY_SIZE(unseen_means)] = { false };
 
 	VEC_FOR_EACH(row, &state->unseen) {
 		file_id file = (file_id)row->key.major;
 
 		TABLE_ADD(table, io_unseen_row, TASK_CELLS(scope, (task_id)(row->key.major >> 32)),
-			  .means = cell_text(means[row->key.minor]),
+			  .means = cell_text(unseen_means[row->key.minor]),
 			  .calls = cell_unsigned(row->calls),
 			  .path = file_usage_path(&state->usage, file));
 		is_used[row->key.minor] |= is_worth_a_warning((enum unseen_io)row->key.minor,
@@ -311,8 +313,9 @@ const struct analysis io_files_analysis = {
 		       { &io_paths_table, VIEW_MAIN }, { &io_peers_table, VIEW_MAIN },
 		       LATENCY_OFFERS(io_latencies, false), { &io_totals_table, VIEW_DETAIL, true },
 		       { &unseen_table, VIEW_DETAIL }, { &io_calls_table, VIEW_BY_NAME }),
-	.panels = PANELS({ "Files", &io_totals_table, "{read_bytes} read, {written_bytes} written",
-			   &io_files_table, "{comm}[: {short_name}]", "bytes" }),
+	.panels = PANELS({ "Files", &io_totals_table,
+			   PHRASE("{} read, {} written", read_bytes, written_bytes),
+			   &io_files_table, PHRASE("{}[: {}]", comm, short_name), COLUMN(bytes) }),
 	.adjust_reading = adjust_reading,
 	.prepare = prepare,
 	.state_size = sizeof(struct files_state),

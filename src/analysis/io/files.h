@@ -1,13 +1,17 @@
 #pragma once
 
+#include "analysis/calls/errors.h"
 #include "analysis/engine/latency.h"
+#include "model/calls/files.h"
 
 extern const struct topic io_topic;
+extern const struct latency_spec io_latencies;
 
 /* clang-format off */
-#define PATH_COLUMN (path, "PATH", UNIT_TEXT, RULE_KEY, LEVEL_TEXT)
-#define IO_SYSCALL_COLUMN (syscall, "SYSCALL", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 10)
-#define TYPE_COLUMN(level) (type, "TYPE", UNIT_TEXT, RULE_KEY, level)
+#define PATH_COLUMN (path, "PATH", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .names = NAMES_FILE)
+#define TYPE_COLUMN(level) \
+	(type, "TYPE", UNIT_TEXT, RULE_KEY, level, .names = NAMES_FILE_TYPE, \
+	 NAMED_BY(file_type_name, FILE_OTHER + 1))
 #define BYTES_COLUMN(name, heading, level) \
 	(name, heading, UNIT_BYTES, RULE_SUM, level, .is_lower_bound = true)
 #define IO_USAGE_COLUMNS(read_name, read_heading, written_name, written_heading) \
@@ -41,14 +45,16 @@ ROW_TYPE(io_thread_row, TASK_COLUMNS, FILE_USAGE_COLUMNS,
 	(unknown_bytes, "UNKNOWN", UNIT_BYTES, RULE_SUM, LEVEL_WIDE));
 
 ROW_TYPE(io_path_row, FILE_USAGE_COLUMNS, TYPE_COLUMN(LEVEL_TEXT),
-	(owner_pid, "OF PID", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	(owner_pid, "OF PID", UNIT_ID, RULE_KEY, LEVEL_TEXT, .is_of_one_run = true,
+	 .may_be_absent = true),
 	PATH_COLUMN);
 
-ROW_TYPE(io_peer_row, TASK_COLUMNS, IO_USAGE_COLUMNS(received_bytes, "RECEIVED", sent_bytes, "SENT"),
-	(peer, "PEER", UNIT_TEXT, RULE_KEY, LEVEL_TEXT));
+ROW_TYPE(io_peer_row, TASK_COLUMNS,
+ IO_USAGE_COLUMNS(received_bytes, "RECEIVED", sent_bytes, "SENT"),
+	(peer, "PEER", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .names = NAMES_PEER));
 
-ROW_TYPE(io_call_row, TASK_COLUMNS, IO_SYSCALL_COLUMN,
-	(kind, "KIND", UNIT_TEXT, RULE_KEY, LEVEL_WIDE),
+ROW_TYPE(io_call_row, TASK_COLUMNS, SYSCALL_COLUMN(10),
+	(kind, "KIND", UNIT_TEXT, RULE_KEY, LEVEL_WIDE, ONE_OF(io_latencies.classes)),
 	FILE_USAGE_COLUMNS, TYPE_COLUMN(LEVEL_WIDE), PATH_COLUMN);
 
 ROW_TYPE(io_totals_row, FILE_USAGE_COLUMNS);
@@ -57,15 +63,16 @@ ROW_TYPE(io_totals_row, FILE_USAGE_COLUMNS);
 	(name, heading, unit, RULE_SUM, level, .shown_unless_zero = true)
 #define IO_LOG_COLUMNS(memory_level) \
 	TIMED_COLUMNS, (kind, "KIND", UNIT_TEXT, RULE_KEY, LEVEL_WIDE, .width = 8), \
-	LOG_TASK_COLUMNS, (cpu, "CPU", UNIT_ID, RULE_KEY, LEVEL_WIDE), IO_SYSCALL_COLUMN, \
+	LOG_TASK_COLUMNS, CPU_COLUMN(LEVEL_WIDE), SYSCALL_COLUMN(10), \
 	(fd, "FD", UNIT_ID, RULE_KEY, LEVEL_WIDE), \
 	(bytes, "BYTES", UNIT_BYTES, RULE_SUM, LEVEL_TEXT), \
-	(_errno, "ERRNO", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 6), \
+	ERRNO_COLUMN(6), \
 	MEMORY_COLUMN(allocated_pages, "+PG", UNIT_PAGES, memory_level), \
 	MEMORY_COLUMN(freed_pages, "-PG", UNIT_PAGES, memory_level), \
 	MEMORY_COLUMN(written_back_pages, "WB", UNIT_PAGES, memory_level), \
 	MEMORY_COLUMN(kswapd_wakeups, "KSWAPD", UNIT_COUNT, memory_level), PATH_COLUMN, \
-	(destination, "DESTINATION", UNIT_TEXT, RULE_KEY, LEVEL_WIDE)
+	(destination, "DESTINATION", UNIT_TEXT, RULE_KEY, LEVEL_WIDE, .names = NAMES_FILE, \
+	 .may_be_absent = true)
 
 /* A log cannot leave out the columns that turn out to be all 0, so it has fewer in text. */
 ROW_TYPE(io_top_row, IO_LOG_COLUMNS(LEVEL_TEXT));
@@ -74,4 +81,3 @@ ROW_TYPE(io_log_row, IO_LOG_COLUMNS(LEVEL_WIDE));
 
 extern const struct table_spec io_files_table, io_threads_table, io_paths_table, io_peers_table,
 	io_calls_table, io_totals_table;
-extern const struct latency_spec io_latencies;

@@ -7,11 +7,12 @@
 /* clang-format off */
 const struct table_spec interfaces_table = {
 	"interfaces", "Network interfaces", ROWS_OF(interface_row), .order = COLUMNS(bytes, name),
+	.diff.moved = COLUMNS(received_bytes, sent_bytes),
 };
 
 const struct table_spec interface_totals_table = {
 	"interface_totals", "All network interfaces", ROWS_OF(interface_totals_row),
-	.shape = SHAPE_TOTALS,
+	.shape = SHAPE_TOTALS, .diff.moved = COLUMNS(received_bytes, sent_bytes),
 };
 /* clang-format on */
 
@@ -110,8 +111,8 @@ const struct analysis io_network_analysis = {
 	.tables = TABLES({ &interfaces_table, VIEW_MAIN, true },
 			 { &interface_totals_table, VIEW_DETAIL, true }),
 	.panels = PANELS({ "Network", &interface_totals_table,
-			   "{received_bytes} received, {sent_bytes} sent", &interfaces_table,
-			   "{name}", "bytes" }),
+			   PHRASE("{} received, {} sent", received_bytes, sent_bytes),
+			   &interfaces_table, PHRASE("{}", name), COLUMN(bytes) }),
 	.state_size = sizeof(struct network_state),
 	.on[NOTICE_PACKET] = on_packet,
 	.report = report,

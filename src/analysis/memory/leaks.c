@@ -8,6 +8,7 @@
 #include "analysis/memory/pages.h"
 #include "analysis/memory/slab.h"
 #include "analysis/memory/unconfirmed.h"
+#include "base/series.h"
 #include "model/memory/pages.h"
 #include "model/memory/slab.h"
 
@@ -35,7 +36,8 @@
 	(age_mean_ns, "MEAN AGE", UNIT_NS, RULE_QUOTIENT, level, COLUMN(weighted_age), \
 	 COLUMN(weight)), \
 	(age_max_ns, "OLDEST", UNIT_NS, RULE_MAX, level), \
-	(shape, "SHAPE", UNIT_TEXT, RULE_SHAPE_OF, LEVEL_TEXT, COLUMN(held_series)), \
+	(shape, "SHAPE", UNIT_TEXT, RULE_SHAPE_OF, LEVEL_TEXT, COLUMN(held_series), \
+	 ONE_OF(series_shapes)), \
 	(held_series, "OVER TIME", UNIT_SERIES, RULE_SUM, series_level), \
 	(series, "LIVE OVER TIME", UNIT_SERIES, RULE_SUM, LEVEL_WIDE), \
 	(step_ns, "STEP", UNIT_NS, RULE_SAME, LEVEL_WIDE)
@@ -60,7 +62,8 @@ ROW_TYPE(flame_row, TASK_COLUMNS, STACK_COLUMNS,
 	.owners = { #prefix "_leak_owners", what " still held, by owner", \
 		    ROWS_OF(prefix##_leak_owner_row), .order = COLUMNS(held, weight) }, \
 	.callers = { #prefix "_leak_callers", what " still held, by owner and call site", \
-		     ROWS_OF(prefix##_leak_caller_row), .order = COLUMNS(held, weight, call_site) }, \
+		     ROWS_OF(prefix##_leak_caller_row), \
+		 .order = COLUMNS(held, weight, call_site) }, \
 	.stacks = { #prefix "_leak_stacks", what " still held, by owner and call stack", \
 		    ROWS_OF(prefix##_leak_stack_row), .order = COLUMNS(held, weight, stack) }, \
 	.flames = { #prefix "_stacks", what " by task and call stack", ROWS_OF(flame_row), \
@@ -211,9 +214,11 @@ static struct cell cell_bytes(const struct leaks_state *state, uint64_t amount)
 
 /* clang-format off */
 #define LEAK_CELLS \
-	TASK_CELLS(holdings->scope, holding->owner), .live_bytes = cell_bytes(state, holding->live), \
+	TASK_CELLS(holdings->scope, holding->owner), \
+	 .live_bytes = cell_bytes(state, holding->live), \
 	.unconfirmed_bytes = cell_bytes(state, holding->unconfirmed), \
-	.weight = cell_unsigned(holding->live), .weighted_age = cell_real(holding->weighted_age_ns), \
+	.weight = cell_unsigned(holding->live), \
+	 .weighted_age = cell_real(holding->weighted_age_ns), \
 	.age_max_ns = cell_unsigned(holding->oldest_ns), \
 	.held_series = holding_series(holdings, holding, true, table), \
 	.series = holding_series(holdings, holding, false, table), \

@@ -38,11 +38,12 @@ static inline struct cell cell_page_bytes(const struct scope *scope, uint64_t pa
 /* clang-format off */
 #define CALL_SITE_COLUMNS CALL_SITE_COLUMNS_AS(RULE_KEY)
 #define CALL_SITE_COLUMNS_AS(rule) \
-	(call_site, "ADDRESS", UNIT_ADDRESS, rule, LEVEL_WIDE), \
-	(symbol, NULL, UNIT_TEXT, rule, LEVEL_WIDE), \
-	(module, "MODULE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE), \
-	(label, "CALL SITE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT), \
-	(source, "SOURCE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT)
+	(call_site, "ADDRESS", UNIT_ADDRESS, rule, LEVEL_WIDE, .is_of_one_run = true), \
+	(symbol, NULL, UNIT_TEXT, rule, LEVEL_WIDE, .names = NAMES_FUNCTION, \
+	 .stand_in = COLUMN(label)), \
+	(module, "MODULE", UNIT_TEXT, RULE_SAME, LEVEL_WIDE, .may_be_absent = true), \
+	(label, "CALL SITE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT, .is_of_one_run = true), \
+	(source, "SOURCE", UNIT_TEXT, RULE_SAME, LEVEL_TEXT, .is_of_one_run = true)
 #define CALL_SITE_CELLS(site) \
 	.call_site = (site).call_site, .symbol = (site).symbol, .module = (site).module, \
 	.label = (site).label, .source = (site).source

@@ -4,12 +4,15 @@
 
 #include "base/text.h"
 
+const char *const migrate_types[] = { "unmovable", "movable", "reclaimable" };
+
 /* Higher types depend on the kernel's configuration, and keep their numbers. */
 struct cell cell_migrate_type(struct table *owner, int32_t type)
 {
-	static const char *const names[] = { "unmovable", "movable", "reclaimable" };
 	CLEANUP(freep) char *number = memory_format("%" PRId32, type);
-	const char *name = type < 0 ? NULL : type < (int)ARRAY_SIZE(names) ? names[type] : number;
+	const char *name = type < 0				   ? NULL
+			   : type < (int)ARRAY_SIZE(migrate_types) ? migrate_types[type]
+								   : number;
 
 	return table_own(owner, cell_text(name));
 }

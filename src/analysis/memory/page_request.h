@@ -3,15 +3,18 @@
 
 #include "analysis/memory/memory.h"
 
+extern const char *const migrate_types[3];
+
 /* clang-format off */
 #define ORDER_COLUMNS \
 	(order, "ORDER", UNIT_ID, RULE_KEY, LEVEL_TEXT), \
-	(migrate_type, "MIGRATE TYPE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT), \
+	(migrate_type, "MIGRATE TYPE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, CLOSED_SET(migrate_types, \
+	 .count = ARRAY_SIZE(migrate_types), .number_prefix = "")), \
 	(migrate_number, NULL, UNIT_ID, RULE_KEY, LEVEL_HIDDEN)
 
 #define GFP_COLUMNS(level) \
 	(gfp_flags, "MASK", UNIT_ADDRESS, RULE_KEY, level), \
-	(gfp_names, "FLAGS", UNIT_TEXT, RULE_KEY, LEVEL_WIDE)
+	(gfp_names, "FLAGS", UNIT_TEXT, RULE_KEY, LEVEL_WIDE, .ignores_case = true)
 
 #define ORDER_CELLS(owner, origin) \
 	.order = cell_unsigned((origin)->order), \
@@ -21,7 +24,8 @@
 #define GFP_CELLS(owner, info, flags) \
 	.gfp_flags = cell_if((flags) != UNKNOWN_GFP_FLAGS && !(info)->dialect.invents_gfp_masks, \
 			     cell_unsigned(flags)), \
-	.gfp_names = cell_if((info)->dialect.gfp_names.count, cell_gfp_names(owner, info, flags, false))
+	.gfp_names = cell_if((info)->dialect.gfp_names.count, \
+			     cell_gfp_names(owner, info, flags, false))
 /* clang-format on */
 
 /* `owner` keeps the texts. */

@@ -10,11 +10,12 @@
 /* clang-format off */
 const struct table_spec page_threads_table = {
 	"page_threads", "Pages by task", ROWS_OF(page_thread_row), .order = COLUMNS(LIVE_FIRST),
+	.diff.held = COLUMNS(live_bytes),
 };
 
 const struct table_spec page_callers_table = {
 	"page_callers", "Pages by call site", ROWS_OF(page_caller_row),
-	.order = COLUMNS(LIVE_FIRST, call_site),
+	.order = COLUMNS(LIVE_FIRST, call_site), .diff.held = COLUMNS(live_bytes),
 };
 
 const struct table_spec page_orders_table = {
@@ -34,6 +35,7 @@ const struct table_spec page_requests_table = {
 
 const struct table_spec page_totals_table = {
 	"page_totals", "All pages", ROWS_OF(page_totals_row), .shape = SHAPE_TOTALS,
+	.diff.held = COLUMNS(live_bytes),
 };
 /* clang-format on */
 
@@ -372,8 +374,9 @@ const struct analysis pages_analysis = {
 			 { &page_flags_table, VIEW_MAIN }, { &page_totals_table, VIEW_MAIN, true },
 			 { &page_requests_table, VIEW_BY_NAME }),
 	.panels = PANELS({ "Pages still held", &page_totals_table,
-			   "{held_pages} held[, {held_bytes}][; {unconfirmed_pages} unconfirmed]",
-			   &page_threads_table, "{comm}[ {tid}]", "held_pages" }),
+			   PHRASE("{} held[, {}][; {} unconfirmed]", held_pages, held_bytes,
+				  unconfirmed_pages),
+			   &page_threads_table, PHRASE("{}[ {}]", comm, tid), COLUMN(held_pages) }),
 	.adjust_reading = adjust_reading,
 	.prepare = scope_open_symbols,
 	.state_size = sizeof(struct pages_state),

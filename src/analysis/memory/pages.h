@@ -22,7 +22,8 @@ extern const struct topic pages_topic;
 	 .shown_unless_zero = true), \
 	(held_pages, "HELD PAGES", UNIT_PAGES, RULE_DIFFERENCE, LEVEL_WIDE, COLUMN(live_pages), \
 	 COLUMN(unconfirmed_pages)), \
-	(live_bytes, "LIVE SIZE", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, .has_bar = true), \
+	(live_bytes, "LIVE SIZE", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, .has_bar = true, \
+	 .confirmed = COLUMN(held_bytes)), \
 	(unconfirmed_bytes, "UNCONFIRMED SIZE", UNIT_BYTES, RULE_SUM, LEVEL_WIDE), \
 	HELD_COLUMN(LEVEL_WIDE)
 

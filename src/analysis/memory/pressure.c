@@ -17,7 +17,7 @@
 ROW_TYPE(pressure_thread_row, TASK_COLUMNS, STALL_COLUMNS);
 static const struct table_spec threads_table = {
 	"pressure_threads", "Stalls for memory, by task", ROWS_OF(pressure_thread_row),
-	.order = COLUMNS(stall_ns),
+	.order = COLUMNS(stall_ns), .diff.suffered = COLUMNS(stall_ns),
 };
 
 ROW_TYPE(pressure_totals_row, STALL_COLUMNS,
@@ -26,7 +26,7 @@ ROW_TYPE(pressure_totals_row, STALL_COLUMNS,
 	(oom_kills, "OOM KILLS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT));
 static const struct table_spec totals_table = {
 	"pressure_totals", "All memory pressure", ROWS_OF(pressure_totals_row),
-	.shape = SHAPE_TOTALS,
+	.shape = SHAPE_TOTALS, .diff.suffered = COLUMNS(stall_ns, oom_kills),
 };
 
 ROW_TYPE(kswapd_row,
@@ -53,10 +53,11 @@ static const struct table_spec kills_table = {
 };
 
 ROW_TYPE(stall_log_row, LATENCY_ROW_COLUMNS, LOG_TASK_COLUMNS,
-	(cpu, "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	CPU_COLUMN(LEVEL_TEXT),
 	(reclaimed_pages, "PAGES", UNIT_PAGES, RULE_SUM, LEVEL_TEXT));
 static const struct latency_spec latencies = {
 	.classes = { "reclaim", "cgroup", "compact" },
+	.side_classes = (1 << STALL_KIND_COUNT) - 1,
 	LATENCY_TABLES("stall", "Stalls for memory", "stalls for memory", stall_log_row),
 };
 /* clang-format on */
@@ -174,10 +175,11 @@ static struct cell cell_stall_ns(const struct pressure_state *state, enum stall_
 
 /* clang-format off */
 #define STALL_CELLS(state, of) \
-	.stalls = cell_if(scope_recorded((state)->scope, EV_STALL_END), cell_unsigned((of)->count)), \
+	.stalls = cell_if(scope_recorded((state)->scope, EV_STALL_END), \
+			  cell_unsigned((of)->count)), \
 	.stall_ns = cell_if(scope_recorded((state)->scope, EV_STALL_END), \
-			    cell_unsigned((of)->ns[STALL_RECLAIM] + (of)->ns[STALL_CGROUP_RECLAIM] + \
-					  (of)->ns[STALL_COMPACTION])), \
+			    cell_unsigned((of)->ns[STALL_RECLAIM] + \
+					  (of)->ns[STALL_CGROUP_RECLAIM] + (of)->ns[STALL_COMPACTION])), \
 	.stall_max_ns = cell_if((of)->count, cell_unsigned((of)->longest_ns)), \
 	.reclaim_ns = cell_stall_ns(state, STALL_RECLAIM, (of)->ns[STALL_RECLAIM]), \
 	.cgroup_reclaim_ns = cell_stall_ns(state, STALL_CGROUP_RECLAIM, \
@@ -266,6 +268,34 @@ static void deinit(void *opaque)
 	latency_deinit(&state->views);
 }
 
+#define LONG_STALL_NS (50 * NS_PER_MS)
+
+static void find_stalls(struct finding_search *search, const struct table *table)
+{
+	TABLE_FOR_EACH(pressure_thread_row, row, table) {
+		struct finding *finding =
+			finding_propose(search, cell_to_double(row->stall_ns), LONG_STALL_NS);
+
+		if (!finding)
+			continue;
+		finding_name_task(finding, TASK_OF(row), "pressure");
+		finding_say(finding, " stalled ", add_duration, row->stall_ns.integer);
+		buffer_add_text(&finding->message, " for memory");
+	}
+}
+
+/* Only lost events come before it. */
+static void find_kill(struct finding_search *search, const struct table *table)
+{
+	const struct oom_kill_row *row = table_next_row(table, NULL);
+	struct finding *finding = row ? finding_propose(search, 1e17, 1) : NULL;
+
+	if (!finding)
+		return;
+	finding_name_task(finding, &(struct task_row){ row->tid, row->pid, row->comm }, "pressure");
+	buffer_add_text(&finding->message, " was killed for lack of memory");
+}
+
 static const struct topic topic = {
 	"pressure",
 	.summary = "Stalls for memory, kswapd's work and OOM kills",
@@ -284,8 +314,11 @@ const struct analysis pressure_analysis = {
 			 { &kswapd_table, VIEW_MAIN }, { &kills_table, VIEW_MAIN, true },
 			 { &totals_table, VIEW_MAIN, true }),
 	.panels = PANELS({ "Memory pressure", &totals_table,
-			   "[stalled {stall_ns}  ][kswapd {kswapd_ns}  ][OOM kills {oom_kills}]",
-			   &threads_table, "{comm}[ {tid}]", "stall_ns" }),
+			   PHRASE("[stalled {}  ][kswapd {}  ][OOM kills {}]", stall_ns, kswapd_ns,
+				  oom_kills),
+			   &threads_table, PHRASE("{}[ {}]", comm, tid), COLUMN(stall_ns) }),
+	.findings = FINDINGS({ "memory_stalls", &threads_table, COLUMN(stall_ns), find_stalls },
+			     { "oom_kill", &kills_table, COLUMN(comm), find_kill }),
 	.state_size = sizeof(struct pressure_state),
 	.open = begin,
 	.on[NOTICE_STALL] = on_stall,

@@ -9,11 +9,12 @@
 /* clang-format off */
 const struct table_spec slab_callers_table = {
 	"slab_callers", "Slab by call site", ROWS_OF(slab_caller_row),
-	.order = COLUMNS(HELD_FIRST, call_site),
+	.order = COLUMNS(HELD_FIRST, call_site), .diff.held = COLUMNS(live_bytes),
 };
 
 const struct table_spec slab_threads_table = {
 	"slab_threads", "Slab by task", ROWS_OF(slab_thread_row), .order = COLUMNS(HELD_FIRST),
+	.diff.held = COLUMNS(live_bytes),
 };
 
 const struct table_spec slab_caches_table = {
@@ -28,6 +29,7 @@ const struct table_spec slab_addresses_table = {
 
 const struct table_spec slab_totals_table = {
 	"slab_totals", "All slab objects", ROWS_OF(slab_totals_row), .shape = SHAPE_TOTALS,
+	.diff.held = COLUMNS(live_bytes),
 };
 
 const struct table_spec slab_lifetimes_table = {
@@ -265,7 +267,8 @@ static void add_usage(struct usage *sum, const struct usage *part)
 	.retired_bytes = cell_unsigned((usage)->retired_bytes), \
 	.pingpong = cell_unsigned((usage)->pingpong), \
 	.lifetimes = cell_unsigned((usage)->lifetimes), \
-	.lifetime_total_ns = cell_if((usage)->lifetime_total_ns != UINT64_MAX, cell_unsigned((usage)->lifetime_total_ns)), \
+	.lifetime_total_ns = cell_if((usage)->lifetime_total_ns != UINT64_MAX, \
+				     cell_unsigned((usage)->lifetime_total_ns)), \
 	.lifetime_max_ns = cell_if((usage)->lifetimes, cell_unsigned((usage)->lifetime_max_ns)), \
 	.peak_bytes = cell_unsigned((usage)->bytes.peak), \
 	.live_objects = cell_unsigned((usage)->live_objects), \
@@ -408,6 +411,30 @@ static void deinit(void *opaque)
 	KEYED_FREE(&state->addresses);
 }
 
+#define GROWTH_BYTES MIB
+#define KEPT_SHARE 0.25
+
+static void find_growth(struct finding_search *search, const struct table *table)
+{
+	TABLE_FOR_EACH(slab_thread_row, row, table) {
+		uint64_t allocated = row->allocated_bytes.integer;
+		uint64_t gone = row->released_bytes.integer + row->retired_bytes.integer +
+				row->unconfirmed_bytes.integer;
+		uint64_t grown = allocated - MIN(gone, allocated);
+		bool keeps =
+			row->live_bytes.type && (double)grown >= KEPT_SHARE * (double)allocated;
+		struct finding *finding =
+			keeps ? finding_propose(search, (double)grown, GROWTH_BYTES) : NULL;
+
+		if (!finding)
+			continue;
+		finding_name_task(finding, TASK_OF(row), "leaks");
+		finding_say(finding, " holds ", add_size, row->held_bytes.integer);
+		finding_say(finding, " of slab, ", add_size, grown);
+		buffer_add_text(&finding->message, " more than at the start");
+	}
+}
+
 const struct topic slab_topic = {
 	"slab",
 	.recording = RECORD_WITH_ALL,
@@ -423,8 +450,10 @@ const struct analysis slab_analysis = {
 		{ &slab_caches_table, VIEW_MAIN }, { &slab_totals_table, VIEW_MAIN, true },
 		{ &slab_lifetimes_table, VIEW_HISTOGRAM }, { &slab_addresses_table, VIEW_BY_NAME }),
 	.panels = PANELS({ "Slab still held", &slab_totals_table,
-			   "{held_bytes} held[, {unconfirmed_bytes} unconfirmed]",
-			   &slab_threads_table, "{comm}[ {tid}]", "held_bytes" }),
+			   PHRASE("{} held[, {} unconfirmed]", held_bytes, unconfirmed_bytes),
+			   &slab_threads_table, PHRASE("{}[ {}]", comm, tid), COLUMN(held_bytes) }),
+	.findings = FINDINGS(
+		{ "growing_memory", &slab_threads_table, COLUMN(live_bytes), find_growth }),
 	.adjust_reading = adjust_reading,
 	.prepare = scope_open_symbols,
 	.state_size = sizeof(struct slab_state),

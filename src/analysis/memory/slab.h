@@ -28,7 +28,8 @@ extern const struct topic slab_topic;
 	(lifetime_max_ns, "LONGEST", UNIT_NS, RULE_MAX, LEVEL_WIDE), \
 	(peak_bytes, "PEAK", UNIT_BYTES, RULE_PEAK, of_tasks), \
 	(live_objects, "OBJECTS", UNIT_COUNT, RULE_SUM, LEVEL_WIDE), \
-	(live_bytes, "LIVE", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, .has_bar = true), \
+	(live_bytes, "LIVE", UNIT_BYTES, RULE_SUM, LEVEL_TEXT, .has_bar = true, \
+	 .confirmed = COLUMN(held_bytes)), \
 	UNCONFIRMED_COLUMN, HELD_COLUMN(LEVEL_WIDE)
 
 ROW_TYPE(slab_caller_row, CALL_SITE_COLUMNS, SLAB_USAGE_COLUMNS(hits, LEVEL_TEXT, LEVEL_WIDE));
@@ -41,7 +42,7 @@ ROW_TYPE(slab_cache_row,
 	SLAB_USAGE_COLUMNS(allocations, LEVEL_TEXT, LEVEL_WIDE));
 
 ROW_TYPE(slab_address_row,
-	(address, "ADDRESS", UNIT_ADDRESS, RULE_KEY, LEVEL_TEXT),
+	(address, "ADDRESS", UNIT_ADDRESS, RULE_KEY, LEVEL_TEXT, .is_of_one_run = true),
 	SLAB_USAGE_COLUMNS(hits, LEVEL_TEXT, LEVEL_WIDE));
 
 ROW_TYPE(slab_totals_row, SLAB_USAGE_COLUMNS(allocations, LEVEL_TEXT, LEVEL_TEXT),

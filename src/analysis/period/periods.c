@@ -4,17 +4,18 @@
 #include "analysis/period/matcher.h"
 
 /* clang-format off */
-#define PERIOD_COLUMN (period, "PERIOD", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 16)
+#define PERIOD_COLUMN \
+	(period, "PERIOD", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 16, .names = NAMES_PERIOD)
 
-ROW_TYPE(period_row, PERIOD_COLUMN, DURATION_COLUMNS(LEVEL_TEXT),
+ROW_TYPE(period_row, PERIOD_COLUMN, DURATIONS_COLUMNS(LEVEL_TEXT),
 	(unfinished, "UNFINISHED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true),
 	(dropped, "DROPPED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true));
-static const struct table_spec periods_table = {
+const struct table_spec periods_table = {
 	"periods", "Periods", ROWS_OF(period_row), .shape = SHAPE_FIXED,
 };
 
 ROW_TYPE(period_nesting_row, PERIOD_COLUMN,
-	(ancestor, "IN", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(ancestor, "IN", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .names = NAMES_PERIOD),
 	HISTOGRAM_COLUMN(sums),
 	(ancestors, "ANCESTORS", UNIT_COUNT, RULE_COUNT_OF, LEVEL_WIDE, COLUMN(sums)),
 	(ancestors_with_any, "WITH ANY", UNIT_COUNT, RULE_SUM, LEVEL_WIDE),
@@ -34,7 +35,7 @@ static const struct table_spec nesting_table = {
 
 ROW_TYPE(period_group_row, PERIOD_COLUMN,
 	(group, "GROUP", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
-	DURATION_COLUMNS(LEVEL_WIDE));
+	DURATIONS_COLUMNS(LEVEL_WIDE));
 static const struct table_spec groups_table = {
 	"period_groups", "Periods by captured values", ROWS_OF(period_group_row),
 	.order = COLUMNS(total_ns), .hidden_when_empty = true,

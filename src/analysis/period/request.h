@@ -37,3 +37,5 @@ void period_request_deinit(struct period_request *request);
 /* Has the pass give the events that periods look at; a pass that finds them needs their fields. */
 void period_request_pick(const struct period_request *request, bool with_fields,
 			 struct read_request *reading);
+
+extern const struct table_spec periods_table;

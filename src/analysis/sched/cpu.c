@@ -9,6 +9,7 @@
 /* clang-format off */
 const struct table_spec cpu_threads_table = {
 	"cpu_threads", "CPU time by task", ROWS_OF(cpu_thread_row), .order = COLUMNS(cpu_ns),
+	.diff.held = COLUMNS(cpu_ns),
 };
 
 const struct table_spec cpus_table = {
@@ -17,6 +18,7 @@ const struct table_spec cpus_table = {
 
 const struct table_spec cpu_totals_table = {
 	"cpu_totals", "All CPUs", ROWS_OF(cpu_totals_row), .shape = SHAPE_TOTALS,
+	.diff.held = COLUMNS(busy_ns, switches),
 };
 /* clang-format on */
 
@@ -171,7 +173,8 @@ static uint64_t known_ns(const struct scope *scope, const struct cpu_usage *usag
 /* clang-format off */
 #define USAGE_CELLS(scope, usage, all_ns) \
 	.busy_ns = cell_unsigned((usage)->busy_ns), \
-	.idle_ns = cell_if(!(scope)->model->info->recording.has_subject_only, cell_unsigned((usage)->idle_ns)), \
+	.idle_ns = cell_if(!(scope)->model->info->recording.has_subject_only, \
+			   cell_unsigned((usage)->idle_ns)), \
 	.unknown_ns = cell_unsigned((usage)->unknown_ns), \
 	.offline_ns = cell_unsigned((usage)->offline_ns), \
 	.known_ns = cell_unsigned(known_ns(scope, usage, all_ns)), \
@@ -272,9 +275,10 @@ const struct analysis cpu_analysis = {
 	.reads = KINDS(EV_MIGRATE),
 	.tables = TABLES({ &cpu_threads_table, VIEW_MAIN, true }, { &cpus_table, VIEW_MAIN, true },
 			 { &cpu_totals_table, VIEW_MAIN, true }),
-	.panels = PANELS({ "CPU time", &cpu_totals_table,
-			   "{busy_ns} busy[, {busy_share} of {cpus} CPUs][' {base} time]",
-			   &cpu_threads_table, "{comm}[ {tid}]", "cpu_ns" }),
+	.panels = PANELS(
+		{ "CPU time", &cpu_totals_table,
+		  PHRASE("{} busy[, {} of {} CPUs][' {} time]", busy_ns, busy_share, cpus, base),
+		  &cpu_threads_table, PHRASE("{}[ {}]", comm, tid), COLUMN(cpu_ns) }),
 	.state_size = sizeof(struct cpu_state),
 	.on[NOTICE_RUN] = on_run,
 	.on[NOTICE_SWITCH] = on_switch,

@@ -7,7 +7,7 @@ extern const struct topic cpu_topic;
 /* clang-format off */
 ROW_TYPE(cpu_thread_row, TASK_COLUMNS,
 	(cpu_ns, "CPU TIME", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true),
-	(window_ns, NULL, UNIT_NS, RULE_MAX, LEVEL_HIDDEN),
+	(window_ns, NULL, UNIT_NS, RULE_MAX, LEVEL_HIDDEN, .is_run_length = true),
 	(cpu_share, "%CPU", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, COLUMN(cpu_ns),
 	 COLUMN(window_ns)),
 	(switches, "SWITCHES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
@@ -26,7 +26,7 @@ ROW_TYPE(cpu_thread_row, TASK_COLUMNS,
 	(switches, "SWITCHES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT)
 
 ROW_TYPE(cpu_row,
-	(cpu, "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	CPU_COLUMN(LEVEL_TEXT),
 	CPU_USAGE_COLUMNS);
 
 ROW_TYPE(cpu_totals_row,

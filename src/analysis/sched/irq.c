@@ -7,10 +7,15 @@
 /* After those of enum interrupt_kind. */
 #define CLASS_RAISE (INTERRUPT_VECTOR + 1)
 
+/* Of all kernels. */
+const char *const softirq_names[] = { "HI",    "TIMER",	   "NET_TX",	   "NET_RX",
+				      "BLOCK", "IRQ_POLL", "BLOCK_IOPOLL", "TASKLET",
+				      "SCHED", "HRTIMER",  "RCU" };
+
 /* clang-format off */
 const struct table_spec irqs_table = {
 	"irqs", "Interrupts: their own time, without those nested in them", ROWS_OF(irq_row),
-	.order = COLUMNS(total_ns),
+	.order = COLUMNS(total_ns), .diff.held = COLUMNS(total_ns),
 };
 
 const struct table_spec softirq_raises_table = {
@@ -24,10 +29,12 @@ const struct table_spec irq_cpus_table = {
 
 const struct table_spec irq_totals_table = {
 	"irq_totals", "All interrupts", ROWS_OF(irq_totals_row), .shape = SHAPE_TOTALS,
+	.diff.held = COLUMNS(total_ns),
 };
 
 const struct latency_spec irq_latencies = {
 	.classes = { "hard", "soft", "vector", "raise" },
+	.side_classes = 1 << INTERRUPT_VECTOR | 1 << CLASS_RAISE,
 	LATENCY_TABLES("irq", "Interrupts, and waits of raised softirqs", "interrupts and raises",
 		irq_log_row),
 };
@@ -202,6 +209,25 @@ static void deinit(void *opaque)
 	latency_deinit(&state->views);
 }
 
+#define STORM_SHARE 0.2
+#define STORM_NS (10 * NS_PER_MS)
+
+static void find_storm(struct finding_search *search, const struct table *table)
+{
+	TABLE_FOR_EACH(irq_cpu_row, row, table) {
+		double share = row->total_ns.integer >= STORM_NS ? cell_to_double(row->share) : 0;
+		struct finding *finding = finding_propose(search, share, STORM_SHARE);
+		unsigned cpu = (unsigned)row->cpu.integer;
+
+		if (!finding)
+			continue;
+		buffer_format(&finding->message, "interrupts took %.0f%% of CPU %u", share * 100,
+			      cpu);
+		buffer_format(&finding->command, "irq --cpu %u", cpu);
+		finding->filters.cpus.count = 0;
+	}
+}
+
 static const struct topic topic = {
 	"irq",
 	.summary = "Time in hard interrupts, softirqs and vectors",
@@ -219,9 +245,11 @@ const struct analysis irq_analysis = {
 	.tables = TABLES({ &irqs_table, VIEW_MAIN, true }, { &softirq_raises_table, VIEW_MAIN },
 			 LATENCY_OFFERS(irq_latencies, false), { &irq_cpus_table, VIEW_MAIN, true },
 			 { &irq_totals_table, VIEW_DETAIL, true }),
-	.panels = PANELS({ "Interrupts", &irq_totals_table,
-			   "{count} took {total_ns}[, {share} of CPU time]", &irqs_table,
-			   "[{name} ]{kind} {number}", "total_ns" }),
+	.panels =
+		PANELS({ "Interrupts", &irq_totals_table,
+			 PHRASE("{} took {}[, {} of CPU time]", count, total_ns, share),
+			 &irqs_table, PHRASE("[{} ]{} {}", name, kind, number), COLUMN(total_ns) }),
+	.findings = FINDINGS({ "interrupt_storm", &irq_cpus_table, COLUMN(total_ns), find_storm }),
 	.state_size = sizeof(struct irq_state),
 	.open = begin,
 	.on[NOTICE_INTERRUPT] = on_interrupt,

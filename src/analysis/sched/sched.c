@@ -1,7 +1,10 @@
 /* Waits for a CPU, and how each task's time divides among its states. */
 #include "analysis/sched/sched.h"
-#include "analysis/engine/latency.h"
+#include <inttypes.h>
+
+#include "analysis/sched/cpu.h"
 #include "base/sparse.h"
+#include "base/text.h"
 #include "model/sched/interrupts.h"
 #include "model/sched/states.h"
 
@@ -14,7 +17,7 @@ enum wait_class {
 /* clang-format off */
 const struct table_spec sched_threads_table = {
 	"sched_threads", "Waits for a CPU by task: after a wake-up, and after preemption",
-	ROWS_OF(sched_thread_row), .order = COLUMNS(wait_ns),
+	ROWS_OF(sched_thread_row), .order = COLUMNS(wait_ns), .diff.suffered = COLUMNS(wait_ns),
 };
 
 const struct table_spec sched_priorities_table = {
@@ -29,12 +32,13 @@ const struct table_spec sched_cpus_table = {
 
 const struct table_spec sched_states_table = {
 	"sched_states", "Each task's time by state", ROWS_OF(sched_state_row),
-	.order = COLUMNS(running_ns),
+	.order = COLUMNS(running_ns), .diff.suffered = COLUMNS(uninterruptible_ns),
 };
 
 const struct latency_spec sched_latencies = {
 	.classes = { "wakeup", "preempted" },
-	LATENCY_TABLES("sched", "Waits for a CPU", "waits for a CPU", sched_log_row),
+	LATENCY_TABLES("sched", "Waits for a CPU", "waits for a CPU", sched_log_row,
+		.diff.tail = COLUMNS(p99_ns)),
 };
 /* clang-format on */
 
@@ -125,7 +129,8 @@ static uint64_t timed_ns(const struct waits *group)
 
 /* clang-format off */
 #define WAIT_CELLS(scope, group) \
-	.wakeup_waits = cell_if(has_wakeups(scope), cell_histogram(&(group)->by_class[WAIT_WAKEUP])), \
+	.wakeup_waits = cell_if(has_wakeups(scope), \
+				cell_histogram(&(group)->by_class[WAIT_WAKEUP])), \
 	.preempted_waits = cell_histogram(&(group)->by_class[WAIT_PREEMPTED])
 /* clang-format on */
 
@@ -240,6 +245,76 @@ static void deinit(void *opaque)
 	latency_deinit(&state->views);
 }
 
+#define STARVED_NS (100 * NS_PER_MS)
+#define STARVED_TIMES_ITS_RUN 2
+#define LONG_WAIT_NS (100 * NS_PER_MS)
+
+/* Where most switches are missing, a task that seems to wait has probably run unseen. */
+static bool doubts_waits(const struct finding_search *search)
+{
+	TABLE_FOR_EACH(cpu_totals_row, all, report_find(search->report, &cpu_totals_table))
+		VEC_FOR_EACH(warning, &search->outcome->warnings)
+			if (text_equal(warning->code, "unknown_cpu_time"))
+				return all->unknown_ns.integer >
+				       all->busy_ns.integer + all->idle_ns.integer;
+	return false;
+}
+
+/* Rows by comm have no task. */
+static uint32_t name_key(struct intern_pool *names, const struct task_row *who)
+{
+	return who->task.type ? 0 : intern_text(names, cell_to_text(who->comm) ?: "?");
+}
+
+static void find_starved(struct finding_search *search, const struct table *table)
+{
+	const struct table *cpu = report_find(search->report, &cpu_threads_table);
+	CLEANUP(intern_pool_deinit) struct intern_pool names = { 0 };
+	CLEANUP(map_deinit) struct map cpu_rows = { 0 };
+	uint32_t count = 0;
+
+	if (doubts_waits(search))
+		return;
+	TABLE_FOR_EACH(task_row, who, cpu)
+		map_set(&cpu_rows, who->task.integer, name_key(&names, who), count++);
+	TABLE_FOR_EACH(sched_thread_row, row, table) {
+		uint32_t at = map_get(&cpu_rows, row->task.integer, name_key(&names, TASK_OF(row)));
+		uint64_t ran_ns =
+			at == MAP_MISSING ? 0 : TABLE_ROW(cpu, cpu_thread_row, at)->cpu_ns.integer;
+		struct finding *finding =
+			row->wait_ns.integer / STARVED_TIMES_ITS_RUN >= ran_ns
+				? finding_propose(search, cell_to_double(row->wait_ns), STARVED_NS)
+				: NULL;
+
+		if (!finding)
+			continue;
+		/* A path is one thread's, and crosses CPUs. */
+		finding_name_task(finding, TASK_OF(row),
+				  row->tid.type && !search->outcome->filters.cpus.count ? "why"
+											: "sched");
+		finding_say(finding, " waited ", add_duration, row->wait_ns.integer);
+		finding_say(finding, " for a CPU, and ran ", add_duration, ran_ns);
+	}
+}
+
+static void find_slow_wakeup(struct finding_search *search, const struct table *table)
+{
+	if (doubts_waits(search))
+		return;
+	TABLE_FOR_EACH(sched_thread_row, row, table) {
+		uint64_t ns = row->wakeup_wait_max_ns.integer;
+		struct finding *finding = finding_propose(search, (double)ns, LONG_WAIT_NS);
+
+		if (!finding)
+			continue;
+		finding_name_task(finding, TASK_OF(row), "why --worst wakeup");
+		if (search->outcome->filters.cpus.count)
+			buffer_format(&finding->command, " --max %" PRIu64 "ns", ns);
+		finding_say(finding, " once waited ", add_duration, ns);
+		buffer_add_text(&finding->message, " for a CPU after waking");
+	}
+}
+
 const struct topic sched_topic = {
 	"sched",
 	.summary = "Who waited for a CPU, and each task's time by state",
@@ -261,8 +336,12 @@ const struct analysis sched_analysis = {
 			 LATENCY_OFFERS(sched_latencies, true), { &sched_states_table, VIEW_MAIN },
 			 { &sched_priorities_table, VIEW_MAIN }, { &sched_cpus_table, VIEW_MAIN }),
 	.panels = PANELS({ "Waiting for a CPU", &sched_latencies.statistics,
-			   "[{count} wake-ups][: p99 {p99_ns}, max {max_ns}]", &sched_threads_table,
-			   "{comm}[ {tid}]", "wait_ns" }),
+			   PHRASE("[{} wake-ups][: p99 {}, max {}]", count, p99_ns, max_ns),
+			   &sched_threads_table, PHRASE("{}[ {}]", comm, tid), COLUMN(wait_ns) }),
+	.findings =
+		FINDINGS({ "starved_task", &sched_threads_table, COLUMN(wait_ns), find_starved },
+			 { "slow_wakeup", &sched_threads_table, COLUMN(wakeup_wait_max_ns),
+			   find_slow_wakeup }),
 	.adjust_reading = adjust_reading,
 	.state_size = sizeof(struct sched_state),
 	.open = begin,

@@ -8,10 +8,11 @@
 #include "analysis/engine/analysis.h"
 
 /* clang-format off */
-#define SPAN_COLUMN(name, unit) (name, NAME_OF_COLUMN(name), unit, RULE_KEY, LEVEL_TEXT)
+#define SPAN_COLUMN(name, unit, ...) \
+	(name, NAME_OF_COLUMN(name), unit, RULE_KEY, LEVEL_TEXT, __VA_ARGS__)
 #define SPAN_COLUMNS \
 	SPAN_COLUMN(begin_ns, UNIT_TIMESTAMP), SPAN_COLUMN(end_ns, UNIT_TIMESTAMP), \
-	SPAN_COLUMN(duration_ns, UNIT_NS), SPAN_COLUMN(cpu, UNIT_ID), \
+	SPAN_COLUMN(duration_ns, UNIT_NS), SPAN_COLUMN(cpu, UNIT_ID, .width = 3), \
 	SPAN_COLUMN(task_id, UNIT_ID), SPAN_COLUMN(tid, UNIT_ID), SPAN_COLUMN(pid, UNIT_ID), \
 	SPAN_COLUMN(comm, UNIT_TEXT)
 

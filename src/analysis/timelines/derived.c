@@ -1,8 +1,5 @@
 /* Timelines of what has been worked out already: a boot, and a critical path. */
-#include <assert.h>
-
 #include "analysis/timelines/timelines.h"
-#include "base/text.h"
 
 /* Samples come some tens of times a second, so finer steps would show nothing more. */
 #define MOST_BOOT_STEPS 1024
@@ -149,27 +146,14 @@ struct table *timelines_of_boot(const struct timeline *timeline)
 	return table;
 }
 
-static struct cell cell_named(const struct table_spec *log, const struct cell *cells,
-			      const char *name)
+void path_timeline_add(struct path_timeline *path, const struct why_log_row *segment)
 {
-	size_t at = 0;
-
-	while (!text_equal(log->columns[at].name, name)) {
-		at++;
-		assert(at < log->column_count);
-	}
-	return cells[at];
-}
-
-void path_timeline_add(struct path_timeline *path, const struct table_spec *log,
-		       const struct cell *cells)
-{
-	uint64_t begin_ns = cell_named(log, cells, "begin_ns").integer;
-	intern_id cause = intern_text(&path->causes, cell_named(log, cells, "cause").text);
+	uint64_t begin_ns = segment->begin_ns.integer;
+	intern_id cause = intern_text(&path->causes, segment->cause.text);
 
 	if (!path->steps.step_ns)
 		steps_init(&path->steps, begin_ns, MOST_TIMELINE_STEPS);
-	path->end_ns = begin_ns + cell_named(log, cells, "duration_ns").integer;
+	path->end_ns = begin_ns + segment->duration_ns.integer;
 	steps_add_span(&path->steps, cause, begin_ns, path->end_ns);
 }
 

@@ -12,7 +12,7 @@
 ROW_TYPE(timeline_row,
 	(metric, "METRIC", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
 	(name, "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
-	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_TEXT, .is_of_one_run = true),
 	(from_ns, "FROM", UNIT_NS, RULE_KEY, LEVEL_TEXT),
 	(pooled_lines, "POOLED", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
 	(begin_ns, "BEGIN", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT),

@@ -3,6 +3,7 @@
 #include "analysis/engine/latency.h"
 #include "analysis/memory/memory.h"
 #include "analysis/memory/unconfirmed.h"
+#include "analysis/sched/sched.h"
 #include "model/core/cpus.h"
 #include "model/devices/block.h"
 #include "model/devices/packets.h"
@@ -275,7 +276,7 @@ static void give_last_names(const struct scope *scope, const task_id *earlier, s
 {
 	int tid_at = table_find_column(table, tid_column);
 	int name_at = table_find_column(table, name_column);
-	int begin_at = table_find_column(table, "begin_ns");
+	int begin_at = table_find_column(table, COLUMN(begin_ns));
 
 	for (size_t row = 0; MIN(tid_at, name_at) >= 0 && row < table->row_count; row++) {
 		struct cell *cells = table_row(table, row);
@@ -305,10 +306,10 @@ static void rename_listed_tasks(const struct scope *scope)
 		map_set(&holders, tid, 0, task);
 	}
 	VEC_FOR_EACH(table, &scope->tables) {
-		if (table_find_column(*table, "begin_ns") < 0)
+		if (table_find_column(*table, COLUMN(begin_ns)) < 0)
 			continue;
-		give_last_names(scope, earlier, *table, "tid", "comm");
-		give_last_names(scope, earlier, *table, "waker_tid", "waker");
+		give_last_names(scope, earlier, *table, COLUMN(tid), COLUMN(comm));
+		give_last_names(scope, earlier, *table, COLUMN(waker_tid), COLUMN(waker));
 	}
 }
 

@@ -6,6 +6,7 @@
 
 #include "analysis/engine/analysis.h"
 #include "analysis/timelines/steps.h"
+#include "analysis/why/why.h"
 #include "model/boot/timeline.h"
 
 #define MOST_TIMELINE_STEPS 4096
@@ -24,8 +25,7 @@ struct path_timeline {
 	uint64_t end_ns;
 };
 
-void path_timeline_add(struct path_timeline *path, const struct table_spec *log,
-		       const struct cell *cells);
+void path_timeline_add(struct path_timeline *path, const struct why_log_row *segment);
 /* Adds the metric "path" to a timelines_table. */
 void path_timeline_report(struct path_timeline *path, struct table *table);
 void path_timeline_deinit(struct path_timeline *path);

@@ -9,7 +9,7 @@ extern const struct analysis events_analysis;
 ROW_TYPE(event_row,
 	(time_ns, "TIME", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT, .on_trace_clock = true,
 	 .width = 20),
-	(cpu, "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	CPU_COLUMN(LEVEL_TEXT),
 	LOG_TASK_COLUMNS,
 	(name, "EVENT", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 24),
 	(context, "CONTEXT", UNIT_FIELDS, RULE_SAME, LEVEL_WIDE),

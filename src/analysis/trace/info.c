@@ -4,6 +4,15 @@
 #include "analysis/engine/analysis.h"
 #include "base/text.h"
 
+static const char *const loss_causes[] = { "discarded", "missing", "damaged", "cut", "hotplug" };
+static const char *const domains[] = { "kernel", "user" };
+static const char *const answers[] = { "yes", "no", "unknown" };
+
+static const char *name_command(unsigned number)
+{
+	return kinds_any(analyses[number]->needs) ? analyses[number]->topic->name : NULL;
+}
+
 /* clang-format off */
 ROW_TYPE(event_count_row,
 	(name, "NAME", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
@@ -13,11 +22,12 @@ static const struct table_spec counts_table = {
 };
 
 ROW_TYPE(trace_info_row,
-	(format, "Format", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	(format, "Format", UNIT_TEXT, RULE_SAME, LEVEL_TEXT, ONE_OF(trace_formats)),
 	(tracer, "Tracer", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
 	(hostname, "Host", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
 	(kernel, "Kernel", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
-	(architecture, "Architecture", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	(architecture, "Architecture", UNIT_TEXT, RULE_SAME, LEVEL_TEXT,
+	 NAMED_BY(arch_name, ARCH_COUNT)),
 	(cpus, "CPUs", UNIT_COUNT, RULE_MAX, LEVEL_TEXT),
 	(page_size_bytes, "Page size", UNIT_BYTES, RULE_SAME, LEVEL_TEXT),
 	(size_bytes, "Size", UNIT_BYTES, RULE_SUM, LEVEL_TEXT),
@@ -35,16 +45,17 @@ static const struct table_spec trace_table = {
 };
 
 ROW_TYPE(analysis_row,
-	(command, "COMMAND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(command, "COMMAND", UNIT_TEXT, RULE_KEY, LEVEL_TEXT,
+	 NAMED_BY(name_command, ANALYSIS_COUNT)),
 	(needs, "NEEDS", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
-	(supported, "RECORDED", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	(supported, "RECORDED", UNIT_TEXT, RULE_SAME, LEVEL_TEXT, ONE_OF(answers)),
 	(record_with, "RECORD WITH", UNIT_TEXT, RULE_SAME, LEVEL_TEXT));
 static const struct table_spec analyses_table = {
 	"analyses", "What this trace can answer", ROWS_OF(analysis_row), .shape = SHAPE_FIXED,
 };
 
 ROW_TYPE(cpu_events_row,
-	(cpu, "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	CPU_COLUMN(LEVEL_TEXT),
 	(events, "EVENTS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
 	(lost_events, "LOST", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
 	(gaps, "GAPS", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
@@ -57,9 +68,9 @@ static const struct table_spec cpus_table = {
 ROW_TYPE(loss_row,
 	(begin_ns, "FROM", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT),
 	(end_ns, "TO", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT),
-	(cpu, "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT),
-	(cause, "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
-	(domain, "DOMAIN", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	CPU_COLUMN(LEVEL_TEXT),
+	(cause, "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, ONE_OF(loss_causes)),
+	(domain, "DOMAIN", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, ONE_OF(domains)),
 	(lost_events, "LOST", UNIT_COUNT, RULE_SUM, LEVEL_TEXT));
 static const struct table_spec losses_table = {
 	"losses", "Gaps", ROWS_OF(loss_row), .order = COLUMNS(begin_ns), .hidden_when_empty = true,
@@ -195,9 +206,9 @@ static void report_analyses(struct scope *scope)
 		if (kinds_any(analysis->needs) && !text_equal(analysis->topic->name, "export"))
 			TABLE_ADD(table, analysis_row, .command = cell_text(analysis->topic->name),
 				  .needs = cell_text(analysis->events),
-				  .supported = cell_text(supported   ? "yes"
-							 : is_absent ? "no"
-								     : "unknown"),
+				  .supported = cell_text(answers[supported   ? 0
+								 : is_absent ? 1
+									     : 2]),
 				  .record_with = cell_text(is_absent ? remedy : NULL));
 	}
 	table_merge_equal_rows(&VEC_LAST(&scope->tables));
@@ -205,7 +216,6 @@ static void report_analyses(struct scope *scope)
 
 static void report_losses(struct info_state *state)
 {
-	static const char *const causes[] = { "discarded", "missing", "damaged", "cut", "hotplug" };
 	struct scope *scope = state->scope;
 	struct table *losses = scope_table(scope, &losses_table);
 	struct table *cpus = scope_table(scope, &cpus_table);
@@ -214,8 +224,8 @@ static void report_losses(struct info_state *state)
 		TABLE_ADD(losses, loss_row, .begin_ns = cell_unsigned(event->time_ns),
 			  .end_ns = cell_unsigned(MIN(event->loss.end_ns, scope->end_ns)),
 			  .cpu = cell_cpu(event->cpu),
-			  .cause = cell_text(causes[event->loss.cause]),
-			  .domain = cell_text(event->loss.in_user_space ? "user" : "kernel"),
+			  .cause = cell_text(loss_causes[event->loss.cause]),
+			  .domain = cell_text(domains[event->loss.in_user_space]),
 			  .lost_events =
 				  cell_if(event->loss.events, cell_unsigned(event->loss.events)));
 	for (uint32_t number = 0; number < state->cpus.count; number++) {

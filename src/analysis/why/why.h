@@ -2,6 +2,7 @@
 
 #include "analysis/engine/analysis.h"
 #include "analysis/engine/grouping.h"
+#include "model/sched/wakes.h"
 
 /* clang-format off */
 #define SHARE_COLUMNS \
@@ -10,14 +11,14 @@
 	(share, "SHARE", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, COLUMN(ns), COLUMN(wall_ns), \
 	 .has_bar = true)
 #define WHO_COLUMNS(level) \
-	(tid, "TID", UNIT_ID, RULE_KEY, level), \
-	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_WIDE), \
-	(comm, "COMM", UNIT_TEXT, RULE_KEY, level)
+	(tid, "TID", UNIT_ID, RULE_KEY, level, .is_of_one_run = true), \
+	(pid, "PID", UNIT_ID, RULE_KEY, LEVEL_WIDE, .is_of_one_run = true), \
+	(comm, "COMM", UNIT_TEXT, RULE_KEY, level, .names = NAMES_TASK)
 
 ROW_TYPE(why_cause_row, SHARE_COLUMNS,
-	(cause, "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_WIDE),
+	(cause, "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_WIDE, NAMED_BY(cause_name, CAUSE_COUNT)),
 	WHO_COLUMNS(LEVEL_WIDE),
-	(detail, "DETAIL", UNIT_TEXT, RULE_KEY, LEVEL_WIDE),
+	(detail, "DETAIL", UNIT_TEXT, RULE_KEY, LEVEL_WIDE, .may_be_absent = true),
 	(path_tid, "ON PATH", UNIT_ID, RULE_KEY, LEVEL_WIDE),
 	(times, "TIMES", UNIT_COUNT, RULE_SUM, LEVEL_WIDE),
 	(explanation, "WHAT HAPPENED", UNIT_TEXT, RULE_KEY, LEVEL_TEXT));
@@ -35,13 +36,13 @@ ROW_TYPE(why_totals_row, WHO_COLUMNS(LEVEL_WIDE),
 ROW_TYPE(why_chain_row, SHARE_COLUMNS,
 	(times, "TIMES", UNIT_COUNT, RULE_SUM, LEVEL_TEXT),
 	TREE_COLUMNS(LEVEL_WIDE),
-	(cause, "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_WIDE),
+	(cause, "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_WIDE, NAMED_BY(cause_name, CAUSE_COUNT)),
 	WHO_COLUMNS(LEVEL_WIDE),
 	(step, "STEP", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .is_indented = true),
 	(stack, "KERNEL STACK", UNIT_TEXT, RULE_KEY, LEVEL_WIDE));
 
 ROW_TYPE(why_stack_row,
-	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
+	(comm, "COMM", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .names = NAMES_TASK),
 	(stack, "STACK", UNIT_TEXT, RULE_KEY, LEVEL_TEXT),
 	(ns, "TIME", UNIT_NS, RULE_SUM, LEVEL_TEXT));
 
@@ -53,13 +54,15 @@ ROW_TYPE(why_other_row, WHO_COLUMNS(LEVEL_TEXT),
 ROW_TYPE(why_log_row,
 	(begin_ns, "BEGAN", UNIT_TIMESTAMP, RULE_KEY, LEVEL_TEXT),
 	(duration_ns, "TOOK", UNIT_NS, RULE_SUM, LEVEL_TEXT),
-	(cause, "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 9),
+	(cause, "CAUSE", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .width = 9,
+	 NAMED_BY(cause_name, CAUSE_COUNT)),
 	WHO_COLUMNS(LEVEL_WIDE),
-	(detail, "DETAIL", UNIT_TEXT, RULE_KEY, LEVEL_WIDE),
+	(detail, "DETAIL", UNIT_TEXT, RULE_KEY, LEVEL_WIDE, .may_be_absent = true),
 	(path_tid, "ON PATH", UNIT_ID, RULE_KEY, LEVEL_WIDE),
-	(cpu, "CPU", UNIT_ID, RULE_KEY, LEVEL_TEXT),
+	CPU_COLUMN(LEVEL_TEXT),
 	(explanation, "WHAT HAPPENED", UNIT_TEXT, RULE_KEY, LEVEL_TEXT));
 /* clang-format on */
 
+extern const struct analysis why_analysis;
 extern const struct table_spec why_causes_table, why_totals_table, why_chain_table,
 	why_stacks_table, why_others_table, why_candidates_table, why_log_table;

@@ -1,7 +1,9 @@
 /* kblame report: gathers the tables, timelines, chart and critical path, and writes the page. */
 #include "analysis/boot/boot.h"
+#include "analysis/boot/tables.h"
 #include "analysis/timelines/timelines.h"
 #include "analysis/why/subject.h"
+#include "analysis/why/why.h"
 #include "base/text.h"
 #include "cli/driver/passes.h"
 #include "cli/driver/report.h"
@@ -10,7 +12,6 @@
 #include "query/findings.h"
 
 #define USUAL_ROWS 1000
-#define PATH_TABLES "why_totals why_causes why_chain why_others why_candidates why_log"
 
 struct html_settings {
 	struct report_settings report;
@@ -34,7 +35,7 @@ static void gathering_deinit(struct gathering *gathering)
 
 static void add_segment(void *context, const struct table_spec *log, const struct cell *cells)
 {
-	path_timeline_add(&((struct gathering *)context)->path, log, cells);
+	path_timeline_add(&((struct gathering *)context)->path, (const void *)cells);
 }
 
 static struct error *keep_tables(void *context, struct report *report)
@@ -65,7 +66,7 @@ static void add_usual_tables(struct request *request, bool of_boot)
 				     : topic_measures((*analysis)->topic)) &&
 			    (offer->view == VIEW_MAIN || offer->view == VIEW_DETAIL ||
 			     offer->view == VIEW_TOP))
-				plan_add_table(&request->plan, offer->spec->name);
+				plan_add_table(&request->plan, offer->spec);
 }
 
 static struct error *gather_boot(struct gathering *gathering, struct source *source,
@@ -83,11 +84,13 @@ static struct error *gather_boot(struct gathering *gathering, struct source *sou
 static void add_path_tables(struct request *request)
 {
 	static struct why_options options = { .wants_any_subject = true };
-	CLEANUP(text_list_deinit) text_list names = { 0 };
 
-	text_split(PATH_TABLES, ' ', &names);
-	VEC_FOR_EACH(name, &names)
-		plan_add_table(&request->plan, *name);
+	plan_add_table(&request->plan, &why_totals_table);
+	plan_add_table(&request->plan, &why_causes_table);
+	plan_add_table(&request->plan, &why_chain_table);
+	plan_add_table(&request->plan, &why_others_table);
+	plan_add_table(&request->plan, &why_candidates_table);
+	plan_add_table(&request->plan, &why_log_table);
 	plan_add_options(&request->plan, &why_analysis, &options);
 }
 
@@ -114,7 +117,7 @@ static struct error *gather_trace(struct gathering *gathering, struct source *so
 	plan_add_options(&request.plan, &boot_analysis, &gathering->boot);
 	add_usual_tables(&request, false);
 	if (has_all_cpus)
-		plan_add_table(&request.plan, "boot_processes");
+		plan_add_table(&request.plan, &boot_processes_table);
 	VEC_PUSH(&request.plan.analyses, &timelines_analysis);
 	VEC_PUSH(&request.plan.tables, &timelines_table);
 	VEC_PUSH(&request.plan.tables, &timeline_gaps_table);

@@ -51,7 +51,7 @@ static struct error *merge_inputs(const struct invocation *invocation, struct re
 /* A copy; without a fleet, or if none of it recorded the table, an empty one. */
 static struct table *table_of(const struct result *fleet, const struct table_spec *spec)
 {
-	const struct result_table *kept = fleet ? result_find(fleet, spec->name) : NULL;
+	const struct result_table *kept = fleet ? result_find(fleet, spec) : NULL;
 	struct table_merger copy = { .table = portable_table_new(spec) };
 
 	copy.table->is_unrecorded = !kept;
@@ -75,7 +75,7 @@ static void add_tables(struct answer *answer, const struct report_settings *sett
 			bool is_usual = !is_text || settings->wide || offer == (*analysis)->tables;
 
 			if (result_holds(*analysis, offer) &&
-			    (wants_all || (is_usual && result_find(fleet, offer->spec->name))))
+			    (wants_all || (is_usual && result_find(fleet, offer->spec))))
 				answer_add(answer, table_of(fleet, offer->spec));
 		}
 	}

@@ -74,7 +74,7 @@ struct error *export_tables(struct source *source, const struct request *request
 		VEC_FOR_EACH(name, names)
 			if (find_offer(*name, &analysis) &&
 			    *alone == (analysis->topic->needs_own_pass ? analysis : NULL))
-				plan_add_table(&part.plan, *name);
+				plan_add_table(&part.plan, find_offer(*name, NULL)->spec);
 		/* With no table at all, a pass still tells the trace's span. */
 		if (part.plan.tables.count || (!names->count && !*alone))
 			TRY(gather_pass(source, &part, sink, outcome));

@@ -89,7 +89,7 @@ static struct error *run_pass(struct loader *loader, const struct analysis *alon
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
 			if ((alone ? *analysis == alone : !!(*analysis)->panels) &&
 			    wants_offer(loader, *analysis, offer))
-				plan_add_table(&request.plan, offer->spec->name);
+				plan_add_table(&request.plan, offer->spec);
 	if (!request.plan.tables.count)
 		return NULL;
 	loader->wants_findings = request.plan.wants_findings;
@@ -202,7 +202,7 @@ struct error *saving_plan(struct report_settings *settings, const char *command)
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
 			if (result_holds(*analysis, offer) &&
 			    is_boot == (*analysis == &boot_analysis))
-				plan_add_table(&request->plan, offer->spec->name);
+				plan_add_table(&request->plan, offer->spec);
 	return NULL;
 }
 

@@ -13,11 +13,12 @@
 #define MOST_ORDERS 32
 #define MIGRATE_TYPES 5
 
-static const char *const list_tables[KMEM_ALLOCATOR_COUNT][KMEM_LIST_COUNT] = {
-	{ "slab_addresses", "slab_callers" },
-	{ "page_frames", "page_requests" },
+static const struct table_spec *const list_tables[KMEM_ALLOCATOR_COUNT][KMEM_LIST_COUNT] = {
+	{ &slab_addresses_table, &slab_callers_table },
+	{ &page_frames_table, &page_requests_table },
 };
-static const char *const totals_tables[KMEM_ALLOCATOR_COUNT] = { "slab_totals", "page_totals" };
+static const struct table_spec *const totals_tables[KMEM_ALLOCATOR_COUNT] = { &slab_totals_table,
+									      &page_totals_table };
 
 struct sheet {
 	const struct kmem_layout *layout;
@@ -132,7 +133,7 @@ static void print_slab_list(struct sheet *sheet, enum kmem_list list)
 static void print_slab_summary(struct sheet *sheet)
 {
 	const struct slab_totals_row *all =
-		table_next_row(report_find(sheet->report, "slab_totals"), NULL);
+		table_next_row(report_find(sheet->report, &slab_totals_table), NULL);
 	uint64_t allocated = all->allocated_bytes.integer;
 	uint64_t gone = all->freed_bytes.integer + all->retired_bytes.integer;
 
@@ -197,7 +198,7 @@ static char *spell_flags(struct cell whole, struct cell flags, bool is_short)
 
 static void print_legend(struct sheet *sheet)
 {
-	struct table *table = report_find(sheet->report, "page_flags");
+	struct table *table = report_find(sheet->report, &page_flags_table);
 
 	table_sort(table, COLUMN(gfp_flags));
 	TABLE_FOR_EACH(page_flags_row, row, table) {
@@ -296,7 +297,7 @@ static struct cell combine(struct cell cell, int sign, struct cell other)
 static void print_page_summary(struct sheet *sheet)
 {
 	const struct page_totals_row *all =
-		table_next_row(report_find(sheet->report, "page_totals"), NULL);
+		table_next_row(report_find(sheet->report, &page_totals_table), NULL);
 
 	buffer_add_text(sheet->out, "\nSUMMARY (page allocator)\n========================\n");
 	print_requests(sheet, "allocation requests", combine(all->allocations, 1, all->failures),
@@ -315,7 +316,7 @@ static void print_orders(struct sheet *sheet)
 {
 	/* The headings are perf's, where movable comes third; the kernel numbers it second. */
 	static const unsigned type_in_column[MIGRATE_TYPES] = { 0, 2, 1, 3, 4 };
-	const struct table *table = report_find(sheet->report, "page_orders");
+	const struct table *table = report_find(sheet->report, &page_orders_table);
 	uint64_t counts[MOST_ORDERS][MIGRATE_TYPES] = { 0 }, orders = USUAL_ORDERS;
 
 	TABLE_FOR_EACH(page_order_row, row, table) {
@@ -382,10 +383,11 @@ void kmem_layout_complete(struct kmem_layout *layout, text_list *ret_table_names
 	for (int allocator = 0; allocator < KMEM_ALLOCATOR_COUNT; allocator++) {
 		if (!layout->shows_allocator[allocator])
 			continue;
-		text_split(totals_tables[allocator], ' ', ret_table_names);
+		text_split(totals_tables[allocator]->name, ' ', ret_table_names);
 		for (int list = 0; list < KMEM_LIST_COUNT; list++)
 			if (layout->shows_list[list])
-				text_split(list_tables[allocator][list], ' ', ret_table_names);
+				text_split(list_tables[allocator][list]->name, ' ',
+					   ret_table_names);
 	}
 	if (layout->shows_allocator[KMEM_PAGE])
 		text_split("page_orders page_flags", ' ', ret_table_names);

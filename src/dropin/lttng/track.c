@@ -1,4 +1,5 @@
 #include "dropin/lttng/layout/track.h"
+#include "analysis/trace/events.h"
 
 #include <unistd.h>
 
@@ -31,7 +32,7 @@ static struct error *run(struct invocation *invocation)
 	TRY(source_open(invocation->operands.items[0], &source));
 	tracker->calendar.offset_ns =
 		source->info.wall_clock.is_known ? source->info.wall_clock.offset_ns : 0;
-	plan_add_table(&request.plan, "events");
+	plan_add_table(&request.plan, &events_table);
 	TRY(analyses_run(source, &request, &sink, &outcome));
 	stream_flush(&tracker->out);
 	TRY(stream_error(&tracker->out));

@@ -40,11 +40,6 @@ struct perfetto {
 
 static const struct packet_task idle = { 0, USUAL_PRIORITY, "swapper" };
 
-static const char *text_of(struct cell cell)
-{
-	return cell.type == CELL_TEXT ? cell.text : NULL;
-}
-
 static uint64_t find_track(struct perfetto *perfetto, enum track_kind kind, uint64_t number,
 			   bool *ret_is_new)
 {
@@ -72,7 +67,7 @@ static struct packet_task task_of(struct perfetto *perfetto, struct cell tid, st
 {
 	return (struct packet_task){ (int32_t)tid.integer,
 				     prio.type ? (int32_t)prio.integer : USUAL_PRIORITY,
-				     intern_keep(&perfetto->names, text_of(comm)) };
+				     intern_keep(&perfetto->names, cell_to_text(comm)) };
 }
 
 static unsigned kernel_state(const char *end_state)
@@ -110,7 +105,7 @@ static void add_slice(struct perfetto *perfetto, const struct slice_span_row *ro
 	packet_switch(&perfetto->packets, row->begin_ns.integer, cpu, last->task, last->end_state,
 		      task);
 	*last = (struct last_slice){ task, row->end_ns.integer,
-				     kernel_state(text_of(row->end_state)) };
+				     kernel_state(cell_to_text(row->end_state)) };
 }
 
 static void add_wakeup(struct perfetto *perfetto, const struct wakeup_span_row *row)
@@ -140,7 +135,7 @@ static struct packet_slice slice_of(const struct table_spec *table, const void *
 	const struct span_row *span = row;
 	struct packet_slice slice = {
 		.category = category,
-		.name = text_of(name),
+		.name = cell_to_text(name),
 		.begin_ns = (span->begin_ns.type ? span->begin_ns : span->end_ns).integer,
 		.end_ns = span->end_ns.type ? span->end_ns.integer : SLICE_HAS_NO_END,
 	};
@@ -185,7 +180,7 @@ static void add_request(struct perfetto *perfetto, const struct request_span_row
 {
 	struct packet_slice slice =
 		slice_of(&span_requests, row, &row->tid, "block", row->operation);
-	const char *device = text_of(row->device);
+	const char *device = cell_to_text(row->device);
 	uint64_t lane = (uint64_t)intern_text(&perfetto->names, device) << 32;
 
 	do
@@ -222,7 +217,7 @@ static void add_segment(struct perfetto *perfetto, const struct why_log_row *row
 {
 	struct packet_slice slice = {
 		named_track(perfetto, TRACK_OF_PATH, 0, NULL, "Critical path"), "critical_path",
-		text_of(row->explanation), row->begin_ns.integer,
+		cell_to_text(row->explanation), row->begin_ns.integer,
 		row->begin_ns.integer + row->duration_ns.integer
 	};
 
@@ -261,7 +256,7 @@ static void add_tasks(struct exporter *exporter, const struct table *table)
 	TABLE_FOR_EACH(task_span_row, row, table) {
 		int32_t tid = (int32_t)row->tid.integer;
 		int32_t pid = (int32_t)row->pid.integer ?: tid;
-		const char *comm = text_of(row->comm);
+		const char *comm = cell_to_text(row->comm);
 
 		if (tid && tid == pid)
 			packet_process(packets, pid, (int32_t)row->ppid.integer, comm);

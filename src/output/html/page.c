@@ -13,22 +13,22 @@
 #define CHART_WIDTH 1240
 #define PANEL_ROWS 3
 
-#define BOOT_HEADLINE                                                \
-	"[The boot took {boot_ns}. ][The kernel took {kernel_ns}. ]" \
-	"{processes} processes were seen in {duration_ns}."
+static const struct phrase boot_headline =
+	PHRASE("[The boot took {}. ][The kernel took {}. ]{} processes were seen in {}.", boot_ns,
+	       kernel_ns, processes, duration_ns);
 
 /* clang-format off */
 static const struct panel boot_panels[] = {
-	{ "CPU time", &boot_totals_table, "[{cpu_ns} in ]{processes} processes",
-	  &boot_commands_table, "{comm}", "cpu_ns" },
-	{ "Waiting for a CPU", &boot_totals_table, "by process",
-	  &boot_cpu_waits_table, "{comm} {pid}", "cpu_wait_ns" },
-	{ "Waiting for I/O", &boot_totals_table, "by process",
-	  &boot_io_table, "{comm} {pid}", "io_delay_ns" },
-	{ "Disks", &boot_totals_table, "[{read_bytes} read, {written_bytes} written]",
-	  &boot_disks_table, "{device}, busy", "busy_ns" },
-	{ "Slowest initcalls", &boot_totals_table, "[{kernel_ns} in the kernel]",
-	  &boot_initcalls_table, "{function}", "duration_ns" },
+	{ "CPU time", &boot_totals_table, PHRASE("[{} in ]{} processes", cpu_ns, processes),
+	  &boot_commands_table, PHRASE("{}", comm), COLUMN(cpu_ns) },
+	{ "Waiting for a CPU", &boot_totals_table, { "by process" },
+	  &boot_cpu_waits_table, PHRASE("{} {}", comm, pid), COLUMN(cpu_wait_ns) },
+	{ "Waiting for I/O", &boot_totals_table, { "by process" },
+	  &boot_io_table, PHRASE("{} {}", comm, pid), COLUMN(io_delay_ns) },
+	{ "Disks", &boot_totals_table, PHRASE("[{} read, {} written]", read_bytes, written_bytes),
+	  &boot_disks_table, PHRASE("{}, busy", device), COLUMN(busy_ns) },
+	{ "Slowest initcalls", &boot_totals_table, PHRASE("[{} in the kernel]", kernel_ns),
+	  &boot_initcalls_table, PHRASE("{}", function), COLUMN(duration_ns) },
 	{ 0 }
 };
 /* clang-format on */
@@ -84,17 +84,12 @@ static void add_trace(struct buffer *json, const struct page *page)
 	close_with(json, "],\n");
 }
 
-static const struct table *table_of(const struct page *page, const struct table_spec *spec)
-{
-	return spec ? report_find(page->report, spec->name) : NULL;
-}
-
-static void add_filled_member(struct buffer *json, const char *name, const char *template,
+static void add_filled_member(struct buffer *json, const char *name, struct phrase phrase,
 			      const struct table *table, size_t row)
 {
 	CLEANUP(buffer_deinit) struct buffer text = { 0 };
 
-	add_panel_text(&text, &(struct style){ 0 }, template, table, row);
+	add_panel_text(&text, &(struct style){ 0 }, phrase, table, row);
 	add_text_member(json, name, buffer_text(&text));
 }
 
@@ -119,7 +114,7 @@ static size_t find_largest(const struct table *table, int column, size_t ret_row
 
 static void add_panel(struct buffer *json, const struct page *page, const struct panel *panel)
 {
-	const struct table *table = table_of(page, panel->rows);
+	const struct table *table = report_find(page->report, panel->rows);
 	int column = table ? table_find_column(table, panel->value) : -1;
 	size_t rows[PANEL_ROWS + 1], count = column < 0 ? 0 : find_largest(table, column, rows);
 
@@ -129,7 +124,8 @@ static void add_panel(struct buffer *json, const struct page *page, const struct
 	add_text_member(json, "title", panel->title);
 	add_text_member(json, "table", panel->rows->name);
 	add_text_member(json, "unit", json_unit_name(table->columns.items[column].unit));
-	add_filled_member(json, "headline", panel->headline, table_of(page, panel->totals), 0);
+	add_filled_member(json, "headline", panel->headline,
+			  report_find(page->report, panel->totals), 0);
 	buffer_add_text(json, "\"rows\":[");
 	for (size_t at = 0; at < count; at++) {
 		buffer_add_char(json, '{');
@@ -142,7 +138,8 @@ static void add_panel(struct buffer *json, const struct page *page, const struct
 
 static void add_overview(struct buffer *json, const struct page *page)
 {
-	add_filled_member(json, "headline", BOOT_HEADLINE, table_of(page, &boot_totals_table), 0);
+	add_filled_member(json, "headline", boot_headline,
+			  report_find(page->report, &boot_totals_table), 0);
 	buffer_add_text(json, "\"panels\":[");
 	for (const struct panel *panel = boot_panels; page->is_boot_archive && panel->title;
 	     panel++)

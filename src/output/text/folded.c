@@ -1,5 +1,7 @@
 #include "output/text/folded.h"
 
+#include "analysis/memory/slab.h"
+#include "analysis/why/why.h"
 #include "output/escape.h"
 
 /* A semicolon in a name would make a frame of its own. */
@@ -18,8 +20,8 @@ static void print_folded(struct printer *printer, const struct report *report, c
 	struct buffer *out = &printer->out.pending;
 
 	VEC_FOR_EACH(table, &report->tables) {
-		int comm_at = table_find_column(*table, "comm");
-		int stack_at = table_find_column(*table, "stack");
+		int comm_at = table_find_column(*table, COLUMN(comm));
+		int stack_at = table_find_column(*table, COLUMN(stack));
 		int weight_at = table_find_column(*table, weight);
 
 		for (size_t row = 0; row < (*table)->row_count; row++) {
@@ -42,17 +44,17 @@ static void print_folded(struct printer *printer, const struct report *report, c
 
 static void report_allocated(struct printer *printer, const struct report *report)
 {
-	print_folded(printer, report, "allocated_bytes");
+	print_folded(printer, report, COLUMN(allocated_bytes));
 }
 
 static void report_live(struct printer *printer, const struct report *report)
 {
-	print_folded(printer, report, "held_bytes");
+	print_folded(printer, report, COLUMN(held_bytes));
 }
 
 static void report_time(struct printer *printer, const struct report *report)
 {
-	print_folded(printer, report, "ns");
+	print_folded(printer, report, COLUMN(ns));
 }
 
 const struct format folded_time_format = { "folded", true, .report = report_time };

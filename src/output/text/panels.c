@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "output/escape.h"
+#include "query/findings.h"
 
 #define PANEL_WIDTH 48
 #define GUTTER_WIDTH 4
@@ -25,52 +26,49 @@ struct box {
 
 typedef VEC(struct box) box_list;
 
-/* Adds the cell that *template names, and moves to the closing brace. */
-static bool add_named_cell(struct buffer *into, const struct style *style, const char **template,
-			   const struct table *table, size_t row)
+/* Adds the cell of the first of the columns, and moves on to the next. */
+static bool add_next_cell(struct buffer *into, const struct style *style, const char **columns,
+			  const struct table *table, size_t row)
 {
-	const char *end = strchr(*template, '}');
-	CLEANUP(freep)
-	char *name = memory_format("%.*s", (int)(end - *template - 1), *template + 1);
+	size_t length = strcspn(*columns, ",");
+	CLEANUP(freep) char *name = memory_format("%.*s", (int)length, *columns);
 	int at = table_find_column(table, name);
-
-	*template = end;
-	if (at < 0)
-		return false;
-
 	const struct column *column = &table->columns.items[at];
 	struct cell cell = table_row(table, row)[at];
+
+	*columns += length + ((*columns)[length] == ',');
 	add_human_cell(into, style, column, cell);
 	return cell.type != CELL_UNKNOWN && (cell.integer || !column->shown_unless_zero);
 }
 
-void add_panel_text(struct buffer *text, const struct style *style, const char *template,
+void add_panel_text(struct buffer *text, const struct style *style, struct phrase phrase,
 		    const struct table *table, size_t row)
 {
 	size_t optional_from = 0;
 	bool is_known = true;
 
-	for (; table && row < table->row_count && *template; template ++) {
-		if (*template == '[') {
+	for (const char *at = phrase.text; table && row < table->row_count && *at; at++) {
+		if (*at == '[') {
 			optional_from = text->size;
 			is_known = true;
-		} else if (*template == ']') {
+		} else if (*at == ']') {
 			text->size = is_known ? text->size : optional_from;
-		} else if (*template == '{') {
-			is_known &= add_named_cell(text, style, &template, table, row);
+		} else if (*at == '{') {
+			is_known &= add_next_cell(text, style, &phrase.columns, table, row);
+			at++;
 		} else {
-			buffer_add_char(text, *template);
+			buffer_add_char(text, *at);
 		}
 	}
 }
 
-static void add_from_template(struct buffer *line, const struct style *style, const char *template,
-			      const struct table *table, size_t row, size_t width)
+static void add_phrase(struct buffer *line, const struct style *style, struct phrase phrase,
+		       const struct table *table, size_t row, size_t width)
 {
 	CLEANUP(buffer_deinit) struct buffer text = { 0 };
 	size_t size_before = line->size;
 
-	add_panel_text(&text, style, template, table, row);
+	add_panel_text(&text, style, phrase, table, row);
 	add_shortened(line, buffer_text(&text), width);
 	buffer_repeat(line, " ", width - text_width(buffer_text(line) + size_before));
 }
@@ -104,7 +102,7 @@ static void draw(struct box *box, const struct printer *printer, size_t most_row
 	double largest = 0;
 
 	add_title(box, style);
-	add_from_template(&line, style, box->panel->headline, box->totals, 0, PANEL_WIDTH);
+	add_phrase(&line, style, box->panel->headline, box->totals, 0, PANEL_WIDTH);
 	VEC_PUSH(&box->lines, buffer_take_text(&line));
 	table_sort_first(box->rows, order, most_rows);
 	most_rows = MIN(most_rows, box->rows->row_count);
@@ -119,8 +117,7 @@ static void draw(struct box *box, const struct printer *printer, size_t most_row
 		add_human_cell(&value, style, &box->rows->columns.items[at], cell);
 
 		size_t excess = value.size - MIN(value.size, VALUE_WIDTH);
-		add_from_template(&line, style, box->panel->label, box->rows, row,
-				  LABEL_WIDTH - excess);
+		add_phrase(&line, style, box->panel->label, box->rows, row, LABEL_WIDTH - excess);
 		buffer_format(&line, " %*s ", VALUE_WIDTH, buffer_text(&value));
 		add_bar(&line, style, cell_to_double(cell) / largest, BAR_WIDTH);
 		VEC_PUSH(&box->lines, buffer_take_text(&line));
@@ -188,13 +185,13 @@ static void print_findings(struct printer *printer, const struct table *findings
 	CLEANUP(buffer_deinit) struct buffer message = { 0 };
 
 	for (size_t row = 0; row < findings->row_count; row++) {
-		const struct cell *cells = table_row(findings, row);
-		const char *command = cells[table_find_column(findings, "command")].text;
+		const struct finding_row *finding = TABLE_ROW(findings, finding_row, row);
+		const char *command = finding->command.text;
 
 		if (!row)
 			start_paragraph(printer);
 		message.size = 0;
-		add_printable(&message, cells[table_find_column(findings, "message")].text);
+		add_printable(&message, finding->message.text);
 		add_emphasis(out, style, EMPHASIS_TITLE);
 		buffer_format(out, "%zu. ", row + 1);
 		add_shortened(out, buffer_text(&message), room - 1);
@@ -221,8 +218,8 @@ void print_panels(struct printer *printer, const struct report *report)
 		for (const struct panel *panel = (*analysis)->panels; panel && panel->title;
 		     panel++) {
 			struct box box = { panel, (*analysis)->topic->name,
-					   report_find(report, panel->totals->name),
-					   report_find(report, panel->rows->name) };
+					   report_find(report, panel->totals),
+					   report_find(report, panel->rows) };
 
 			if (box.rows)
 				VEC_PUSH(&boxes, box);

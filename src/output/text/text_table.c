@@ -73,7 +73,8 @@ static const char *cell_as_text(struct layout *layout, size_t row, size_t at)
 
 	layout->cell.size = 0;
 	if (table->is_tree && column->is_indented) {
-		uint64_t depth = table_row(table, row)[table_find_column(table, "depth")].integer;
+		uint64_t depth =
+			table_row(table, row)[table_find_column(table, COLUMN(depth))].integer;
 
 		buffer_repeat(&layout->cell, "  ", (size_t)MIN(depth, DEEPEST_INDENT));
 	}
@@ -256,7 +257,7 @@ static size_t log_width(const struct column *column)
 		[UNIT_ID] = 7, [UNIT_TIMESTAMP] = 14, [UNIT_COUNT] = 7,
 		[UNIT_NS] = 7, [UNIT_BYTES] = 8,      [UNIT_ADDRESS] = 18
 	};
-	size_t width = text_equal(column->name, "cpu") ? 3 : column->width ?: by_unit[column->unit];
+	size_t width = column->width ?: by_unit[column->unit];
 
 	return MAX(width, strlen(column->heading));
 }

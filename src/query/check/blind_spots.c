@@ -1,14 +1,10 @@
 #include "query/check/blind_spots.h"
 
+#include "analysis/io/files.h"
+#include "analysis/why/why.h"
 #include "base/text.h"
 #include "query/findings.h"
 #include "query/portable.h"
-
-/* In these an unknown cell means that there is none. */
-#define OPTIONAL_COLUMNS \
-	"errno destination owner_pid exit_code signal module interrupt detail below"
-/* Many whole traces have none of these, so they are missed only by a rule that names them. */
-#define SIDE_KINDS "vector raise queue reclaim cgroup compact"
 
 struct question {
 	const struct rule *rule;
@@ -31,13 +27,20 @@ static bool names_value(const struct rule *rule, const char *column, const char 
 	return filter && !filter->is_negated && row_filter_selects(filter, value);
 }
 
+static const struct row_filter *filter_about(const struct rule *rule, enum column_subject names)
+{
+	VEC_FOR_EACH(filter, &rule->filters)
+		if (filter->names == names)
+			return filter;
+	return NULL;
+}
+
 static bool asks_for_file_names(const struct rule *rule)
 {
-	const struct row_filter *path = filter_on(rule, "path") ?: filter_on(rule, "destination");
+	const struct row_filter *path = filter_about(rule, NAMES_FILE);
 
-	return text_after(rule->table->name, "io_") &&
-	       (text_equal(rule->table->name, "io_peers") || filter_on(rule, "type") ||
-		(path && !text_after(path->glob, "[fd ")));
+	return spec_find_subject(rule->table, NAMES_PEER) >= 0 ||
+	       filter_about(rule, NAMES_FILE_TYPE) || (path && !text_after(path->glob, "[fd "));
 }
 
 const struct table_spec *rule_witness(const struct rule *rule)
@@ -46,14 +49,13 @@ const struct table_spec *rule_witness(const struct rule *rule)
 
 	if (!find_offer(rule->table->name, &analysis))
 		return NULL;
-	if (text_equal(analysis->topic->name, "why"))
-		return find_offer("why_totals", NULL)->spec;
+	if (analysis == &why_analysis)
+		return &why_totals_table;
 	if (asks_for_file_names(rule))
-		return find_offer("io_paths", NULL)->spec;
+		return &io_paths_table;
 	for (const struct table_offer *offer = analysis->tables; offer->spec; offer++)
-		if (strstr(offer->spec->name, "_latency") &&
-		    spec_find_column(rule->table, "kind") >= 0)
-			return offer->spec;
+		if (offer->latencies && spec_find_column(rule->table, COLUMN(kind)) >= 0)
+			return &offer->latencies->statistics;
 	return NULL;
 }
 
@@ -74,17 +76,17 @@ static bool any_text(const struct table *table, const char *column, const char *
 /* Without the kernel's symbols a function is known by its address. */
 static char *lacks_symbols(const struct question *asked)
 {
-	const struct row_filter *filter = filter_on(asked->rule, "symbol");
+	const struct row_filter *filter = filter_about(asked->rule, NAMES_FUNCTION);
 
 	if (!filter || text_after(filter->glob, "0x") || !asked->table->row_count ||
-	    any_text(asked->table, "symbol", "0x", false))
+	    any_text(asked->table, filter->column, "0x", false))
 		return NULL;
 	return memory_copy_text("call sites have no names; give --kallsyms or --vmlinux");
 }
 
 static char *lacks_call_names(const struct question *asked)
 {
-	const struct row_filter *filter = filter_on(asked->rule, "syscall");
+	const struct row_filter *filter = filter_about(asked->rule, NAMES_SYSCALL);
 
 	if (!filter || text_after(filter->glob, "syscall_") ||
 	    !result_has_warning(asked->result, "unknown_architecture"))
@@ -95,7 +97,7 @@ static char *lacks_call_names(const struct question *asked)
 static char *lacks_column(const struct question *asked)
 {
 	VEC_FOR_EACH(filter, &asked->rule->filters)
-		if (!text_in_words(filter->column, OPTIONAL_COLUMNS) &&
+		if (!filter->may_be_absent &&
 		    column_is_blank(asked->table, table_find_column(asked->table, filter->column)))
 			return memory_format("not recorded: no row has a %s", filter->column);
 	return NULL;
@@ -104,39 +106,40 @@ static char *lacks_column(const struct question *asked)
 static char *lacks_file_names(const struct question *asked)
 {
 	if (!asked->witness || !asks_for_file_names(asked->rule) ||
-	    any_text(asked->witness, "path", "/", true) ||
-	    !any_text(asked->witness, "path", "[fd ", true))
+	    any_text(asked->witness, COLUMN(path), "/", true) ||
+	    !any_text(asked->witness, COLUMN(path), "[fd ", true))
 		return NULL;
 	return memory_copy_text("not recorded: names of files; use 'kblame record --for io'");
 }
 
+/* Many whole traces have none of a side class, so only a rule that names it misses it. */
 static char *lacks_kind(const struct question *asked)
 {
-	const struct table *kinds = asked->witness;
-	const struct row_filter *filter = filter_on(asked->rule, "kind");
+	const struct row_filter *filter = filter_on(asked->rule, COLUMN(kind));
+	const struct latency_spec *spec =
+		asked->witness ? find_offer(asked->witness->spec->name, NULL)->latencies : NULL;
 
-	if (!kinds || spec_find_column(kinds->spec, "kind") < 0)
-		return NULL;
-	for (size_t at = 0; at < kinds->row_count; at++) {
-		const struct cell *row = table_row(kinds, at);
-		struct cell kind = row[table_find_column(kinds, "kind")];
+	/* Its portable form has all its columns. */
+	TABLE_FOR_EACH(latency_row, row, spec ? asked->witness : NULL) {
+		const char *kind = cell_to_text(row->kind);
+		bool is_side = false;
 
-		if (kind.type != CELL_TEXT ||
-		    row[table_find_column(kinds, "count")].type != CELL_UNKNOWN)
+		if (!kind || row->count.type != CELL_UNKNOWN)
 			continue;
-		if (text_in_words(kind.text, SIDE_KINDS)
-			    ? names_value(asked->rule, "kind", kind.text)
-			    : !filter || row_filter_selects(filter, kind.text))
-			return memory_format("not recorded: the kind '%s'", kind.text);
+		for (size_t i = 0; i < MOST_LATENCY_CLASSES; i++)
+			is_side |=
+				spec->side_classes >> i & 1 && text_equal(spec->classes[i], kind);
+		if (is_side ? names_value(asked->rule, COLUMN(kind), kind)
+			    : !filter || row_filter_selects(filter, kind))
+			return memory_format("not recorded: the kind '%s'", kind);
 	}
 	return NULL;
 }
 
 static char *lacks_subject(const struct question *asked)
 {
-	const char *name = asked->rule->table->name;
-
-	if (!text_after(name, "why_") || text_equal(name, "why_candidates") ||
+	if (rule_witness(asked->rule) != &why_totals_table ||
+	    asked->rule->table == &why_candidates_table ||
 	    (asked->witness && asked->witness->row_count))
 		return NULL;
 	return memory_copy_text("no task is explained; choose one with --comm");
@@ -146,10 +149,11 @@ static char *lacks_source_of_finding(const struct question *asked)
 {
 	if (asked->rule->table != &findings_table)
 		return NULL;
-	for (const struct finding_source *source = finding_sources; source->code; source++) {
+	const struct finding_rule *source;
+	for (unsigned number = 0; (source = finding_rule_at(number)); number++) {
 		const struct result_table *kept = result_find(asked->result, source->table);
 
-		if (names_value(asked->rule, "code", source->code) &&
+		if (source->column && names_value(asked->rule, COLUMN(code), source->code) &&
 		    (!kept ||
 		     column_is_blank(kept->table, table_find_column(kept->table, source->column))))
 			return memory_format("not recorded: what would show %s", source->code);
@@ -173,7 +177,7 @@ char *rule_blind_spot(const struct rule *rule, const struct table *table,
 		lacks_kind,	  lacks_subject, lacks_source_of_finding, lacks_room
 	};
 	const struct table_spec *witness = rule_witness(rule);
-	const struct result_table *kept = witness ? result_find(result, witness->name) : NULL;
+	const struct result_table *kept = witness ? result_find(result, witness) : NULL;
 	const struct question asked = { rule, table, kept ? kept->table : NULL, result };
 	char *reason = NULL;
 

@@ -69,7 +69,7 @@ struct checker {
 
 static bool find_side(const struct rule *rule, const struct result *result, struct side *ret)
 {
-	const struct result_table *kept = result_find(result, rule->table->name);
+	const struct result_table *kept = result_find(result, rule->table);
 
 	if (!kept)
 		return false;
@@ -273,7 +273,7 @@ static void fail_for_no_match(struct checker *checker)
 	if (fail_if_blind(checker, &checker->now))
 		return;
 	VEC_FOR_EACH(filter, &checker->rule->filters) {
-		if (text_equal(filter->column, "comm") && !filter->is_negated &&
+		if (filter->names == NAMES_TASK && !filter->is_negated &&
 		    strcspn(filter->glob, "*?[") > LONGEST_COMM) {
 			fail(checker, "no row matches; the kernel keeps 15 bytes of a name");
 			return;
@@ -354,7 +354,7 @@ static bool take_side(struct checker *checker, const struct result *result, bool
 
 	if (!result || !find_side(rule, result, is_baseline ? &checker->before : &checker->now))
 		fail_as_unrecorded(checker, result, is_baseline ? " in the baseline" : "");
-	else if (result_find(result, rule->table->name)->runs < result_facts(result).runs)
+	else if (result_find(result, rule->table)->runs < result_facts(result).runs)
 		fail_as_unrecorded(checker, result,
 				   is_baseline ? " in every run of the baseline" : " in every run");
 	else if (result_has_warning(result, "empty_window"))

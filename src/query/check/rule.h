@@ -27,6 +27,8 @@ enum aggregate {
 struct row_filter {
 	char *column, *glob;
 	bool is_negated, ignores_case;
+	enum column_subject names; /* these two are its column's */
+	bool may_be_absent;
 };
 
 bool row_filter_selects(const struct row_filter *filter, const char *value);

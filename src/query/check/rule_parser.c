@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
+#include "analysis/sched/cpu.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -77,7 +78,7 @@ static struct error *parse_table(struct rule_parser *parser)
 				    "%s is a log, which is not kept; check a total or a "
 				    "maximum in another table",
 				    name);
-	rule->is_on_periods = offer && text_equal(analysis->topic->name, "periods");
+	rule->is_on_periods = spec_find_subject(rule->table, NAMES_PERIOD) >= 0;
 	if (rule->is_on_periods && !parser->periods)
 		return rule_fail_at(parser, start, "%s needs a --period", name);
 	rule->needs_original = rule->is_on_periods ? offer->view != VIEW_MAIN
@@ -103,8 +104,7 @@ static struct error *find_column(struct rule_parser *parser, const char *start, 
 		table = parser->original;
 	parser->rule->needs_original = table == parser->original;
 	/* Each hardware counter that a trace has is a column there. */
-	if (of_numbers && text_after(name, "perf_") &&
-	    text_equal(table->spec->name, "cpu_threads")) {
+	if (of_numbers && text_after(name, "perf_") && table->spec == &cpu_threads_table) {
 		*ret = (struct column){ .unit = UNIT_COUNT, .rule = RULE_SUM };
 		return NULL;
 	}
@@ -165,6 +165,8 @@ static struct error *parse_filters(struct rule_parser *parser)
 
 		filter->column = rule_take_name(parser);
 		TRY(find_column(parser, start, filter->column, false, &column));
+		filter->names = column.names;
+		filter->may_be_absent = column.may_be_absent;
 		filter->is_negated = rule_take(parser, "!=");
 		if (!filter->is_negated && !rule_take(parser, "==") && !rule_take(parser, "="))
 			return rule_expected(parser, "= or !=");

@@ -1,9 +1,9 @@
 /* Whether a column can hold what a rule selects its rows by. */
 #include <ctype.h>
 
+#include "analysis/engine/latency.h"
 #include "base/nearest.h"
 #include "base/text.h"
-#include "query/check/closed_sets.h"
 #include "query/check/rule_parser.h"
 
 #define MOST_VALUES_SHOWN 12
@@ -16,12 +16,23 @@ static bool fits_number(const char *glob, const char *digits)
 	return *glob && (!glob[length] || strchr("*?[", glob[length]));
 }
 
-static bool fits_set(const struct row_filter *filter, const struct closed_set *set)
+static struct closed_set closed_set_of(const struct table_spec *table, const struct column *column)
+{
+	const struct table_offer *offer = find_offer(table->name, NULL);
+
+	if (offer && offer->latencies && text_equal(column->name, COLUMN(kind)))
+		return (struct closed_set){ offer->latencies->classes,
+					    .count = MOST_LATENCY_CLASSES };
+	return column->values ? *column->values : (struct closed_set){ 0 };
+}
+
+static bool fits_set(const struct row_filter *filter, const struct closed_set *set,
+		     const text_list *values)
 {
 	const char *number =
 		set->number_prefix ? text_after(filter->glob, set->number_prefix) : NULL;
 
-	VEC_FOR_EACH(value, &set->values)
+	VEC_FOR_EACH(value, values)
 		if (row_filter_selects(filter, *value) != filter->is_negated)
 			return true;
 	return number && fits_number(number, "0123456789") &&
@@ -47,18 +58,23 @@ static struct error *refuse_value(const struct rule_parser *parser, const char *
 struct error *rule_check_value(const struct rule_parser *parser, const char *start,
 			       const struct column *column, struct row_filter *filter)
 {
-	CLEANUP(closed_set_deinit)
-	struct closed_set set = closed_set_of(parser->rule->table, column->name);
+	struct closed_set set = closed_set_of(parser->rule->table, column);
+	CLEANUP(text_list_deinit) text_list values = { 0 };
 	CLEANUP(freep) char *given = memory_copy_text(filter->glob);
 
-	if (parser->periods && text_in_words(column->name, "period ancestor"))
+	for (unsigned number = 0; number < set.count; number++) {
+		const char *value = set.names ? set.names[number] : set.name_of(number);
+
+		if (value && !text_list_has(&values, value))
+			VEC_PUSH(&values, memory_copy_text(value));
+	}
+	if (parser->periods && column->names == NAMES_PERIOD)
 		VEC_FOR_EACH(path, parser->periods)
-			VEC_PUSH(&set.values, memory_copy_text(*path));
+			VEC_PUSH(&values, memory_copy_text(*path));
 	/* Two periods may differ in letter case alone. */
-	if (text_list_has(&set.values, given))
+	if (text_list_has(&values, given))
 		return NULL;
-	filter->ignores_case = set.values.count || column->unit != UNIT_TEXT ||
-			       text_equal(column->name, "gfp_names");
+	filter->ignores_case = values.count || column->unit != UNIT_TEXT || column->ignores_case;
 	if (!filter->ignores_case)
 		return NULL;
 	free(filter->glob);
@@ -77,7 +93,7 @@ struct error *rule_check_value(const struct rule_parser *parser, const char *sta
 		free(filter->glob);
 		filter->glob = memory_copy_text(meant);
 	}
-	if (!set.values.count || fits_set(filter, &set))
+	if (!values.count || fits_set(filter, &set, &values))
 		return NULL;
-	return refuse_value(parser, start, given, column->name, &set.values);
+	return refuse_value(parser, start, given, column->name, &values);
 }

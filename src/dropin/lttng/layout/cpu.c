@@ -26,9 +26,9 @@ static const struct lami_class summary_class = { "summary", "CPU usage - summary
 
 static void add_tables(const struct lttng_options *options, struct plan *plan)
 {
-	plan_add_table(plan, "cpu_threads");
-	plan_add_table(plan, "cpu_priorities");
-	plan_add_table(plan, "cpus");
+	plan_add_table(plan, &cpu_threads_table);
+	plan_add_table(plan, &cpu_priorities_table);
+	plan_add_table(plan, &cpus_table);
 }
 
 static double percent_of_window(const struct lttng_output *output, uint64_t ns)

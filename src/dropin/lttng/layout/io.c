@@ -72,15 +72,15 @@ struct io_window {
 static void add_tables(const struct lttng_options *options, struct plan *plan)
 {
 	if (options->modes & (MODE_LOG | MODE_TOP | MODE_FREQ))
-		plan_add_table(plan, "io_log");
+		plan_add_table(plan, &io_latencies.log);
 	if (options->modes & MODE_USAGE)
 		io_usage_plan(plan);
 	if (options->modes & MODE_STATS) {
-		plan_add_table(plan, "io_latency");
-		plan_add_table(plan, "disks");
+		plan_add_table(plan, &io_latencies.statistics);
+		plan_add_table(plan, &disks_table);
 	}
 	if (options->modes & MODE_FREQ)
-		plan_add_table(plan, "disk_log");
+		plan_add_table(plan, &disk_latencies.log);
 }
 
 static void add_request(struct io_window *window, const struct disk_log_row *request)

@@ -71,10 +71,10 @@ typedef KEYED(struct entry) ranking;
 
 void io_usage_plan(struct plan *plan)
 {
-	plan_add_table(plan, "io_files");
-	plan_add_table(plan, "disk_threads");
-	plan_add_table(plan, "disks");
-	plan_add_table(plan, "interfaces");
+	plan_add_table(plan, &io_files_table);
+	plan_add_table(plan, &disk_threads_table);
+	plan_add_table(plan, &disks_table);
+	plan_add_table(plan, &interfaces_table);
 }
 
 const char *io_file_name(const char *path)

@@ -67,10 +67,10 @@ struct irq_window {
 
 static void add_tables(const struct lttng_options *options, struct plan *plan)
 {
-	plan_add_table(plan, "irqs");
-	plan_add_table(plan, "softirq_raises");
+	plan_add_table(plan, &irqs_table);
+	plan_add_table(plan, &softirq_raises_table);
 	if (options->modes & (MODE_LOG | MODE_FREQ))
-		plan_add_table(plan, "irq_log");
+		plan_add_table(plan, &irq_latencies.log);
 }
 
 static struct irq identify(struct irq_window *window, const char *kind, uint64_t number,

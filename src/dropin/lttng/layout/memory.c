@@ -26,8 +26,8 @@ static const struct lami_class summary_class = { "summary", "Memory usage - summ
 
 static void add_tables(const struct lttng_options *options, struct plan *plan)
 {
-	plan_add_table(plan, "page_threads");
-	plan_add_table(plan, "page_totals");
+	plan_add_table(plan, &page_threads_table);
+	plan_add_table(plan, &page_totals_table);
 }
 
 static void put_ranking(struct lttng_output *output, struct table *threads, bool of_frees)

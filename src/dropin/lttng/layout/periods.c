@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "analysis/period/request.h"
+
 /* clang-format off */
 #define DESCENDANT_COLUMNS LAMI_COLUMNS( \
 	{ "Parent begin timestamp", "timestamp" }, \
@@ -24,7 +26,7 @@ static const struct lami_class unsent_classes[] = {
 
 static void add_tables(const struct lttng_options *options, struct plan *plan)
 {
-	plan_add_table(plan, "periods");
+	plan_add_table(plan, &periods_table);
 }
 
 static void report(void *state, struct report *report)

@@ -10,7 +10,7 @@
 
 struct table *report_table(const struct report *report, const char *name)
 {
-	struct table *table = report_find(report, name);
+	struct table *table = report_find(report, find_offer(name, NULL)->spec);
 
 	assert(table);
 	return table;

@@ -65,15 +65,15 @@ static bool is_per_tid(const struct lttng_options *options)
 static void add_tables(const struct lttng_options *options, struct plan *plan)
 {
 	if (options->modes & (MODE_LOG | MODE_TOP | MODE_FREQ))
-		plan_add_table(plan, "sched_log");
+		plan_add_table(plan, &sched_latencies.log);
 	if (!(options->modes & MODE_STATS))
 		return;
-	plan_add_table(plan, "sched_latency");
+	plan_add_table(plan, &sched_latencies.statistics);
 	if (options->per_prio)
-		plan_add_table(plan, "sched_priorities");
+		plan_add_table(plan, &sched_priorities_table);
 	if (is_per_tid(options)) {
-		plan_add_table(plan, "sched_threads");
-		plan_add_table(plan, "cpu_priorities");
+		plan_add_table(plan, &sched_threads_table);
+		plan_add_table(plan, &cpu_priorities_table);
 	}
 }
 

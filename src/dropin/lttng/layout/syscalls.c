@@ -38,9 +38,9 @@ struct syscalls_window {
 
 static void add_tables(const struct lttng_options *options, struct plan *plan)
 {
-	plan_add_table(plan, "syscall_threads");
-	plan_add_table(plan, "syscalls");
-	plan_add_table(plan, "syscall_errors");
+	plan_add_table(plan, &syscall_threads_table);
+	plan_add_table(plan, &syscalls_table);
+	plan_add_table(plan, &syscall_errors_table);
 }
 
 /* "{'success': 5, 'EAGAIN': 2}" */
