@@ -84,6 +84,28 @@ struct error *file_read_whole(const char *path, size_t limit_bytes, struct buffe
 	return NULL;
 }
 
+bool write_all(int fd, const void *bytes, size_t size_bytes)
+{
+	for (size_t done = 0; done < size_bytes;) {
+		ssize_t wrote = write(fd, (const char *)bytes + done, size_bytes - done);
+
+		if (wrote < 0 && errno != EINTR)
+			return false;
+		done += (size_t)MAX(wrote, 0);
+	}
+	return true;
+}
+
+void closep(int *fd)
+{
+	int saved = errno;
+
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+	errno = saved;
+}
+
 bool path_is_directory(const char *path)
 {
 	struct stat status;

@@ -26,6 +26,11 @@ struct error *file_read_into(const struct file *file, uint64_t offset, uint64_t 
 /* Also reads files that report no size, such as those of /proc. */
 struct error *file_read_whole(const char *path, size_t limit_bytes, struct buffer *into);
 
+/* False, with errno, on failure. */
+bool write_all(int fd, const void *bytes, size_t size_bytes);
+/* Closes *fd unless it is negative, and leaves -1 there. */
+void closep(int *fd);
+
 bool path_is_directory(const char *path);
 bool path_is_file(const char *path);
 

@@ -4,19 +4,15 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/file.h"
+#include "base/temporary.h"
+
 void spill_deinit(struct spill *spill)
 {
 	buffer_deinit(&spill->recent);
 	error_free(spill->error);
 	if (spill->has_file)
 		close(spill->fd);
-}
-
-static const char *temporary_folder(void)
-{
-	const char *folder = getenv("TMPDIR");
-
-	return folder && *folder ? folder : "/tmp";
 }
 
 static struct error *failure(void)
@@ -35,15 +31,7 @@ static struct error *write_recent(struct spill *spill)
 		spill->has_file = true;
 		unlink(path);
 	}
-	for (size_t done = 0; done < spill->recent.size;) {
-		ssize_t written =
-			write(spill->fd, spill->recent.data + done, spill->recent.size - done);
-
-		if (written < 0 && errno != EINTR)
-			return failure();
-		done += (size_t)MAX(written, 0);
-	}
-	return NULL;
+	return write_all(spill->fd, spill->recent.data, spill->recent.size) ? NULL : failure();
 }
 
 uint64_t spill_add(struct spill *spill, const void *bytes, size_t size_bytes)

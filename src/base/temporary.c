@@ -47,6 +47,13 @@ static char *slot_holding(const char *path)
 	return paths[i];
 }
 
+const char *temporary_folder(void)
+{
+	const char *folder = getenv("TMPDIR");
+
+	return folder && *folder ? folder : "/tmp";
+}
+
 struct error *temporary_new(const char *prefix, char **ret_path)
 {
 	uint64_t random;

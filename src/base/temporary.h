@@ -6,6 +6,9 @@
 
 #include "base/error.h"
 
+/* TMPDIR, or /tmp. */
+const char *temporary_folder(void);
+
 /* A path that starts with `prefix` and ends at random. The caller creates it, exclusively. */
 struct error *temporary_new(const char *prefix, char **ret_path);
 /* Removes whatever is at the path, with all in it, and frees the path. */

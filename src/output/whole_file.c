@@ -8,6 +8,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/outputs.h"
 #include "base/temporary.h"
 #include "base/text.h"
@@ -98,12 +99,7 @@ struct error *write_whole_file(const char *path, const struct buffer *content)
 	CLEANUP(pending_file_deinit) struct pending_file file = { 0 };
 
 	TRY(pending_file_open(path, &file));
-	for (size_t done = 0; done < content->size;) {
-		ssize_t wrote = write(file.fd, content->data + done, content->size - done);
-
-		if (wrote < 0 && errno != EINTR)
-			return error_from_errno(path);
-		done += (size_t)MAX(wrote, 0);
-	}
+	if (!write_all(file.fd, content->data, content->size))
+		return error_from_errno(path);
 	return pending_file_commit(&file);
 }

@@ -214,6 +214,8 @@ struct stream_spans {
 	uint64_t earliest_end_ns, latest_end_ns; /* 0 if unknown */
 };
 
+/* A format's open function hands this over before anything can fail, so it is freed half-built too.
+ */
 struct reader {
 	/* The request outlives the producers. */
 	struct error *(*start)(struct reader *reader, const struct read_request *request,

@@ -27,7 +27,7 @@
 
 struct file_format {
 	bool (*recognise)(const uint8_t *head, size_t size_bytes);
-	struct error *(*open)(const char *path, struct trace_info *info, struct reader **ret);
+	struct error *(*open)(const char *path, struct trace_info *info, struct reader **into);
 };
 
 static const struct file_format file_formats[] = {
@@ -195,11 +195,8 @@ static struct error *open_input(struct source *source, const char *path)
 	if (stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
 		return open_path(source, path);
 
-	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	struct error *error = open_stream(source, fd, path);
-	if (fd >= 0)
-		close(fd);
-	return error;
+	CLEANUP(closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	return open_stream(source, fd, path);
 }
 
 /* Fills in what follows from the rest, unless the reader knew better. */

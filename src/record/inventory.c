@@ -9,14 +9,6 @@
 #include "record/sockets.h"
 #include "record/system.h"
 
-/* Fields of /proc/PID/stat, as proc(5) numbers them. */
-enum stat_field {
-	STAT_STATE = 3,
-	STAT_PPID = 4,
-	STAT_CPU = 39,
-	STAT_POLICY = 41,
-};
-
 void inventory_deinit(struct inventory *inventory)
 {
 	arena_deinit(&inventory->arena);
@@ -24,33 +16,18 @@ void inventory_deinit(struct inventory *inventory)
 	VEC_FREE(&inventory->files);
 }
 
-/* The name can hold anything, but no later field has a parenthesis. */
-static bool parse_stat(char *stat, struct listed_task *task)
-{
-	const char *name = stat ? strchr(stat, '(') : NULL, *fields[STAT_POLICY + 1];
-	char *rest = name ? strrchr(stat, ')') : NULL;
-
-	if (!rest || rest < name)
-		return false;
-	memcpy(task->comm, name + 1, MIN((size_t)(rest - name - 1), sizeof(task->comm) - 1));
-	strsep(&rest, " ");
-	for (int field = STAT_STATE; field <= STAT_POLICY; field++)
-		fields[field] = strsep(&rest, " ") ?: "";
-
-	long policy = strtol(fields[STAT_POLICY], NULL, 10);
-	bool is_ordinary = policy == SCHED_OTHER || policy == SCHED_BATCH || policy == SCHED_IDLE;
-	task->ppid = (pid_t)strtol(fields[STAT_PPID], NULL, 10);
-	task->busy_cpu = *fields[STAT_STATE] == 'R' && is_ordinary
-				 ? (int)strtol(fields[STAT_CPU], NULL, 10)
-				 : -1;
-	return true;
-}
-
 static void add_task(struct inventory *inventory, pid_t pid, pid_t tid, struct buffer *storage)
 {
+	const char *text = system_read(storage, "/proc/%d/task/%d/stat", pid, tid) ?: "";
 	struct listed_task task = { tid, pid };
+	uint64_t fields[STAT_FIELD_COUNT] = { 0 };
+	char state = parse_task_stat(text, task.comm, sizeof(task.comm), fields);
+	uint64_t policy = fields[STAT_POLICY];
+	bool is_ordinary = policy == SCHED_OTHER || policy == SCHED_BATCH || policy == SCHED_IDLE;
 
-	if (parse_stat(system_read(storage, "/proc/%d/task/%d/stat", pid, tid), &task))
+	task.ppid = (pid_t)fields[STAT_PPID];
+	task.busy_cpu = state == 'R' && is_ordinary ? (int)fields[STAT_CPU] : -1;
+	if (state)
 		VEC_PUSH(&inventory->tasks, task);
 }
 

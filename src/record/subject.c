@@ -149,7 +149,8 @@ struct error *subject_start(struct subject *subject)
 	return error_new("cannot run %s: %s", request->command[0], strerror(failure));
 }
 
-void subject_list_pids(const struct subject *subject, pid_list *into)
+/* The processes that the recording is about: those asked for, or else the command. */
+static void list_pids(const struct subject *subject, pid_list *into)
 {
 	VEC_FOR_EACH(pid, &subject->request->pids)
 		VEC_PUSH(into, *pid);
@@ -161,7 +162,7 @@ void subject_list_tasks(const struct subject *subject, struct inventory *into)
 {
 	pid_list roots = { 0 };
 
-	subject_list_pids(subject, &roots);
+	list_pids(subject, &roots);
 	inventory_list_tasks(into, &roots);
 	VEC_FREE(&roots);
 }
@@ -171,7 +172,7 @@ static void note_descendants(const struct subject *subject, struct buffer *notes
 	CLEANUP(inventory_deinit) struct inventory inventory = { 0 };
 	pid_list roots = { 0 };
 
-	subject_list_pids(subject, &roots);
+	list_pids(subject, &roots);
 	inventory_list_tasks(&inventory, &roots);
 	VEC_FOR_EACH(task, &inventory.tasks)
 		if (task->tid == task->pid && !pid_list_has(&roots, task->pid))

@@ -41,8 +41,6 @@ struct error *subject_prepare(struct subject *subject, const struct record_reque
 /* A command that cannot be run is an error, with the exit status that a shell would give. */
 struct error *subject_start(struct subject *subject);
 
-/* The processes that the recording is about: those asked for, or else the command. */
-void subject_list_pids(const struct subject *subject, pid_list *into);
 /* Their tasks, and those of their descendants. */
 void subject_list_tasks(const struct subject *subject, struct inventory *into);
 void subject_add_notes(const struct subject *subject, struct buffer *notes);

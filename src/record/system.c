@@ -1,7 +1,6 @@
 #include "record/system.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
@@ -67,6 +66,23 @@ void system_list_numbers(number_list *into, const char *path_format, ...)
 	closedir(directory);
 }
 
+char parse_task_stat(const char *text, char *comm, size_t comm_bytes,
+		     uint64_t fields[static STAT_FIELD_COUNT])
+{
+	/* The name may hold anything, parentheses included. */
+	const char *name = strchr(text, '('), *name_end = strrchr(text, ')');
+
+	if (!name || !name_end || name_end < name || name_end[1] != ' ' || !name_end[2])
+		return 0;
+
+	const char *at = name_end + 3;
+	size_t number = STAT_PPID;
+	for (char *end; number < STAT_FIELD_COUNT && *at == ' '; at = end)
+		fields[number++] = strtoull(at + 1, &end, 10);
+	memcpy(comm, name + 1, MIN((size_t)(name_end - name - 1), comm_bytes - 1));
+	return number > STAT_RSS ? name_end[2] : '\0';
+}
+
 uint64_t number_after_label(const char *text, const char *label, int base)
 {
 	const char *found = text ? strstr(text, label) : NULL;
@@ -118,14 +134,4 @@ uint64_t clock_now_ns(clockid_t clock)
 
 	clock_gettime(clock, &now);
 	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
-void closep(int *fd)
-{
-	int saved = errno;
-
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
-	errno = saved;
 }

@@ -4,9 +4,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-#include "base/buffer.h"
-#include "base/error.h"
-#include "base/vec.h"
+#include "base/file.h"
 
 typedef VEC(uint32_t) number_list;
 
@@ -22,6 +20,27 @@ char *system_read_link(struct buffer *into, const char *path_format, ...) PRINTF
 /* The entries of a directory whose names are numbers; none if it is unreadable. */
 void system_list_numbers(number_list *into, const char *path_format, ...) PRINTF_LIKE(2, 3);
 
+/* The numbers of /proc/PID/stat that we use, as proc(5) counts them. */
+enum stat_field {
+	STAT_PPID = 4,
+	STAT_FLAGS = 9,
+	STAT_CHILDREN_USER = 16,
+	STAT_CHILDREN_SYSTEM = 17,
+	STAT_THREADS = 20,
+	STAT_START = 22,
+	STAT_RSS = 24,
+	STAT_CODE = 26,
+	STAT_STACK = 28,
+	STAT_CPU = 39,
+	STAT_POLICY = 41,
+	STAT_IO_DELAY = 42,
+	STAT_FIELD_COUNT
+};
+
+/* Gives the state's letter, or 0 if the text is malformed. The outputs start zeroed. */
+char parse_task_stat(const char *text, char *comm, size_t comm_bytes,
+		     uint64_t fields[static STAT_FIELD_COUNT]);
+
 /* The number after `label` in the text, or 0. */
 uint64_t number_after_label(const char *text, const char *label, int base);
 
@@ -32,6 +51,3 @@ void system_visit_cpu(int cpu);
 /* If so, our process ids are not those in the kernel's events. */
 bool system_is_in_pid_namespace(void);
 uint64_t clock_now_ns(clockid_t clock);
-
-/* Closes *fd unless it is negative, and leaves -1 there. */
-void closep(int *fd);

@@ -1,7 +1,6 @@
 #include "read/container/recode.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <iconv.h>
 #include <inttypes.h>
 #include <json.h>
@@ -66,6 +65,12 @@ static struct error *open_utf16(iconv_t *ret)
 	return (intptr_t)*ret == -1 ? error_from_errno("cannot convert it from UTF-16") : NULL;
 }
 
+static void close_converter(iconv_t *converter)
+{
+	if ((intptr_t)*converter != -1)
+		iconv_close(*converter);
+}
+
 struct error *read_users_text(const char *path, size_t limit_bytes, struct buffer *ret)
 {
 	CLEANUP(buffer_deinit) struct buffer bytes = { 0 };
@@ -74,11 +79,10 @@ struct error *read_users_text(const char *path, size_t limit_bytes, struct buffe
 	TRY(file_read_whole(path, limit_bytes, &bytes));
 
 	const char *start = buffer_text(&bytes);
-	if (recoding_of((const uint8_t *)start, bytes.size) != RECODING_UTF16) {
-		size_t mark_bytes =
-			text_after(start, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-
-		buffer_add(ret, start + mark_bytes, bytes.size - mark_bytes);
+	struct slice text = { start, start + bytes.size };
+	if (recoding_of((const uint8_t *)text.at, bytes.size) != RECODING_UTF16) {
+		slice_accept(&text, BYTE_ORDER_MARK);
+		buffer_add(ret, text.at, slice_length(text));
 		return NULL;
 	}
 	TRY(error_wrap(open_utf16(&converter), "%s", path));
@@ -92,10 +96,12 @@ struct error *read_users_text(const char *path, size_t limit_bytes, struct buffe
 			  : NULL;
 }
 
-static struct error *convert_utf16(struct recoder *self, iconv_t converter)
+static struct error *copy_utf16(struct recoder *self)
 {
 	CLEANUP(freep) char *plain = memory_new(1, STEP_BYTES);
+	CLEANUP(close_converter) iconv_t converter;
 
+	TRY(open_utf16(&converter));
 	for (;;) {
 		struct slice text;
 
@@ -118,17 +124,6 @@ static struct error *convert_utf16(struct recoder *self, iconv_t converter)
 		}
 		TRY(scratch_write(self->scratch, self->fd, plain, (size_t)(to - plain)));
 	}
-}
-
-static struct error *copy_utf16(struct recoder *self)
-{
-	iconv_t converter;
-
-	TRY(open_utf16(&converter));
-
-	struct error *error = convert_utf16(self, converter);
-	iconv_close(converter);
-	return error;
 }
 
 /* Moves to just after the string's opening quote. The rest can be too large to parse. */
@@ -208,10 +203,7 @@ struct error *recode(struct scratch *scratch, const struct file *file, enum reco
 {
 	struct recoder self = { scratch, file, warnings };
 
-	TRY(scratch_add(scratch, file->path, ret_path));
-	self.fd = open(*ret_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (self.fd < 0)
-		return error_from_errno(scratch->folder);
+	TRY(scratch_create(scratch, file->path, ret_path, &self.fd));
 	window_point_at(&self.window, file->path, STEP_BYTES);
 
 	struct error *error =

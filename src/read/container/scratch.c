@@ -23,7 +23,7 @@ void scratch_deinit(struct scratch *scratch)
 
 static struct error *make_folder(struct scratch *scratch)
 {
-	const char *chosen = getenv("TMPDIR"), *parent = chosen && *chosen ? chosen : "/tmp";
+	const char *parent = temporary_folder();
 	CLEANUP(freep) char *prefix = memory_format("%s/kblame-", parent);
 
 	TRY(temporary_new(prefix, &scratch->folder));
@@ -49,48 +49,40 @@ struct error *scratch_add(struct scratch *scratch, const char *shown_name, const
 	return NULL;
 }
 
+struct error *scratch_create(struct scratch *scratch, const char *shown_name, const char **ret_path,
+			     int *ret_fd)
+{
+	TRY(scratch_add(scratch, shown_name, ret_path));
+	*ret_fd = open(*ret_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	return *ret_fd < 0 ? error_from_errno(scratch->folder) : NULL;
+}
+
 struct error *scratch_write(const struct scratch *scratch, int fd, const void *bytes,
 			    size_t size_bytes)
 {
-	for (size_t done = 0; done < size_bytes;) {
-		ssize_t wrote = write(fd, (const char *)bytes + done, size_bytes - done);
-
-		if (wrote < 0 && errno != EINTR)
-			return error_wrap(error_from_errno(scratch->folder),
-					  "cannot write a temporary copy (TMPDIR chooses where)");
-		done += (size_t)MAX(wrote, 0);
-	}
-	return NULL;
-}
-
-static struct error *copy_to_end(const struct scratch *scratch, int from, int to, const char *name)
-{
-	CLEANUP(freep) char *bytes = memory_new(1, SPOOL_STEP_BYTES);
-	struct pollfd readable = { from, POLLIN };
-
-	for (ssize_t got = -1; got;) {
-		if (poll(&readable, 1, -1) <= 0)
-			continue;
-		got = read(from, bytes, SPOOL_STEP_BYTES);
-		if (got < 0 && errno != EINTR && errno != EAGAIN)
-			return error_from_errno(name);
-		TRY(scratch_write(scratch, to, bytes, (size_t)MAX(got, 0)));
-	}
-	return NULL;
+	if (write_all(fd, bytes, size_bytes))
+		return NULL;
+	return error_wrap(error_from_errno(scratch->folder),
+			  "cannot write a temporary copy (TMPDIR chooses where)");
 }
 
 struct error *scratch_spool(struct scratch *scratch, int fd, const char *shown_name,
 			    const char **ret_path)
 {
-	TRY(scratch_add(scratch, shown_name, ret_path));
+	CLEANUP(freep) char *bytes = memory_new(1, SPOOL_STEP_BYTES);
+	CLEANUP(closep) int copy = -1;
+	struct pollfd readable = { fd, POLLIN };
 
-	int copy = open(*ret_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (copy < 0)
-		return error_from_errno(scratch->folder);
-
-	struct error *error = copy_to_end(scratch, fd, copy, shown_name);
-	close(copy);
-	return error;
+	TRY(scratch_create(scratch, shown_name, ret_path, &copy));
+	for (ssize_t got = -1; got;) {
+		if (poll(&readable, 1, -1) <= 0)
+			continue;
+		got = read(fd, bytes, SPOOL_STEP_BYTES);
+		if (got < 0 && errno != EINTR && errno != EAGAIN)
+			return error_from_errno(shown_name);
+		TRY(scratch_write(scratch, copy, bytes, (size_t)MAX(got, 0)));
+	}
+	return NULL;
 }
 
 void scratch_translate(const struct scratch *scratch, char **text)

@@ -24,6 +24,9 @@ void scratch_deinit(struct scratch *scratch);
 
 /* Gives a path in the folder at which nothing exists yet. The scratch owns it. */
 struct error *scratch_add(struct scratch *scratch, const char *shown_name, const char **ret_path);
+/* The same, and makes a file there. The caller closes it. */
+struct error *scratch_create(struct scratch *scratch, const char *shown_name, const char **ret_path,
+			     int *ret_fd);
 struct error *scratch_write(const struct scratch *scratch, int fd, const void *bytes,
 			    size_t size_bytes);
 /* Copies a pipe, or whatever else fd reads, to its end. */

@@ -195,10 +195,14 @@ static void make_parents(struct scratch *scratch, const char *folder, char *path
 	}
 }
 
-static struct error *copy_out(struct unpacker *unpacker, int fd)
+static struct error *write_file(struct unpacker *unpacker, const char *path)
 {
 	struct scratch *scratch = unpacker->scratch;
+	CLEANUP(closep)
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
 
+	if (fd < 0)
+		return error_from_errno(path);
 	for (;;) {
 		const void *bytes = unpacker->entry_bytes;
 		la_ssize_t got =
@@ -215,18 +219,6 @@ static struct error *copy_out(struct unpacker *unpacker, int fd)
 		TRY(check_progress(unpacker, scratch->written_bytes));
 		TRY(scratch_write(scratch, fd, bytes, (size_t)got));
 	}
-}
-
-static struct error *write_file(struct unpacker *unpacker, const char *path)
-{
-	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
-
-	if (fd < 0)
-		return error_from_errno(path);
-
-	struct error *error = copy_out(unpacker, fd);
-	close(fd);
-	return error;
 }
 
 static struct error *unpack_entry(struct unpacker *unpacker, const char *folder,

@@ -243,26 +243,16 @@ static void free_reader(struct reader *reader)
 	free(ctf);
 }
 
-static struct error *load(struct ctf_reader *ctf, const text_list *directories)
-{
-	VEC_FOR_EACH(directory, directories)
-		TRY(add_trace(ctf, *directory));
-	TRY(ctf_describe(ctf->layouts.items, ctf->layouts.count, ctf->info));
-	join_files_into_streams(ctf);
-	return ctf_find_early_endings(ctf->streams.items, ctf->streams.count, &ctf->info->warnings);
-}
-
-struct error *ctf_open(const text_list *directories, struct trace_info *info, struct reader **ret)
+struct error *ctf_open(const text_list *directories, struct trace_info *info, struct reader **into)
 {
 	struct ctf_reader *ctf = NEW(struct ctf_reader);
 
 	ctf->reader = (struct reader){ start, free_reader, find_spans };
 	ctf->info = info;
-
-	struct error *error = load(ctf, directories);
-	if (error)
-		free_reader(&ctf->reader);
-	else
-		*ret = &ctf->reader;
-	return error;
+	*into = &ctf->reader;
+	VEC_FOR_EACH(directory, directories)
+		TRY(add_trace(ctf, *directory));
+	TRY(ctf_describe(ctf->layouts.items, ctf->layouts.count, info));
+	join_files_into_streams(ctf);
+	return ctf_find_early_endings(ctf->streams.items, ctf->streams.count, &info->warnings);
 }

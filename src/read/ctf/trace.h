@@ -4,4 +4,4 @@
 #include "read/reader.h"
 
 /* Merges one or more directories, each with a file named "metadata". */
-struct error *ctf_open(const text_list *directories, struct trace_info *info, struct reader **ret);
+struct error *ctf_open(const text_list *directories, struct trace_info *info, struct reader **into);

@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "read/ctf/tsdl_parser.h"
 
 static bool is_digit(char character)
@@ -25,7 +26,7 @@ static const char *skip_blanks_and_comments(const char *at)
 			at = strchrnul(at, '\n');
 		else if (at[0] == '/' && at[1] == '*' && (close = strstr(at + 2, "*/")))
 			at = close + 2;
-		else if (*at == '\xef' && text_after(at, "\xef\xbb\xbf"))
+		else if (*at == '\xef' && text_after(at, BYTE_ORDER_MARK))
 			at += 3;
 		else
 			return at;

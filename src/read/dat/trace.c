@@ -152,17 +152,12 @@ static struct error *describe(struct dat_reader *dat, struct trace_info *info)
 	return NULL;
 }
 
-struct error *dat_open(const char *path, struct trace_info *info, struct reader **ret)
+struct error *dat_open(const char *path, struct trace_info *info, struct reader **into)
 {
 	struct dat_reader *dat = NEW(struct dat_reader);
 
 	dat->reader = (struct reader){ start, free_reader };
 	dat->info = info;
-
-	struct error *error = dat_file_load(path, &dat->file, info) ?: describe(dat, info);
-	if (error)
-		free_reader(&dat->reader);
-	else
-		*ret = &dat->reader;
-	return error;
+	*into = &dat->reader;
+	return dat_file_load(path, &dat->file, info) ?: describe(dat, info);
 }

@@ -4,4 +4,4 @@
 #include "read/reader.h"
 
 bool dat_recognise(const uint8_t *head, size_t size_bytes);
-struct error *dat_open(const char *path, struct trace_info *info, struct reader **ret);
+struct error *dat_open(const char *path, struct trace_info *info, struct reader **into);

@@ -192,18 +192,12 @@ static void free_reader(struct reader *reader)
 	free(perf);
 }
 
-struct error *perf_open(const char *path, struct trace_info *info, struct reader **ret)
+struct error *perf_open(const char *path, struct trace_info *info, struct reader **into)
 {
 	struct perf_reader *perf = NEW(struct perf_reader);
 
 	perf->reader = (struct reader){ start, free_reader };
 	perf->info = info;
-
-	struct error *error =
-		perf_file_load(path, &perf->file, info) ?: describe(&perf->file, info);
-	if (error)
-		free_reader(&perf->reader);
-	else
-		*ret = &perf->reader;
-	return error;
+	*into = &perf->reader;
+	return perf_file_load(path, &perf->file, info) ?: describe(&perf->file, info);
 }

@@ -5,4 +5,4 @@
 
 bool perf_recognise(const uint8_t *head, size_t size_bytes);
 /* Of the directory form, `path` is the file named "data". */
-struct error *perf_open(const char *path, struct trace_info *info, struct reader **ret);
+struct error *perf_open(const char *path, struct trace_info *info, struct reader **into);

@@ -1,6 +1,7 @@
 #include "read/symbols/list.h"
 
 #include "base/text.h"
+#include "read/text/scan.h"
 
 /* A list gives no sizes. Further from a symbol than this, an address is in something unlisted. */
 #define LONGEST_FUNCTION_BYTES (256 * KIB)
@@ -70,21 +71,14 @@ uint64_t symbol_list_address_of(const symbol_list *list, const char *name)
 	return 0;
 }
 
-static int hex_digit(char character)
-{
-	unsigned digit = (unsigned)character - '0', letter = ((unsigned)character | 0x20) - 'a';
-
-	return digit < 10 ? (int)digit : letter < 6 ? (int)letter + 10 : -1;
-}
-
 /* "ffffffffc0123450 t name\t[module]" */
 static bool parse_line(char *line, struct listed_symbol *ret)
 {
 	uint64_t address = 0;
 	char *at = line;
 
-	for (int digit; (digit = hex_digit(*at)) >= 0; at++)
-		address = address << 4 | (unsigned)digit;
+	for (unsigned digit; (digit = hex_digit_value(*at)) < 16; at++)
+		address = address << 4 | digit;
 	if (at == line || at - line > 16 || at[0] != ' ' || !at[1] || at[2] != ' ' || !at[3])
 		return false;
 

@@ -5,15 +5,15 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "read/foreign.h"
 
 #define START_BYTES 4096
 #define END_BYTES MIB
-#define UTF8_MARK "\xef\xbb\xbf"
 
 bool text_is_html(struct slice head)
 {
-	slice_accept(&head, UTF8_MARK);
+	slice_accept(&head, BYTE_ORDER_MARK);
 	while (head.at < head.end && (uint8_t)*head.at <= ' ')
 		head.at++;
 	return slice_length(head) >= 14 && (strncasecmp(head.at, "<!doctype html", 14) == 0 ||
@@ -53,9 +53,10 @@ static struct error *find_text(const char *path, struct trace_info *info, struct
 
 	const char *text = buffer_text(&bytes);
 	struct slice start = { text, text + bytes.size };
-	*ret = (struct text_range){ path,
-				    slice_starts_with(start, UTF8_MARK) ? strlen(UTF8_MARK) : 0,
-				    file.size_bytes };
+	*ret = (struct text_range){
+		path, slice_starts_with(start, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0,
+		file.size_bytes
+	};
 	info->size_bytes = file.size_bytes;
 	info->format = text_is_html(start) ? "systrace" : "ftrace-text";
 	if (slice_find(start, "TRACE:\nx\x9c") || slice_find(start, "TRACE:\r\nx\x9c"))

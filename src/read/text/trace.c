@@ -1,5 +1,6 @@
 #include "read/text/trace.h"
 
+#include "base/utf8.h"
 #include "read/guess_arch.h"
 #include "read/pump.h"
 #include "read/text/decoder.h"
@@ -39,7 +40,7 @@ bool text_trace_recognise(const uint8_t *head, size_t size_bytes)
 	if (text_is_html(rest))
 		return slice_find(rest, "System Trace") || slice_find(rest, "trace-data") ||
 		       slice_find(rest, "\n# tracer: ");
-	slice_accept(&rest, "\xef\xbb\xbf");
+	slice_accept(&rest, BYTE_ORDER_MARK);
 	while (rest.at < rest.end) {
 		const char *feed = memchr(rest.at, '\n', slice_length(rest));
 
@@ -193,27 +194,17 @@ static struct error *survey(struct text_reader *text, struct trace_info *info)
 	return NULL;
 }
 
-static struct error *describe(struct text_reader *text, struct trace_info *info)
-{
-	TRY(text_header_load(text->path, info, &text->header));
-	info->dialect.events_name_task = true;
-	TRY(name_gfp_flags(&text->header.events, info));
-	TRY(survey(text, info));
-	return info->machine.arch ? NULL : guess_arch(&text->reader, info);
-}
-
-struct error *text_trace_open(const char *path, struct trace_info *info, struct reader **ret)
+struct error *text_trace_open(const char *path, struct trace_info *info, struct reader **into)
 {
 	struct text_reader *text = NEW(struct text_reader);
 
 	text->reader = (struct reader){ start, free_reader };
 	text->path = memory_copy_text(path);
 	text->info = info;
-
-	struct error *error = describe(text, info);
-	if (error)
-		free_reader(&text->reader);
-	else
-		*ret = &text->reader;
-	return error;
+	*into = &text->reader;
+	TRY(text_header_load(text->path, info, &text->header));
+	info->dialect.events_name_task = true;
+	TRY(name_gfp_flags(&text->header.events, info));
+	TRY(survey(text, info));
+	return info->machine.arch ? NULL : guess_arch(&text->reader, info);
 }

@@ -4,4 +4,4 @@
 #include "read/reader.h"
 
 bool text_trace_recognise(const uint8_t *head, size_t size_bytes);
-struct error *text_trace_open(const char *path, struct trace_info *info, struct reader **ret);
+struct error *text_trace_open(const char *path, struct trace_info *info, struct reader **into);

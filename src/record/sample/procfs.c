@@ -11,25 +11,12 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "record/system.h"
 
 #define ARGUMENT_LIMIT_BYTES 4096
 #define PATH_BYTES 64
 #define TASK_FLAG_EXITING 0x4
 #define TASK_FLAG_WORKER 0x20
-
-/* Numbered as in proc(5). */
-enum {
-	FIELD_PPID = 4,
-	FIELD_FLAGS = 9,
-	FIELD_CHILDREN_USER = 16,
-	FIELD_CHILDREN_SYSTEM = 17,
-	FIELD_THREADS = 20,
-	FIELD_START = 22,
-	FIELD_RSS = 24,
-	FIELD_CODE = 26,
-	FIELD_STACK = 28,
-	FIELD_IO_DELAY = 42,
-};
 
 static int open_if_procfs(const char *path)
 {
@@ -175,34 +162,26 @@ static void drop_work_description(char *comm)
 
 bool procfs_parse_status(const struct procfs *procfs, const char *text, struct task_status *ret)
 {
-	/* The name may hold anything, parentheses included. */
-	const char *name = strchr(text, '('), *name_end = strrchr(text, ')');
-	uint64_t field[FIELD_IO_DELAY + 1] = { 0 };
+	uint64_t field[STAT_FIELD_COUNT] = { 0 };
+	char comm[TASK_NAME_BYTES] = "";
+	char state = parse_task_stat(text, comm, sizeof(comm), field);
 
-	if (!name || !name_end || name_end < name || name_end[1] != ' ' || !name_end[2])
+	if (!state)
 		return false;
-
-	const char *at = name_end + 3;
-	size_t number = FIELD_PPID;
-	for (char *end; number < ARRAY_SIZE(field) && *at == ' '; at = end)
-		field[number++] = strtoull(at + 1, &end, 10);
-	if (number <= FIELD_RSS)
-		return false;
-
 	*ret = (struct task_status){
-		.state = name_end[2],
-		.is_exiting = field[FIELD_FLAGS] & TASK_FLAG_EXITING,
-		.ppid = (pid_t)field[FIELD_PPID],
-		.threads = (uint32_t)field[FIELD_THREADS],
-		.start_ticks = field[FIELD_START],
-		.rss_bytes = field[FIELD_RSS] * procfs->page_bytes,
-		.children_cpu_ns = (field[FIELD_CHILDREN_USER] + field[FIELD_CHILDREN_SYSTEM]) *
-				   procfs->tick_ns,
-		.io_delay_ns = field[FIELD_IO_DELAY] * procfs->tick_ns,
-		.image = field[FIELD_CODE] ^ field[FIELD_STACK],
+		.state = state,
+		.is_exiting = field[STAT_FLAGS] & TASK_FLAG_EXITING,
+		.ppid = (pid_t)field[STAT_PPID],
+		.threads = (uint32_t)field[STAT_THREADS],
+		.start_ticks = field[STAT_START],
+		.rss_bytes = field[STAT_RSS] * procfs->page_bytes,
+		.children_cpu_ns =
+			(field[STAT_CHILDREN_USER] + field[STAT_CHILDREN_SYSTEM]) * procfs->tick_ns,
+		.io_delay_ns = field[STAT_IO_DELAY] * procfs->tick_ns,
+		.image = field[STAT_CODE] ^ field[STAT_STACK],
 	};
-	memcpy(ret->comm, name + 1, MIN((size_t)(name_end - name - 1), sizeof(ret->comm) - 1));
-	if (field[FIELD_FLAGS] & TASK_FLAG_WORKER)
+	memcpy(ret->comm, comm, sizeof(comm));
+	if (field[STAT_FLAGS] & TASK_FLAG_WORKER)
 		drop_work_description(ret->comm);
 	return true;
 }

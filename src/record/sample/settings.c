@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 #define BLANKS " \t\r"
 #define WARNING_CODE "bad_setting"
@@ -182,8 +183,8 @@ bool settings_load_file(struct settings *settings, const char *path, warning_lis
 		warn_about(warnings, WARNING_CODE, "ignoring %s", error->message);
 		return false;
 	}
-	settings_parse_file(settings, path,
-			    text.data + (text_after(text.data, "\xef\xbb\xbf") ? 3 : 0), warnings);
+	settings_parse_file(settings, path, text_after(text.data, BYTE_ORDER_MARK) ?: text.data,
+			    warnings);
 	return true;
 }
 

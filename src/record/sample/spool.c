@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "record/destination.h"
 #include "record/sample/tar.h"
@@ -57,17 +57,10 @@ static void remove_directory(int parent_fd, const char *name)
 	unlinkat(parent_fd, name, AT_REMOVEDIR);
 }
 
-static const char *last_component(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 static void place_discard(struct spool_place *place)
 {
 	if (place->path)
-		remove_directory(place->parent_fd, last_component(place->path));
+		remove_directory(place->parent_fd, basename(place->path));
 	place_deinit(place);
 }
 
@@ -88,12 +81,12 @@ static struct error *place_open_directory(struct spool_place *place, const char 
 					  bool set_aside)
 {
 	CLEANUP(freep) char *path = memory_format("%s.partial", output);
-	CLEANUP(freep) char *parent = memory_copy_text(output);
+	CLEANUP(freep) char *parent = path_folder(output);
 
-	place->parent_fd = open(dirname(parent), OPEN_DIRECTORY);
+	place->parent_fd = open(parent, OPEN_DIRECTORY);
 	if (place->parent_fd < 0)
 		return error_from_errno(output);
-	place->directory_fd = make_directory(place->parent_fd, last_component(path), set_aside);
+	place->directory_fd = make_directory(place->parent_fd, basename(path), set_aside);
 	if (place->directory_fd >= 0) {
 		place->path = TAKE(path);
 		return NULL;
@@ -126,19 +119,6 @@ static struct error *place_open_files(struct spool_place *place)
 struct error *spool_open_in_memory(struct spool *spool)
 {
 	return place_open_files(&spool->place);
-}
-
-static bool write_all(int fd, const char *data, size_t size_bytes)
-{
-	while (size_bytes) {
-		ssize_t done = write(fd, data, size_bytes);
-
-		if (done < 0)
-			return false;
-		data += done;
-		size_bytes -= (size_t)done;
-	}
-	return true;
 }
 
 static struct error *copy_files(const struct spool_place *from, struct spool_place *to)
