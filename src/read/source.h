@@ -1,4 +1,11 @@
-/* An open trace of any format. It can be read any number of times, with read/pass.h. */
+/*
+ * An open trace of any format. It can be read any number of times, with read/pass.h.
+ *
+ * Opening peels off pipes, archives and encodings (read/container/) until a format recognises the
+ * bytes. That format's reader fills in the trace_info, and what it leaves open is then inferred.
+ * A source owns the reader, the info and any temporary copies, so it must outlive every pass.
+ * Messages name the user's file, never a copy.
+ */
 #pragma once
 
 #include "read/reader.h"

@@ -6,6 +6,8 @@
 /* The version of kblame, the boot id, and the names of disks and partitions. */
 void machine_add_notes(struct buffer *notes);
 /* The host, the kernel, CPUs and NUMA nodes, the wall clock, and the command line. */
+void machine_add_features(struct perf_features *features);
+
 /* How far the wall clock was ahead of the trace's, at least and at most. It starts zeroed. */
 struct wall_clock_watch {
 	int64_t least_ns, most_ns;
@@ -14,8 +16,6 @@ struct wall_clock_watch {
 
 /* Whether it was set, or the machine slept, since the last call. */
 bool wall_clock_has_jumped(struct wall_clock_watch *clock);
-
-void machine_add_features(struct perf_features *features);
 
 struct kernel_symbols {
 	struct buffer kallsyms; /* only the functions */

@@ -41,7 +41,7 @@ struct error *subject_prepare(struct subject *subject, const struct record_reque
 /* A command that cannot be run is an error, with the exit status that a shell would give. */
 struct error *subject_start(struct subject *subject);
 
-/* Their tasks, and those of their descendants. */
+/* Those of the processes asked for, or else of the command, and of their descendants. */
 void subject_list_tasks(const struct subject *subject, struct inventory *into);
 void subject_add_notes(const struct subject *subject, struct buffer *notes);
 

@@ -1,4 +1,9 @@
-/* The kernel's tracing file system, which describes its tracepoints. */
+/*
+ * The kernel's tracing file system, which describes its tracepoints.
+ *
+ * libtracefs is used for probes, but not to find the file system: where there is no mount, its
+ * tracefs_tracing_dir() (1.6.4) makes one in /sys/kernel/tracing, for everybody, and leaves it.
+ */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,4 +1,9 @@
-/* Goes through one stream's ring-buffer pages, unpacking them and finding their records. */
+/*
+ * Goes through one stream's ring-buffer pages, unpacking them and finding their records.
+ *
+ * This is the hot path, and a page is untrusted: libtraceevent's kbuffer (1.7.1) accepts one that
+ * claims more data than it holds, and reads past its end.
+ */
 #pragma once
 
 #include "read/dat/file.h"

@@ -1,4 +1,9 @@
-/* Reads trace-cmd's trace.dat, versions 6 and 7. */
+/*
+ * Reads trace-cmd's trace.dat, versions 6 and 7.
+ *
+ * Opening reads all but the events (file.h). Each pass has one producer for each CPU of each
+ * instance (stream.h), whose ring-buffer pages (pages.h) are in time order already.
+ */
 #pragma once
 
 #include "read/reader.h"

@@ -1,6 +1,8 @@
 /*
  * The inverse of an event's print format: fixed text with fields between. A field of text can hold
  * what looks like the next field, so a match backs up until the rest fits too.
+ *
+ * Text carries no descriptions of its events, and libtraceevent can only print, so it is no help.
  */
 #pragma once
 

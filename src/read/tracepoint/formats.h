@@ -1,4 +1,10 @@
-/* The kernel's descriptions of its tracepoints, as perf.data and trace.dat carry them. */
+/*
+ * The kernel's descriptions of its tracepoints, as perf.data and trace.dat carry them.
+ *
+ * libtraceevent does not parse these, as a trace is untrusted. Of 3,000 real descriptions with one
+ * small fault each, its 1.7.1 crashed on 5 and leaked on 154; with their print formats taken off,
+ * on 1 and 180. It also takes 30 us for each description, against 5 us.
+ */
 #pragma once
 
 #include "base/arena.h"
