@@ -6,8 +6,8 @@
  * of the record's chunk, and are borrowed for as long as the record is.
  *
  * Each subject has a header in read/events/, with its payloads and its list of events, which
- * read/vocabulary.h explains. A new one is included here, and named in ALL_EVENTS and in struct
- * event. The numbers of kinds are never stored.
+ * read/binding/vocabulary.h explains. A new one is included here, and named in ALL_EVENTS and in
+ * struct event. The numbers of kinds are never stored.
  */
 #pragma once
 

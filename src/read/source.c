@@ -6,19 +6,19 @@
 
 #include "base/outputs.h"
 #include "base/text.h"
+#include "read/binding/task_state.h"
 #include "read/boot/archive.h"
+#include "read/container/foreign.h"
 #include "read/container/recode.h"
 #include "read/container/search.h"
 #include "read/container/translated.h"
 #include "read/container/unpack.h"
 #include "read/ctf/trace.h"
 #include "read/dat/trace.h"
-#include "read/foreign.h"
-#include "read/notes.h"
-#include "read/pass.h"
+#include "read/info/notes.h"
+#include "read/pass/pass.h"
+#include "read/pass/peek.h"
 #include "read/perf/trace.h"
-#include "read/probe.h"
-#include "read/task_state.h"
 #include "read/text/trace.h"
 
 #define HEAD_BYTES (64 * KIB)
@@ -212,7 +212,7 @@ static struct error *complete_info(struct source *source)
 	if (info->dialect.state_encoding == STATES_AS_BITS)
 		info->dialect.state_encoding = task_state_encoding_for(info);
 	if (task_state_may_be_shifted(info))
-		TRY(probe_state_encoding(source->reader, &info->dialect.state_encoding));
+		TRY(peek_state_encoding(source->reader, &info->dialect.state_encoding));
 	return NULL;
 }
 

@@ -1,5 +1,5 @@
 /*
- * An open trace of any format. It can be read any number of times, with read/pass.h.
+ * An open trace of any format. It can be read any number of times, with read/pass/pass.h.
  *
  * Opening peels off pipes, archives and encodings (read/container/) until a format recognises the
  * bytes. That format's reader fills in the trace_info, and what it leaves open is then inferred.

@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "read/notes.h"
+#include "read/info/notes.h"
 #include "record/system.h"
 
 #define MOST_OPEN_DIRECTORIES 16

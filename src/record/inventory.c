@@ -5,7 +5,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
-#include "read/notes.h"
+#include "read/info/notes.h"
 #include "record/sockets.h"
 #include "record/system.h"
 

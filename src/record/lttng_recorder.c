@@ -6,15 +6,15 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "read/notes.h"
+#include "read/info/notes.h"
 #include "read/perf/counters.h"
 #include "record/capture.h"
 #include "record/destination.h"
 #include "record/janitor.h"
 #include "record/lttng_client.h"
-#include "record/machine.h"
 #include "record/subject.h"
 #include "record/system.h"
+#include "record/this_machine.h"
 
 #define CHANNEL "kblame"
 #define SUB_BUFFERS 8
@@ -179,13 +179,13 @@ static struct error *describe(const struct session *session, const char *folder)
 	CLEANUP(buffer_deinit) struct buffer notes = { 0 };
 	struct kernel_symbols symbols = { 0 };
 
-	machine_add_notes(&notes);
+	this_machine_add_notes(&notes);
 	subject_add_notes(&session->subject, &notes);
 	if (!system_is_in_pid_namespace())
 		note_processes(session, &notes);
 
 	struct error *error = write_file(folder, NOTES_FILE_NAME, &notes);
-	if (!error && record_needs_symbols(request) && machine_read_symbols(&symbols))
+	if (!error && record_needs_symbols(request) && this_machine_read_symbols(&symbols))
 		error = write_file(folder, "kallsyms", &symbols.kallsyms);
 	buffer_deinit(&symbols.kallsyms);
 	return error;

@@ -9,7 +9,6 @@ sources += files(
   'lttng_client.c',
   'lttng_recorder.c',
   'lttng_session.c',
-  'machine.c',
   'memory_probes.c',
   'perf_output.c',
   'perf_recorder.c',
@@ -20,6 +19,7 @@ sources += files(
   'sockets.c',
   'subject.c',
   'system.c',
+  'this_machine.c',
   'tracefs.c',
 )
 subdir('sample')

@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "read/notes.h"
+#include "read/info/notes.h"
 #include "record/destination.h"
 #include "record/hotplug.h"
 #include "record/memory_probes.h"
@@ -74,7 +74,7 @@ static void list_files(const struct recorder *recorder, struct inventory *invent
 static void collect_notes(const struct recorder *recorder, const struct inventory *inventory,
 			  struct buffer *notes)
 {
-	machine_add_notes(notes);
+	this_machine_add_notes(notes);
 	subject_add_notes(&recorder->subject, notes);
 	if (recorder->own_kernel_tid)
 		notes_add(notes, (struct note){ NOTE_RECORDER, recorder->own_kernel_tid });
@@ -94,7 +94,7 @@ static void begin_file(const struct recorder *recorder, const struct inventory *
 
 	tracefs_describe(recorder->tracefs.root, &recorder->tracepoints,
 			 &recorder->symbols.kallsyms, &features.bodies[PERF_FEATURE_TRACING_DATA]);
-	machine_add_features(&features);
+	this_machine_add_features(&features);
 	collect_notes(recorder, inventory, notes);
 	perf_output_begin(output, fd, recorder->request->compress, &recorder->capture.events,
 			  &features, notes);
@@ -140,7 +140,7 @@ static struct error *select_events(struct recorder *recorder)
 				  recorder->own_kernel_tid ?: getpid(), request,
 				  &recorder->tracepoints));
 	memory_probes_add(&recorder->probes, request, &recorder->tracepoints);
-	if (record_needs_symbols(request) && !machine_read_symbols(&recorder->symbols))
+	if (record_needs_symbols(request) && !this_machine_read_symbols(&recorder->symbols))
 		record_tell(request,
 			    "functions will have no names: /proc/kallsyms hides their "
 			    "addresses; as root, run 'sysctl kernel.kptr_restrict=1' first");

@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/warnings.h"
-#include "read/vocabulary.h"
+#include "read/binding/vocabulary.h"
 
 typedef VEC(pid_t) pid_list;
 

@@ -1,6 +1,6 @@
 #include "record/sideband.h"
 
-#include "read/notes.h"
+#include "read/info/notes.h"
 #include "record/abi.h"
 #include "record/encode.h"
 

@@ -3,7 +3,7 @@
 
 #include "read/perf/cpu_changes.h"
 #include "record/inventory.h"
-#include "record/machine.h"
+#include "record/this_machine.h"
 
 /* Every event has these in its sample type, and so every other record ends with them. */
 #define COMMON_SAMPLE_TYPE \

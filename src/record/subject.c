@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "read/notes.h"
+#include "read/info/notes.h"
 #include "record/inventory.h"
 #include "record/system.h"
 

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "read/shuffle.h"
-#include "read/vocabulary.h"
+#include "read/binding/shuffle.h"
+#include "read/binding/vocabulary.h"
 
 #define RECORD_BYTES 80
 #define MOST_FIELDS 12

@@ -126,7 +126,7 @@ static struct error *skip_early_fields(struct run *run)
 {
 	uint64_t first_ns;
 
-	TRY(probe_first_time(run->source->reader, &first_ns));
+	TRY(peek_first_time(run->source->reader, &first_ns));
 	return moment_resolve(&run->request->window.begin, &run->source->info, first_ns,
 			      &run->reading.fields_from_ns);
 }
@@ -147,8 +147,8 @@ static struct error *plan_reading(struct run *run)
 	if (run->reading.fields && request->window.begin.kind)
 		TRY(skip_early_fields(run));
 	if (needs_first_tasks(&run->source->info, request))
-		TRY(probe_first_tasks(run->source->reader, run->source->info.machine.cpu_count,
-				      &run->first));
+		TRY(peek_first_tasks(run->source->reader, run->source->info.machine.cpu_count,
+				     &run->first));
 	return NULL;
 }
 

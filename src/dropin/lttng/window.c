@@ -90,7 +90,7 @@ struct error *lttng_place_window(struct lttng_settings *settings, struct source 
 	calendar->is_utc = settings->is_utc;
 	calendar->offset_ns =
 		source->info.wall_clock.is_known ? source->info.wall_clock.offset_ns : 0;
-	TRY(probe_first_time(source->reader, &calendar->trace_begin_ns));
+	TRY(peek_first_time(source->reader, &calendar->trace_begin_ns));
 	calendar->is_multi_day =
 		spans->latest_end_ns && !calendar_is_first_day(calendar, spans->latest_end_ns);
 	TRY(read_window(settings, &(struct time_reader){ &source->info, calendar }, &search));

@@ -15,8 +15,8 @@
 #include "base/keyed.h"
 #include "model/core/notice.h"
 #include "model/core/tasks.h"
-#include "read/pass.h"
-#include "read/probe.h"
+#include "read/pass/pass.h"
+#include "read/pass/peek.h"
 
 struct model;
 

@@ -1,4 +1,6 @@
 sources += files(
+  'file_window.c',
+  'foreign.c',
   'packing.c',
   'recode.c',
   'scratch.c',

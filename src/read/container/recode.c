@@ -8,8 +8,8 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
+#include "read/container/file_window.h"
 #include "read/text/scan.h"
-#include "read/window.h"
 
 #define STEP_BYTES MIB
 #define TEXT_KEY "\"systemTraceEvents\""

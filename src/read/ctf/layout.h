@@ -55,7 +55,7 @@ ALWAYS_INLINE uint64_t ctf_time_ns(const struct ctf_stream_layout *stream, uint6
 	return ns + (uint64_t)stream->offset_ns;
 }
 
-/* An event class as read/binding.h wants to see it. */
+/* An event class as read/binding/binding.h wants to see it. */
 struct ctf_class_view {
 	const char *name;
 	VEC(struct field_view) fields;

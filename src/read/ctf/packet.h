@@ -1,8 +1,8 @@
 /* The header and context at the start of each packet of a CTF stream file. */
 #pragma once
 
+#include "read/container/file_window.h"
 #include "read/ctf/layout.h"
-#include "read/window.h"
 
 /* No field in a file makes the decoder hold more than this at once. */
 #define CTF_MOST_EVENT_BYTES (64 * MIB)

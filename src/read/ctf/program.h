@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "read/binding/vocabulary.h"
 #include "read/ctf/metadata.h"
-#include "read/vocabulary.h"
 
 #define CTF_MOST_REGISTERS 1024
 

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "read/binding/shuffle.h"
 #include "read/ctf/program.h"
-#include "read/shuffle.h"
 
 #define LONGEST_REPEATED_NAME 24
 

@@ -3,9 +3,9 @@
 
 #include "base/file.h"
 #include "read/dat/unpack.h"
-#include "read/ticks.h"
 #include "read/trace_info.h"
 #include "read/tracepoint/formats.h"
+#include "read/tracepoint/ticks.h"
 
 #define DAT_MOST_INSTANCES 256
 #define DAT_MOST_STREAMS 16384

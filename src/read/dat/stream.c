@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "read/contexts.h"
 #include "read/dat/pages.h"
+#include "read/tracepoint/contexts.h"
 
 struct stream_producer {
 	struct producer producer;

@@ -5,7 +5,7 @@
 #include "read/dat/load.h"
 #include "read/dat/pages.h"
 #include "read/dat/stream.h"
-#include "read/guess_arch.h"
+#include "read/pass/guess_arch.h"
 
 #define MOST_NAME_BYTES 64
 #define LEAST_PAGE_SHIFT 12

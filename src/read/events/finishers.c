@@ -1,7 +1,7 @@
 #include "read/events/finishers.h"
 
 #include "base/text.h"
-#include "read/task_state.h"
+#include "read/binding/task_state.h"
 
 #define LTTNG_PRIORITY_OFFSET 100
 

@@ -1,7 +1,7 @@
 /* The conversions that the lists of events name, where storing a field as it is will not do. */
 #pragma once
 
-#include "read/binding.h"
+#include "read/binding/binding.h"
 
 binding_finisher finish_switch, finish_fork, finish_vector, finish_block, finish_page,
 	finish_rcu_free;

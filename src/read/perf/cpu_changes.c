@@ -1,6 +1,6 @@
 #include "read/perf/cpu_changes.h"
 
-#include "read/notes.h"
+#include "read/info/notes.h"
 
 void cpu_change_decode(struct cursor in, const char *path, struct chunk *chunk)
 {

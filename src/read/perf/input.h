@@ -4,8 +4,8 @@
 #include <linux/perf_event.h>
 
 #include "base/bytes.h"
+#include "read/container/file_window.h"
 #include "read/perf/file.h"
-#include "read/window.h"
 
 #define PERF_RECORD_HEADER_BYTES 8
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "read/notes.h"
+#include "read/info/notes.h"
 
 #define PERF_PREFACE_OFFSET 104
 

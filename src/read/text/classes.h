@@ -4,9 +4,9 @@
  */
 #pragma once
 
+#include "read/binding/vocabulary.h"
 #include "read/text/columns.h"
 #include "read/text/pattern.h"
-#include "read/vocabulary.h"
 
 #define TEXT_MOST_CLASSES 65536
 #define TEXT_MOST_FORMS 16

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "read/contexts.h"
 #include "read/text/classes.h"
 #include "read/text/extras.h"
 #include "read/text/pairs.h"
 #include "read/text/stack.h"
 #include "read/text/tasks.h"
+#include "read/tracepoint/contexts.h"
 
 /*
  * A loss is told when it ends, but belongs where it began: at that CPU's previous event. The merge

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "read/foreign.h"
+#include "read/container/foreign.h"
 
 #define START_BYTES 4096
 #define END_BYTES MIB

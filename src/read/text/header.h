@@ -3,8 +3,8 @@
 
 #include "read/text/columns.h"
 #include "read/text/lines.h"
-#include "read/ticks.h"
 #include "read/trace_info.h"
+#include "read/tracepoint/ticks.h"
 
 struct text_header {
 	struct text_range events; /* from the first event or loss on */

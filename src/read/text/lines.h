@@ -1,8 +1,8 @@
 /* Splits a part of a file into lines. */
 #pragma once
 
+#include "read/container/file_window.h"
 #include "read/text/scan.h"
-#include "read/window.h"
 
 #define TEXT_MOST_LINE_BYTES MIB
 

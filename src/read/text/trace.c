@@ -1,10 +1,10 @@
 #include "read/text/trace.h"
 
 #include "base/utf8.h"
-#include "read/guess_arch.h"
-#include "read/pump.h"
+#include "read/binding/vocabulary.h"
+#include "read/pass/guess_arch.h"
+#include "read/pass/pump.h"
 #include "read/text/decoder.h"
-#include "read/vocabulary.h"
 #include "read/text/words.h"
 
 #define SURVEY_EVENTS 10000

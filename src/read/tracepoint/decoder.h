@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "read/shuffle.h"
+#include "read/binding/shuffle.h"
+#include "read/binding/vocabulary.h"
 #include "read/tracepoint/formats.h"
-#include "read/vocabulary.h"
 
 /* Every kernel since 2.6.31 starts a record with a type, flags, a count and the tid. */
 #define TRACEPOINT_FLAGS_AT 2

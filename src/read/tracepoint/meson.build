@@ -2,4 +2,5 @@ sources += files(
   'decoder.c',
   'flag_names.c',
   'formats.c',
+  'ticks.c',
 )

@@ -1,4 +1,4 @@
-#include "read/foreign.h"
+#include "read/container/foreign.h"
 
 #include <string.h>
 

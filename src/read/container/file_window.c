@@ -1,4 +1,4 @@
-#include "read/window.h"
+#include "read/container/file_window.h"
 
 #include "base/bytes.h"
 #include "base/file.h"

@@ -1,4 +1,4 @@
-#include "read/vocabulary.h"
+#include "read/binding/vocabulary.h"
 
 #include <fnmatch.h>
 

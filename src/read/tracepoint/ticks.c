@@ -1,4 +1,4 @@
-#include "read/ticks.h"
+#include "read/tracepoint/ticks.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /*
  * How one class of events in a trace becomes the records of read/event.h.
  *
- * A reader gives read/vocabulary.h the class's fields and gets slots: "put field 3 here". For each
- * event it then calls binding_begin(), sets the time and whatever else its container says about
- * the CPU and task, stores the slots, and calls binding_commit().
+ * A reader gives read/binding/vocabulary.h the class's fields and gets slots: "put field 3 here".
+ * For each event it then calls binding_begin(), sets the time and whatever else its container says
+ * about the CPU and task, stores the slots, and calls binding_commit().
  */
 #pragma once
 

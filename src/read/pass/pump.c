@@ -1,11 +1,11 @@
-#include "read/pump.h"
+#include "read/pass/pump.h"
 
 #include <pthread.h>
 #include <signal.h>
 
 #include "base/cache.h"
 #include "base/tournament.h"
-#include "read/binding.h"
+#include "read/binding/binding.h"
 
 #define SLAB_BYTES (2 * MIB)
 #define LARGEST_CHUNK_BYTES (256 * KIB)

@@ -1,7 +1,7 @@
-#include "read/pass.h"
+#include "read/pass/pass.h"
 
 #include "base/tournament.h"
-#include "read/pump.h"
+#include "read/pass/pump.h"
 
 #define PRODUCER_SHIFT 44
 /* Looking for the end of a long run would wait for memory, with no other work to overlap it. */

@@ -1,4 +1,4 @@
-#include "read/shuffle.h"
+#include "read/binding/shuffle.h"
 
 /* Both processors give a zero for it. */
 #define PICK_NOTHING 0x80

@@ -1,4 +1,4 @@
-#include "read/task_state.h"
+#include "read/binding/task_state.h"
 
 enum {
 	BIT_SLEEPING = 1,

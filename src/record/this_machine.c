@@ -1,4 +1,4 @@
-#include "record/machine.h"
+#include "record/this_machine.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "config.h"
-#include "read/notes.h"
+#include "read/info/notes.h"
 #include "record/encode.h"
 #include "record/system.h"
 
@@ -27,7 +27,7 @@ static void note_disk(const char *folder, struct buffer *notes)
 					.text = strrchr(folder, '/') + 1 });
 }
 
-void machine_add_notes(struct buffer *notes)
+void this_machine_add_notes(struct buffer *notes)
 {
 	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
 	CLEANUP(text_list_deinit) text_list disks = { 0 };
@@ -101,7 +101,7 @@ static void add_command_line(struct buffer *into)
 	memcpy(into->data, &count, sizeof(count));
 }
 
-void machine_add_features(struct perf_features *features)
+void this_machine_add_features(struct perf_features *features)
 {
 	struct buffer *bodies = features->bodies;
 	struct utsname names = { 0 };
@@ -118,7 +118,7 @@ void machine_add_features(struct perf_features *features)
 	add_clock(&bodies[PERF_FEATURE_CLOCK_DATA]);
 }
 
-bool machine_read_symbols(struct kernel_symbols *into)
+bool this_machine_read_symbols(struct kernel_symbols *into)
 {
 	CLEANUP(buffer_deinit) struct buffer storage = { 0 };
 

@@ -14,7 +14,7 @@
  */
 #pragma once
 
-#include "read/binding.h"
+#include "read/binding/binding.h"
 
 enum event_trait {
 	/* Only tasks cause it, and the recorder's own are left out. */

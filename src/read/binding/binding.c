@@ -1,4 +1,4 @@
-#include "read/binding.h"
+#include "read/binding/binding.h"
 
 void binding_epilogue(const struct binding *binding, struct draft *draft, struct chunk *chunk,
 		      const struct buffer *fields)

@@ -4,7 +4,7 @@
 #include "read/reader.h"
 
 /* Changes *encoding if the first switches show that the states are one bit too high. */
-struct error *probe_state_encoding(struct reader *reader, enum state_encoding *encoding);
+struct error *peek_state_encoding(struct reader *reader, enum state_encoding *encoding);
 
 /* Who ran on a CPU when the trace began: the task that its first switch takes off. */
 struct first_task {
@@ -17,7 +17,7 @@ struct first_task {
 typedef VEC(struct first_task) first_tasks;
 
 /* Indexed by CPU. A CPU that never switches makes this read all that CPU's events. */
-struct error *probe_first_tasks(struct reader *reader, uint32_t cpu_count, first_tasks *ret);
+struct error *peek_first_tasks(struct reader *reader, uint32_t cpu_count, first_tasks *ret);
 
 /* Of the trace's first event. */
-struct error *probe_first_time(struct reader *reader, uint64_t *ret_ns);
+struct error *peek_first_time(struct reader *reader, uint64_t *ret_ns);

@@ -1,10 +1,10 @@
-#include "read/probe.h"
+#include "read/pass/peek.h"
 
-#include "read/pass.h"
+#include "read/pass/pass.h"
 
-#include "read/vocabulary.h"
+#include "read/binding/vocabulary.h"
 
-#define PROBE_CHUNK_EVENTS 64
+#define PEEK_CHUNK_EVENTS 64
 #define MOST_EVENTS_FOR_ENCODING 200000
 
 enum next_step {
@@ -40,8 +40,8 @@ static struct error *visit_switches(struct reader *reader, uint64_t most_events,
 	CLEANUP(producer_set_deinit) struct producer_set set = { 0 };
 	CLEANUP(freep)
 	struct event *events =
-		memory_new(1, (PROBE_CHUNK_EVENTS + 2) * sizeof(*events) + sizeof(struct draft));
-	struct chunk chunk = { .events = events, .capacity = PROBE_CHUNK_EVENTS };
+		memory_new(1, (PEEK_CHUNK_EVENTS + 2) * sizeof(*events) + sizeof(struct draft));
+	struct chunk chunk = { .events = events, .capacity = PEEK_CHUNK_EVENTS };
 	struct error *error = reader->start(reader, &request, &set);
 
 	for (size_t i = 0; !error && i < set.producers.count; i++)
@@ -66,7 +66,7 @@ static enum next_step look_at_state(void *context, const struct producer *produc
 	return fields->raw_state ? GO_ON : NEXT_PRODUCER;
 }
 
-struct error *probe_state_encoding(struct reader *reader, enum state_encoding *encoding)
+struct error *peek_state_encoding(struct reader *reader, enum state_encoding *encoding)
 {
 	bool shifted = false;
 
@@ -106,14 +106,14 @@ static enum next_step look_at_task(void *context, const struct producer *produce
 	return producer->has_one_cpu || !search->cpus_left ? NEXT_PRODUCER : GO_ON;
 }
 
-struct error *probe_first_tasks(struct reader *reader, uint32_t cpu_count, first_tasks *ret)
+struct error *peek_first_tasks(struct reader *reader, uint32_t cpu_count, first_tasks *ret)
 {
 	struct first_task_search search = { ret, cpu_count ?: MOST_CPUS };
 
 	return visit_switches(reader, UINT64_MAX, look_at_task, &search);
 }
 
-struct error *probe_first_time(struct reader *reader, uint64_t *ret_ns)
+struct error *peek_first_time(struct reader *reader, uint64_t *ret_ns)
 {
 	const struct read_request reading = { 0 };
 	CLEANUP(pass_freep) struct pass *pass = NULL;

@@ -1,4 +1,4 @@
-#include "read/notes.h"
+#include "read/info/notes.h"
 
 #include "base/file.h"
 #include "base/text.h"

@@ -1,8 +1,8 @@
-#include "read/guess_arch.h"
+#include "read/pass/guess_arch.h"
 
 #include "base/map.h"
 #include "base/text.h"
-#include "read/pass.h"
+#include "read/pass/pass.h"
 
 #define MOST_EVENTS 200000
 #define MOST_EVENTS_WITHOUT_CALLS 5000

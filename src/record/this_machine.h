@@ -4,9 +4,9 @@
 #include "record/perf_output.h"
 
 /* The version of kblame, the boot id, and the names of disks and partitions. */
-void machine_add_notes(struct buffer *notes);
+void this_machine_add_notes(struct buffer *notes);
 /* The host, the kernel, CPUs and NUMA nodes, the wall clock, and the command line. */
-void machine_add_features(struct perf_features *features);
+void this_machine_add_features(struct perf_features *features);
 
 /* How far the wall clock was ahead of the trace's, at least and at most. It starts zeroed. */
 struct wall_clock_watch {
@@ -24,4 +24,4 @@ struct kernel_symbols {
 };
 
 /* False if the kernel hides their addresses. */
-bool machine_read_symbols(struct kernel_symbols *into);
+bool this_machine_read_symbols(struct kernel_symbols *into);
