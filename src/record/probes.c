@@ -158,16 +158,6 @@ struct tracepoint *probes_add(const struct probes *probes, const char *type, con
 	return added;
 }
 
-static struct tracepoint *add_probe(const struct probes *probes, int list,
-				    const struct probe *probe, tracepoint_list *into)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(probe->functions) && probe->functions[i]; i++)
-		if (send_line(list, "p:%s/%s %s %s\n", probes->group, probe->name,
-			      probe->functions[i], probe->arguments))
-			return tracefs_add(probes->root, probes->group, probe->name, into);
-	return NULL;
-}
-
 /* Never those of all calls: write's event holds what is written. False if they have no paths. */
 static bool add_events_of_calls(const char *root, const struct probe *probe, tracepoint_list *into)
 {
@@ -225,8 +215,12 @@ struct error *probes_create(struct probes *probes, const char *root, pid_t own_k
 
 	for (const struct probe *probe = probe_table; probe < probe_table + ARRAY_SIZE(probe_table);
 	     probe++) {
-		struct tracepoint *added = add_probe(probes, list, probe, into);
+		struct tracepoint *added = NULL;
 
+		for (size_t i = 0;
+		     !added && i < ARRAY_SIZE(probe->functions) && probe->functions[i]; i++)
+			added = probes_add(probes, "p", probe->name, probe->functions[i],
+					   probe->arguments, into);
 		if (added) {
 			added->traits = OMIT_RECORDER | IS_PROBE;
 			added->filter = probe->filter;

@@ -3,6 +3,9 @@
  * Kprobe events take each from the kernel's own copy, so it is never paged out or cut short.
  * Without them, the newest kernels' events of single calls give paths, cut to some 60 bytes.
  * Event probes would be steadier across kernels, but they deliver nothing to perf.
+ *
+ * libtracefs 1.6.4 cannot add them all: it spells a return probe with room for 512 calls as
+ * "r512::GROUP/NAME", and vmalloc's pages then go unrecorded.
  */
 #pragma once
 

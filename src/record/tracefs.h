@@ -1,8 +1,8 @@
 /*
  * The kernel's tracing file system, which describes its tracepoints.
  *
- * libtracefs is used for probes, but not to find the file system: where there is no mount, its
- * tracefs_tracing_dir() (1.6.4) makes one in /sys/kernel/tracing, for everybody, and leaves it.
+ * libtracefs does not find it for us: where there is no mount, tracefs_tracing_dir() (1.6.4) makes
+ * one in /sys/kernel/tracing, for everybody, and leaves it. The rest here is reading plain files.
  */
 #pragma once
 
