@@ -34,4 +34,5 @@ ROW_TYPE(syscall_log_row, LATENCY_ROW_COLUMNS, LOG_TASK_COLUMNS,
 
 extern const struct table_spec syscalls_table, syscall_names_table, syscall_threads_table,
 	syscall_totals_table, syscall_errors_table;
+extern const struct analysis syscalls_analysis;
 extern const struct latency_spec syscall_latencies;

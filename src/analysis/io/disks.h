@@ -59,4 +59,5 @@ ROW_TYPE(disk_log_row, LATENCY_ROW_COLUMNS, LOG_TASK_COLUMNS,
 /* clang-format on */
 
 extern const struct table_spec disks_table, disk_threads_table, disk_totals_table;
+extern const struct analysis io_disks_analysis;
 extern const struct latency_spec disk_latencies;

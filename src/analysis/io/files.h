@@ -5,6 +5,7 @@
 #include "model/calls/files.h"
 
 extern const struct topic io_topic;
+extern const struct analysis io_files_analysis;
 extern const struct latency_spec io_latencies;
 
 /* clang-format off */

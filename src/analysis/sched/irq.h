@@ -50,4 +50,5 @@ ROW_TYPE(irq_log_row, LATENCY_ROW_COLUMNS,
 /* clang-format on */
 
 extern const struct table_spec irqs_table, softirq_raises_table, irq_cpus_table, irq_totals_table;
+extern const struct analysis irq_analysis;
 extern const struct latency_spec irq_latencies;

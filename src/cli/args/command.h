@@ -20,6 +20,13 @@ typedef void option_lister(const struct command *command, text_list *into);
 
 typedef VEC(const struct table_spec *) spec_list;
 
+static inline void spec_list_deinit(spec_list *list)
+{
+	VEC_FREE(list);
+}
+
+bool spec_list_has(const spec_list *list, const struct table_spec *spec);
+
 struct option {
 	const char *name;
 	char letter;	   /* or 0 */

@@ -65,6 +65,14 @@ struct error *option_repeated(void *target, const char *value)
 	return NULL;
 }
 
+bool spec_list_has(const spec_list *list, const struct table_spec *spec)
+{
+	VEC_FOR_EACH(each, list)
+		if (*each == spec)
+			return true;
+	return false;
+}
+
 char *option_help(const struct option *option)
 {
 	struct buffer help = { 0 };

@@ -1,6 +1,7 @@
 /* kblame export and kblame sql. */
 #include <unistd.h>
 
+#include "analysis/why/subject.h"
 #include "base/nearest.h"
 #include "base/text.h"
 #include "cli/driver/export_passes.h"
@@ -8,6 +9,8 @@
 #include "output/export/perfetto.h"
 #include "output/export/sqlite.h"
 #include "output/whole_file.h"
+
+extern const struct command export_command;
 
 struct export_settings {
 	struct report_settings report;
@@ -26,12 +29,13 @@ static struct nearest nearest_table(const char *name)
 {
 	CLEANUP(text_list_deinit) text_list names = { 0 };
 
-	list_exportable_tables(true, &names);
+	list_table_names(&export_command, &names);
 	return nearest_in_list(name, &names);
 }
 
-static struct error *choose_tables(const struct export_settings *settings, text_list *names)
+static struct error *choose_tables(const struct export_settings *settings, spec_list *tables)
 {
+	static const struct table_spec *const drawn[] = { PERFETTO_TABLES };
 	bool is_sqlite = text_equal(settings->to, "sqlite");
 	size_t kept = 0;
 
@@ -41,27 +45,25 @@ static struct error *choose_tables(const struct export_settings *settings, text_
 		if (!exportable_table(*name))
 			return error_usage("--table: no command has a table '%s'%s", *name,
 					   nearest_table(*name).hint);
-		VEC_PUSH(names, memory_copy_text(*name));
+		VEC_PUSH(tables, exportable_table(*name));
 	}
-	if (names->count)
+	if (tables->count)
 		return NULL;
 	if (is_sqlite)
-		list_exportable_tables(false, names);
-	else
-		text_split(PERFETTO_TABLES, ' ', names);
+		list_exportable_tables(false, tables);
+	for (size_t i = 0; !is_sqlite && i < ARRAY_SIZE(drawn); i++)
+		VEC_PUSH(tables, drawn[i]);
 	/* A critical path crosses CPUs. */
-	VEC_FOR_EACH(name, names) {
-		if (settings->report.request.filters.cpus.count && text_after(*name, "why_"))
-			free(*name);
-		else
-			names->items[kept++] = *name;
-	}
-	names->count = kept;
+	VEC_FOR_EACH(table, tables)
+		if (!settings->report.request.filters.cpus.count ||
+		    analysis_of(*table) != &why_analysis)
+			tables->items[kept++] = *table;
+	tables->count = kept;
 	return NULL;
 }
 
 static struct error *open_exporter(const struct export_settings *settings,
-				   const struct pending_file *file, const text_list *names,
+				   const struct pending_file *file, const spec_list *tables,
 				   struct exporter **ret)
 {
 	if (text_equal(settings->to, "perfetto")) {
@@ -73,17 +75,17 @@ static struct error *open_exporter(const struct export_settings *settings,
 	if (!file->temporary)
 		return error_usage("a database must be a regular file, and %s is not", file->path);
 	TRY(sqlite_exporter_new(file->temporary, ret));
-	VEC_FOR_EACH(name, names)
-		sqlite_declare(*ret, exportable_table(*name));
+	VEC_FOR_EACH(table, tables)
+		sqlite_declare(*ret, *table);
 	return NULL;
 }
 
 static struct error *fill(const struct export_settings *settings, struct source *source,
-			  const text_list *names, struct exporter *exporter,
+			  const spec_list *tables, struct exporter *exporter,
 			  struct outcome *outcome)
 {
 	struct error *error =
-		export_tables(source, &settings->report.request, names, exporter, outcome);
+		export_tables(source, &settings->report.request, tables, exporter, outcome);
 
 	if (!error) {
 		exporter->finish(exporter, outcome);
@@ -98,7 +100,7 @@ static struct error *fill(const struct export_settings *settings, struct source 
 static struct error *run_export(struct invocation *invocation)
 {
 	const struct export_settings *settings = invocation->settings;
-	CLEANUP(text_list_deinit) text_list names = { 0 };
+	CLEANUP(spec_list_deinit) spec_list tables = { 0 };
 	CLEANUP(source_freep) struct source *source = NULL;
 	CLEANUP(pending_file_deinit) struct pending_file file = { 0 };
 	CLEANUP(exporter_freep) struct exporter *exporter = NULL;
@@ -106,12 +108,12 @@ static struct error *run_export(struct invocation *invocation)
 
 	if (!settings->to || !settings->output || invocation->operands.count != 1)
 		return error_usage("give --to, -o and one trace");
-	TRY(choose_tables(settings, &names));
+	TRY(choose_tables(settings, &tables));
 	TRY(report_plan_output(&settings->report, settings->output));
 	TRY(open_trace(&settings->report, invocation->operands.items[0], &source));
 	TRY(pending_file_open(settings->output, &file));
-	TRY(open_exporter(settings, &file, &names, &exporter));
-	TRY(fill(settings, source, &names, exporter, &outcome));
+	TRY(open_exporter(settings, &file, &tables, &exporter));
+	TRY(fill(settings, source, &tables, exporter, &outcome));
 	exporter_free(TAKE(exporter));
 	TRY(pending_file_commit(&file));
 	report_conclude(invocation->settings, &outcome.warnings, true, &invocation->status);
@@ -119,7 +121,7 @@ static struct error *run_export(struct invocation *invocation)
 }
 
 /* SQLite says which table it misses, one at a time, until the query compiles. */
-static struct error *find_tables(struct exporter *database, const char *query, text_list *names)
+static struct error *find_tables(struct exporter *database, const char *query, spec_list *tables)
 {
 	for (;;) {
 		CLEANUP(freep) char *missing = NULL;
@@ -127,12 +129,12 @@ static struct error *find_tables(struct exporter *database, const char *query, t
 		TRY(sqlite_check_query(database, query, &missing));
 		if (!missing)
 			return NULL;
-		if (!exportable_table(missing) || text_list_has(names, missing))
+		if (!exportable_table(missing) || spec_list_has(tables, exportable_table(missing)))
 			return error_usage(
 				"query: no table '%s'; 'man 5 kblame-sqlite' lists them%s", missing,
 				nearest_table(missing).hint);
 		sqlite_declare(database, exportable_table(missing));
-		VEC_PUSH(names, TAKE(missing));
+		VEC_PUSH(tables, exportable_table(missing));
 	}
 }
 
@@ -152,7 +154,7 @@ static struct error *run_sql(struct invocation *invocation)
 {
 	const struct report_settings *settings = invocation->settings;
 	const char *query = invocation->operands.items[0];
-	CLEANUP(text_list_deinit) text_list names = { 0 };
+	CLEANUP(spec_list_deinit) spec_list tables = { 0 };
 	CLEANUP(source_freep) struct source *source = NULL;
 	CLEANUP(exporter_freep) struct exporter *database = NULL;
 	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
@@ -164,15 +166,15 @@ static struct error *run_sql(struct invocation *invocation)
 		return open_trace(settings, invocation->operands.items[1], &source);
 	TRY(sqlite_exporter_new("", &database));
 
-	CLEANUP(error_freep) struct error *doubt = find_tables(database, query, &names);
+	CLEANUP(error_freep) struct error *doubt = find_tables(database, query, &tables);
 	/* Counters add columns, which only the filled table has. */
-	if (!strstr(query, "perf_") || !names.count)
+	if (!strstr(query, "perf_") || !tables.count)
 		TRY(TAKE(doubt));
 	TRY(open_trace(settings, invocation->operands.items[1], &source));
 
 	struct request request = settings->request;
 	request.bounds.top_rows = settings->has_limit && !settings->limit ? SIZE_MAX : 0;
-	TRY(export_tables(source, &request, &names, database, &outcome));
+	TRY(export_tables(source, &request, &tables, database, &outcome));
 	database->finish(database, &outcome);
 	TRY(TAKE(database->error));
 	TRY(sqlite_run_query(database, query, settings->limit, &result));
@@ -182,7 +184,7 @@ static struct error *run_sql(struct invocation *invocation)
 	return NULL;
 }
 
-static void list_tables(const struct command *command, text_list *into)
+static void list_tables(spec_list *into)
 {
 	list_exportable_tables(true, into);
 }
@@ -205,10 +207,11 @@ static const struct option_group export_options = { "Export", OPTIONS(
 	{ "to", 0, "FORMAT", "perfetto or sqlite", option_text, AT(to), .choices = "perfetto sqlite" },
 	{ "output", 'o', "FILE", "the file to write", option_text, AT(output) },
 	{ "table", 0, "NAME", "for sqlite, only this table (repeatable)", option_list,
-	  AT(report.table_names), .list_choices = list_tables }) };
+	  AT(report.table_names), .list_choices = list_table_names }) };
 
 const struct command export_command = {
-	"export", .operands = "TRACE", .settings_size = sizeof(struct export_settings),
+	"export", .operands = "TRACE", .list_tables = list_tables,
+	.settings_size = sizeof(struct export_settings),
 	.run = run_export, .deinit_settings = report_settings_deinit,
 	.summary = "Write a trace, or a part of it, for Perfetto or as an SQLite database",
 	.groups = OPTION_GROUPS(&export_options, TRACE_OPTIONS),

@@ -1,3 +1,4 @@
+#include "analysis/why/why.h"
 #include "analysis/why/subject.h"
 #include "base/text.h"
 #include "cli/driver/report.h"
@@ -49,7 +50,7 @@ static struct error *run_why(struct invocation *invocation)
 		    (report->request.window.periods.set && settings->why.worst != WORST_PERIOD))
 			return error_usage("--folded goes with none of --format, --table, --log, "
 					   "--wide, --interval and the windows of --period");
-		VEC_PUSH(&report->table_names, memory_copy_text("why_stacks"));
+		VEC_PUSH(&report->table_names, memory_copy_text(why_stacks_table.name));
 		report->format = &folded_time_format;
 	}
 	report->measures_periods = settings->why.worst == WORST_PERIOD;

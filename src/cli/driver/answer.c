@@ -57,15 +57,12 @@ static bool can_sort_by(const struct answer *answer, const struct report_setting
 static struct error *refuse_order(const struct answer *answer,
 				  const struct report_settings *settings, const char *name)
 {
-	spec_list chosen = { 0 };
+	CLEANUP(spec_list_deinit) spec_list chosen = { 0 };
 
 	for (size_t i = 0; i < answer->report.tables.count; i++)
 		if (is_chosen(answer, settings, i))
 			VEC_PUSH(&chosen, answer->report.tables.items[i]->spec);
-
-	struct error *error = report_refuse_order(name, chosen.items, chosen.count);
-	VEC_FREE(&chosen);
-	return error;
+	return report_refuse_order(name, chosen.items, chosen.count);
 }
 
 struct error *answer_check_options(const struct answer *answer,

@@ -18,7 +18,15 @@ const struct table_spec *exportable_table(const char *name)
 	return offer && analysis->topic->export != EXPORT_NOTHING ? offer->spec : NULL;
 }
 
-void list_exportable_tables(bool all, text_list *into)
+const struct analysis *analysis_of(const struct table_spec *table)
+{
+	const struct analysis *analysis = NULL;
+
+	find_offer(table->name, &analysis);
+	return analysis;
+}
+
+void list_exportable_tables(bool all, spec_list *into)
 {
 	for (const struct analysis *const *each = analyses; *each; each++) {
 		enum topic_export export = (*each)->topic->export;
@@ -29,7 +37,7 @@ void list_exportable_tables(bool all, text_list *into)
 			if (all ? export != EXPORT_NOTHING
 				: export == EXPORT_ALL_TABLES ||
 					    (export == EXPORT_USUAL_TABLES && is_usual))
-				VEC_PUSH(into, memory_copy_text(offer->spec->name));
+				VEC_PUSH(into, offer->spec);
 		}
 	}
 }
@@ -56,7 +64,7 @@ static struct error *add_tables(void *context, struct report *report)
 }
 
 struct error *export_tables(struct source *source, const struct request *request,
-			    const text_list *names, struct exporter *exporter,
+			    const spec_list *tables, struct exporter *exporter,
 			    struct outcome *outcome)
 {
 	struct export_run run = { exporter, &outcome->warnings };
@@ -69,14 +77,15 @@ struct error *export_tables(struct source *source, const struct request *request
 		alone++;
 	for (;; alone--) {
 		struct request part = *request;
-		const struct analysis *analysis = NULL;
 
-		VEC_FOR_EACH(name, names)
-			if (find_offer(*name, &analysis) &&
-			    *alone == (analysis->topic->needs_own_pass ? analysis : NULL))
-				plan_add_table(&part.plan, find_offer(*name, NULL)->spec);
+		VEC_FOR_EACH(table, tables) {
+			const struct analysis *analysis = analysis_of(*table);
+
+			if (*alone == (analysis->topic->needs_own_pass ? analysis : NULL))
+				plan_add_table(&part.plan, *table);
+		}
 		/* With no table at all, a pass still tells the trace's span. */
-		if (part.plan.tables.count || (!names->count && !*alone))
+		if (part.plan.tables.count || (!tables->count && !*alone))
 			TRY(gather_pass(source, &part, sink, outcome));
 		if (alone == analyses)
 			break;

@@ -6,10 +6,11 @@
 
 /* NULL if no analysis of a trace offers it. */
 const struct table_spec *exportable_table(const char *name);
-/* The names of those, or of the ones that a whole export holds. */
-void list_exportable_tables(bool all, text_list *into);
+/* All of those, or the ones that a whole export holds. */
+void list_exportable_tables(bool all, spec_list *into);
+const struct analysis *analysis_of(const struct table_spec *table);
 
 /* The window and filters are the request's. It does not finish the exporter. */
 struct error *export_tables(struct source *source, const struct request *request,
-			    const text_list *names, struct exporter *exporter,
+			    const spec_list *tables, struct exporter *exporter,
 			    struct outcome *outcome);

@@ -20,7 +20,7 @@ void plan_command(struct plan *plan, const char *command)
 			VEC_PUSH(&plan->analyses, *analysis);
 }
 
-static void find_tables(const struct command *command, spec_list *into)
+void list_command_tables(const struct command *command, spec_list *into)
 {
 	CLEANUP(plan_deinit) struct plan plan = { 0 };
 
@@ -39,25 +39,23 @@ static void find_tables(const struct command *command, spec_list *into)
 
 void list_table_names(const struct command *command, text_list *into)
 {
-	spec_list tables = { 0 };
+	CLEANUP(spec_list_deinit) spec_list tables = { 0 };
 
-	find_tables(command, &tables);
+	list_command_tables(command, &tables);
 	VEC_FOR_EACH(table, &tables)
 		VEC_PUSH(into, memory_copy_text((*table)->name));
-	VEC_FREE(&tables);
 }
 
 void list_column_names(const struct command *command, text_list *into)
 {
-	spec_list tables = { 0 };
+	CLEANUP(spec_list_deinit) spec_list tables = { 0 };
 
-	find_tables(command, &tables);
+	list_command_tables(command, &tables);
 	VEC_FOR_EACH(table, &tables)
 		for (size_t at = 0; at < (*table)->column_count; at++)
 			if ((*table)->shape != SHAPE_LOG &&
 			    (*table)->columns[at].level != LEVEL_HIDDEN)
 				VEC_PUSH(into, memory_copy_text((*table)->columns[at].name));
-	VEC_FREE(&tables);
 }
 
 static struct error *choose_named_table(struct request *request, const char *name)

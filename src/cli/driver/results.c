@@ -36,14 +36,6 @@ static void loader_deinit(struct loader *loader)
 	source_free(loader->source);
 }
 
-static bool is_wanted(const spec_list *wanted, const struct table_spec *table)
-{
-	VEC_FOR_EACH(each, wanted)
-		if (*each == table)
-			return true;
-	return false;
-}
-
 static struct error *keep_tables(void *context, struct report *report)
 {
 	struct loader *loader = context;
@@ -57,7 +49,7 @@ static struct error *keep_tables(void *context, struct report *report)
 	}
 	VEC_FOR_EACH(table, &report->tables) {
 		result_add_table(loader->result, *table, report->end_ns - report->begin_ns);
-		if (loader->wanted && is_wanted(loader->wanted, (*table)->spec))
+		if (loader->wanted && spec_list_has(loader->wanted, (*table)->spec))
 			VEC_PUSH(&loader->result->originals, TAKE(*table));
 	}
 	return NULL;
@@ -73,8 +65,9 @@ static bool wants_offer(const struct loader *loader, const struct analysis *anal
 		return false;
 	if (!wanted)
 		return is_usual;
-	return is_wanted(wanted, offer->spec) || (is_usual && is_wanted(wanted, &hosts_table)) ||
-	       (offer->in_summary && is_wanted(wanted, &findings_table));
+	return spec_list_has(wanted, offer->spec) ||
+	       (is_usual && spec_list_has(wanted, &hosts_table)) ||
+	       (offer->in_summary && spec_list_has(wanted, &findings_table));
 }
 
 /* `alone` is the one analysis of this pass, or NULL for those of the summary. */
@@ -84,7 +77,7 @@ static struct error *run_pass(struct loader *loader, const struct analysis *alon
 
 	request.plan.is_summary = true;
 	request.plan.wants_findings =
-		!alone && loader->wanted && is_wanted(loader->wanted, &findings_table);
+		!alone && loader->wanted && spec_list_has(loader->wanted, &findings_table);
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
 			if ((alone ? *analysis == alone : !!(*analysis)->panels) &&

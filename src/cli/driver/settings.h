@@ -39,7 +39,8 @@ extern const struct option_group symbol_options, page_size_options, period_optio
 /* Works out the period options, and checks that they fit. */
 struct error *plan_periods(struct request *request, bool measures, bool is_probe);
 
-/* Of the command's tables, for completion. */
+void list_command_tables(const struct command *command, spec_list *into);
+/* Of those tables, for completion. */
 option_lister list_table_names, list_column_names;
 
 /* `command` can be several, with spaces between. */

@@ -1,11 +1,13 @@
 #include "dropin/lttng/counting.h"
 
+#include "analysis/calls/syscalls.h"
+#include "analysis/io/disks.h"
+#include "analysis/io/files.h"
+#include "analysis/sched/irq.h"
 #include "base/text.h"
 #include "model/calls/file_calls.h"
 #include "model/devices/block.h"
 #include "model/sched/interrupts.h"
-
-extern const struct analysis io_files_analysis, io_disks_analysis, irq_analysis, syscalls_analysis;
 
 static const struct lttng_counting *counting_of(const void *state)
 {

@@ -120,9 +120,9 @@ static void report(void *state, struct report *report)
 {
 	struct lttng_output *output = *(struct lttng_output **)state;
 
-	put_threads(output, report_table(report, "cpu_threads"),
-		    report_table(report, "cpu_priorities"));
-	put_cpus(output, report_table(report, "cpus"));
+	put_threads(output, report_find(report, &cpu_threads_table),
+		    report_find(report, &cpu_priorities_table));
+	put_cpus(output, report_find(report, &cpus_table));
 }
 
 const struct lttng_family lttng_cpu = {

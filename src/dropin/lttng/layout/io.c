@@ -314,8 +314,8 @@ static void report(void *state, struct report *report)
 	if (has_usage && !is_mi)
 		io_usage_report(output, report);
 	if (lttng_shows(output, MODE_STATS)) {
-		put_call_statistics(output, report_table(report, "io_latency"));
-		put_disk_statistics(output, report_table(report, "disks"));
+		put_call_statistics(output, report_find(report, &io_latencies.statistics));
+		put_disk_statistics(output, report_find(report, &disks_table));
 	}
 	put_top(window);
 	if (has_usage && is_mi)

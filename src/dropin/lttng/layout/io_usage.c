@@ -396,18 +396,19 @@ void io_usage_report(struct lttng_output *output, struct report *report)
 {
 	static const struct direction directions[] = { { "Read", "read" },
 						       { "Write", "written", true } };
-	const struct table *disks = report_table(report, "disks");
+	struct table *files = report_find(report, &io_files_table);
+	const struct table *disks = report_find(report, &disks_table);
 
-	table_sort(report_table(report, "io_files"), COLUMN(task));
+	table_sort(files, COLUMN(task));
 	for (size_t i = 0; i < ARRAY_SIZE(directions); i++)
-		put_processes(output, report_table(report, "io_files"), &directions[i]);
+		put_processes(output, files, &directions[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(directions); i++)
-		put_files(output, report_table(report, "io_files"), &directions[i]);
+		put_files(output, files, &directions[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(directions); i++)
-		put_submitters(output, report_table(report, "disk_threads"), &directions[i]);
+		put_submitters(output, report_find(report, &disk_threads_table), &directions[i]);
 	put_disk_counts(output, disks, true);
 	put_disk_counts(output, disks, false);
 	put_disk_latencies(output, disks);
-	put_interfaces(output, report_table(report, "interfaces"), false);
-	put_interfaces(output, report_table(report, "interfaces"), true);
+	put_interfaces(output, report_find(report, &interfaces_table), false);
+	put_interfaces(output, report_find(report, &interfaces_table), true);
 }

@@ -169,8 +169,8 @@ static int compare_irqs(const void *left, const void *right)
 /* In the order of the sorted series, which have the same keys. */
 static void list_irqs(struct irq_window *window, const struct report *report, irq_list *ret)
 {
-	const struct table *irqs = report_table(report, "irqs");
-	const struct table *raises = report_table(report, "softirq_raises");
+	const struct table *irqs = report_find(report, &irqs_table);
+	const struct table *raises = report_find(report, &softirq_raises_table);
 
 	TABLE_FOR_EACH(irq_row, row, irqs) {
 		struct irq irq =

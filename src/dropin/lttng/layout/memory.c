@@ -69,9 +69,9 @@ static void add_totals(struct lami_rows *rows, const struct page_totals_row *tot
 static void report(void *state, struct report *report)
 {
 	struct lttng_output *output = *(struct lttng_output **)state;
-	struct table *threads = report_table(report, "page_threads");
+	struct table *threads = report_find(report, &page_threads_table);
 	const struct page_totals_row *totals =
-		TABLE_ROW(report_table(report, "page_totals"), page_totals_row, 0);
+		TABLE_ROW(report_find(report, &page_totals_table), page_totals_row, 0);
 
 	put_ranking(output, threads, false);
 	put_ranking(output, threads, true);

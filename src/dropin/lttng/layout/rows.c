@@ -2,19 +2,10 @@
 #include "analysis/engine/latency.h"
 #include "analysis/sched/cpu.h"
 
-#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
 #include "base/text.h"
-
-struct table *report_table(const struct report *report, const char *name)
-{
-	struct table *table = report_find(report, find_offer(name, NULL)->spec);
-
-	assert(table);
-	return table;
-}
 
 const char *lttng_syscall_name(const struct lttng_output *output, const char *name)
 {

@@ -6,8 +6,6 @@
 /* LTTng shows the kernel's priorities less 100. */
 #define LTTNG_PRIORITY(prio) ((prio)-100)
 
-struct table *report_table(const struct report *report, const char *name);
-
 static inline bool is_known(struct cell cell)
 {
 	return cell.type != CELL_UNKNOWN;

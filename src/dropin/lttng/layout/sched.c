@@ -287,12 +287,12 @@ static void report(void *state, struct report *report)
 	if (options->is_mi)
 		put_log_and_top(window);
 	if (has_statistics && options->in_total)
-		put_total(output, report_table(report, "sched_latency"));
+		put_total(output, report_find(report, &sched_latencies.statistics));
 	if (has_statistics && is_per_tid(options))
-		put_threads(output, report_table(report, "sched_threads"),
-			    report_table(report, "cpu_priorities"));
+		put_threads(output, report_find(report, &sched_threads_table),
+			    report_find(report, &cpu_priorities_table));
 	if (has_statistics && options->per_prio)
-		put_priorities(output, report_table(report, "sched_priorities"));
+		put_priorities(output, report_find(report, &sched_priorities_table));
 	put_histograms(output, &window->total);
 	put_histograms(output, &window->by_tid);
 	put_histograms(output, &window->by_prio);

@@ -128,11 +128,11 @@ static void report(void *state, struct report *report)
 {
 	struct syscalls_window *window = state;
 	struct lttng_output *output = window->output;
-	struct table *threads = report_table(report, "syscall_threads");
+	struct table *threads = report_find(report, &syscall_threads_table);
 	uint64_t calls = 0;
 
-	window->calls = report_table(report, "syscalls");
-	window->errors = report_table(report, "syscall_errors");
+	window->calls = report_find(report, &syscalls_table);
+	window->errors = report_find(report, &syscall_errors_table);
 	table_sort(threads, COLUMN(calls));
 	table_sort(window->calls, COLUMNS(task, calls));
 	table_sort(window->errors, COLUMN(task));
