@@ -41,7 +41,7 @@ What holds for one run only is taken out, and rows that then have equal keys are
   name it is its address.
 - Disks and interrupts go by name, and by number only if they have none.
 - In paths, */proc/123/task/456* becomes */proc/PID/task/TID*, the inode of a pipe or socket *N*, and a
-  port from 32768 up *PORT*.
+  port from 32768 up *PORT*. *[fd 3]#2* becomes *[fd 3]*.
 - A byte that is not UTF-8 is spelt *\\xNN*.
 
 Hardware counters are not kept.

@@ -96,6 +96,12 @@ static void add_lasting_path(struct buffer *into, const char *path)
 		buffer_add_text(into, path);
 	else
 		add_without_client_ports(into, path);
+
+	/* "[fd 3]#104" counts the openings of one run. */
+	const char *number = strrchr(buffer_text(into), '['),
+		   *serial = number ? strstr(number, "]#") : NULL;
+	if (serial && text_after(number, "[fd ") && !serial[2 + strspn(serial + 2, DIGITS)])
+		into->size = (size_t)(serial + 1 - into->data);
 }
 
 static void add_lasting_text(struct buffer *into, enum column_subject names, const char *text)

@@ -128,3 +128,18 @@ def test_recording_without_kprobes_has_names_and_no_data(tmp_path):
     assert (source["read_bytes"], source["written_bytes"]) == (32 * 777, 0)
     assert (copy["read_bytes"], copy["written_bytes"]) == (0, 32 * 777)
     assert secret[:16].encode() not in (tmp_path / "trace").read_bytes()
+
+
+@pytest.mark.parametrize("call", ["openat", "socket"])
+def test_which_opening_it_was_does_not_count_between_runs(tmp_path, call):
+    def traced(openings):
+        s = Scenario()
+        s.at(1000).switch(s.task(100, "app"))
+        for size in [1] * openings + [1 << 20]:
+            write(s.syscall(call, 3), 3, size).syscall("close", fd=3)
+        return s.save_perf(tmp_path / f"{openings}.data")
+
+    rule = "io_files.written_bytes <= baseline + 1KiB"
+    run("check", "--rule", rule, "--baseline", traced(100), traced(101))
+    run("summary", "--save", tmp_path / "saved", traced(100))
+    assert "]#" not in (tmp_path / "saved").read_text()
