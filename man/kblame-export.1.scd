@@ -24,8 +24,8 @@ If a task is chosen, or the trace was recorded for a command, the file holds its
 	Perfetto's own protobuf format, for its viewer and its trace processor. It holds the slices of
 	each CPU and the wake-ups, from which Perfetto derives thread states; each thread's system calls;
 	tracks of interrupts and block requests; counters of live slab and pages; and the critical path.
-	The format has no mark for CPU time that is unknown or filtered out, so that shows as idle, and a
-	wait after preemption goes on through it.
+	CPU time that is unknown is a slice of a made-up thread, *(unknown)*; Perfetto lets a wait after
+	preemption go on through it. A CPU that is off line, or runs a task that is filtered out, has no slice.
 
 *--to* *sqlite*
 	The tables of results and the spans behind them. See *kblame-sqlite*(5).
@@ -41,8 +41,8 @@ If a task is chosen, or the trace was recorded for a command, the file holds its
 
 # TABLES
 
-*tasks*, *slices*, *states*, *wakeups*, *open_wakeups*, *calls*, *interrupts*, *open_interrupts*,
-*requests*, *allocations* and *memory_levels* are described in *kblame-sqlite*(5).
+*tasks*, *slices*, *unknown_slices*, *states*, *wakeups*, *open_wakeups*, *calls*, *interrupts*,
+*open_interrupts*, *requests*, *allocations* and *memory_levels* are described in *kblame-sqlite*(5).
 
 # EXAMPLES
 

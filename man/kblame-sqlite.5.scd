@@ -50,6 +50,9 @@ are those that end in it. So their sums equal the results.
 	Each run on a CPU: *prio*, and *end_state*, which is *runnable*, *sleeping*, *uninterruptible* or
 	*dead*.
 
+*unknown_slices*
+	Each time for which a CPU's task is unknown, in the same columns.
+
 *states*
 	*state*: *running*, *runnable*, *sleeping*, *uninterruptible* or *unknown*. The *cpu* is where the
 	task runs or last ran.

@@ -79,8 +79,10 @@ def test_perfetto_has_the_same_totals(selection, tmp_path):
     tables = {name: table["rows"] for name, table in report(*selection)["tables"].items()}
     cpu_ns = Counter()
     for row in tables["cpu_threads"]:
-        cpu_ns[row["tid"]] += row["cpu_ns"]
+        cpu_ns[row["tid"]] += row["cpu_ns"] or 0
         assert row["tid"] in timeline.thread_names
+    for row in tables["cpus"]:
+        cpu_ns[2**22 + row["cpu"]] = row["unknown_ns"]
     assert +timeline.cpu_ns == +cpu_ns
     waiting = rows("result", "sql", "SELECT * FROM open_wakeups", *selection)
     assert timeline.wakings == tables["sched_latency"][0]["count"] + len(waiting)

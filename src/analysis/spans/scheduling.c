@@ -13,6 +13,11 @@ const struct table_spec span_slices = {
 	"slices", "Each run of a task on a CPU", ROWS_OF(slice_span_row), .shape = SHAPE_LOG,
 };
 
+const struct table_spec span_unknown_slices = {
+	"unknown_slices", "Each time that a CPU's task is unknown", ROWS_OF(slice_span_row),
+	.shape = SHAPE_LOG,
+};
+
 const struct table_spec span_states = {
 	"states", "Each state of a task", ROWS_OF(state_span_row), .shape = SHAPE_LOG,
 };
@@ -59,15 +64,18 @@ static void on_run(void *opaque, const void *notice)
 	const struct scope *scope = ((struct spans_state *)opaque)->scope;
 	const struct run_notice *run = notice;
 	uint64_t begin_ns = MAX(run->begin_ns, scope->begin_ns);
+	const struct table_spec *table = run->task ? &span_slices : &span_unknown_slices;
 
-	if (task_is_thread(run->task) && begin_ns < run->end_ns &&
-	    scope_selects(scope, run->task, run->cpu))
-		SPAN_ROW(scope, &span_slices, slice_span_row, begin_ns, run->end_ns, run->cpu,
-			 run->task,
-			 .prio = cell_if(run->prio != NO_PRIORITY, cell_signed(run->prio)),
-			 .end_state = cell_text(
-				 run->ended_by ? end_states[run->ended_by->sched_switch.leaving]
-					       : NULL));
+	if (begin_ns < run->end_ns && scope_wants(scope, table) &&
+	    (run->task ? task_is_thread(run->task) && scope_selects(scope, run->task, run->cpu)
+		       : !run->is_offline && scope_selects_cpu(scope, run->cpu)))
+		SPAN_ROW(scope, table, slice_span_row, begin_ns, run->end_ns, run->cpu, run->task,
+			 .prio = cell_if(run->task && run->prio != NO_PRIORITY,
+					 cell_signed(run->prio)),
+			 .end_state =
+				 cell_text(run->task && run->ended_by
+						   ? end_states[run->ended_by->sched_switch.leaving]
+						   : NULL));
 }
 
 static void report_slices(void *opaque)
@@ -146,7 +154,8 @@ const struct analysis tasks_analysis = {
 };
 
 const struct analysis slices_analysis = {
-	SPANS_ANALYSIS(span_slices), .events = "sched_switch events", .needs = KINDS(EV_SWITCH),
+	SPANS_ANALYSIS(span_slices, { &span_unknown_slices, VIEW_BY_NAME }),
+	.events = "sched_switch events", .needs = KINDS(EV_SWITCH),
 	.on[NOTICE_RUN] = on_run, .report = report_slices,
 };
 

@@ -85,8 +85,8 @@ struct spans_state {
 	.topic = &export_topic, .tables = TABLES({ &(table), VIEW_BY_NAME }, ##__VA_ARGS__), \
 	.state_size = sizeof(struct spans_state)
 
-extern const struct table_spec span_tasks, span_slices, span_states, span_wakeups,
-	span_open_wakeups, span_calls, span_interrupts, span_open_interrupts, span_requests,
-	span_allocations, span_memory_levels;
+extern const struct table_spec span_tasks, span_slices, span_unknown_slices, span_states,
+	span_wakeups, span_open_wakeups, span_calls, span_interrupts, span_open_interrupts,
+	span_requests, span_allocations, span_memory_levels;
 
 extern const struct topic export_topic;

@@ -8,6 +8,8 @@
 #include "output/export/perfetto_packets.h"
 
 #define USUAL_PRIORITY 120
+/* Above every real tid. A thread runs on one CPU at a time, so each CPU has its own. */
+#define FIRST_UNKNOWN_TID (1 << 22)
 
 enum track_kind {
 	TRACK_OF_THREAD,
@@ -100,6 +102,9 @@ static void add_slice(struct perfetto *perfetto, const struct slice_span_row *ro
 	struct last_slice *last = VEC_REACH(&perfetto->cpus, cpu);
 	struct packet_task task = task_of(perfetto, row->tid, row->prio, row->comm);
 
+	if (!row->task_id.integer)
+		task = (struct packet_task){ FIRST_UNKNOWN_TID + (int32_t)cpu, USUAL_PRIORITY,
+					     "(unknown)" };
 	if (!last->task.tid || last->end_ns < row->begin_ns.integer)
 		go_idle(perfetto, cpu);
 	packet_switch(&perfetto->packets, row->begin_ns.integer, cpu, last->task, last->end_state,
@@ -231,7 +236,7 @@ static void log_row(struct exporter *exporter, const struct table_spec *table,
 	struct perfetto *perfetto = (struct perfetto *)exporter;
 	const void *row = cells;
 
-	if (table == &span_slices)
+	if (table == &span_slices || table == &span_unknown_slices)
 		add_slice(perfetto, row);
 	else if (table == &span_wakeups || table == &span_open_wakeups)
 		add_wakeup(perfetto, row);
