@@ -65,13 +65,17 @@ up, is passed over if another has a value. Put a glob in quotes if it has a comm
 A column with a fixed list of values takes them in any letter case, and a glob that fits none of them
 is a mistake in the rule. These are *errno*, *syscall*, *cause*, *kind*, *type*, *operation*, *layer*,
 *means*, *migrate_type*, *shape*, *ending*, *period*, a finding's *code* and the like. *errno* also takes a
-number, or another name of it such as *EWOULDBLOCK*. A column of numbers takes only numbers. Other
+number, or another name of it such as *EWOULDBLOCK*. A column of numbers takes only numbers. An
+interrupt's name is matched in any letter case too. Other
 names, such as *comm* and *path*, are compared as they are written, so a *count* of a misspelt one is 0.
 
 *count* is the one subject that can hold with no rows. It fails if the trace could not have shown the
-rows selected: a *path* where files have no names, a *symbol* without symbols, a *syscall*
-where calls have only numbers, a *kind* of interrupt or
+rows selected: a *path* where files have no names, a *symbol* without symbols, a *syscall*,
+file or lock where calls have only numbers, a *kind* of interrupt or
 latency or a finding's *code* whose events were not recorded, or a column that no row has a value for.
+
+A limit on *held_bytes* or *held_pages* must hold both without the unconfirmed memory and with it, in
+the baseline too. If only one holds, the rule fails as "cannot tell".
 
 A time needs its unit: *ns*, *us*, *ms*, *s* or *min*. A share needs *%*. A size is in bytes, or in *B*,
 *KiB*, *MiB*, *GiB*, *TiB*, *kB*, *MB* or *GB*.

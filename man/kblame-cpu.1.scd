@@ -18,6 +18,8 @@ CPU meanwhile. Idle tasks get no row.
 Where events were lost, or a switch is missing, the time is charged to nobody and shown as unknown.
 *perf record --exclude-perf* hides perf's own switches, and so leaves some. In a trace of some
 tasks' switches, so is the time before a CPU's first, and every run whose end may have been left out.
+*cpu_ns*, *busy_ns* and *idle_ns* are sums of what is known, and unknown where that is nothing and there
+may have been some.
 
 *busy_share* is of the time that is known, and every other share is of the whole window. Where the
 two differ by more than 0.1%, the headings and the summary say which is meant.

@@ -210,6 +210,12 @@ static inline const char *cell_to_text(struct cell cell)
 	return cell.type == CELL_TEXT ? cell.text : NULL;
 }
 
+/* For a column that is a lower bound. A bound of 0 says nothing. */
+static inline struct cell cell_at_least(uint64_t value, bool may_be_more)
+{
+	return cell_if(value || !may_be_more, cell_unsigned(value));
+}
+
 double cell_to_double(struct cell cell);
 
 enum table_shape {

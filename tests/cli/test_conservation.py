@@ -32,7 +32,7 @@ def add_up(reports, table, keys, columns):
     for found in reports:
         for row in found["tables"][table]["rows"]:
             for column in columns:
-                sums[(*(row[key] for key in keys), column)] += row[column]
+                sums[(*(row[key] for key in keys), column)] += row[column] or 0
     return +sums
 
 
@@ -53,9 +53,10 @@ def test_task_times_and_idle_fill_each_cpu(trace):
     for cpu in range(report("cpu", trace)["trace"]["cpus"]):
         found = report("cpu", "--cpu", cpu, trace)
         [usage] = found["tables"]["cpus"]["rows"]
-        tasks_ns = sum(row["cpu_ns"] for row in found["tables"]["cpu_threads"]["rows"])
+        tasks_ns = sum(row["cpu_ns"] or 0 for row in found["tables"]["cpu_threads"]["rows"])
         window_ns = found["trace"]["end_ns"] - found["trace"]["begin_ns"]
-        assert tasks_ns == usage["busy_ns"] == window_ns - usage["idle_ns"] - usage["unknown_ns"]
+        busy_ns, idle_ns = usage["busy_ns"] or 0, usage["idle_ns"] or 0
+        assert tasks_ns == busy_ns == window_ns - idle_ns - usage["unknown_ns"]
 
 
 def test_running_time_is_cpu_time(trace):

@@ -84,10 +84,10 @@ def test_time_around_a_missing_switch_is_nobodys(tracer, tmp_path):
     first, second = s.task(100, "first"), s.task(200, "second")
     s.at(1000).switch(first).at(1500, task=second).switch(first, "S").at(1600).switch(IDLE, "S")
     trace = s.save(tracer, tmp_path)
-    assert usage(trace) == {0: (100, 0, 500)}
+    assert usage(trace) == {0: (100, None, 500)}
     assert report("cpu", trace)["trace"]["anomalies"] == {"missing_switches": 1}
     windows = report("cpu", "--interval", "200ns", trace)["windows"]
-    assert [w["tables"]["cpus"]["rows"][0]["busy_ns"] for w in windows] == [0, 0, 100]
+    assert [w["tables"]["cpus"]["rows"][0]["busy_ns"] for w in windows] == [None, None, 100]
 
 
 def test_a_run_is_not_stretched_over_lost_events(tracer, tmp_path):

@@ -237,7 +237,7 @@ def test_a_task_is_the_first_of_only_one_cpu(tracer, tmp_path, window):
     s.at(1000, cpu=0, task=task).irq_entry(1).irq_exit(1).at(3000).switch(IDLE)
     trace = s.at(9000, cpu=1, task=task).switch(IDLE, "S").save(tracer, tmp_path)
     found = rows("cpus", "cpu", *window, trace)
-    assert [(row["busy_ns"], row["unknown_ns"]) for row in found] == [(2000, 0), (0, 8000)]
+    assert [(row["busy_ns"], row["unknown_ns"]) for row in found] == [(2000, 0), (None, 8000)]
 
 
 def test_a_window_does_not_call_older_memory_a_part_of_its_own():

@@ -114,7 +114,7 @@ def test_time_off_line_is_neither_busy_nor_idle(cycled):
 def test_intervals_share_the_time_off_line(cycled):
     windows = report("cpu", "--interval", "1us", cycled)["windows"]
     totals = [window["tables"]["cpu_totals"]["rows"][0] for window in windows]
-    assert [sum(column) for column in zip(*map(parts, totals), strict=True)] == [
+    assert [sum(filter(None, column)) for column in zip(*map(parts, totals), strict=True)] == [
         12000,
         3000,
         1500,
@@ -128,4 +128,4 @@ def test_a_cpu_that_perf_lost_to_hotplug_is_not_busy_to_the_end(tmp_path):
     s.at(1000, 0).switch(s.task(100, "steady")).at(11000, 0).switch(IDLE)
     s.at(2000, 1).switch(s.task(20, "cpuhp/1"))
     cpus = rows_by("cpu", "cpus", "cpu", s.save_perf(tmp_path / "perf.data"))
-    assert parts(cpus[1]) == (0, 1000, 9000, 0)
+    assert parts(cpus[1]) == (None, 1000, 9000, 0)

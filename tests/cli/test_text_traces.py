@@ -446,7 +446,7 @@ def test_a_filtered_trace_gives_a_task_no_time_before_its_birth(tmp_path):
     child = "child", 11
     text = one_run() + ftrace(WORKER, 0, 900, "task_newtask: pid=11 comm=child clone_flags=0")
     text += ftrace(child, 1, 950, switch(child, "S", IDLE))
-    assert cpu_times(save(tmp_path, text))["child"] == 0
+    assert cpu_times(save(tmp_path, text))["child"] is None
 
 
 def test_an_interrupt_between_an_allocation_and_its_stack(tmp_path):

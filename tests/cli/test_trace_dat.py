@@ -282,7 +282,7 @@ def test_missed_events_are_counted_and_no_time_spans_them(layout, tmp_path):
     path = dat_of(s, **LAYOUTS[layout]).save(tmp_path / "trace.dat")
     assert report("cpu", path)["trace"]["lost_events"] == 12
     threads = rows_by("comm", "cpu_threads", "cpu", path)
-    assert (threads["first"]["cpu_ns"], threads["second"]["cpu_ns"]) == (1500, 0)
+    assert (threads["first"]["cpu_ns"], threads["second"]["cpu_ns"]) == (1500, None)
     run("cpu", "--strict", path, status=3)
 
 

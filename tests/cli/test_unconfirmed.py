@@ -123,7 +123,7 @@ def test_no_view_counts_or_ranks_it(tracer, tmp_path):
     assert "1.50 MiB held, 2.00 MiB unconfirmed" in run(trace).stdout
 
 
-def test_diff_check_and_merge_leave_it_out(tmp_path):
+def test_diff_and_merge_leave_it_out_and_check_allows_for_it(tmp_path):
     before = save(leaker_and_mapper(1), tmp_path / "before")
     after = save(allocate(leaker_and_mapper(), "do_eventfd", 1, first=10**5), tmp_path / "after")
     tables = report("diff", before, after)["tables"]
@@ -133,7 +133,9 @@ def test_diff_check_and_merge_leave_it_out(tmp_path):
         "slab_callers.live_bytes": 256,
         "slab_totals.held_bytes": 256,
     }
-    run("check", "--rule", "slab_totals.held_bytes <= baseline + 1%", "--baseline", before, after)
+    gate = ["check", "--rule", "slab_totals.held_bytes <= baseline + 1%", "--baseline", before]
+    run(*gate, before)
+    assert "cannot tell" in run(*gate, after, status=3).stdout
     (merged,) = rows("slab_totals", "merge", before, after)
     assert merged["held_bytes"] == 3 * MIB + 256
 

@@ -138,7 +138,7 @@ def test_time_off_line_is_no_capacity(out, name):
     [info] = rows("trace_info", "info", trace)
     for cpu in rows("cpus", "cpu", trace):
         parts = cpu["busy_ns"], cpu["idle_ns"], cpu["unknown_ns"], cpu["offline_ns"]
-        assert sum(parts) == info["duration_ns"]
+        assert sum(filter(None, parts)) == info["duration_ns"]
     assert info["cpus"] == 4
 
 

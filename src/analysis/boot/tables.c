@@ -234,6 +234,9 @@ static bool is_recorded(const struct table_spec *spec, const struct timeline *ti
 
 	VEC_FOR_EACH(process, &timeline->processes)
 		known |= process->life.known;
+	if (spec == &boot_processes_table || spec == &boot_commands_table ||
+	    spec == &boot_marks_table)
+		return timeline->processes.count;
 	if (spec == &boot_cpu_waits_table)
 		return known & AMOUNT_BIT(AMOUNT_CPU_WAIT_NS);
 	if (spec == &boot_io_table)

@@ -54,18 +54,12 @@ static void add_usage(struct usage *sum, const struct usage *part, bool with_cal
 	histogram_merge(&sum->durations, &part->durations);
 }
 
-/* With unsized calls it is a lower bound, and a bound of 0 says nothing. */
-static struct cell cell_bytes(uint64_t bytes, bool has_unsized)
-{
-	return cell_if(bytes || !has_unsized, cell_unsigned(bytes));
-}
-
 /* clang-format off */
 #define USAGE_CELLS(usage) USAGE_CELLS_AS(read_bytes, written_bytes, usage)
 #define USAGE_CELLS_AS(read_name, written_name, usage) \
-	.read_name = cell_bytes((usage)->bytes[READING], (usage)->has_unsized[READING]), \
-	.written_name = cell_bytes((usage)->bytes[WRITING], (usage)->has_unsized[WRITING]), \
-	.bytes = cell_bytes(usage_bytes(usage), (usage)->unsized_calls), \
+	.read_name = cell_at_least((usage)->bytes[READING], (usage)->has_unsized[READING]), \
+	.written_name = cell_at_least((usage)->bytes[WRITING], (usage)->has_unsized[WRITING]), \
+	.bytes = cell_at_least(usage_bytes(usage), (usage)->unsized_calls), \
 	.calls = cell_unsigned((usage)->calls), \
 	.reads = cell_unsigned((usage)->transfers[READING]), \
 	.writes = cell_unsigned((usage)->transfers[WRITING]), \
@@ -126,10 +120,10 @@ static void add_thread(const struct file_usage *all, struct table *table, const 
 
 	TABLE_ADD(table, io_thread_row, TASK_CELLS(all->scope, group->task),
 		  USAGE_CELLS(&group->usage),
-		  .file_bytes = cell_bytes(bytes[FILE_REGULAR], unknown),
-		  .socket_bytes = cell_bytes(bytes[FILE_SOCKET], unknown),
-		  .pipe_bytes = cell_bytes(bytes[FILE_PIPE], unknown),
-		  .other_bytes = cell_bytes(
+		  .file_bytes = cell_at_least(bytes[FILE_REGULAR], unknown),
+		  .socket_bytes = cell_at_least(bytes[FILE_SOCKET], unknown),
+		  .pipe_bytes = cell_at_least(bytes[FILE_PIPE], unknown),
+		  .other_bytes = cell_at_least(
 			  bytes[FILE_DEVICE] + bytes[FILE_KERNEL] + bytes[FILE_OTHER], unknown),
 		  .unknown_bytes = cell_unsigned(bytes[FILE_UNKNOWN]));
 }
@@ -228,7 +222,12 @@ void file_usage_report(const struct file_usage *all, struct usage *ret_total)
 	*ret_total = (struct usage){ 0 };
 	VEC_FOR_EACH(row, &all->rows)
 		add_usage(ret_total, &row->usage, !row->is_destination);
-	TABLE_ADD(scope_table(all->scope, &io_totals_table), io_totals_row, USAGE_CELLS(ret_total));
+
+	struct table *totals = scope_table(all->scope, &io_totals_table);
+	if (file_calls_may_miss_some(model_use(all->scope->model, &file_calls_part)))
+		table_add_unknown_row(totals);
+	else
+		TABLE_ADD(totals, io_totals_row, USAGE_CELLS(ret_total));
 }
 
 void file_usage_deinit(struct file_usage *all)

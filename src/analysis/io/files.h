@@ -36,7 +36,7 @@ extern const struct latency_spec io_latencies;
 
 ROW_TYPE(io_file_row, TASK_COLUMNS, FILE_USAGE_COLUMNS, TYPE_COLUMN(LEVEL_WIDE), PATH_COLUMN,
 	(fd, NULL, UNIT_ID, RULE_MIN, LEVEL_HIDDEN),
-	(short_name, NULL, UNIT_TEXT, RULE_SAME, LEVEL_HIDDEN));
+	(short_name, NULL, UNIT_TEXT, RULE_SAME, LEVEL_HIDDEN, .names = NAMES_FILE));
 
 ROW_TYPE(io_thread_row, TASK_COLUMNS, FILE_USAGE_COLUMNS,
 	BYTES_COLUMN(file_bytes, "FILES", LEVEL_TEXT),

@@ -25,11 +25,12 @@ const struct table_spec cpu_totals_table = {
 struct thread_usage {
 	uint64_t cpu_ns, switches, involuntary_switches, migrations;
 	uint64_t priorities[PRIORITY_WORDS];
-	bool is_seen;
+	bool is_seen, ran_unseen;
 };
 
 struct cpu_usage {
 	uint64_t busy_ns, idle_ns, unknown_ns, offline_ns, switches;
+	bool ran_unseen; /* a task that counts did */
 };
 
 struct cpu_state {
@@ -37,6 +38,7 @@ struct cpu_state {
 	SPARSE(struct thread_usage) threads;
 	VEC(struct cpu_usage) cpus;
 	VEC(uint64_t) counters; /* by task, then by counter */
+	bool last_run_is_unknown;
 };
 
 static struct thread_usage *usage_of(struct cpu_state *state, task_id task)
@@ -55,6 +57,13 @@ static void note_priority(struct thread_usage *usage, int32_t prio)
 		usage->priorities[bit / 64] |= UINT64_C(1) << bit % 64;
 }
 
+/* For the task that began or ended a run of unknown length. */
+static void note_unseen_run(struct cpu_state *state, task_id task, uint32_t cpu)
+{
+	if (task_is_thread(task) && scope_selects(state->scope, task, cpu))
+		usage_of(state, task)->ran_unseen = state->cpus.items[cpu].ran_unseen = true;
+}
+
 static void on_run(void *opaque, const void *notice)
 {
 	struct cpu_state *state = opaque;
@@ -62,10 +71,15 @@ static void on_run(void *opaque, const void *notice)
 	uint64_t ns = scope_clip(state->scope, run->begin_ns, run->end_ns);
 	struct cpu_usage *cpu = VEC_REACH(&state->cpus, run->cpu);
 
+	state->last_run_is_unknown =
+		!run->task && run->end_ns > MAX(run->begin_ns, state->scope->facts->begin_ns);
 	if (!task_is_thread(run->task)) {
 		*(run->task == TASK_IDLE ? &cpu->idle_ns
 		  : run->is_offline	 ? &cpu->offline_ns
 					 : &cpu->unknown_ns) += ns;
+		if (UNLIKELY(!run->task) && ns)
+			note_unseen_run(state, state->scope->model->cpus[run->cpu].running,
+					run->cpu);
 		return;
 	}
 	if (scope_filters_pass(state->scope, run->task, run->cpu))
@@ -99,6 +113,9 @@ static void on_switch(void *opaque, const void *notice)
 	VEC_REACH(&state->cpus, change->event->cpu)->switches++;
 	if (!task_is_thread(change->prev) || !scope_selects_task(state->scope, change->prev))
 		return;
+
+	if (UNLIKELY(state->last_run_is_unknown))
+		note_unseen_run(state, change->prev, change->event->cpu);
 
 	struct thread_usage *usage = usage_of(state, change->prev);
 	usage->switches++;
@@ -146,7 +163,7 @@ static void report_threads(struct cpu_state *state)
 
 		struct cell *cells = TABLE_ADD(
 			table, cpu_thread_row, TASK_CELLS(scope, task),
-			.cpu_ns = cell_unsigned(usage->cpu_ns),
+			.cpu_ns = cell_at_least(usage->cpu_ns, usage->ran_unseen),
 			.window_ns = cell_unsigned(scope->end_ns - scope->begin_ns),
 			.switches = cell_unsigned(usage->switches),
 			.involuntary_switches = cell_unsigned(usage->involuntary_switches),
@@ -170,11 +187,17 @@ static uint64_t known_ns(const struct scope *scope, const struct cpu_usage *usag
 	       (scope->model->info->recording.has_subject_only ? 0 : usage->unknown_ns);
 }
 
+static bool may_be_busier(const struct scope *scope, const struct cpu_usage *usage)
+{
+	return usage->ran_unseen || (usage->unknown_ns && !filters_select_tasks(scope->filters) &&
+				     !scope->model->info->recording.has_subject_only);
+}
+
 /* clang-format off */
 #define USAGE_CELLS(scope, usage, all_ns) \
-	.busy_ns = cell_unsigned((usage)->busy_ns), \
+	.busy_ns = cell_at_least((usage)->busy_ns, may_be_busier(scope, usage)), \
 	.idle_ns = cell_if(!(scope)->model->info->recording.has_subject_only, \
-			   cell_unsigned((usage)->idle_ns)), \
+			   cell_at_least((usage)->idle_ns, (usage)->unknown_ns)), \
 	.unknown_ns = cell_unsigned((usage)->unknown_ns), \
 	.offline_ns = cell_unsigned((usage)->offline_ns), \
 	.known_ns = cell_unsigned(known_ns(scope, usage, all_ns)), \
@@ -216,15 +239,21 @@ static void report_cpus(struct cpu_state *state)
 		all.unknown_ns += usage->unknown_ns;
 		all.offline_ns += usage->offline_ns;
 		ever_online += !window_ns || usage->offline_ns < window_ns;
+		all.ran_unseen |= usage->ran_unseen;
 		all.switches += usage->switches;
 	}
 
 	/* Shares are shown to a tenth of a percent. */
 	uint64_t all_ns = window_ns * table->row_count;
 	bool bases_differ = known_ns(scope, &all, all_ns) < all_ns - all.offline_ns - all_ns / 1000;
+	CLEANUP(freep)
+	char *base = memory_format("%u CPU%s%s", ever_online, ever_online == 1 ? "" : "s",
+				   !bases_differ      ? ""
+				   : ever_online == 1 ? "'s known time"
+						      : "' known time");
 	TABLE_ADD(scope_table(scope, &cpu_totals_table), cpu_totals_row,
 		  .cpus = cell_unsigned(ever_online), USAGE_CELLS(scope, &all, all_ns),
-		  .base = cell_text(bases_differ ? "known" : NULL));
+		  .base = cell_text(base));
 	if (bases_differ)
 		name_bases_of_shares(scope);
 	if (all.unknown_ns > (all.busy_ns + all.idle_ns) / 100 && !scope->model->gaps.count &&
@@ -275,10 +304,9 @@ const struct analysis cpu_analysis = {
 	.reads = KINDS(EV_MIGRATE),
 	.tables = TABLES({ &cpu_threads_table, VIEW_MAIN, true }, { &cpus_table, VIEW_MAIN, true },
 			 { &cpu_totals_table, VIEW_MAIN, true }),
-	.panels = PANELS(
-		{ "CPU time", &cpu_totals_table,
-		  PHRASE("{} busy[, {} of {} CPUs][' {} time]", busy_ns, busy_share, cpus, base),
-		  &cpu_threads_table, PHRASE("{}[ {}]", comm, tid), COLUMN(cpu_ns) }),
+	.panels = PANELS({ "CPU time", &cpu_totals_table,
+			   PHRASE("{} busy[, {} of {}]", busy_ns, busy_share, base),
+			   &cpu_threads_table, PHRASE("{}[ {}]", comm, tid), COLUMN(cpu_ns) }),
 	.state_size = sizeof(struct cpu_state),
 	.on[NOTICE_RUN] = on_run,
 	.on[NOTICE_SWITCH] = on_switch,

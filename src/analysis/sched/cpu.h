@@ -6,7 +6,8 @@ extern const struct topic cpu_topic;
 
 /* clang-format off */
 ROW_TYPE(cpu_thread_row, TASK_COLUMNS,
-	(cpu_ns, "CPU TIME", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true),
+	(cpu_ns, "CPU TIME", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true,
+	 .is_lower_bound = true),
 	(window_ns, NULL, UNIT_NS, RULE_MAX, LEVEL_HIDDEN, .is_run_length = true),
 	(cpu_share, "%CPU", UNIT_RATIO, RULE_QUOTIENT, LEVEL_TEXT, COLUMN(cpu_ns),
 	 COLUMN(window_ns)),
@@ -16,8 +17,8 @@ ROW_TYPE(cpu_thread_row, TASK_COLUMNS,
 	(priorities, "PRIO", UNIT_TEXT, RULE_SET, LEVEL_TEXT));
 
 #define CPU_USAGE_COLUMNS \
-	(busy_ns, "BUSY", UNIT_NS, RULE_SUM, LEVEL_TEXT), \
-	(idle_ns, "IDLE", UNIT_NS, RULE_SUM, LEVEL_TEXT), \
+	(busy_ns, "BUSY", UNIT_NS, RULE_SUM, LEVEL_TEXT, .is_lower_bound = true), \
+	(idle_ns, "IDLE", UNIT_NS, RULE_SUM, LEVEL_TEXT, .is_lower_bound = true), \
 	(unknown_ns, "UNKNOWN", UNIT_NS, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true), \
 	(offline_ns, "OFF LINE", UNIT_NS, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true), \
 	(known_ns, NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN), \

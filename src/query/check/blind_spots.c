@@ -88,8 +88,11 @@ static char *lacks_call_names(const struct question *asked)
 {
 	const struct row_filter *filter = filter_about(asked->rule, NAMES_SYSCALL);
 
-	if (!filter || text_after(filter->glob, "syscall_") ||
-	    !result_has_warning(asked->result, "unknown_architecture"))
+	bool needs_names = text_after(asked->rule->table->name, "io_") ||
+			   text_after(asked->rule->table->name, "lock") ||
+			   (filter && !text_after(filter->glob, "syscall_"));
+
+	if (!needs_names || !result_has_warning(asked->result, "unknown_architecture"))
 		return NULL;
 	return memory_copy_text("system calls have no names; give --arch");
 }

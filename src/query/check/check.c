@@ -48,12 +48,14 @@ struct side {
 	const struct result *result;
 	const struct table *table;
 	uint64_t duration_ns;
-	int at; /* of the rule's column */
+	int at;	     /* of the rule's column */
+	int most_at; /* of the same with unconfirmed memory, if it leaves that out */
 };
 
 struct reading {
 	const struct cell *row; /* NULL for a sum or a count */
 	struct cell value, limit, baseline;
+	struct cell most, baseline_most; /* with unconfirmed memory */
 	bool holds;
 	double excess; /* how far it is past the limit; negative short of it */
 	const char *reason;
@@ -78,11 +80,15 @@ static bool find_side(const struct rule *rule, const struct result *result, stru
 		if (rule->needs_original && (*original)->spec == rule->table)
 			ret->table = *original;
 	ret->at = table_find_column(ret->table, rule->column);
+
+	const char *held = text_after(rule->column ?: "", "held_");
+	CLEANUP(freep) char *live = held ? memory_format("live_%s", held) : NULL;
+	ret->most_at = held ? table_find_column(ret->table, live) : ret->at;
 	VEC_FOR_EACH(filter, &rule->filters)
 		if (table_find_column(ret->table, filter->column) < 0)
 			return false;
-	return !rule->column ||
-	       (ret->at >= 0 && !(rule->adds_up && column_is_blank(ret->table, ret->at)));
+	return !rule->column || (MIN(ret->at, ret->most_at) >= 0 &&
+				 !(rule->adds_up && column_is_blank(ret->table, ret->at)));
 }
 
 static bool filter_selects(const struct row_filter *filter, const struct table *table,
@@ -108,10 +114,10 @@ static bool selects(const struct rule *rule, const struct table *table, const st
 	return true;
 }
 
-static struct cell value_in(const struct rule *rule, const struct side *side,
+static struct cell value_in(const struct rule *rule, const struct side *side, int at,
 			    const struct cell *row)
 {
-	struct cell cell = row ? row[side->at] : cell_if(rule->adds_up, cell_unsigned(0));
+	struct cell cell = row ? row[at] : cell_if(rule->adds_up, cell_unsigned(0));
 
 	return rule->is_rate ? cell_per_second(cell, side->duration_ns) : cell;
 }
@@ -191,6 +197,19 @@ static void fail(struct checker *checker, const char *reason)
 	       (struct reading){ .reason = table_own(checker->verdicts, cell_text(reason)).text });
 }
 
+/* The verdict must stand whether or not unconfirmed memory is held. */
+static void judge_both_ways(const struct rule *rule, struct reading *reading)
+{
+	struct reading most = { .value = reading->most, .baseline = reading->baseline_most };
+
+	judge(rule, reading);
+	judge(rule, &most);
+	if (reading->holds == most.holds)
+		return;
+	reading->holds = false;
+	reading->reason = "cannot tell: it depends on unconfirmed memory";
+}
+
 static void weigh(struct checker *checker, struct reading reading)
 {
 	if (reading.value.type == CELL_UNKNOWN)
@@ -198,7 +217,7 @@ static void weigh(struct checker *checker, struct reading reading)
 	else if (checker->rule->uses_baseline && reading.baseline.type == CELL_UNKNOWN)
 		reading.reason = reading.reason ?: "the baseline's value is unknown";
 	else
-		judge(checker->rule, &reading);
+		judge_both_ways(checker->rule, &reading);
 	checker->failed_rows += !reading.holds;
 	record(checker, reading);
 }
@@ -210,20 +229,24 @@ static bool has_no_samples(const struct side *side, const struct cell *row)
 
 	if (row[side->at].type != CELL_UNKNOWN || !column_is_derived(column))
 		return false;
-	return row[table_find_column(side->table, column->by ?: column->from)].type != CELL_UNKNOWN;
+	return row[table_find_column(side->table, column->from)].type != CELL_UNKNOWN &&
+	       row[table_find_column(side->table, column->by ?: column->from)].type != CELL_UNKNOWN;
 }
 
 static void check_pair(struct checker *checker, const struct row_pair *pair)
 {
 	const struct rule *rule = checker->rule;
+	const struct side *now = &checker->now, *before = &checker->before;
 	struct reading reading = { pair->after ?: pair->before,
-				   value_in(rule, &checker->now, pair->after) };
+				   value_in(rule, now, now->at, pair->after),
+				   .most = value_in(rule, now, now->most_at, pair->after) };
 	bool is_ceiling = rule->relation == RELATION_BELOW || rule->relation == RELATION_AT_MOST;
 
 	if (pair->after ? has_no_samples(&checker->now, pair->after) : is_ceiling)
 		return;
 	if (rule->uses_baseline) {
-		reading.baseline = value_in(rule, &checker->before, pair->before);
+		reading.baseline = value_in(rule, before, before->at, pair->before);
+		reading.baseline_most = value_in(rule, before, before->most_at, pair->before);
 		reading.reason = !pair->before ? "the baseline has no such row"
 				 : pair->after ? NULL
 					       : "only the baseline has this row";
@@ -298,7 +321,8 @@ static void check_each_row(struct checker *checker)
 		fail_for_no_match(checker);
 }
 
-static struct cell aggregate(const struct rule *rule, const struct side *side, size_t *ret_rows)
+static struct cell aggregate(const struct rule *rule, const struct side *side, int at,
+			     size_t *ret_rows)
 {
 	bool is_known = true;
 	double sum = 0;
@@ -310,9 +334,11 @@ static struct cell aggregate(const struct rule *rule, const struct side *side, s
 		if (!selects(rule, side->table, row))
 			continue;
 		++*ret_rows;
-		is_known &= !rule->column || row[side->at].type != CELL_UNKNOWN;
-		sum += rule->column ? cell_to_double(row[side->at]) : 1;
+		is_known &= !rule->column || row[at].type != CELL_UNKNOWN;
+		sum += rule->column ? cell_to_double(row[at]) : 1;
 	}
+
+	is_known = is_known || (sum && side->table->columns.items[at].is_lower_bound);
 
 	struct cell cell = cell_if(is_known, as_cell(sum));
 	return rule->is_rate ? cell_per_second(cell, side->duration_ns) : cell;
@@ -321,11 +347,15 @@ static struct cell aggregate(const struct rule *rule, const struct side *side, s
 static void check_aggregate(struct checker *checker)
 {
 	const struct rule *rule = checker->rule;
-	struct reading reading = { .value = aggregate(rule, &checker->now, &checker->rows) };
+	const struct side *now = &checker->now, *before = &checker->before;
+	struct reading reading = { .value = aggregate(rule, now, now->at, &checker->rows) };
 	size_t rows_before = 0;
 
-	if (rule->uses_baseline)
-		reading.baseline = aggregate(rule, &checker->before, &rows_before);
+	reading.most = aggregate(rule, now, now->most_at, &checker->rows);
+	if (rule->uses_baseline) {
+		reading.baseline = aggregate(rule, before, before->at, &rows_before);
+		reading.baseline_most = aggregate(rule, before, before->most_at, &rows_before);
+	}
 	if (!checker->rows && rule->aggregate != COUNT_OF_ROWS)
 		fail_for_no_match(checker);
 	else if ((checker->rows || !fail_if_blind(checker, &checker->now)) &&
