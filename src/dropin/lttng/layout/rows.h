@@ -25,9 +25,9 @@ const char *lttng_syscall_name(const struct lttng_output *output, const char *na
 
 /* The first row of a task, in a table that is sorted by task. NULL if there is none. */
 void *first_row_of_task(const struct table *table, uint64_t task);
-#define FOR_EACH_ROW_OF_TASK(type, row, table, of)                                              \
-	for (struct type *row = first_row_of_task(table, of); row && row->task.integer == (of); \
-	     row = table_next_row(table, row))
+#define FOR_EACH_ROW_OF_TASK(type, row, table, of)               \
+	for (struct type * (row) = first_row_of_task(table, of); \
+	     (row) && (row)->task.integer == (of); (row) = table_next_row(table, row))
 
 /* Of durations in ns. Without any they are 0, and stdev is NaN below two. */
 struct statistics {
