@@ -21,7 +21,7 @@ sum of what is known, beside *unsized_calls* and *unknown_bytes*.
 
 The windows of one trace add up to the whole, lost events included, with these exceptions. Live
 memory and *events* are those of each run. A window's result knows nothing of what follows its end:
-a task that the trace shows only later has no unknown time in it, and a run or wait that is open at
+a task that sleeps through it, and that the trace does not list, has no *life_ns* in it, and a run or wait that is open at
 its end counts even if its closing switch turns out to be missing.
 
 Runs with the same host name are one host. A result without a name takes its path for one.

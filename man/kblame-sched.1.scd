@@ -63,7 +63,8 @@ It needs *sched_switch* events, and *sched_waking* or *sched_wakeup* for waits a
 	Each task's *running_ns*, *runnable_ns*, *sleeping_ns*, *uninterruptible_ns* and *unknown_ns*,
 	which add up to *life_ns*, its life in the window. Stopped and idle kernel threads count as
 	sleeping. Unknown is the time before the trace first shows a task's state, and that from a loss
-	until it next does. These times are clipped to the window and ignore *--min* and *--max*. For
+	until it next does. A task that first appears after a loss may have been born in it, so its life
+	counts from then. These times are clipped to the window and ignore *--min* and *--max*. For
 	*--cpu*, a sleeping task is where it last ran.
 
 *sched_latency*, *sched_histogram*

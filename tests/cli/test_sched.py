@@ -240,3 +240,15 @@ def test_rows_by_priority_and_cpu(tracer, tmp_path):
     ):
         found = rows_by(key, table, "sched", trace)
         assert {value: row["wakeup_wait_ns"] for value, row in found.items()} == expected
+
+
+@pytest.mark.parametrize(("is_listed", "life_ns"), [(False, 1000), (True, 8000)])
+def test_a_task_that_appears_after_a_loss_may_have_been_born_in_it(is_listed, life_ns, tmp_path):
+    s = Scenario()
+    late = s.task(200, "late")
+    s.at(1000).switch(s.task(100, "early")).at(2000).lost(5).at(3000).switch(IDLE, "S")
+    if is_listed:
+        s.dump(late)
+    trace = s.at(8000).switch(late).at(9000).switch(IDLE, "S").save("lttng", tmp_path)
+    lives = {row["comm"]: row["life_ns"] for row in rows("sched_states", "sched", trace)}
+    assert lives == {"early": 8000, "late": life_ns}

@@ -19,6 +19,7 @@ struct thread {
 	/* With both, whole runs can be missing. A tracer that hides itself only leaves unseen. */
 	bool came_unseen, left_unseen;
 	bool was_seen_leaving;
+	bool is_listed; /* as existing when the trace began */
 };
 
 typedef VEC(struct state_notice) state_list;
@@ -146,9 +147,32 @@ ALWAYS_INLINE void send_run(const struct outlet *outlet, struct thread *thread,
 	send(outlet, run->task, STATE_RUNNING, &thread->since_ns, run->end_ns);
 }
 
+/* Its fork may be among the lost events, so its life counts only from when it is first seen. */
+static bool may_be_unborn(const struct model *model, const struct thread *thread)
+{
+	return UNLIKELY(!thread->since_ns) && model->gaps.count && !thread->is_listed;
+}
+
+static struct thread *thread_seen_at(struct states *states, task_id task, uint64_t time_ns)
+{
+	struct thread *thread = VEC_REACH(&states->threads, task);
+
+	if (may_be_unborn(states->model, thread))
+		thread->since_ns = time_ns;
+	return thread;
+}
+
 static struct thread *thread_of(struct states *states, task_id task)
 {
-	return VEC_REACH(&states->threads, task);
+	return thread_seen_at(states, task, states->model->now_ns);
+}
+
+static void on_known_task(void *state, const void *notice)
+{
+	const struct life_notice *known = notice;
+
+	VEC_REACH(&((struct states *)state)->threads, known->task)->is_listed |=
+		!known->event->known_task.name_is_hint;
 }
 
 static void on_run(void *state, const void *notice)
@@ -157,7 +181,8 @@ static void on_run(void *state, const void *notice)
 	const struct run_notice *run = notice;
 
 	if (task_is_thread(run->task))
-		send_run(&(struct outlet){ states->model }, thread_of(states, run->task), run);
+		send_run(&(struct outlet){ states->model },
+			 thread_seen_at(states, run->task, run->begin_ns), run);
 }
 
 static bool runs_elsewhere(const struct model *model, task_id task, uint32_t cpu)
@@ -387,6 +412,8 @@ void states_show_open_of(const struct states *states, task_id task, uint64_t end
 		thread = states->threads.items[task];
 
 	struct run_notice run = cpus_open_run(model, model_task(model, task)->cpu, end_ns);
+	if (may_be_unborn(model, &thread))
+		thread.since_ns = run.task == task ? run.begin_ns : end_ns;
 	if (run.task == task) {
 		send_run(&outlet, &thread, &run);
 		return;
@@ -515,6 +542,7 @@ const struct model_part states_part = {
 	.on[NOTICE_RUN] = on_run,
 	.on[NOTICE_SWITCH] = on_switch,
 	.on[NOTICE_WAKE] = on_wake,
+	.on[NOTICE_KNOWN_TASK] = on_known_task,
 	.on[NOTICE_FORK] = on_fork,
 	.on[NOTICE_DEATH] = on_death,
 	.deinit = deinit,
