@@ -93,12 +93,21 @@ Depth is the number of requests in the disk when one is issued, itself included.
 (loop, multipath) is timed alike. A *partition* or a *volume* (device-mapper, md, ZFS, zram) counts
 bios as its requests, and their whole time as service.
 
-All other tables, timelines and exports count the lowest layer only. That leaves out virtual disks,
-ZFS volumes, what was remapped, and a volume's bio during which another device began and ended the
-same kind of operation, unless the trace names the volume as zram, ram or pmem. A device that a
-program serves, such as nbd or ublk, is a disk: a trace does not show where its data goes. With the
-events of bios alone, volumes are the lowest layer, and the totals are unknown if anything else was
-sent to a disk.
+All other tables, timelines and exports count the lowest layer only. They leave I/O out where the
+trace shows it again below:
+
+- It was remapped.
+- It went to a volume or multipath device, and meanwhile another device began and ended the same
+  kind of operation for the same task or for a helper. That never holds for zram, ram or pmem, nor
+  for a bio of an unnamed device that its submitter completes.
+- It went to a loop device or ZFS volume, and helpers read as many sectors from other devices before
+  it ended, or wrote as many after it began. Each sector below stands for one above.
+
+Helpers are the kernel's workers and the threads of those drivers, told by their names. No event
+says for whom one works, so its unrelated I/O can be taken for the same data. *disks* has every
+layer in full. A device that a program serves, such as nbd or ublk, is a disk: a trace does not show
+where its data goes. With the events of bios alone, volumes are the lowest layer, and the totals are
+unknown if anything else was sent to a disk.
 
 Bytes belong to the task that submitted the bio. A request that holds the bios of several tasks
 counts as a request for the first, and a flush for the first task that asked for it. Without
@@ -107,10 +116,14 @@ issue. *--cpu* goes by the submitter's CPU. Where a device passes I/O on from it
 remap event, as loop devices, md RAID 1 and dm-crypt can, that thread is the submitter below it.
 *disks* with a task filter shows what the task sent to the device above.
 
-Events carry no id, so those of the same sectors are paired in order. An earlier one is passed over
-if its end seems to have been missed: it had been under way for over half as long as the next one
-took, and is the same task's or is twice as slow as the device ever was. What is passed over twice,
-or has not ended after 120 s, is dropped and counted. No time spans lost events.
+Events carry no id, so those of the same sectors are paired in order. Where two are under way at
+once, the trace is read ahead: true overlap drains, and a missed end leaves one over for good. That
+one is dropped, and counted as *block_io_without_end*, once its sectors have been quiet for 16 times
+as long as the later transfers took (4 times for writes, which seldom overlap). Until then any of
+them may be the one without an end: their bytes count, their times are unknown, and they are counted
+as *block_io_ambiguous*. One that does end is overtaken only after a stall of over 1 s and 256
+times as long as the next one took. What has not ended after 120 s is dropped too. A lone pair of
+flushes close together is paired in order without reading ahead. No time spans lost events.
 
 # NETWORK INTERFACES
 

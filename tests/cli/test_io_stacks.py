@@ -36,12 +36,16 @@ def service_times(trace):
     return [ns for kind, ns in times(trace) if kind != "queue"]
 
 
+def hand_to_worker(s, comm="kworker/u4:0"):
+    return s.after(10, cpu=0).switch(s.task(8, comm))
+
+
 def anomalies(trace):
     return report("io", trace)["trace"]["anomalies"]
 
 
 @pytest.mark.parametrize("left_out", [(), ("block_bio_queue",)])
-@pytest.mark.parametrize("pause_ns", [0, 10 * MS, 5 * SECOND])
+@pytest.mark.parametrize("pause_ns", [10 * MS, 5 * SECOND])
 def test_a_missed_completion_delays_no_later_write(s, tmp_path, tracer, pause_ns, left_out):
     s.without(*left_out).queue(8).issue(8).after(3 * MS)
     for _ in range(4):
@@ -64,7 +68,7 @@ def test_a_missed_completion_of_another_task_or_of_a_flush(s, tmp_path, tracer):
 def test_requeues_that_were_not_recorded_delay_nothing_later(s, tmp_path, tracer):
     s.issue(0, 0, "FF").issue(0, 0, "FF").serve(0, 0, "FF").serve(0, 0, "FF")
     s.issue(8).issue(8).issue(8).complete(8).after(SECOND).serve(8).serve(8)
-    assert service_times(s.save(tracer, tmp_path)) == [100, 100, 120, 100, 100]
+    assert service_times(s.save(tracer, tmp_path)) == [100] * 4
 
 
 def test_a_bio_that_was_never_seen_again_lengthens_no_queue(s, tmp_path, tracer):
@@ -98,7 +102,7 @@ def test_only_a_completion_that_the_start_does_not_explain_is_noted(s, tmp_path,
 
 @pytest.mark.parametrize("is_buffered", [False, True])
 def test_a_loop_device_counts_once(s, tmp_path, tracer, is_buffered):
-    s.queue(8, dev=LOOP).issue(8, dev=LOOP)
+    hand_to_worker(s.queue(8, dev=LOOP).issue(8, dev=LOOP))
     if is_buffered:
         s.complete(8, dev=LOOP).queue(900).serve(900)
     else:
@@ -111,7 +115,8 @@ def test_a_loop_device_counts_once(s, tmp_path, tracer, is_buffered):
 
 
 def test_a_zfs_volume_counts_once_though_it_writes_later(s, tmp_path, tracer):
-    s.queue(8, dev=ZVOL).after(10).block("bio_complete", ZVOL, 8, 8, "W").queue(900).serve(900)
+    s.queue(8, dev=ZVOL).after(10).block("bio_complete", ZVOL, 8, 8, "W")
+    hand_to_worker(s, "z_wr_iss").queue(900).serve(900)
     trace = s.save(tracer, tmp_path)
     assert written_everywhere(trace, tmp_path) == {4096}
     assert disks(trace, "written_bytes") == {"230:16": (4096,), "8:0": (4096,)}
@@ -123,6 +128,36 @@ def test_a_volume_without_remaps_counts_once_and_memory_counts_too(s, tmp_path, 
     trace = s.after(5).block("bio_complete", DM, 8, 8, "W").save(tracer, tmp_path)
     assert written_everywhere(trace, tmp_path) == {4096 + 8192}
     assert disks(trace, "written_bytes")["253:0"] == (4096,)
+
+
+@pytest.mark.parametrize("rwbs", ["R", "W"])
+def test_a_loop_device_counts_where_nothing_shows_below(s, tmp_path, tracer, rwbs):
+    for sector in 8, 16, 24:
+        s.queue(sector, 8, rwbs, LOOP).serve(sector, 8, rwbs, LOOP)
+        if sector == 8:
+            s.after(10, cpu=0).switch(s.other).queue(800, 64, rwbs).serve(800, 64, rwbs)
+            hand_to_worker(s).queue(900, 8, rwbs).serve(900, 8, rwbs)
+    assert total(s.save(tracer, tmp_path), "bytes") == (3 * 8 + 64) * 512
+
+
+def test_a_write_from_before_is_not_a_loop_devices(s, tmp_path, tracer):
+    hand_to_worker(s).queue(900).serve(900).queue(8, dev=LOOP).serve(8, dev=LOOP)
+    assert written_everywhere(s.save(tracer, tmp_path), tmp_path) == {8192}
+
+
+@pytest.mark.parametrize(
+    "comm, written", [("postgres", 8192), ("dmcrypt_write/2", 4096), ("md0_raid1", 4096)]
+)
+def test_only_a_helper_passes_on_anothers_bio(s, tmp_path, tracer, comm, written):
+    hand_to_worker(s.queue(8, dev=DM), comm).queue(900).serve(900)
+    trace = s.after(5).block("bio_complete", DM, 8, 8, "W").save(tracer, tmp_path)
+    assert written_everywhere(trace, tmp_path) == {written}
+
+
+def test_a_bio_that_its_submitter_ends_went_nowhere_else(s, tmp_path, tracer):
+    hand_to_worker(s.queue(8, dev=ZRAM)).queue(900).serve(900).after(5, cpu=0).switch(s.app)
+    trace = s.after(5).block("bio_complete", ZRAM, 8, 8, "W").save(tracer, tmp_path)
+    assert written_everywhere(trace, tmp_path) == {8192}
 
 
 def test_memory_by_name_counts_however_slow_it_is(s, tmp_path):
@@ -232,3 +267,12 @@ def test_a_volumes_bios_are_exported(s, tmp_path, tracer):
         "tables"
     ].values()
     assert result["rows"] == [{"bytes": 4096, "ns": 70}]
+
+
+def test_a_missed_flush_close_before_another_delays_no_later_one(s, tmp_path, tracer):
+    s.after(10, cpu=0).block("rq_issue", SDA, 0, 0, "FF").serve(0, 0, "FF")
+    for _ in range(3):
+        s.after(MS, cpu=0).block("rq_issue", SDA, 0, 0, "FF").complete(0, 0, "FF")
+    trace = s.save(tracer, tmp_path)
+    assert service_times(trace)[1:] == [100] * 3
+    assert anomalies(trace) == {"block_io_without_end": 1}

@@ -52,6 +52,7 @@ static struct error *start_pass(struct run *run, struct model **ret)
 	run->events = (struct event_run){ 0 };
 	run->pass_ended = false;
 	*ret = model_new(&run->source->info);
+	(*ret)->reader = run->source->reader;
 	cpus_start_with(*ret, &run->first);
 	TRY(pass_start(run->source->reader, &run->reading, run->request->jobs, &run->pass));
 	return run->survey && ret != &run->survey ? NULL : place_window(run);

@@ -100,6 +100,7 @@ struct model {
 	bool remembers_broken_runs;
 	struct map broken_runs;	       /* by CPU and start: those whose end was not recorded */
 	const struct model *foresight; /* an earlier pass over the same events, or NULL */
+	struct reader *reader;	       /* of these events, for a part that must read ahead */
 
 	VEC(struct part_instance) parts;
 	const struct model_part *starting; /* whose init is running */

@@ -48,13 +48,19 @@ static void on_known_disk(void *state, const void *notice)
 		devices_set_name(&block->devices, known->device, name);
 }
 
+static void on_give_up(void *state, struct transfer *transfer)
+{
+	block_note_unended(state, transfer);
+	block_leave_device(state, transfer);
+}
+
 static void init(void *state)
 {
 	struct block *block = state;
 	struct model *model = block->model;
 
 	block->transfers.model = block->devices.model = model;
-	block->transfers.on_give_up = block_leave_device;
+	block->transfers.on_give_up = on_give_up;
 	block->transfers.state = block;
 	block->interrupts = model_use(model, &interrupts_part);
 	block->records_bios = model->info->coverage.declared.has[EV_BIO_QUEUE];
@@ -68,6 +74,8 @@ static void deinit(void *state)
 	KEYED_FREE(&block->devices.all);
 	VEC_FREE(&block->last_remaps);
 	VEC_FREE(&block->shares);
+	VEC_FREE(&block->submitters);
+	map_deinit(&block->future.unended);
 }
 
 const struct model_part block_part = {

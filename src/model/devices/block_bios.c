@@ -24,6 +24,7 @@ struct transfer block_new_transfer(struct block *block, const struct event *even
 				  .submitter = submitter_of(block, event),
 				  .cpu = event->cpu,
 				  .appends = event->block.appends,
+				  .helped_before = block->helped_sectors[place.operation],
 				  .begin_ns = block->model->now_ns };
 }
 
@@ -180,23 +181,22 @@ static void tell_of_bio(struct block *block, const struct event *event, const st
 {
 	struct block_share share = { bio->submitter, bio->cpu, bio->sectors };
 
-	block_tell_end(
-		block, bio,
-		&(struct block_notice){
-			.event = event,
-			.device = bio->place.device,
-			.operation = bio->place.operation,
-			.sector = bio->place.sector,
-			.sectors = bio->sectors,
-			.error = bio->error,
-			.is_lowest = !bio->is_passed_on &&
-				     !devices_hides_below(&block->devices, bio->place.device),
-			.is_remainder = bio->is_remainder,
-			.shares = &share,
-			.share_count = 1,
-			.is_timed = bio->serial && !model_gap_since(block->model, bio->begin_ns),
-			.issued_ns = bio->begin_ns,
-		});
+	block_tell_end(block, bio,
+		       &(struct block_notice){
+			       .event = event,
+			       .device = bio->place.device,
+			       .operation = bio->place.operation,
+			       .sector = bio->place.sector,
+			       .sectors = bio->sectors,
+			       .error = bio->error,
+			       .is_lowest = !bio->is_passed_on,
+			       .is_remainder = bio->is_remainder,
+			       .shares = &share,
+			       .share_count = 1,
+			       .is_timed = bio->serial && !bio->is_guessed &&
+					   !model_gap_since(block->model, bio->begin_ns),
+			       .issued_ns = bio->begin_ns,
+		       });
 }
 
 void block_end_upwards(struct block *block, const struct event *event, struct transfer bio)

@@ -110,12 +110,12 @@ static void enter_device(struct block *block, struct transfer *request)
 	request->depth = ++device->depth;
 	request->depth_epoch = device->depth_epoch;
 	request->begin_ns = block->model->now_ns;
-	request->is_requeued = false;
+	request->stands_for_ns = 0;
+	request->is_requeued = request->is_guessed = false;
 }
 
-void block_leave_device(void *state, struct transfer *request)
+void block_leave_device(struct block *block, struct transfer *request)
 {
-	struct block *block = state;
 	struct device *device = devices_at(&block->devices, request->place.device);
 
 	if (request->depth && !request->is_requeued && request->depth_epoch == device->depth_epoch)
@@ -139,6 +139,9 @@ static transfer_id find_repeated_flush(struct block *block, const struct event *
 /* With no new bio behind it, an issue repeats the last, even if the requeue was not recorded. */
 static transfer_id find_repeated(struct block *block, const struct event *event)
 {
+	/* A scout only counts, and so is left with the issue that was repeated. */
+	if (block->is_scout)
+		return 0;
 	if (event->block.operation == BLOCK_FLUSH)
 		return find_repeated_flush(block, event);
 	if (!block->records_bios || !event->block.sectors ||
@@ -204,13 +207,16 @@ static struct block_notice describe_request(struct block *block, const struct ev
 		.sector = request->place.sector - request->done_sectors,
 		.sectors = request->sectors,
 		.error = request->error,
-		.is_lowest = !request->is_passed_on &&
-			     !devices_hides_below(&block->devices, request->place.device),
+		.is_lowest =
+			!request->is_passed_on &&
+			(event || !devices_hides_below(&block->devices, request->place.device)),
 		.is_timed = is_timed,
 		.queued_ns = request->begin_ns,
 		.issued_ns = request->begin_ns,
 		.depth = is_timed ? request->depth : 0,
 	};
+
+	bool knows_bios = request->bios;
 
 	/* The first share starts as the whole, and keeps what no other bio accounts for. */
 	block->shares.count = 0;
@@ -220,6 +226,7 @@ static struct block_notice describe_request(struct block *block, const struct ev
 		const struct transfer *bio = at(block, id);
 
 		told.queued_ns = MIN(told.queued_ns, bio->begin_ns);
+		knows_bios &= !bio->is_guessed;
 		if (bio->submitter == request->submitter && bio->cpu == request->cpu)
 			continue;
 		block->shares.items[0].sectors -= bio->sectors;
@@ -227,7 +234,7 @@ static struct block_notice describe_request(struct block *block, const struct ev
 			 (struct block_share){ bio->submitter, bio->cpu, bio->sectors });
 	}
 	told.has_queue_time =
-		is_timed && request->bios && !model_gap_since(block->model, told.queued_ns);
+		is_timed && knows_bios && !model_gap_since(block->model, told.queued_ns);
 	told.shares = block->shares.items;
 	told.share_count = block->shares.count;
 	return told;
@@ -335,5 +342,5 @@ void block_on_complete(void *state, const void *notice)
 	    devices_at(&block->devices, done->device)->data_issued_ns > request->begin_ns)
 		is_timed = false;
 	block_leave_device(block, request);
-	end_request(block, event, id, is_timed);
+	end_request(block, event, id, is_timed && !request->is_guessed);
 }

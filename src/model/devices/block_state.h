@@ -11,6 +11,20 @@ struct ended {
 	bool exists;
 };
 
+struct submitter {
+	const char *comm; /* that `is_helper` was told from */
+	bool is_helper;	  /* a thread of the kernel that passes on the I/O of others */
+	/* Of its transfers that have ended with nothing below, the one that began last. */
+	struct ended last[BLOCK_OPERATION_COUNT];
+};
+
+/* What only the rest of the trace tells. A scout reads it once, and only if a question arises. */
+struct block_future {
+	bool is_known;
+	struct map unended;	/* the transfers under which their place never drains again */
+	uint64_t helped_writes; /* `helped_sectors` at the end */
+};
+
 struct block {
 	struct model *model;
 	const struct interrupts *interrupts;
@@ -18,9 +32,12 @@ struct block {
 	struct devices devices;
 	VEC(struct transfer_ref) last_remaps; /* by task */
 	VEC(struct block_share) shares;
-	bool records_bios;
-	/* Of those that have ended at the lowest layer, the one that began last. */
-	struct ended lowest[BLOCK_OPERATION_COUNT];
+	VEC(struct submitter) submitters; /* by task; all helpers share TASK_UNKNOWN's `last` */
+	bool records_bios, is_scout;
+	struct block_future future;
+	/* What helpers moved at the lowest layer, and how much of it devices on files account for.
+	 */
+	uint64_t helped_sectors[BLOCK_OPERATION_COUNT], claimed_sectors[BLOCK_OPERATION_COUNT];
 };
 
 static inline struct transfer *at(const struct block *block, transfer_id id)
@@ -40,14 +57,15 @@ listener block_on_insert, block_on_request_remap, block_on_issue, block_on_reque
 	block_on_complete;
 
 /* A request no longer adds to its device's depth. */
-void block_leave_device(void *state, struct transfer *request);
+void block_leave_device(struct block *block, struct transfer *request);
 struct transfer block_new_transfer(struct block *block, const struct event *event,
 				   struct place place);
 /* The transfer that an event is about, or a stand-in made from the event. */
 struct transfer block_subject_of(struct block *block, const struct event *event, transfer_id id);
-/* `oldest`, or a later one like it at its place if the end of `oldest` seems to have been missed.
- */
+/* `oldest`, or the later one like it at its place that the event in hand is about. */
 transfer_id block_skip_stale(struct block *block, transfer_id oldest);
+/* No event has ended it, and none will. */
+void block_note_unended(struct block *block, const struct transfer *transfer);
 /* The append that was sent to a zone's start, for one that has come to rest at `place`. */
 transfer_id block_find_append(struct block *block, struct place place, uint32_t sectors);
 /* Sends the notice of a transfer's end, and learns from it. */

@@ -27,8 +27,7 @@ struct device {
 	uint32_t unfollowed_bios;
 	bool is_on_files, is_mapped, is_memory; /* by its name */
 	bool may_append, has_appended;
-	uint64_t first_end_ns;	     /* of a request */
-	uint64_t longest_service_ns; /* of the transfers that were alone at their place */
+	uint64_t first_end_ns; /* of a request */
 
 	uint32_t depth, depth_epoch; /* a loss starts a new epoch */
 	uint64_t epoch_since_ns;

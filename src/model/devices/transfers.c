@@ -72,7 +72,8 @@ void transfers_give_up(struct transfers *transfers, transfer_id id)
 static bool is_too_old(const struct transfers *transfers, transfer_id id)
 {
 	return transfers->model->now_ns >
-	       add_saturating(transfers_at(transfers, id)->begin_ns, LONGEST_WAIT_NS);
+	       add_saturating(transfer_latest_begin_ns(transfers_at(transfers, id)),
+			      LONGEST_WAIT_NS);
 }
 
 void transfers_sweep(struct transfers *transfers)

@@ -33,9 +33,14 @@ struct transfer {
 	bool appends; /* as in struct block_fields */
 	bool has_shared_place;
 	bool is_overtaken; /* a later one at its place was taken to end first */
+	bool is_guessed;   /* an event was taken for its own that may as well be another's */
 	int32_t error;
-	uint64_t begin_ns; /* a bio was submitted, or a request last issued */
-	transfer_id next;  /* at its place, in its request, or among the free */
+	uint64_t begin_ns;	/* a bio was submitted, or a request last issued */
+	uint64_t helped_before; /* `helped_sectors` of its operation when it was made */
+	/* Of one that overtook it, and that it may have been: the last start, and the longest time.
+	 */
+	uint64_t rival_begin_ns, rival_took_ns;
+	transfer_id next; /* at its place, in its request, or among the free */
 
 	/* Of a bio. */
 	struct transfer_ref parent; /* in the layer above */
@@ -48,9 +53,15 @@ struct transfer {
 	transfer_id bios;
 	uint32_t done_sectors; /* its place has moved on by these */
 	uint32_t depth, depth_epoch;
+	uint64_t stands_for_ns; /* the start of a flush that was taken to end before it, on trust */
 	uint16_t issue_cpu;
 	bool is_requeued, flushes;
 };
+
+static inline uint64_t transfer_latest_begin_ns(const struct transfer *transfer)
+{
+	return MAX(transfer->begin_ns, transfer->rival_begin_ns);
+}
 
 /* Zeroed but for the first three, it is empty. */
 struct transfers {
