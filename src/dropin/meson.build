@@ -28,6 +28,7 @@ sources += files(
   'lttng/periods.c',
   'lttng/record.c',
   'lttng/run.c',
+  'lttng/session.c',
   'lttng/track.c',
   'lttng/window.c',
 )

@@ -8,7 +8,6 @@ sources += files(
   'janitor.c',
   'lttng_client.c',
   'lttng_recorder.c',
-  'lttng_session.c',
   'memory_probes.c',
   'perf_output.c',
   'perf_recorder.c',

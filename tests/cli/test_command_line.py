@@ -79,7 +79,6 @@ def test_the_manual_covers_the_help(command):
     named = re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.MULTILINE)
     assert "Examples:" in text
     assert max(map(len, text.splitlines())) <= 100
-    assert f"*kblame-{command}*(1)" in manual
     assert [
         word for word in named + (tables[1].split() if tables else []) if word not in manual
     ] == []

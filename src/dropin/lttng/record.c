@@ -5,7 +5,7 @@
 
 #include "cli/driver/signals.h"
 #include "dropin/lttng/front_end.h"
-#include "record/lttng_session.h"
+#include "dropin/lttng/session.h"
 
 #define STATUS_CANNOT_SET_UP 2
 

@@ -1,4 +1,4 @@
-#include "record/lttng_session.h"
+#include "dropin/lttng/session.h"
 
 #include <errno.h>
 #include <spawn.h>
