@@ -7,7 +7,7 @@ import pytest
 from support.guest import KERNEL_PACKAGES
 from support.peers import perf
 from support.recording import run_in_guest
-from support.run import rows, rows_by, warning_codes
+from support.run import rows, rows_by, run, warning_codes
 
 # A snapshot writes nothing until the end, so the recorder adds no pages to the kernel's counts.
 # SLUB counts the free objects that a CPU keeps as active, until the cache is shrunk.
@@ -76,6 +76,12 @@ def test_our_recording_shows_what_was_given_back(out):
     (totals,) = rows("slab_totals", "slab", out / "own")
     assert totals["unconfirmed_bytes"] < KEPT_BY_ANY_TASK
     assert (out / "probes").read_text() == ""
+
+
+def test_a_gate_on_held_memory_tells_them_apart(out):
+    rule = f"slab_totals.held_bytes < {KEPT_BY_ANY_TASK}"
+    for comm, status in ("wl-mapper", 0), ("wl-timers", 0), ("wl-keep-timers", 3):
+        run("check", "--rule", rule, "--comm", comm, out / "own", status=status)
 
 
 def test_what_is_kept_is_what_slabinfo_counts(out, kernel):
