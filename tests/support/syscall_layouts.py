@@ -4,7 +4,7 @@ import functools
 import re
 from pathlib import Path
 
-TABLE = Path(__file__).parents[2] / "src/read/syscall/x86_64.inc"
+TABLE = Path(__file__).parents[2] / "src/read/syscall/calls.inc"
 LTTNG_NAMES = {"sendfile": "sendfile64", "stat": "newstat", "fstat": "newfstat"}
 # LTTng 2.13 records these as syscall_entry_unknown.
 UNKNOWN_TO_LTTNG = {"copy_file_range", "clone3", "close_range", "vfork", "openat2"}
@@ -73,8 +73,8 @@ USER_ADDRESS = 0x7FFC00001000
 
 @functools.cache
 def numbers():
-    pairs = re.findall(r"NUMBER\((\d+), (\w+)\)", TABLE.read_text())
-    return {name: int(number) for number, name in reversed(pairs)}
+    pairs = re.findall(r"CALL\((\w+), (\d+),", TABLE.read_text())
+    return {name: int(number) for name, number in pairs}
 
 
 def registers(call, arguments):
