@@ -62,9 +62,9 @@ struct class_rule {
 extern const struct class_rule class_rules[];
 extern const size_t class_rule_count;
 
-#define FOR_EACH_CLASS_RULE(rule)                                                                \
-	for (const struct class_rule *rule = class_rules; rule < class_rules + class_rule_count; \
-	     rule++)
+#define FOR_EACH_CLASS_RULE(rule)                           \
+	for (const struct class_rule *(rule) = class_rules; \
+	     (rule) < class_rules + class_rule_count; (rule)++)
 
 struct kind_set kinds_with_trait(enum event_trait trait);
 /* NULL if its rule has none. */

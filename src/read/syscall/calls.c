@@ -18,11 +18,12 @@ static const char *const call_names[CALL_COUNT] = {
 
 /* A call that an architecture lacks gets a place of its own past the numbers. */
 #define PLACE(arch, number, call) [arch][(number) < 0 ? MOST_NUMBERS + (call) : (number)] = (call)
-#define CALL(name, x86_64, x86_32, arm, arm64, riscv64, ppc64, s390x, x32) \
-	PLACE(ARCH_X86_64, x86_64, CALL_##name), PLACE(ARCH_I386, x86_32, CALL_##name), \
-	PLACE(ARCH_ARM, arm, CALL_##name), PLACE(ARCH_ARM64, arm64, CALL_##name), \
-	PLACE(ARCH_RISCV64, riscv64, CALL_##name), PLACE(ARCH_PPC64, ppc64, CALL_##name), \
-	PLACE(ARCH_S390X, s390x, CALL_##name), PLACE((x32) < 0 ? ARCH_UNKNOWN : ARCH_X86_64, x32, CALL_##name),
+#define CALL(name, x86_64, x86_32, arm, arm64, riscv64, ppc64, s390x, x32)                        \
+	PLACE(ARCH_X86_64, x86_64, CALL_##name), PLACE(ARCH_I386, x86_32, CALL_##name),           \
+		PLACE(ARCH_ARM, arm, CALL_##name), PLACE(ARCH_ARM64, arm64, CALL_##name),         \
+		PLACE(ARCH_RISCV64, riscv64, CALL_##name), PLACE(ARCH_PPC64, ppc64, CALL_##name), \
+		PLACE(ARCH_S390X, s390x, CALL_##name),                                            \
+		PLACE((x32) < 0 ? ARCH_UNKNOWN : ARCH_X86_64, x32, CALL_##name),
 static const uint16_t calls_by_number[ARCH_COUNT][MOST_NUMBERS + CALL_COUNT] = {
 #include "read/syscall/calls.inc"
 };
