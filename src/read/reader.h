@@ -12,6 +12,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "read/container/scratch.h"
 #include "read/trace_info.h"
 
 /* Where a field can lie, in the order in which a bare name is looked for. */
@@ -223,4 +224,7 @@ struct reader {
 	void (*free)(struct reader *reader);
 	/* NULL if the format does not tell. *ret starts zeroed. */
 	struct error *(*find_spans)(struct reader *reader, struct stream_spans *ret);
+
+	/* From the source, once open: whoever reads translates the paths in messages with it. */
+	const struct scratch *scratch;
 };

@@ -11,7 +11,6 @@
 #include "read/container/foreign.h"
 #include "read/container/recode.h"
 #include "read/container/search.h"
-#include "read/container/translated.h"
 #include "read/container/unpack.h"
 #include "read/ctf/trace.h"
 #include "read/dat/trace.h"
@@ -205,6 +204,7 @@ static struct error *complete_info(struct source *source)
 	struct trace_info *info = &source->info;
 
 	notes_apply(info, &source->reader);
+	source->reader->scratch = source->scratch;
 	if (!info->machine.arch && info->machine.kernel_release)
 		info->machine.arch = arch_from_release(info->machine.kernel_release);
 	if (!info->machine.page_size_bytes)
@@ -235,10 +235,8 @@ static struct error *open_source(const char *path, bool may_be_boot_archive, boo
 
 	CLEANUP(error_freep) struct error *error = open_input(source, path);
 	TRY(outputs_check());
-	TRY(translate_error(source->scratch, TAKE(error)));
-	translate_warnings(source->scratch, &source->info.warnings);
-	if (source->scratch->folder && source->reader)
-		source->reader = translated_reader_new(source->reader, source->scratch);
+	TRY(scratch_translate_error(source->scratch, TAKE(error)));
+	scratch_translate_warnings(source->scratch, &source->info.warnings);
 	if (source->reader)
 		TRY(complete_info(source));
 	*ret = TAKE(source);

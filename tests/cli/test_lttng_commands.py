@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import signal
 import subprocess
 
@@ -147,6 +148,13 @@ def test_42_the_intersection_keeps_earlier_state(tmp_path):
     assert [row[4:7:2] for row in cells("iolog", "log", trace)] == [[200, "/a"], [300, "/a"]]
     assert "00.000150000, 2026-01-31 12:00:00.000350000]" in text("iolog", trace)
     assert sizes_read("--no-intersection", trace) == [100, 200, 300, 400]
+
+
+def test_42_an_archive_has_the_intersection_too(tmp_path):
+    s = reader(cpus=2)
+    s.at(150 * US, cpu=1).irq_entry(9).at(350 * US).irq_exit(9)
+    trace = save(s, tmp_path / "plain")
+    assert sizes_read(shutil.make_archive(tmp_path / "packed", "tar", trace)) == [200, 300]
 
 
 def test_42_a_stream_in_several_files_is_one(tmp_path, monkeypatch):

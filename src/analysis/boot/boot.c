@@ -4,7 +4,7 @@
 #include "analysis/engine/mismatch.h"
 #include "base/text.h"
 #include "model/boot/timeline_trace.h"
-#include "read/container/translated.h"
+#include "read/container/scratch.h"
 
 void boot_options_deinit(struct boot_options *options)
 {
@@ -110,9 +110,9 @@ static struct error *read_archive(struct source *source, const struct scope *sco
 
 	CLEANUP(timeline_freep)
 	struct timeline *timeline = timeline_new(MAX(begin_ns, archive->begin_ns), end_ns);
-	TRY(translate_error(source->scratch,
-			    timeline_read_archive(timeline, archive, &outcome->warnings)));
-	translate_warnings(source->scratch, &outcome->warnings);
+	TRY(scratch_translate_error(source->scratch,
+				    timeline_read_archive(timeline, archive, &outcome->warnings)));
+	scratch_translate_warnings(source->scratch, &outcome->warnings);
 	warn_of_stray_window(scope->asked, &source->info, archive->begin_ns, archive->end_ns,
 			     &outcome->warnings);
 	select_processes(timeline, scope->filters, &outcome->warnings);

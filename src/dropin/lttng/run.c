@@ -116,7 +116,8 @@ static struct error *read_trace(struct session *session, const char *path)
 	session->prefix = "Error: ";
 	session->status = STATUS_BAD_INPUT;
 	if (source->reader->find_spans)
-		TRY(source->reader->find_spans(source->reader, &spans));
+		TRY(scratch_translate_error(source->scratch,
+					    source->reader->find_spans(source->reader, &spans)));
 	if (settings->lami.wants_test) {
 		TRY(lami_test_compatibility(source, &settings->request.plan));
 		return lami_test_events(source, session->family->needs, session->family->events);

@@ -5,7 +5,6 @@ sources += files(
   'recode.c',
   'scratch.c',
   'search.c',
-  'translated.c',
 )
 
 # unpack.c loads the library when it is needed, so only the headers are used here.

@@ -33,6 +33,37 @@ static struct error *make_folder(struct scratch *scratch)
 	return NULL;
 }
 
+static void translate(const struct scratch *scratch, char **text)
+{
+	VEC_FOR_EACH(item, &scratch->items) {
+		struct buffer translated = { 0 };
+		const char *rest = *text;
+
+		for (const char *at; (at = strstr(rest, item->path));
+		     rest = at + strlen(item->path)) {
+			buffer_add(&translated, rest, (size_t)(at - rest));
+			buffer_add_text(&translated, item->shown_name);
+		}
+		buffer_add_text(&translated, rest);
+		free(*text);
+		*text = buffer_take_text(&translated);
+	}
+}
+
+struct error *scratch_translate_error(const struct scratch *scratch, struct error *error)
+{
+	if (scratch && error)
+		translate(scratch, &error->message);
+	return error;
+}
+
+void scratch_translate_warnings(const struct scratch *scratch, warning_list *warnings)
+{
+	if (scratch)
+		VEC_FOR_EACH(warning, warnings)
+			translate(scratch, &warning->message);
+}
+
 struct error *scratch_add(struct scratch *scratch, const char *shown_name, const char **ret_path)
 {
 	if (!scratch->folder)
@@ -43,7 +74,7 @@ struct error *scratch_add(struct scratch *scratch, const char *shown_name, const
 		memory_format("%s/%zu.tmp", scratch->folder, scratch->items.count),
 		memory_copy_text(shown_name),
 	};
-	scratch_translate(scratch, &item.shown_name);
+	translate(scratch, &item.shown_name);
 	VEC_PUSH(&scratch->items, item);
 	*ret_path = item.path;
 	return NULL;
@@ -83,21 +114,4 @@ struct error *scratch_spool(struct scratch *scratch, int fd, const char *shown_n
 		TRY(scratch_write(scratch, copy, bytes, (size_t)MAX(got, 0)));
 	}
 	return NULL;
-}
-
-void scratch_translate(const struct scratch *scratch, char **text)
-{
-	VEC_FOR_EACH(item, &scratch->items) {
-		struct buffer translated = { 0 };
-		const char *rest = *text;
-
-		for (const char *at; (at = strstr(rest, item->path));
-		     rest = at + strlen(item->path)) {
-			buffer_add(&translated, rest, (size_t)(at - rest));
-			buffer_add_text(&translated, item->shown_name);
-		}
-		buffer_add_text(&translated, rest);
-		free(*text);
-		*text = buffer_take_text(&translated);
-	}
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/vec.h"
+#include "base/warnings.h"
 
 struct scratch_item {
 	char *path;
@@ -33,5 +33,6 @@ struct error *scratch_write(const struct scratch *scratch, int fd, const void *b
 struct error *scratch_spool(struct scratch *scratch, int fd, const char *shown_name,
 			    const char **ret_path);
 
-/* Replaces the paths of items in a heap string with their shown names. */
-void scratch_translate(const struct scratch *scratch, char **text);
+/* These replace the paths of items with their shown names. `scratch` may be NULL. */
+struct error *scratch_translate_error(const struct scratch *scratch, struct error *error);
+void scratch_translate_warnings(const struct scratch *scratch, warning_list *warnings);

@@ -26,6 +26,7 @@ struct feed {
 };
 
 struct pass {
+	const struct scratch *scratch;
 	struct producer_set set;
 	struct pump *pump;
 	VEC(struct feed) feeds;
@@ -114,7 +115,8 @@ static struct error *advance_horizon(struct pass *pass, uint64_t *first_ns)
 		pass->set.producers.items[producer]->has_deep_rounds ? feed->horizon_ns : 0;
 
 	if (filled->error)
-		return TAKE(filled->error);
+		return scratch_translate_error(pass->scratch, TAKE(filled->error));
+	scratch_translate_warnings(pass->scratch, &filled->chunk.warnings);
 	add_facts(&pass->facts, filled);
 	*first_ns = MIN(*first_ns, filled->chunk.first_ns);
 	feed->horizon_ns = MAX(feed->horizon_ns, filled->chunk.horizon_ns);
@@ -142,7 +144,8 @@ struct error *pass_start(struct reader *reader, const struct read_request *reque
 	CLEANUP(pass_freep) struct pass *pass = NEW(struct pass);
 	uint64_t first_ns = UINT64_MAX;
 
-	TRY(reader->start(reader, request, &pass->set));
+	pass->scratch = reader->scratch;
+	TRY(scratch_translate_error(pass->scratch, reader->start(reader, request, &pass->set)));
 	pass->pump = pump_new(&pass->set, jobs);
 	tournament_init(&pass->unfinished, pass->set.producers.count);
 	for (size_t producer = 0; producer < pass->set.producers.count; producer++) {

@@ -48,7 +48,7 @@ static struct error *visit_switches(struct reader *reader, uint64_t most_events,
 		error = visit_producer(set.producers.items[i], &chunk, most_events, visit, context);
 	buffer_deinit(&chunk.arena);
 	warning_list_deinit(&chunk.warnings);
-	return error;
+	return scratch_translate_error(reader->scratch, error);
 }
 
 /* The idle task is always runnable, which is 1 in the shifted form; and that form has no 0. */
