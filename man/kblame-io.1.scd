@@ -167,7 +167,9 @@ and *writes*, *errors*, *unsized_calls*, *unsure_calls*, *untimed_calls*; and of
 	*path*. The dynamic loader's mappings are left out.
 
 *io_latency*, *io_histogram*
-	Statistics and distribution for each *kind*.
+	Statistics and distribution for each *kind*. They have
+	*count*, *total_ns*, *min_ns*, *mean_ns*, *p50_ns*, *p90_ns*, *p99_ns*, *max_ns*, *stdev_ns*; and
+	the *count* in each bucket, *from_ns* to *below_ns*.
 
 *io_top*, *io_log*
 	*begin_ns*, *duration_ns*, *kind*, the task, *cpu*, *syscall*, *fd*, *bytes*, *errno*, *path*

@@ -41,10 +41,13 @@ for raise latencies.
 	for all.
 
 *irq_latency*, *irq_histogram*
-	Statistics and distribution for each *kind*: *hard*, *soft*, *vector* and *raise*.
+	Statistics and distribution for each *kind*: *hard*, *soft*, *vector* and *raise*. They have
+	*count*, *total_ns*, *min_ns*, *mean_ns*, *p50_ns*, *p90_ns*, *p99_ns*, *max_ns*, *stdev_ns*; and
+	the *count* in each bucket, *from_ns* to *below_ns*.
 
 *irq_top*, *irq_log*
-	*begin_ns*, *duration_ns*, *kind*, *number*, *name*, *cpu* and the interrupted task.
+	*begin_ns*, *duration_ns*, *kind*, *number*, *name*, *cpu* and the interrupted task's *tid*, *pid*
+	and *comm*.
 
 # EXAMPLES
 

@@ -96,7 +96,7 @@ Each of the first six has the columns above.
 	*--table*.
 
 *page_stacks*
-	As *slab_stacks* in *kblame-slab*(1).
+	By task and *stack*, as *slab_stacks* in *kblame-slab*(1).
 
 # EXAMPLES
 

@@ -120,8 +120,8 @@ printed as they end. Only instances that lie wholly between *--begin* and *--end
 	The statistics of *periods*, by *period* and *group*.
 
 *period_top*, *period_log*
-	*begin_ns*, *duration_ns*, *period*, the number of the *instance* and of its *parent*, the task,
-	and the *captures*.
+	*begin_ns*, *duration_ns*, *period*, the number of the *instance* and of its *parent*, *tid*, *pid*,
+	*comm* and the *captures*.
 
 *period_histogram*
 	*period*, *from_ns*, *below_ns* and *count*.

@@ -41,7 +41,9 @@ It needs the *mm_vmscan* events of direct reclaim, memcg reclaim and kswapd, *mm
 	*trigger_comm*, the task that needed the memory.
 
 *stall_latency*, *stall_histogram*
-	Statistics and distribution for each *kind*.
+	Statistics and distribution for each *kind*. They have
+	*count*, *total_ns*, *min_ns*, *mean_ns*, *p50_ns*, *p90_ns*, *p99_ns*, *max_ns*, *stdev_ns*; and
+	the *count* in each bucket, *from_ns* to *below_ns*.
 
 *stall_top*, *stall_log*
 	*begin_ns*, *duration_ns*, *kind*, the task, *cpu* and *reclaimed_pages*.

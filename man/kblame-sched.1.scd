@@ -49,8 +49,9 @@ It needs *sched_switch* events, and *sched_waking* or *sched_wakeup* for waits a
 # TABLES
 
 *sched_threads*
-	*tid*, *pid*, *comm*; *wakeups* and *wakeup_wait_ns*, with *wakeup_wait_min_ns* and likewise
-	*mean*, *p50*, *p90*, *p99*, *max* and *stdev*; *preemptions*, *preempted_ns*,
+	*tid*, *pid*, *comm*; *wakeups* and *wakeup_wait_ns*, with *wakeup_wait_min_ns*,
+	*wakeup_wait_mean_ns*, *wakeup_wait_p50_ns*, *wakeup_wait_p90_ns*, *wakeup_wait_p99_ns*,
+	*wakeup_wait_max_ns* and *wakeup_wait_stdev_ns*; *preemptions*, *preempted_ns*,
 	*preempted_p99_ns*, *preempted_max_ns*; *wait_ns*, all its waiting in the window. *cut_wait_ns* is
 	what *wait_ns* has beyond the two sums: waits that were cut, less the part of the first wait that
 	lies before the window. With *--min* or *--max*, only whole waits count.
@@ -68,7 +69,9 @@ It needs *sched_switch* events, and *sched_waking* or *sched_wakeup* for waits a
 	*--cpu*, a sleeping task is where it last ran.
 
 *sched_latency*, *sched_histogram*
-	Statistics and distribution for each *kind*: *wakeup* and *preempted*.
+	Statistics and distribution for each *kind*: *wakeup* and *preempted*. They have
+	*count*, *total_ns*, *min_ns*, *mean_ns*, *p50_ns*, *p90_ns*, *p99_ns*, *max_ns*, *stdev_ns*; and
+	the *count* in each bucket, *from_ns* to *below_ns*.
 
 *sched_top*, *sched_log*
 	*begin_ns*, *duration_ns*, *kind*, the task, *prio*, *cpu*, *waker_tid* and *waker*. For a

@@ -62,7 +62,9 @@ be misnamed. The kernel's *syscalls* events leave out 32-bit calls altogether.
 	The task, *syscall*, *errno* and *count*.
 
 *syscall_latency*, *syscall_histogram*
-	Statistics and distribution for each *kind*: *succeeded* and *failed*.
+	Statistics and distribution for each *kind*: *succeeded* and *failed*. They have
+	*count*, *total_ns*, *min_ns*, *mean_ns*, *p50_ns*, *p90_ns*, *p99_ns*, *max_ns*, *stdev_ns*; and
+	the *count* in each bucket, *from_ns* to *below_ns*.
 
 *syscall_top*, *syscall_log*
 	*begin_ns*, *duration_ns*, *kind*, the task, *cpu*, *syscall*, *result* and *errno*.
