@@ -325,8 +325,9 @@ static inline void *table_next_row(const struct table *table, const void *row)
 }
 
 #define TABLE_ROW(table, type, row) ((struct type *)table_row(table, row))
-#define TABLE_FOR_EACH(type, row, table) \
-	for (struct type *row = table_next_row(table, NULL); row; row = table_next_row(table, row))
+#define TABLE_FOR_EACH(type, row, table)                             \
+	for (struct type * (row) = table_next_row(table, NULL); row; \
+	     (row) = table_next_row(table, row))
 
 /* The table's own copy of a cell. */
 struct cell table_own(struct table *table, struct cell cell);

@@ -1,6 +1,8 @@
 /*
  * Prints reports in one of the formats. For each window it gets the rows of at most one log as they
- * happen, and then the other tables.
+ * happen, and then the other tables, which it derives, sorts and cuts in place. A format knows no
+ * analysis: it goes by what columns and specs declare. The printer owns what is yet to be written,
+ * and borrows the plan and the outcome.
  */
 #pragma once
 

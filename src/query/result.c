@@ -212,7 +212,8 @@ void result_add_warnings(const struct result *result, const char *label, warning
 {
 	TABLE_FOR_EACH(host_warning_row, row, table_in(result, &host_warnings_table)) {
 		const char *code = cell_to_text(row->code), *message = cell_to_text(row->message);
-		CLEANUP(freep) char *prefix = memory_format("%s: ", label ?: cell_to_text(row->host) ?: "?");
+		CLEANUP(freep)
+		char *prefix = memory_format("%s: ", label ?: cell_to_text(row->host) ?: "?");
 
 		if (code && message)
 			(row->is_damage.integer ? warn_of_damage : warn_about)(

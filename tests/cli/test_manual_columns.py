@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+
 from support.run import DEMO, ROOT, report, run
 
 COMMANDS = [line.split()[0] for line in run("--help").stdout.split("\n\n")[2].splitlines()[1:]]

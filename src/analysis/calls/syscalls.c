@@ -1,5 +1,6 @@
 /* System calls: how many, how long, and how they failed. */
 #include "analysis/calls/syscalls.h"
+
 #include <inttypes.h>
 
 #include "analysis/io/files.h"

@@ -134,8 +134,8 @@ struct analysis {
 	void (*deinit)(void *state);
 };
 
-#define COUNT_ANALYSIS(name) 1 +
-#define ANALYSIS_COUNT (REGISTRY(COUNT_ANALYSIS) 0)
+#define LETTER_FOR(name) "a"
+#define ANALYSIS_COUNT (sizeof(REGISTRY(LETTER_FOR)) - 1)
 
 /* In the order of the summary. Ends with NULL. */
 extern const struct analysis *const analyses[];

@@ -23,6 +23,12 @@ struct table *scope_table(struct scope *scope, const struct table_spec *spec)
 	return VEC_LAST(&scope->tables);
 }
 
+struct table *scope_merge_last_table(struct scope *scope)
+{
+	table_merge_equal_rows(&VEC_LAST(&scope->tables));
+	return VEC_LAST(&scope->tables);
+}
+
 void scope_warn_not_recorded(struct scope *scope, const char *command, const char *events,
 			     const char *consequence)
 {

@@ -124,6 +124,8 @@ struct symbols *scope_symbols(const struct scope *scope);
 
 /* A new table of the scope's. It is dropped later if nobody wants it. */
 struct table *scope_table(struct scope *scope, const struct table_spec *spec);
+/* Merges the rows of its newest table that have equal keys, and gives that table. */
+struct table *scope_merge_last_table(struct scope *scope);
 
 /* Warns that `events` are missing, so that `consequence`, and says how to record them. */
 void scope_warn_not_recorded(struct scope *scope, const char *command, const char *events,

@@ -1,10 +1,7 @@
 /* Block I/O for each device and layer, and for the tasks that submitted it. */
 #include "analysis/io/disks.h"
 
-#include "analysis/calls/errors.h"
-#include "analysis/engine/latency.h"
 #include "analysis/io/files.h"
-#include "model/devices/block.h"
 
 /* The classes of latency are the operations, and then this. */
 #define QUEUE_CLASS BLOCK_OPERATION_COUNT

@@ -1,3 +1,4 @@
+/* The tables of block I/O. */
 #pragma once
 
 #include "analysis/calls/errors.h"

@@ -1,5 +1,3 @@
-#include "analysis/io/files.h"
-
 #include "analysis/io/file_usage.h"
 
 /* clang-format off */
@@ -202,7 +200,7 @@ static void report_calls(const struct file_usage *all)
 			  .kind = cell_text(io_latencies.classes[row->operation]),
 			  USAGE_CELLS(&row->usage), .type = cell_type(all, row->file),
 			  .path = file_usage_path(all, row->file));
-	table_merge_equal_rows(&VEC_LAST(&scope->tables));
+	scope_merge_last_table(scope);
 }
 
 void file_usage_report(const struct file_usage *all, struct usage *ret_total)

@@ -98,7 +98,7 @@ static struct usage *count_call(struct files_state *state, const struct file_cal
 }
 
 static void count_bytes(struct usage *usage, const struct file_call_notice *io,
-			enum direction direction)
+			enum io_direction direction)
 {
 	usage->bytes[direction] += io->size_bytes;
 	usage->transfers[direction] += !call_errno(io->call);

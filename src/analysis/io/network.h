@@ -1,3 +1,4 @@
+/* The tables of network interfaces. */
 #pragma once
 
 #include "analysis/engine/analysis.h"

@@ -53,9 +53,3 @@ void make_room_for_source(const struct scope *scope, struct table *table, const 
 		if (scope->symbol_files->vmlinux && column_is_among(column, names))
 			column->level = LEVEL_WIDE;
 }
-
-struct table *scope_merge_last_table(struct scope *scope)
-{
-	table_merge_equal_rows(&VEC_LAST(&scope->tables));
-	return VEC_LAST(&scope->tables);
-}

@@ -55,6 +55,3 @@ struct call_site_row describe_call_site(struct table *owner, const struct scope 
 					uint64_t address);
 /* With a vmlinux, text has a column of source lines, and leaves out these instead. */
 void make_room_for_source(const struct scope *scope, struct table *table, const char *names);
-
-/* Merges the rows of the scope's newest table that have equal keys, and gives that table. */
-struct table *scope_merge_last_table(struct scope *scope);

@@ -179,7 +179,8 @@ static struct cell cell_stall_ns(const struct pressure_state *state, enum stall_
 			  cell_unsigned((of)->count)), \
 	.stall_ns = cell_if(scope_recorded((state)->scope, EV_STALL_END), \
 			    cell_unsigned((of)->ns[STALL_RECLAIM] + \
-					  (of)->ns[STALL_CGROUP_RECLAIM] + (of)->ns[STALL_COMPACTION])), \
+					  (of)->ns[STALL_CGROUP_RECLAIM] + \
+					  (of)->ns[STALL_COMPACTION])), \
 	.stall_max_ns = cell_if((of)->count, cell_unsigned((of)->longest_ns)), \
 	.reclaim_ns = cell_stall_ns(state, STALL_RECLAIM, (of)->ns[STALL_RECLAIM]), \
 	.cgroup_reclaim_ns = cell_stall_ns(state, STALL_CGROUP_RECLAIM, \

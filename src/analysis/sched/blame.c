@@ -109,7 +109,7 @@ static void report(void *opaque)
 			  .holder_comm = cell_text(holder->comm), .ns = cell_unsigned(pair->ns),
 			  .waiters = cell_unsigned(1));
 	}
-	table_merge_equal_rows(&VEC_LAST(&scope->tables));
+	scope_merge_last_table(scope);
 	if (state->is_past_limit)
 		warn_about(scope->warnings, "too_many_holders",
 			   "past the limit of %d pairs of a waiter and a holder, the holder is "

@@ -1,9 +1,6 @@
 /* Time in hard interrupt handlers, softirqs and x86 vectors. */
 #include "analysis/sched/irq.h"
 
-#include "analysis/engine/latency.h"
-#include "model/sched/interrupts.h"
-
 /* After those of enum interrupt_kind. */
 #define CLASS_RAISE (INTERRUPT_VECTOR + 1)
 

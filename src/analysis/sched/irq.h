@@ -1,3 +1,4 @@
+/* The tables of time in interrupts. */
 #pragma once
 
 #include "analysis/engine/latency.h"

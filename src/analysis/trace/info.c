@@ -211,7 +211,7 @@ static void report_analyses(struct scope *scope)
 									     : 2]),
 				  .record_with = cell_text(is_absent ? remedy : NULL));
 	}
-	table_merge_equal_rows(&VEC_LAST(&scope->tables));
+	scope_merge_last_table(scope);
 }
 
 static void report_losses(struct info_state *state)
@@ -250,7 +250,7 @@ static void report(void *opaque)
 	VEC_FOR_EACH(counted, &state->names)
 		TABLE_ADD(counts, event_count_row, .name = cell_text(counted->name),
 			  .count = cell_unsigned(counted->count));
-	table_merge_equal_rows(&VEC_LAST(&state->scope->tables));
+	scope_merge_last_table(state->scope);
 	report_trace(state->scope);
 	report_analyses(state->scope);
 	report_losses(state);

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "analysis/memory/memory.h"
 #include "analysis/why/chain.h"
 #include "analysis/why/period_spans.h"
 #include "analysis/why/subject.h"

@@ -1,3 +1,4 @@
+/* The tables of a critical path. */
 #pragma once
 
 #include "analysis/engine/analysis.h"

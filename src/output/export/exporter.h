@@ -1,4 +1,7 @@
-/* A destination for tables and for the rows of logs, which may come from several passes. */
+/*
+ * A destination for tables and for the rows of logs, which may come from several passes. Each is
+ * borrowed for one call. No call returns an error: the first stays in `error` for the caller.
+ */
 #pragma once
 
 #include "analysis/engine/analysis.h"
