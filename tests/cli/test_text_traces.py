@@ -525,3 +525,13 @@ def test_each_allocation_gets_its_stack(form, tmp_path):
     found = rows("page_callers", "pages", "--table", "page_callers", path)
     pages = {row["symbol"].partition("+")[0]: row["allocated_pages"] for row in found}
     assert pages == {"read_ahead": 6000, "fault_in": 3000}
+
+
+def test_a_function_that_is_first_named_far_into_the_text(tmp_path):
+    wake = "sched_waking: comm=a pid=7 prio=120 target_cpu=000"
+    late = "kmalloc: call_site=late_one+0x1b/0x40 ptr=00000000c0ffee00 bytes_req=8 bytes_alloc=8"
+    lines = [wake] * 50_000 + [late + " gfp_flags=GFP_KERNEL"]
+    trace = tmp_path / "trace.txt"
+    trace.write_text("".join(f" b-9 [000] ..... 1.{n:06}: {x}\n" for n, x in enumerate(lines)))
+    [caller] = rows("slab_callers", "slab", trace)
+    assert (caller["symbol"], caller["call_site"]) == ("late_one+0x1b", None)

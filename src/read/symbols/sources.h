@@ -13,6 +13,9 @@ struct module_range {
 struct symbol_sources {
 	bool invents_addresses; /* `kallsyms` then lists the stand-ins */
 	struct buffer kallsyms;
+	/* If set, it appends the stand-ins instead, which takes a pass over the trace. */
+	struct error *(*list_stand_ins)(void *reader, struct buffer *into);
+	void *reader;
 	/* If set, `kallsyms` is still compressed, as few commands need it. False if damaged. */
 	bool (*unpack_kallsyms)(const struct buffer *packed, struct buffer *into);
 	char *kallsyms_path; /* a file of that name beside the trace; gone after source_free() */

@@ -63,6 +63,16 @@ static struct error *parse_kallsyms(struct symbols *symbols)
 	return NULL;
 }
 
+static struct error *add_stand_ins(struct symbols *symbols)
+{
+	const struct symbol_sources *sources = symbols->sources;
+
+	if (sources->list_stand_ins)
+		return sources->list_stand_ins(sources->reader, &symbols->kallsyms);
+	buffer_add(&symbols->kallsyms, sources->kallsyms.data, sources->kallsyms.size);
+	return NULL;
+}
+
 static struct error *load_kallsyms(struct symbols *symbols, const char *path)
 {
 	const struct symbol_sources *sources = symbols->sources;
@@ -70,7 +80,7 @@ static struct error *load_kallsyms(struct symbols *symbols, const char *path)
 	TRY(read_users_text(path, LARGEST_KALLSYMS_BYTES, &symbols->kallsyms));
 	if (sources->invents_addresses) {
 		buffer_add_char(&symbols->kallsyms, '\n');
-		buffer_add(&symbols->kallsyms, sources->kallsyms.data, sources->kallsyms.size);
+		TRY(add_stand_ins(symbols));
 	}
 	return error_wrap(parse_kallsyms(symbols), "%s", path);
 }
@@ -113,6 +123,10 @@ static void seek_kallsyms(struct symbols *symbols)
 		error = load_kallsyms(symbols, sources->kallsyms_path);
 	} else if (is_running_kernel(symbols->machine->boot_id)) {
 		error = load_kallsyms(symbols, "/proc/kallsyms");
+	} else if (sources->list_stand_ins) {
+		error = add_stand_ins(symbols);
+		if (!error && symbols->kallsyms.size)
+			error = parse_kallsyms(symbols);
 	}
 	if (!error)
 		return;

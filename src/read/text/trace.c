@@ -98,7 +98,7 @@ static bool survey_is_done(const struct text_reader *text, const struct text_fac
 }
 
 static struct error *read_until_surveyed(const struct text_reader *text,
-					 const struct producer_set *set)
+					 const struct producer_set *set, bool reads_all)
 {
 	const struct text_facts *facts = text_decoder_facts(set->producers.items[0]);
 	struct pump *pump = pump_new(set, 1);
@@ -110,7 +110,8 @@ static struct error *read_until_surveyed(const struct text_reader *text,
 
 		error = TAKE(filled->error);
 		events_read += filled->chunk.events_read;
-		done = error || filled->chunk.is_last || survey_is_done(text, facts, events_read);
+		done = error || filled->chunk.is_last ||
+		       (!reads_all && survey_is_done(text, facts, events_read));
 		pump_give_back(pump, filled);
 	}
 	pump_free(pump);
@@ -167,17 +168,39 @@ static struct error *refuse_unusable_perf_text(const char *path, const struct te
 }
 
 /* Text declares little, so read on until every CPU has shown where it starts. */
-static struct error *survey(struct text_reader *text, struct trace_info *info)
+static struct read_request survey_request(void)
 {
 	struct read_request request = { .kinds = KINDS(EV_SWITCH, EV_PAGE_ALLOC), .stacks = true };
-	CLEANUP(producer_set_deinit) struct producer_set set = { 0 };
 
 	kinds_add(&request.kinds, kinds_with_trait(NEEDS_SYMBOLS));
+	return request;
+}
+
+/* Few commands need names, so a survey that met none does not read on to look for them. */
+static struct error *list_late_functions(void *reader, struct buffer *into)
+{
+	const struct read_request request = survey_request();
+	CLEANUP(producer_set_deinit) struct producer_set set = { 0 };
+
+	TRY(start(reader, &request, &set));
+
+	struct text_symbols *symbols = &text_decoder_facts(set.producers.items[0])->symbols;
+	symbols->is_collecting = true;
+	TRY(read_until_surveyed(reader, &set, true));
+	text_symbols_write(symbols, into);
+	return NULL;
+}
+
+static struct error *survey(struct text_reader *text, struct trace_info *info)
+{
+	const struct read_request request = survey_request();
+	CLEANUP(producer_set_deinit) struct producer_set set = { 0 };
+
 	TRY(start(&text->reader, &request, &set));
 
 	struct text_facts *facts = text_decoder_facts(set.producers.items[0]);
 	facts->symbols.is_collecting = true;
-	TRY(read_until_surveyed(text, &set));
+	TRY(read_until_surveyed(text, &set, false));
 	if (text->header.family == FAMILY_PERF)
 		TRY(refuse_unusable_perf_text(text->path, facts));
 	text->header.lacks_other_cpus = facts->cpus_seen == 1 && info->machine.cpu_count > 1 &&
@@ -188,7 +211,9 @@ static struct error *survey(struct text_reader *text, struct trace_info *info)
 	text->header.tracepoints_lack_cpus = facts->lacks_cpus;
 	text->header.lacks_trailers = !text_facts_have_trailers(facts);
 	text->header.ids_are_not_tids = facts->ids_are_not_tids;
-	info->symbols.invents_addresses = facts->symbols.has_stand_ins;
+	info->symbols.invents_addresses = facts->symbols.has_stand_ins || !facts->has_read_all;
+	info->symbols.list_stand_ins = facts->has_read_all ? NULL : list_late_functions;
+	info->symbols.reader = text;
 	text_symbols_write(&facts->symbols, &info->symbols.kallsyms);
 	warn_of_missing_columns(text, facts, info);
 	return NULL;
