@@ -130,6 +130,17 @@ static void visit_busy_cpus(const struct inventory *inventory)
 	}
 }
 
+/* Otherwise the trace would start and end at their switches. They move, so they are listed anew. */
+static void visit_followed_tasks(const struct recorder *recorder)
+{
+	CLEANUP(inventory_deinit) struct inventory inventory = { 0 };
+
+	if (!recorder->request->tasks_only || !recorder->request->pids.count)
+		return;
+	list_tasks(recorder, &inventory);
+	visit_busy_cpus(&inventory);
+}
+
 static struct error *select_events(struct recorder *recorder)
 {
 	const struct record_request *request = recorder->request;
@@ -217,14 +228,8 @@ static void drain(struct recorder *recorder, bool is_last)
 
 static void stop(struct recorder *recorder)
 {
-	CLEANUP(inventory_deinit) struct inventory inventory = { 0 };
-
 	memory_await_deferred_frees(recorder->request);
-	/* Otherwise the trace would end when its busy tasks were last switched in. */
-	if (recorder->request->tasks_only && recorder->request->pids.count) {
-		list_tasks(recorder, &inventory);
-		visit_busy_cpus(&inventory);
-	}
+	visit_followed_tasks(recorder);
 	hotplug_follow(&recorder->hotplug, &recorder->subject);
 	capture_set_enabled(&recorder->capture, false);
 }
@@ -345,6 +350,7 @@ struct error *record_with_perf(const struct record_request *request, struct reco
 	setpriority(PRIO_PROCESS, 0, MIN(niceness, RECORDER_NICENESS));
 	capture_set_enabled(&recorder.capture, true);
 	visit_busy_cpus(&recorder.inventory);
+	visit_followed_tasks(&recorder);
 
 	struct error *error = subject_start(&recorder.subject);
 	if (!error)
