@@ -69,7 +69,7 @@ static void add_general_help(struct buffer *into)
 			"Commands:\n");
 	for (const struct command *const *command = all_commands(); *command; command++)
 		if ((*command)->name)
-			buffer_format(into, "  %-10s%s\n", (*command)->name, (*command)->summary);
+			buffer_format(into, "  %-11s %s\n", (*command)->name, (*command)->summary);
 	add_groups(into, &summary_command);
 	buffer_add_text(into, "\nExamples:\n");
 	add_indented(into, summary_command.examples);

@@ -230,7 +230,7 @@ static struct error *run(struct invocation *invocation)
 
 /* clang-format off */
 static const struct option_group what_options = { "What to record", OPTIONS(
-	{ "for", 0, "LIST", "commands such as cpu,sched,io,pages,why, or all (default: all but ",
+	{ "for", 0, "LIST", "commands such as cpu,io,why, or all (default: all but ",
 	  parse_analyses, AT(analyses), .list_choices = list_analyses, .end_help = add_left_out },
 	{ "duration", 0, "DURATION", "stop after this long, such as 10s", option_positive_duration,
 	  AT(request.duration_ns) },
