@@ -22,8 +22,8 @@ Nothing need be mounted or writable. The archive is _/var/log/bootchart.tgz_; se
 *kblame-collector*(8) for the *kblame.* options and for when the recording stops.
 
 With *rdinit=*, the initramfs is recorded too. It must hold *kblame-init*, *kblame-collector* and
-the latter's libraries: libc, libmnl and zlib. The collector is looked for beside *kblame-init*,
-then where it was installed.
+the latter's libraries: libc, libmnl, libutf8proc and zlib. The collector is looked for beside
+*kblame-init*, then where it was installed.
 
 *delayacct* gives the waits for I/O, and *initcall\_debug* the kernel's initcalls. On a large
 machine add *log\_buf\_len=4M*, so that they all fit in the kernel's log.

@@ -32,7 +32,7 @@ extern const char *const disk_layers[LAYER_UNFOLLOWED + 1];
 ROW_TYPE(disk_row, DEVICE_COLUMN,
 	(number, "NUMBER", UNIT_TEXT, RULE_KEY, LEVEL_WIDE, .is_renumbered = true),
 	(layer, "LAYER", UNIT_TEXT, RULE_SAME, LEVEL_TEXT, ONE_OF(disk_layers)),
-	(on_device, "ON", UNIT_TEXT, RULE_SAME, LEVEL_TEXT),
+	(on_device, "ON", UNIT_TEXT, RULE_SAME, LEVEL_TEXT, .may_be_absent = true),
 	TRAFFIC_COLUMNS(LEVEL_TEXT),
 	(depth_sum, NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN),
 	(depth_samples, NULL, UNIT_COUNT, RULE_SUM, LEVEL_HIDDEN),

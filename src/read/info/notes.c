@@ -94,6 +94,13 @@ static struct error *start(struct reader *reader, const struct read_request *req
 	return NULL;
 }
 
+static struct error *find_spans(struct reader *reader, struct stream_spans *ret)
+{
+	struct reader *events = ((struct noted_reader *)reader)->events;
+
+	return events->find_spans ? events->find_spans(events, ret) : NULL;
+}
+
 static void free_reader(struct reader *reader)
 {
 	struct noted_reader *noted = (struct noted_reader *)reader;
@@ -154,7 +161,7 @@ void notes_apply(struct trace_info *info, struct reader **reader)
 		return;
 
 	struct noted_reader *noted = NEW(struct noted_reader);
-	*noted = (struct noted_reader){ { start, free_reader }, *reader, first };
+	*noted = (struct noted_reader){ { start, free_reader, find_spans }, *reader, first };
 	*reader = &noted->reader;
 }
 
