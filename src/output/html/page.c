@@ -149,7 +149,8 @@ static void add_overview(struct buffer *json, const struct page *page)
 			add_panel(json, page, panel);
 	close_with(json, "],\n\"unrecorded\":[");
 	for (const struct analysis *const *each = analyses; *each && !page->is_boot_archive; each++)
-		if ((*each)->panels && !kinds_overlap((*each)->needs, page->outcome->recorded))
+		if ((*each)->panels && !(*each)->topic->is_seldom_needed &&
+		    !kinds_overlap((*each)->needs, page->outcome->recorded))
 			buffer_format(json, "\"%s\",", (*each)->topic->name);
 	close_with(json, "],\n");
 }
