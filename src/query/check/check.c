@@ -338,7 +338,7 @@ static struct cell aggregate(const struct rule *rule, const struct side *side, i
 		sum += rule->column ? cell_to_double(row[at]) : 1;
 	}
 
-	is_known = is_known || (sum && side->table->columns.items[at].is_lower_bound);
+	is_known = is_known || (sum != 0 && side->table->columns.items[at].is_lower_bound);
 
 	struct cell cell = cell_if(is_known, as_cell(sum));
 	return rule->is_rate ? cell_per_second(cell, side->duration_ns) : cell;
