@@ -16,6 +16,7 @@ registry = {
   'memory/leaks.c': 'page_stacks slab_stacks slab_leaks page_leaks',
   'sched/irq.c': 'irq',
   'calls/syscalls.c': 'syscalls',
+  'sched/workqueues.c': 'workqueues',
   'sched/blame.c': 'blame',
   'calls/locks.c': 'locks',
   'why/why.c': 'why',

@@ -20,6 +20,7 @@
 #include "read/events/pressure.h"
 #include "read/events/sched.h"
 #include "read/events/task.h"
+#include "read/events/workqueue.h"
 
 #define ALL_EVENTS(EVENT, ALSO)      \
 	SCHED_EVENTS(EVENT, ALSO)    \
@@ -30,6 +31,7 @@
 	NET_EVENTS(EVENT, ALSO)      \
 	MEMORY_EVENTS(EVENT, ALSO)   \
 	PRESSURE_EVENTS(EVENT, ALSO) \
+	WORK_EVENTS(EVENT, ALSO)     \
 	BOOT_EVENTS(EVENT, ALSO)
 
 #define NEW_KIND(kind, ...) kind,
@@ -158,6 +160,7 @@ struct event {
 		struct vmalloc_fields vmalloc;
 		struct pressure_fields pressure;
 		struct initcall_fields initcall;
+		struct work_fields work;
 		uint8_t payload[40];
 	};
 };

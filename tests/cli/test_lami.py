@@ -21,7 +21,7 @@ ARGUMENTS = {
     "events": ["--limit", 500],
     "periods": ["--period", 'p : $evt.$name == "sched_process_fork"'],
 }
-TRACES = {"slab": FIXTURES / "perf-kmem-slab.data"}
+TRACES = {"workqueues": FIXTURES / "perf-workqueues.txt", "slab": FIXTURES / "perf-kmem-slab.data"}
 
 
 def native(command):
