@@ -34,8 +34,8 @@ ran *sudo*(8).
 
 *--for* _LIST_
 	Record what these analyses read: *cpu*, *sched*, *irq*, *syscalls*, *io*,
-	*pages*, *slab*, *leaks*, *pressure*, *why*, or *all*. The default is all but
-	*slab* and *leaks*.
+	*pages*, *slab*, *leaks*, *pressure*, *workqueues*, *why*, or *all*. The default is
+	all but *slab*, *leaks* and *workqueues*.
 
 *--duration* _TIME_
 	Stop after _TIME_, such as *10s*. A _COMMAND_ that is still running gets
