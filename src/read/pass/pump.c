@@ -11,7 +11,7 @@
 #define LARGEST_CHUNK_BYTES (256 * KIB)
 #define SMALLEST_CHUNK_BYTES (8 * KIB)
 #define READY_BUDGET_BYTES (16 * MIB)
-#define DEEP_BUDGET_BYTES (48 * MIB)
+#define DEEP_BUDGET_BYTES (64 * MIB)
 #define SLAB_EVENTS_AHEAD 16
 #define READY_PER_LANE 8
 /* A last record may be followed by a loss record, and a draft overlays the slots after it. */
