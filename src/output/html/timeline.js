@@ -25,7 +25,11 @@ export const TIMELINES = {
   cpu_wait: { ...WAITING, title: "Run-queue wait by process" },
   preempted: { ...WAITING, title: "Run-queue wait after preemption; wake-ups were not recorded" },
   io_wait: { ...WAITING, title: "Wait for I/O by process" },
-  slab: { ...HELD, title: "Slab held by owner", unit: "allocated in the trace, and known to be live" },
+  slab: {
+    ...HELD,
+    title: "Slab held by owner",
+    unit: "allocated in the trace, and known to be live",
+  },
   page_bytes: {
     ...HELD,
     title: "Pages held by owner",
