@@ -333,7 +333,7 @@ static void report_leaks(void *opaque)
 	report_leak_table(state, &allocator->stacks);
 	if (allocator->counts_pages)
 		warn_of_unknown_page_size(scope);
-	else if (!scope_recorded(scope, EV_SLAB_RCU_FREE) &&
+	else if (scope_recorded(scope, EV_SLAB_ALLOC) && !scope_recorded(scope, EV_SLAB_RCU_FREE) &&
 		 !symbols_have_names(scope_symbols(scope)))
 		warn_about(scope->warnings, "no_symbols",
 			   "without the kernel's symbols, objects that it frees with no event can "
