@@ -113,6 +113,11 @@ void closep(int *fd)
 	errno = saved;
 }
 
+char *path_of_fd(int fd)
+{
+	return memory_format("/proc/self/fd/%d", fd);
+}
+
 bool path_is_directory(const char *path)
 {
 	struct stat status;

@@ -40,6 +40,8 @@ static inline int take_fd(int *fd)
 	return taken;
 }
 
+/* A name under which this process, or a fork of it, can open the file anew. To be freed. */
+char *path_of_fd(int fd);
 bool path_is_directory(const char *path);
 bool path_is_file(const char *path);
 

@@ -85,11 +85,16 @@ void janitor_hand_over(struct janitor *janitor)
 	*janitor = (struct janitor){ 0 };
 }
 
+void janitor_dismiss(struct janitor *janitor)
+{
+	if (janitor->pid)
+		send(janitor->socket, "", 1, MSG_NOSIGNAL);
+	janitor_hand_over(janitor);
+}
+
 void janitor_finish(struct janitor *janitor)
 {
-	if (!janitor->pid)
-		return;
-	janitor->clean_up(janitor->context);
-	send(janitor->socket, "", 1, MSG_NOSIGNAL);
-	janitor_hand_over(janitor);
+	if (janitor->pid)
+		janitor->clean_up(janitor->context);
+	janitor_dismiss(janitor);
 }

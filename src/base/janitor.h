@@ -21,6 +21,8 @@ struct error *janitor_start(void (*clean_up)(const void *context), const void *c
 			    struct janitor *ret);
 /* Cleans up here, and ends the other process. */
 void janitor_finish(struct janitor *janitor);
+/* Ends the other process, as there is nothing left to do. Safe in a signal handler. */
+void janitor_dismiss(struct janitor *janitor);
 /* Has the other process clean up, and waits for it. Safe in a signal handler. */
 void janitor_hand_over(struct janitor *janitor);
 

@@ -1,6 +1,7 @@
 /* The table of commands. A topic that has no options of its own gets its command from here. */
 #include <assert.h>
 
+#include "analysis/sched/cgroups.h"
 #include "analysis/trace/events.h"
 #include "cli/driver/report.h"
 #include "cli/driver/results.h"
@@ -8,7 +9,7 @@
 
 extern const struct command why_command, html_command, open_command, record_command, pages_command,
 	slab_command, leaks_command, sample_command, diff_command, check_command, merge_command,
-	export_command, sql_command, profile_command;
+	export_command, sql_command, profile_command, top_command, watch_command;
 
 struct events_settings {
 	struct report_settings report;
@@ -33,8 +34,8 @@ static void events_settings_deinit(void *settings)
 const struct command summary_command = {
 	"summary", REPORT_COMMAND,
 	.summary = "One screen on everything that the trace holds (the default)",
-	.groups = OPTION_GROUPS(&grouping_options, USUAL_OPTIONS, &symbol_options, &page_size_options,
-				&saving_options),
+	.groups = OPTION_GROUPS(&grouping_options, USUAL_OPTIONS_WITH(&metric_output_options),
+				&symbol_options, &page_size_options, &saving_options),
 	.examples = "kblame perf.data\n"
 		    "kblame --begin +2s --end +3.5s ~/lttng-traces/build\n"
 		    "kblame cpu --by tree --comm 'cc1*,make' trace.dat",
@@ -75,7 +76,7 @@ static const struct command periods_command = {
 
 static const struct command *const written[] = {
 	&summary_command, &why_command, &profile_command, &boot_command, &open_command, &html_command,
-	&record_command,
+	&record_command, &top_command, &watch_command,
 	&pages_command, &slab_command, &leaks_command, &kmem_command, &periods_command,
 	&sample_command, &diff_command, &check_command, &merge_command, &export_command,
 	&sql_command, &info_command, &events_command, &pybootchartgui_command,
@@ -98,7 +99,8 @@ static struct {
 
 static const struct command *derive(const struct topic *topic, struct derived_command *ret)
 {
-	static const struct option_group *const usual[] = { USUAL_OPTIONS };
+	const struct option_group *const usual[] = { USUAL_OPTIONS_WITH(
+		topic == &cgroups_topic ? &metric_output_options : &output_options) };
 	const struct option_group **next = ret->groups;
 	bool has_latencies = false, has_tasks = false, names_functions = false;
 

@@ -16,8 +16,11 @@ sources += files(
   'commands/profile.c',
   'commands/record.c',
   'commands/sample.c',
+  'commands/top.c',
+  'commands/watch.c',
   'commands/why.c',
   'driver/answer.c',
+  'driver/errand.c',
   'driver/export_passes.c',
   'driver/investigation.c',
   'driver/lami.c',
@@ -26,8 +29,16 @@ sources += files(
   'driver/report.c',
   'driver/report_plan.c',
   'driver/results.c',
+  'driver/rules.c',
   'driver/settings.c',
   'driver/signals.c',
   'driver/terminal.c',
+  'live/cause.c',
+  'live/feed.c',
+  'live/incident.c',
+  'live/saver.c',
+  'live/shelf.c',
+  'live/triggers.c',
 )
+subdir('screen')
 subdir('serve')

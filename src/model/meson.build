@@ -73,6 +73,7 @@ sources += files(
   'memory/slab_batch.c',
   'memory/stocks.c',
   'sched/agenda.c',
+  'sched/census.c',
   'sched/holds.c',
   'sched/interrupts.c',
   'sched/machine.c',

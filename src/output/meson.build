@@ -1,6 +1,7 @@
 sources += files(
   'backlog.c',
   'escape.c',
+  'metrics.c',
   'printer.c',
   'stream.c',
   'whole_file.c',

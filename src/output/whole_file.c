@@ -32,8 +32,7 @@ struct error *pending_file_open(const char *path, struct pending_file *ret)
 	ret->target = realpath(path, NULL) ?: memory_copy_text(path);
 
 	CLEANUP(freep) char *folder = path_folder(ret->target);
-	/* Hidden, as a search for the trace passes over such names. */
-	CLEANUP(freep) char *prefix = memory_format("%s/.kblame-", folder);
+	CLEANUP(freep) char *prefix = memory_format("%s/" PENDING_PREFIX, folder);
 	TRY(temporary_new(prefix, &ret->temporary));
 	ret->fd =
 		open(ret->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);

@@ -13,6 +13,9 @@
  */
 struct error *plan_output(const char *path);
 
+/* How their names start. They are hidden, as a search for the trace passes over such names. */
+#define PENDING_PREFIX ".kblame-"
+
 struct pending_file {
 	const char *path; /* not owned; NULL while none is open */
 	char *temporary;  /* NULL for a device or a pipe, which is written directly */

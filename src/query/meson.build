@@ -5,6 +5,7 @@ sources += files(
   'findings.c',
   'json_tape.c',
   'merge.c',
+  'metrics.c',
   'noise.c',
   'outliers.c',
   'parallelism.c',

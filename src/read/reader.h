@@ -270,6 +270,12 @@ struct stream_spans {
 	uint64_t earliest_end_ns, latest_end_ns; /* 0 if unknown */
 };
 
+/* Records in memory, in the format of an open trace, and all that there are of their time. */
+struct installment {
+	uint64_t begin_ns, end_ns;
+	struct buffer records;
+};
+
 /* A format's open function hands this over before anything can fail, so it is freed half-built too.
  */
 struct reader {
@@ -279,6 +285,11 @@ struct reader {
 	void (*free)(struct reader *reader);
 	/* NULL if the format does not tell. *ret starts zeroed. */
 	struct error *(*find_spans)(struct reader *reader, struct stream_spans *ret);
+	/*
+	 * For a trace that is still being recorded; NULL if the format cannot be. Passes now give
+	 * just this one, which they borrow, and with the first one also what held at the start.
+	 */
+	void (*go_on)(struct reader *reader, const struct installment *installment);
 
 	/* From the source, once open: whoever reads translates the paths in messages with it. */
 	const struct scratch *scratch;

@@ -82,7 +82,7 @@ static void describe(void *state, const struct inventory *inventory, struct buff
 {
 	const struct argument_watch *watch = state;
 	CLEANUP(buffer_deinit) struct buffer text = { 0 };
-	uint32_t flags = watch->request->snapshot_bytes ? ARGUMENTS_ARE_LATE : 0;
+	uint32_t flags = record_keeps_newest(watch->request) ? ARGUMENTS_ARE_LATE : 0;
 
 	if (!watch->request->arguments)
 		return;

@@ -38,15 +38,6 @@ void brevity_deinit(struct brevity *brevity)
 	VEC_FREE(&brevity->events);
 }
 
-/*
- * Where a whole record has its id, a brief one has its time. Both count from the boot, ids the
- * events that were opened, and each of those took far more than a nanosecond.
- */
-static bool is_time(const struct brevity *brevity, uint64_t word)
-{
-	return word > brevity->highest_id;
-}
-
 static const void *word_at(const struct unread *ring, uint64_t position)
 {
 	return ring->data + (position & (ring->size_bytes - 1));
@@ -66,7 +57,7 @@ static int32_t find_pid(const struct brevity *brevity, const struct unread *ring
 {
 	for (const struct perf_event_header *header; at != ring->head; at += header->size) {
 		header = word_at(ring, at);
-		if (is_time(brevity, load_u64(word_at(ring, at + sizeof(*header)), false)) ||
+		if (brevity_is_time(brevity, load_u64(word_at(ring, at + sizeof(*header)), false)) ||
 		    header->type != PERF_RECORD_SAMPLE)
 			continue;
 
@@ -89,7 +80,7 @@ static char *copy_other(struct brevity *brevity, uint32_t cpu,
 		brevity->tid = ((const struct whole_sample *)record)->head.tid;
 		return end;
 	}
-	if (!is_time(brevity, load_u64(last_word, false)))
+	if (!brevity_is_time(brevity, load_u64(last_word, false)))
 		return end;
 
 	/* The kernel tells of a loss with whichever event comes next, and in that one's manner. */
@@ -111,7 +102,7 @@ void brevity_complete(struct brevity *brevity, const char *records, size_t size_
 		size_t brief_bytes = brief->header.size;
 
 		at += brief_bytes;
-		if (brief->header.type != PERF_RECORD_SAMPLE || !is_time(brevity, brief->time_ns)) {
+		if (brief->header.type != PERF_RECORD_SAMPLE || !brevity_is_time(brevity, brief->time_ns)) {
 			to = copy_other(brevity, ring->cpu, &brief->header, to);
 			continue;
 		}

@@ -33,6 +33,15 @@ struct brevity {
 	int32_t pid, tid; /* of the last sample */
 };
 
+/*
+ * Where a whole record has its id, a brief one has its time. Both count from the boot, ids the
+ * events that were opened, and each of those took far more than a nanosecond.
+ */
+static inline bool brevity_is_time(const struct brevity *brevity, uint64_t word)
+{
+	return word > brevity->highest_id;
+}
+
 /* Each event of the ring takes one of these. A brief one has nothing between time and payload. */
 void brevity_add_whole(struct brevity *brevity, uint64_t id);
 void brevity_add_brief(struct brevity *brevity, uint16_t type, struct brief_event event);

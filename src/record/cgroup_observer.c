@@ -313,14 +313,21 @@ static void describe_tree(const struct cgroup_watch *watch, bool with_limits, st
 	}
 }
 
-static void fix_start(struct cgroup_watch *watch)
+/* A flight starts anew at each checkpoint. */
+static void describe_start(struct cgroup_watch *watch)
 {
-	catch_up(watch);
-	watch->looked_ns = clock_now_ns(CLOCK_MONOTONIC);
+	watch->start.size = 0;
 	watch->start_hierarchy = watch->hierarchies[CGROUP_V1].id;
 	note_encode(&watch->start,
 		    (struct note){ NOTE_CPU_HIERARCHY, .flags = watch->start_hierarchy });
 	describe_tree(watch, true, &watch->start);
+}
+
+static void fix_start(struct cgroup_watch *watch)
+{
+	catch_up(watch);
+	watch->looked_ns = clock_now_ns(CLOCK_MONOTONIC);
+	describe_start(watch);
 }
 
 static void describe_members(const struct hierarchy *hierarchy, const struct inventory *inventory,
@@ -347,8 +354,10 @@ static void describe(void *state, const struct inventory *inventory, struct buff
 	notes_add(notes, (struct note){ NOTE_CGROUP, .number = ROOT_CGROUP_ID, .text = "/" });
 	if (!watch->start.size)
 		fix_start(watch);
+	else if (watch->request->past_bytes)
+		describe_start(watch);
 	buffer_add(notes, watch->start.data, watch->start.size);
-	if (watch->observers)
+	if (watch->observers && !watch->request->past_bytes)
 		describe_tree(watch, false, notes);
 	describe_members(&watch->hierarchies[CGROUP_V2], inventory, notes);
 	if (watch->start_hierarchy)
@@ -434,5 +443,5 @@ static void close_watch(void *state)
 }
 
 const struct observer cgroup_observer = {
-	EV_KNOWN_CGROUP, sizeof(struct cgroup_watch), open_watch, describe, look, close_watch
+	EV_KNOWN_CGROUP, sizeof(struct cgroup_watch), open_watch, describe, look, close_watch, .is_of_machine = true
 };

@@ -32,6 +32,11 @@ static bool give_to_user(int fd, mode_t mode)
 	       fchown(fd, id_from_sudo("SUDO_UID"), id_from_sudo("SUDO_GID")) == 0;
 }
 
+void destination_make_private(int fd)
+{
+	give_to_user(fd, S_IRUSR | S_IWUSR);
+}
+
 static bool is_our_directory(const char *path)
 {
 	CLEANUP(freep) char *notes = memory_format("%s/" NOTES_FILE_NAME, path);
@@ -67,7 +72,7 @@ static struct error *create(const char *path, bool is_directory, struct destinat
 	if (is_directory ? !mkdtemp(temporary) : (fd = mkostemp(temporary, O_CLOEXEC)) < 0)
 		return error_from_errno(path);
 	if (!is_directory)
-		give_to_user(fd, S_IRUSR | S_IWUSR);
+		destination_make_private(fd);
 	*ret = (struct destination){ TAKE(final), TAKE(temporary), fd };
 	return NULL;
 }

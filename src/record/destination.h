@@ -17,6 +17,9 @@ struct destination {
 struct error *destination_create_file(const char *path, struct destination *ret);
 struct error *destination_create_directory(const char *path, struct destination *ret);
 
+/* Makes any other file so too. */
+void destination_make_private(int fd);
+
 /* Gives it its final name. What had that name becomes NAME.old. */
 struct error *destination_publish(struct destination *destination);
 /* For a directory that others have filled: makes all that is in it private to the user. */

@@ -86,7 +86,7 @@ static void describe(void *state, const struct inventory *inventory, struct buff
 	struct futex_observer *observer = state;
 	const struct record_request *request = observer->request;
 
-	if (request->snapshot_bytes || (request->command && !request->pids.count))
+	if (record_keeps_newest(request) || (request->command && !request->pids.count))
 		return;
 	VEC_FOR_EACH(task, &inventory->tasks) {
 		pid_t kernel_tid = inventory_kernel_id(inventory, task->tid);

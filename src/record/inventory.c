@@ -28,6 +28,7 @@ static void add_task(struct inventory *inventory, pid_t pid, pid_t tid, struct b
 
 	task.ppid = (pid_t)fields[STAT_PPID];
 	task.busy_cpu = state == 'R' && is_ordinary ? (int)fields[STAT_CPU] : -1;
+	task.is_blocked = state == 'D';
 	if (state)
 		VEC_PUSH(&inventory->tasks, task);
 }

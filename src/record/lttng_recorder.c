@@ -185,7 +185,7 @@ static void note_cgroups(const struct inventory *inventory, struct buffer *notes
 	CLEANUP(observers_close) struct observers observers = { 0 };
 
 	observers_open(&observers, &request, watch_nothing, NULL);
-	observers_describe(&observers, inventory, notes);
+	observers_describe(&observers, ALL_OBSERVERS, inventory, notes);
 }
 
 static struct error *describe(const struct session *session, const char *folder)

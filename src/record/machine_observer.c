@@ -188,7 +188,7 @@ static void meet_cpu(struct machine_watch *machine, uint32_t number)
 	follow_policy(machine, number, NULL);
 
 	/* It holds only if every later change is in the trace. */
-	if (!machine->request->snapshot_bytes && !machine->request->tasks_only &&
+	if (!record_keeps_newest(machine->request) && !machine->request->tasks_only &&
 	    !changes_in_silence(machine, number))
 		tell(machine, NULL,
 		     fact(number, SPEED_SET,
@@ -203,7 +203,8 @@ static int open_machine(void *state)
 	read_ticks(machine, NULL);
 	for (uint32_t cpu = 0; cpu < machine->cpus.count; cpu++) {
 		counts_steal |= machine->cpus.items[cpu].stolen_ticks > 0;
-		meet_cpu(machine, cpu);
+		if (machine->request->kinds.has[EV_SPEED_FACT])
+			meet_cpu(machine, cpu);
 	}
 	/* Under some hypervisors it stays at 0 whatever is stolen. */
 	if (counts_steal)
@@ -267,4 +268,4 @@ static void close_machine(void *state)
 
 const struct observer machine_observer = { EV_STEAL,	 sizeof(struct machine_watch),
 					   open_machine, describe,
-					   look,	 close_machine };
+					   look,	 close_machine, .is_of_machine = true };

@@ -20,6 +20,13 @@ struct observer {
 	/* As the events start, just before they stop, and between: four times a second or more. */
 	void (*look)(void *state, bool is_last, struct observers *observers);
 	void (*close)(void *state);
+	bool is_of_machine; /* it describes from memory, and is of use without an inventory */
+};
+
+enum observer_choice {
+	OBSERVERS_OF_MACHINE = 1,
+	OBSERVERS_OF_TASKS,
+	ALL_OBSERVERS,
 };
 
 extern const struct observer argument_observer, cgroup_observer, futex_observer, machine_observer,
@@ -35,7 +42,7 @@ typedef void descriptor_watcher(void *context, int fd);
 
 void observers_open(struct observers *observers, const struct record_request *request,
 		    descriptor_watcher *watch, void *context);
-void observers_describe(const struct observers *observers, const struct inventory *inventory,
+void observers_describe(const struct observers *observers, enum observer_choice choice, const struct inventory *inventory,
 			struct buffer *notes);
 void observers_look(struct observers *observers, bool is_last);
 void observers_close(struct observers *observers);

@@ -237,6 +237,11 @@ bool perf_output_add_names(struct perf_output *output, const struct buffer *name
 	return !errno;
 }
 
+struct error *error_of_output(const char *path, const struct perf_output *output)
+{
+	return output->failure ? error_new("%s: %s", path, strerror(output->failure)) : NULL;
+}
+
 void perf_output_deinit(struct perf_output *output)
 {
 	buffer_deinit(&output->feature_list);

@@ -49,4 +49,6 @@ bool perf_output_finish(struct perf_output *output);
 /* After perf_output_finish(): what stored_names_write() gave. False, with errno, if it is left out.
  */
 bool perf_output_add_names(struct perf_output *output, const struct buffer *names);
+/* NULL unless a write has failed. */
+struct error *error_of_output(const char *path, const struct perf_output *output);
 void perf_output_deinit(struct perf_output *output);

@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 
 #define DEFAULT_BUFFER_BYTES (16 * MIB)
+#define FLIGHT_BUFFER_BYTES (4 * MIB)
 #define DEFAULT_TOTAL_BYTES (512 * MIB)
 #define LARGEST_BUFFER_BYTES (1024 * MIB)
 
@@ -52,7 +53,8 @@ uint64_t record_buffer_bytes(const struct record_request *request, size_t cpu_co
 	} else if (!most_bytes) {
 		uint64_t total_bytes = MIN(DEFAULT_TOTAL_BYTES, memory_bytes / 16);
 
-		most_bytes = MIN(DEFAULT_BUFFER_BYTES, total_bytes / cpu_count);
+		most_bytes = MIN(request->past_bytes ? FLIGHT_BUFFER_BYTES : DEFAULT_BUFFER_BYTES,
+				 total_bytes / cpu_count);
 	}
 	while (size_bytes * 2 <= MIN(most_bytes, LARGEST_BUFFER_BYTES))
 		size_bytes *= 2;

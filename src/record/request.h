@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/warnings.h"
 #include "read/binding/vocabulary.h"
+#include "record/own_cost.h"
 
 typedef VEC(pid_t) pid_list;
 
@@ -27,6 +28,7 @@ struct record_request {
 	uint64_t duration_ns;	 /* 0: until the subject ends or a signal comes */
 	uint64_t buffer_bytes;	 /* for each CPU; 0 for the default */
 	uint64_t snapshot_bytes; /* for all CPUs; 0 to keep everything */
+	uint64_t past_bytes;	 /* for a flight, which has no path: see record/flight.h */
 	bool tasks_only, stacks, compress;
 	bool user_stacks; /* beside the kernel's */
 	bool arguments;	  /* those of processes may be stored */
@@ -40,7 +42,14 @@ struct record_result {
 	int exit_status; /* the command's, as a shell gives it */
 	uint64_t lost_events, dropped_stacks;
 	uint64_t buffer_bytes; /* for each CPU */
+	struct own_cost cost;
 };
+
+/* Its files start where their older events were dropped, and not where it began. */
+static inline bool record_keeps_newest(const struct record_request *request)
+{
+	return request->snapshot_bytes || request->past_bytes;
+}
 
 bool record_wants(const struct record_request *request, const struct class_rule *rule);
 /* Whether the recording has to hold the kernel's symbols. */

@@ -9,6 +9,7 @@
 #include "record/sideband.h"
 
 #define LOST_COUNT_AT 16
+#define LARGEST_RECORD_BYTES (64 * KIB)
 #define WRITE_BYTES (256 * KIB)
 
 int ring_map(struct ring *ring, uint64_t size_bytes, bool overwrites)
@@ -51,18 +52,49 @@ static size_t bytes_before_wrap(const struct ring *ring, uint64_t position, uint
 	return (size_t)MIN(size_bytes, ring->size_bytes - (position & (ring->size_bytes - 1)));
 }
 
-/* Steps over about WRITE_BYTES of records, counting the losses that they tell. */
-static uint64_t scan_records(struct ring *ring, uint64_t tail, uint64_t head)
+static uint64_t word_at(const struct ring *ring, uint64_t position)
 {
+	return load_u64(ring_at(ring, position), false);
+}
+
+/* A brief sample starts with its time, where a whole one has its event's id. */
+static uint64_t time_of_sample(const struct ring *ring, uint64_t at)
+{
+	uint64_t first = word_at(ring, at += sizeof(struct perf_event_header));
+
+	return brevity_is_time(&ring->brevity, first)
+		       ? first
+		       : word_at(ring, at + offsetof(struct sample_head, time_ns) +
+					       (ring->samples_have_ip ? 8 : 0));
+}
+
+/*
+ * Steps over about WRITE_BYTES of records, counting the losses that they tell, but not over one
+ * from edge_ns on. A loss is told after its gap, and so belongs with what came before.
+ */
+static uint64_t scan_records(struct ring *ring, uint64_t tail, uint64_t head, uint64_t edge_ns)
+{
+	struct ring_load load = ring->load;
 	uint64_t at = tail;
 
 	while (at != head && at - tail < WRITE_BYTES) {
 		const struct perf_event_header *header = ring_at(ring, at);
 
-		if (UNLIKELY(header->type == PERF_RECORD_LOST))
-			ring->lost_events += load_u64(ring_at(ring, at + LOST_COUNT_AT), false);
+		if (LIKELY(header->type == PERF_RECORD_SAMPLE)) {
+			uint64_t time_ns = time_of_sample(ring, at);
+
+			if (time_ns >= edge_ns)
+				break;
+			ring_load_add(&load, time_ns);
+		} else if (header->type == PERF_RECORD_LOST) {
+			ring->lost_events += word_at(ring, at + LOST_COUNT_AT);
+		} else if (word_at(ring, at + header->size - sizeof(struct record_trailer) +
+						 offsetof(struct record_trailer, time_ns)) >= edge_ns) {
+			break;
+		}
 		at += header->size;
 	}
+	ring->load = load;
 	return at;
 }
 
@@ -75,31 +107,42 @@ static void copy_out(const struct ring *ring, uint64_t position, uint64_t size_b
 	buffer_add(into, ring->data, (size_t)size_bytes - first_bytes);
 }
 
-static void write_records(struct ring *ring, uint64_t from, uint64_t until, uint64_t head,
-			  struct buffer *scratch, struct perf_output *output)
+/* Appends the records as a file has them. */
+static void take_records(struct ring *ring, uint64_t from, uint64_t until, uint64_t head,
+			 struct buffer *into)
 {
 	CLEANUP(buffer_deinit) struct buffer joined = { 0 };
-	size_t size_bytes = (size_t)(until - from);
+	size_t size_bytes = (size_t)(until - from), start = into->size;
 	const void *records = ring_at(ring, from);
 
 	if (bytes_before_wrap(ring, from, size_bytes) < size_bytes) {
 		copy_out(ring, from, size_bytes, &joined);
 		records = joined.data;
 	}
-	if (!ring->brevity.events.count && !ring->aliases.list.count) {
-		perf_output_add(output, records, size_bytes);
-		return;
-	}
-	scratch->size = 0;
 	if (ring->brevity.events.count)
 		brevity_complete(
 			&ring->brevity, records, size_bytes,
 			&(struct unread){ ring->data, ring->size_bytes, from, head, ring->cpu },
-			scratch);
+			into);
 	else
-		buffer_add(scratch, records, size_bytes);
+		buffer_add(into, records, size_bytes);
 	if (ring->aliases.list.count)
-		aliases_apply(&ring->aliases, scratch);
+		aliases_apply(&ring->aliases,
+			      &(struct buffer){ into->data + start, into->size - start });
+}
+
+static void write_records(struct ring *ring, uint64_t from, uint64_t until, uint64_t head,
+			  struct buffer *scratch, struct perf_output *output)
+{
+	size_t size_bytes = (size_t)(until - from);
+
+	if (!ring->brevity.events.count && !ring->aliases.list.count &&
+	    bytes_before_wrap(ring, from, size_bytes) == size_bytes) {
+		perf_output_add(output, ring_at(ring, from), size_bytes);
+		return;
+	}
+	scratch->size = 0;
+	take_records(ring, from, until, head, scratch);
 	perf_output_add(output, scratch->data, scratch->size);
 }
 
@@ -111,13 +154,26 @@ bool ring_drain(struct ring *ring, struct buffer *scratch, struct perf_output *o
 		return false;
 	/* Room goes back piece by piece, so a slow write does not hold all of it. */
 	while (tail != head) {
-		uint64_t until = scan_records(ring, tail, head);
+		uint64_t until = scan_records(ring, tail, head, UINT64_MAX);
 
 		write_records(ring, tail, until, head, scratch, output);
 		tail = until;
 		__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
 	}
 	return true;
+}
+
+bool ring_drain_before(struct ring *ring, uint64_t edge_ns, struct buffer *into)
+{
+	uint64_t head = head_of(ring), tail = ring->control->data_tail;
+
+	for (uint64_t until; (until = scan_records(ring, tail, head, edge_ns)) != tail; tail = until) {
+		take_records(ring, tail, until, head, into);
+		/* Until the room is given back, more may come, and be dropped. */
+		ring->was_full |= ring->size_bytes - (head_of(ring) - tail) < LARGEST_RECORD_BYTES;
+		__atomic_store_n(&ring->control->data_tail, until, __ATOMIC_RELEASE);
+	}
+	return tail == head;
 }
 
 bool ring_peek(const struct ring *ring, void *into, size_t size_bytes)
@@ -188,12 +244,12 @@ static uint64_t time_of_record(const struct ring_copy *copy, size_t start)
 			false);
 }
 
-void ring_copy_paused(const struct ring *ring, bool samples_have_ip, struct ring_copy *ret)
+void ring_copy_paused(const struct ring *ring, struct ring_copy *ret)
 {
 	/* The head starts at 0 and falls. */
 	uint64_t head = head_of(ring), size_bytes = MIN(-head, ring->size_bytes);
 
-	*ret = (struct ring_copy){ .samples_have_ip = samples_have_ip };
+	*ret = (struct ring_copy){ .samples_have_ip = ring->samples_have_ip };
 	copy_out(ring, head, size_bytes, &ret->bytes);
 
 	/* An event that was under way at the pause may have spoilt the oldest bytes. */

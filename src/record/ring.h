@@ -6,6 +6,7 @@
 
 #include "record/aliases.h"
 #include "record/brief.h"
+#include "record/own_cost.h"
 
 struct ring {
 	uint32_t cpu;
@@ -17,6 +18,9 @@ struct ring {
 	uint64_t lost_by_closed_events;
 	struct aliases aliases;
 	struct brevity brevity;
+	struct ring_load load;
+	bool samples_have_ip;
+	bool was_full; /* or nearly, at a ring_drain_before(); its caller clears this */
 };
 
 /* Gives 0 or an errno. */
@@ -25,6 +29,8 @@ void ring_unmap(struct ring *ring);
 
 /* Whether there was anything. */
 bool ring_drain(struct ring *ring, struct buffer *scratch, struct perf_output *output);
+/* Only what came before the edge. Whether that was all. */
+bool ring_drain_before(struct ring *ring, uint64_t edge_ns, struct buffer *into);
 /* Copies the start of the oldest record, if there is one. `size_bytes` is a multiple of 8. */
 bool ring_peek(const struct ring *ring, void *into, size_t size_bytes);
 /* The oldest record, or NULL. It is copied to `scratch` if it wraps around. */
@@ -43,7 +49,7 @@ struct ring_copy {
 
 /* Events that come while it is paused are lost, and a later record says so. */
 void ring_pause(const struct ring *ring, bool paused);
-void ring_copy_paused(const struct ring *ring, bool samples_have_ip, struct ring_copy *ret);
+void ring_copy_paused(const struct ring *ring, struct ring_copy *ret);
 /* Oldest first. */
 void ring_copy_write(const struct ring_copy *copy, const struct aliases *aliases,
 		     struct perf_output *output);

@@ -101,4 +101,4 @@ static void close_settings(void *state)
 
 const struct observer setting_observer = { EV_SETTING,	  sizeof(struct settings),
 					   open_settings, describe,
-					   look,	  close_settings };
+					   look,	  close_settings, .is_of_machine = true };

@@ -128,7 +128,7 @@ static void tell_how_to_end(const struct record_request *request)
 {
 	if (request->snapshot_bytes)
 		record_tell(request, "recording; 'kill -USR2 %d' writes a snapshot", getpid());
-	else if (!request->command && !request->duration_ns)
+	else if (!request->command && !request->duration_ns && !request->past_bytes)
 		record_tell(request, "recording; press Ctrl-C to stop");
 }
 
@@ -246,7 +246,14 @@ enum subject_news subject_wait(struct subject *subject, int most_ms)
 		most_ms = (int)MIN((uint64_t)most_ms,
 				   (subject->deadline_ns - now_ns) / NS_PER_MS + 1);
 	}
-	if (poll(subject->watched.items, subject->watched.count, most_ms) <= 0)
+
+	size_t lasting_count = subject->watched.count;
+	while (subject->passing_fd_count)
+		subject_also_watch(subject, subject->passing_fds[--subject->passing_fd_count]);
+
+	int ready = poll(subject->watched.items, subject->watched.count, most_ms);
+	subject->watched.count = lasting_count;
+	if (ready <= 0)
 		return SUBJECT_GOES_ON;
 	for (size_t i = 1; i <= subject->request->pids.count; i++) {
 		if (!subject->watched.items[i].revents)

@@ -21,6 +21,8 @@ struct subject {
 	int command_socket, signal_fd;
 	sigset_t old_mask;
 	VEC(struct pollfd) watched; /* the signals, then the processes, then the caller's */
+	const int *passing_fds;	    /* the caller's too, for one wait */
+	size_t passing_fd_count;
 	size_t processes_left;
 	uint64_t deadline_ns;
 	bool is_overdue;

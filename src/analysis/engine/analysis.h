@@ -33,6 +33,7 @@ struct table_offer {
 	enum view view;
 	bool in_summary;
 	const struct latency_spec *latencies; /* whose classes its column `kind` holds */
+	bool is_ingredient;		      /* its analysis's `combine` needs it, wanted or not */
 };
 
 /* The first is the one that CSV gives by default. */
@@ -90,6 +91,7 @@ struct topic {
 
 	enum topic_recording recording;
 	const char *recording_option; /* of `record`, if that is not --for and its name */
+	const struct kind_set *records; /* if that is less than all that its analyses can use */
 	bool is_seldom_needed;	      /* so the summary does not say how to record it */
 	enum topic_export export;
 	/* It looks back or reads every event, which would change the other analyses' numbers. */
@@ -144,6 +146,8 @@ struct analysis {
 	 */
 	void (*report)(void *state);
 	void (*deinit)(void *state);
+	/* After --by has merged the rows, for cells that no rule of merging can give. */
+	void (*combine)(struct report *report);
 };
 
 #define LETTER_FOR(name) "a"
@@ -167,5 +171,7 @@ struct kind_set analysis_kinds(const struct analysis *analysis);
 const struct table_offer *find_offer(const char *name, const struct analysis **ret_analysis);
 /* Drops the tables that no panel or finding is drawn from. */
 void plan_keep_panels_and_findings(struct plan *plan);
+/* Asks for all that the summary is drawn from. */
+void plan_add_summary(struct plan *plan);
 /* Asks for a table, which must exist, and for the analysis that fills it. */
 void plan_add_table(struct plan *plan, const struct table_spec *spec);

@@ -229,6 +229,14 @@ static bool fits(const char *glob, const char *text)
 	return text_equal(glob, text) || fnmatch(glob, text, 0) == 0;
 }
 
+void cgroup_add_short_path(struct buffer *into, const char *path)
+{
+	CLEANUP(buffer_deinit) struct buffer name = { 0 };
+
+	cgroup_add_name(&name, path);
+	buffer_add_text(into, strchr(buffer_text(&name), ':') ? buffer_text(&name) : path);
+}
+
 bool cgroup_matches(const char *glob, const char *path)
 {
 	CLEANUP(freep) char *bare = memory_copy_text(glob);

@@ -13,6 +13,8 @@
 
 void cgroup_add_name(struct buffer *into, const char *path);
 
+/* The path, or the name if it is a container's, whose path can fill several lines. */
+void cgroup_add_short_path(struct buffer *into, const char *path);
 /* Whether the glob matches its path, its name or its container's id. Ancestors are not tried. */
 bool cgroup_matches(const char *glob, const char *path);
 

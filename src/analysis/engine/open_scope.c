@@ -73,7 +73,7 @@ static void plan_task_tables(const struct plan *whole, struct plan *into)
 
 		for (const struct table_offer *offer = (*analysis)->tables; offer && offer->spec;
 		     offer++)
-			if (spec_has_tasks(offer->spec) && plan_wants(whole, offer->spec))
+			if (spec_has_tasks(offer->spec) && (offer->is_ingredient || plan_wants(whole, offer->spec)))
 				VEC_PUSH(&into->tables, offer->spec);
 		if (into->tables.count > count_before)
 			VEC_PUSH(&into->analyses, *analysis);
@@ -204,6 +204,20 @@ static struct error *end_analyses(struct open_scope *open, const struct scope_en
 	return NULL;
 }
 
+static void combine(struct open_scope *open, size_t at, const struct grouping *by,
+		    struct report *report)
+{
+	const struct analysis *analysis = open->plan->analyses.items[at];
+	size_t wanted_count = report->tables.count;
+
+	for (const struct table_offer *offer = analysis->tables; offer->spec; offer++)
+		if (offer->is_ingredient)
+			hand_over(open, open->analyses[at].scope, offer->spec, by, report);
+	analysis->combine(report);
+	while (report->tables.count > wanted_count)
+		table_free(report->tables.items[--report->tables.count]);
+}
+
 struct error *open_scope_report(struct open_scope *open, const struct scope_ending *ending,
 				const struct grouping *by, struct report *into)
 {
@@ -213,5 +227,8 @@ struct error *open_scope_report(struct open_scope *open, const struct scope_endi
 	VEC_FOR_EACH(wanted, &open->plan->tables)
 		for (struct scope *scope = open->scopes; scope->model; scope++)
 			hand_over(open, scope, *wanted, by, into);
+	for (size_t i = 0; i < open->plan->analyses.count; i++)
+		if (open->plan->analyses.items[i]->combine)
+			combine(open, i, by, into);
 	return NULL;
 }

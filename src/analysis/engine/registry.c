@@ -60,6 +60,14 @@ void plan_add_table(struct plan *plan, const struct table_spec *spec)
 		VEC_PUSH(&plan->tables, offer->spec);
 }
 
+void plan_add_summary(struct plan *plan)
+{
+	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
+		for (const struct table_offer *offer = (*analysis)->tables; offer->spec; offer++)
+			if ((*analysis)->panels && offer->in_summary)
+				plan_add_table(plan, offer->spec);
+}
+
 static bool is_drawn_from(const struct analysis *analysis, const struct table_spec *spec)
 {
 	for (const struct panel *panel = analysis->panels; panel && panel->title; panel++)

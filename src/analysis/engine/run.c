@@ -33,23 +33,33 @@ static struct error *place_window(struct run *run)
 	return NULL;
 }
 
-static bool needs_moves(const struct run *run)
+bool run_needs_moves(const struct run *run)
 {
 	return run->request->filters.cgroups.count || run->scope.is_by_cgroup;
 }
 
-static struct error *start_pass(struct run *run, struct team **ret)
+void run_add_team(struct run *run, struct team **ret)
 {
 	/* Stocks of live memory would put together what a task allocated in different cgroups. */
 	bool has_many_scopes = !run->moves && (window_is_cut_up(&run->request->window) ||
 					       run->windowing->needs_survey);
 
-	pass_free(TAKE(run->pass));
-	run->pass_ended = false;
 	run->team = *ret = team_new((struct team_setting){
 		&run->source->info, run->source->reader, &run->first, run->survey, &run->symbols,
 		run->request->jobs, has_many_scopes, run->needs_births });
-	TRY(pass_start(run->source->reader, &run->reading, run->request->jobs, &run->pass));
+}
+
+struct error *run_begin_pass(struct run *run)
+{
+	pass_free(TAKE(run->pass));
+	run->pass_ended = false;
+	return pass_start(run->source->reader, &run->reading, run->request->jobs, &run->pass);
+}
+
+static struct error *start_pass(struct run *run, struct team **ret)
+{
+	run_add_team(run, ret);
+	TRY(run_begin_pass(run));
 	return run->survey ? NULL : place_window(run);
 }
 
@@ -65,7 +75,7 @@ static struct error *survey(struct run *run)
 	run->survey = team_model(run->team, NULL);
 	run->survey->remembers_broken_runs = true;
 
-	const struct moves *moves = needs_moves(run) ? model_add(run->survey, &moves_part) : NULL;
+	const struct moves *moves = run_needs_moves(run) ? model_add(run->survey, &moves_part) : NULL;
 	TRY(run->windowing->look_ahead(run, run->survey, run->end_ns));
 	run->moves = moves && moves->movers.count ? moves : NULL;
 	if (run->scope.is_by_cgroup)
@@ -112,7 +122,7 @@ static void join_strands(struct run *run)
 	}
 }
 
-static struct error *prepare_analyses(struct run *run)
+struct error *run_prepare_analyses(struct run *run)
 {
 	const struct request *request = run->request;
 	const struct plan *plan = &request->plan;
@@ -132,10 +142,19 @@ static struct error *prepare_analyses(struct run *run)
 		if ((*analysis)->prepare)
 			TRY((*analysis)->prepare(&scope));
 	}
-	if (run->looks_back && needs_moves(run))
+	if (run->looks_back && run_needs_moves(run))
 		model_add(run->model, &moves_part);
 	if (run->looks_back)
 		TRY(run_read_history(run));
+	run_select_tasks(run);
+	return NULL;
+}
+
+void run_select_tasks(struct run *run)
+{
+	const struct request *request = run->request;
+
+	selection_deinit(&run->scope.selection);
 	selection_init(&run->scope.selection, &request->filters, run->survey ?: run->model);
 	if (request->filters.cgroups.count)
 		run->scope.selection.moves = run->moves;
@@ -143,10 +162,13 @@ static struct error *prepare_analyses(struct run *run)
 		selection_focus(&run->scope.selection, &request->filters,
 				&run->source->info.recording);
 	run->outcome->is_focused = run->scope.selection.hidden_roles & 1 << ROLE_BYSTANDER;
+}
+
+static void warn_of_idle_selection(struct run *run)
+{
 	run->outcome->selects_no_task = !warn_of_idle_filters(
-		&request->filters, run->scope.names->all.items, run->scope.names->all.count,
+		&run->request->filters, run->scope.names->all.items, run->scope.names->all.count,
 		run->survey ?: run->model, &run->outcome->warnings);
-	return NULL;
 }
 
 /* Without this, a CPU's task would be unknown until its first switch. */
@@ -168,7 +190,7 @@ static struct error *skip_early_fields(struct run *run)
 			      &run->reading.fields_from_ns);
 }
 
-static struct error *plan_reading(struct run *run)
+struct error *run_plan_reading(struct run *run)
 {
 	const struct request *request = run->request;
 
@@ -204,11 +226,11 @@ static struct error *check_mere_profile(const struct run *run)
 			 : scratch_translate_error(run->source->scratch, error_new("%s", refusal));
 }
 
-static struct error *run_plan(struct source *source, const struct request *request,
-			      const struct run_sink *sink, struct outcome *outcome)
+struct run *run_new(struct source *source, const struct request *request,
+		    const struct run_sink *sink, struct outcome *outcome)
 {
 	const struct window_request *window = &request->window;
-	CLEANUP(run_freep) struct run *run = memory_new(1, sizeof(*run));
+	struct run *run = memory_new(1, sizeof(*run));
 
 	*run = (struct run){
 		source, request, window->periods.makes_windows ? &by_periods : window->own ?: &by_intervals,
@@ -223,16 +245,26 @@ static struct error *run_plan(struct source *source, const struct request *reque
 	outcome->filters = request->filters;
 	outcome->by = request->by;
 	warning_list_append(&outcome->warnings, &source->info.warnings);
+	return run;
+}
+
+static struct error *run_plan(struct source *source, const struct request *request,
+			      const struct run_sink *sink, struct outcome *outcome)
+{
+	const struct window_request *window = &request->window;
+	CLEANUP(run_freep) struct run *run = run_new(source, request, sink, outcome);
+
 	VEC_FOR_EACH(analysis, &request->plan.analyses)
 		if (source->boot && (*analysis)->analyse_archive)
 			return (*analysis)->analyse_archive(source, run->scope, sink, outcome);
-	TRY(plan_reading(run));
+	TRY(run_plan_reading(run));
 	TRY(check_mere_profile(run));
-	if (!run->looks_back && (filters_select_tasks(&request->filters) || needs_moves(run) ||
+	if (!run->looks_back && (filters_select_tasks(&request->filters) || run_needs_moves(run) ||
 				 window_is_cut_up(window) || run->windowing->needs_survey))
 		TRY(survey(run));
 	TRY(start_pass(run, &run->main_team));
-	TRY(prepare_analyses(run));
+	TRY(run_prepare_analyses(run));
+	warn_of_idle_selection(run);
 	outcome->begin_ns = run->begin_ns;
 	TRY(run->windowing->analyse(run));
 	if (sink->resident)

@@ -41,8 +41,19 @@ struct run {
 	struct losses losses;
 };
 
+struct run *run_new(struct source *source, const struct request *request,
+		    const struct run_sink *sink, struct outcome *outcome);
 void run_free(struct run *run);
 DEFINE_FREEP(struct run *, run_free)
+
+/* The steps of setting it up, in their order. A survey has its team and pass before the others. */
+struct error *run_plan_reading(struct run *run);
+bool run_needs_moves(const struct run *run);
+void run_add_team(struct run *run, struct team **ret);
+struct error *run_begin_pass(struct run *run);
+struct error *run_prepare_analyses(struct run *run);
+/* That does it too. Again, once the survey has met more tasks. */
+void run_select_tasks(struct run *run);
 
 struct windowing {
 	/* Feeds a model that no scope listens to yet: the survey's, or one that keeps a history. */

@@ -3,6 +3,7 @@
 
 #include "analysis/engine/cgroup_names.h"
 #include "analysis/sched/delays.h"
+#include "analysis/sched/steals.h"
 #include "base/sparse.h"
 #include "base/text.h"
 #include "model/core/cpus.h"
@@ -10,41 +11,8 @@
 #include "model/sched/machine.h"
 #include "model/sched/quotas.h"
 
-/* The recorder looks at stolen time several times a second. */
-#define KEPT_RUNS_NS (2 * NS_PER_SECOND)
-
 /* clang-format off */
-#define LOST_COLUMN(name, heading) \
-	(name, heading, UNIT_NS, RULE_SUM, LEVEL_TEXT, .shown_unless_zero = true)
-#define LIMIT_COLUMN(name, heading) \
-	(name, heading, UNIT_TEXT, RULE_SAME, LEVEL_WIDE, .may_be_absent = true)
-
-ROW_TYPE(cgroup_row,
-	(name, "NAME", UNIT_TEXT, RULE_SAME, LEVEL_TEXT, .names = NAMES_CGROUP),
-	(cpu_ns, "CPU TIME", UNIT_NS, RULE_SUM, LEVEL_TEXT, .has_bar = true),
-	(subtree_cpu_ns, "WITH THOSE BELOW", UNIT_NS, RULE_SUM, LEVEL_WIDE),
-	(throttled_ns, "THROTTLED", UNIT_NS, RULE_SUM, LEVEL_TEXT),
-	LOST_COLUMN(quota_wait_ns, "QUOTA WAIT"),
-	(cpu_wait_ns, "CPU WAIT", UNIT_NS, RULE_SUM, LEVEL_TEXT),
-	(disk_ns, "DISK", UNIT_NS, RULE_SUM, LEVEL_TEXT),
-	LOST_COLUMN(io_throttled_ns, "I/O LIMIT"),
-	LOST_COLUMN(memory_throttled_ns, "MEMORY.HIGH"),
-	LOST_COLUMN(dirty_throttled_ns, "DIRTY"),
-	LOST_COLUMN(real_time_throttled_ns, "RT LIMIT"),
-	LOST_COLUMN(frozen_ns, "FROZEN"),
-	LOST_COLUMN(reclaim_ns, "RECLAIM"),
-	LOST_COLUMN(steal_ns, "STOLEN"),
-	(lock_ns, "LOCKS", UNIT_NS, RULE_SUM, LEVEL_WIDE),
-	(kernel_ns, "BLOCKED", UNIT_NS, RULE_SUM, LEVEL_TEXT),
-	LOST_COLUMN(unknown_ns, "UNKNOWN"),
-	(wanted_ns, NULL, UNIT_NS, RULE_SUM, LEVEL_HIDDEN),
-	(cgroup, "CGROUP", UNIT_TEXT, RULE_KEY, LEVEL_TEXT, .names = NAMES_CGROUP),
-	LIMIT_COLUMN(cpu_max, "CPU.MAX"),
-	LIMIT_COLUMN(io_max, "IO.MAX IS"),
-	LIMIT_COLUMN(memory_high, "MEMORY.HIGH IS"),
-	LIMIT_COLUMN(memory_max, "MEMORY.MAX"));
-
-static const struct table_spec cgroups_table = {
+const struct table_spec cgroups_table = {
 	"cgroups", "CPU time and lost time, by cgroup", ROWS_OF(cgroup_row),
 	.order = COLUMNS(wanted_ns, cgroup), .diff.suffered = COLUMNS(throttled_ns),
 };
@@ -56,18 +24,10 @@ struct usage {
 	bool has_selected; /* a task in it, or below it, counted */
 };
 
-struct kept_run {
-	uint64_t begin_ns, end_ns;
-	cgroup_id cgroup;
-	bool counts;
-};
-
-typedef VEC(struct kept_run) kept_runs;
-
 struct cgroup_state {
 	struct scope *scope;
 	SPARSE(struct usage) usages;
-	VEC(kept_runs) runs; /* by CPU: the latest, if stolen time is recorded */
+	struct steals steals;
 };
 
 /* Cgroups are the machine's, so the focus of a recording leaves them whole. */
@@ -84,20 +44,6 @@ static struct usage *usage_of(struct cgroup_state *state, task_id task, uint32_t
 	return usage;
 }
 
-static void keep_run(struct cgroup_state *state, const struct run_notice *run, bool counts)
-{
-	kept_runs *runs = VEC_REACH(&state->runs, run->cpu);
-	size_t half = runs->count / 2;
-
-	if (half && runs->items[half].end_ns + KEPT_RUNS_NS < run->end_ns) {
-		runs->count -= half;
-		memmove(runs->items, runs->items + half, runs->count * sizeof(*runs->items));
-	}
-	VEC_PUSH(runs,
-		 (struct kept_run){ run->begin_ns, run->end_ns,
-				    model_task(state->scope->model, run->task)->cgroup, counts });
-}
-
 static void count_run(struct cgroup_state *state, const struct run_notice *run)
 {
 	uint64_t ns = scope_clip(state->scope, run->begin_ns, run->end_ns);
@@ -107,43 +53,29 @@ static void count_run(struct cgroup_state *state, const struct run_notice *run)
 		usage->cpu_ns += ns;
 }
 
+static bool counts(void *state, task_id task, uint32_t cpu)
+{
+	return usage_of(state, task, cpu);
+}
+
 static void on_run(void *opaque, const void *notice)
 {
 	struct cgroup_state *state = opaque;
-	const struct run_notice *run = notice;
 
-	count_run(state, run);
-	if (state->scope->model->info->coverage.declared.has[EV_STEAL] && task_is_thread(run->task))
-		keep_run(state, run, usage_of(state, run->task, run->cpu));
+	count_run(state, notice);
+	steals_see_run(&state->steals, state->scope, notice, counts, state);
 }
 
-static uint64_t overlap_ns(const struct kept_run *run, uint64_t begin_ns)
+static void count_steal(void *state, const struct robbed_run *run, uint64_t ns)
 {
-	return run->end_ns - MIN(MAX(run->begin_ns, begin_ns), run->end_ns);
+	SPARSE_AT(&((struct cgroup_state *)state)->usages, run->cgroup)->by_cause[CAUSE_STEAL] += ns;
 }
 
-/* It is shared among those that ran on the CPU meanwhile. */
 static void on_steal(void *opaque, const void *notice)
 {
 	struct cgroup_state *state = opaque;
-	const struct steal_notice *steal = notice;
-	const struct model *model = state->scope->model;
-	struct run_notice open = cpus_open_run(model, steal->cpu, model->now_ns);
-	uint64_t begin_ns = MAX(steal->begin_ns, state->scope->begin_ns), busy_ns = 0;
 
-	if (task_is_thread(open.task))
-		keep_run(state, &open, usage_of(state, open.task, steal->cpu));
-
-	kept_runs *runs = VEC_REACH(&state->runs, steal->cpu);
-	VEC_FOR_EACH(run, runs)
-		busy_ns += overlap_ns(run, begin_ns);
-
-	double share = MIN((double)steal->stolen_ns / (double)MAX(busy_ns, 1), 1.0);
-	VEC_FOR_EACH(run, runs)
-		if (run->counts)
-			SPARSE_AT(&state->usages, run->cgroup)->by_cause[CAUSE_STEAL] +=
-				(uint64_t)((double)overlap_ns(run, begin_ns) * share);
-	runs->count = 0;
+	steals_share(&state->steals, state->scope, notice, counts, count_steal, state);
 }
 
 static void on_delay(void *state, const struct delay *delay)
@@ -235,6 +167,7 @@ static void add_row(struct table *table, const struct scope *scope, const struct
 	bool knows_limits = scope_recorded(scope, EV_SETTING);
 	bool knows_disks = scope_recorded(scope, EV_REQUEST_COMPLETE);
 	bool knows_sleeps = knows_limits && symbols_have_names(scope_symbols(scope));
+	bool knows_penalties = knows_sleeps || scope_recorded(scope, EV_KILLABLE_SLEEP);
 
 	if (cgroup->path)
 		cgroup_add_name(&name, cgroup->path);
@@ -250,8 +183,8 @@ static void add_row(struct table *table, const struct scope *scope, const struct
 		.disk_ns = LOST(knows_disks, usage->by_cause[CAUSE_DISK]),
 		.io_throttled_ns = LOST(knows_limits && knows_disks,
 					usage->by_hold[HOLD_IO_MAX] + usage->by_hold[HOLD_IO_COST]),
-		.memory_throttled_ns = LOST(knows_sleeps, usage->by_hold[HOLD_MEMORY_HIGH]),
-		.dirty_throttled_ns = LOST(knows_sleeps, usage->by_hold[HOLD_DIRTY_PAGES]),
+		.memory_throttled_ns = LOST(knows_penalties, usage->by_hold[HOLD_MEMORY_HIGH]),
+		.dirty_throttled_ns = LOST(knows_penalties, usage->by_hold[HOLD_DIRTY_PAGES]),
 		.real_time_throttled_ns = cell_unsigned(usage->by_hold[HOLD_REAL_TIME]),
 		.frozen_ns = LOST(knows_limits, usage->by_hold[HOLD_FREEZER]),
 		.reclaim_ns =
@@ -303,9 +236,7 @@ static void deinit(void *opaque)
 	struct cgroup_state *state = opaque;
 
 	SPARSE_FREE(&state->usages);
-	VEC_FOR_EACH(runs, &state->runs)
-		VEC_FREE(runs);
-	VEC_FREE(&state->runs);
+	steals_deinit(&state->steals);
 }
 
 static bool names_quota(const struct report *report)
@@ -349,24 +280,28 @@ const struct topic cgroups_topic = {
 	.is_seldom_needed = true,
 };
 
+#define COUNTING_BY_CGROUP                                                          \
+	.topic = &cgroups_topic,                                                    \
+	.parts = PARTS(&delays_part, &quotas_part, &pressure_part, &machine_part), \
+	.tables = TABLES({ &cgroups_table, VIEW_MAIN, true }),                      \
+	.adjust_reading = delays_adjust_reading, .prepare = delays_prepare,         \
+	.state_size = sizeof(struct cgroup_state), .on[NOTICE_RUN] = on_run,        \
+	.on[NOTICE_STATE] = on_state, .on[NOTICE_STALL] = on_stall,                 \
+	.on[NOTICE_STEAL] = on_steal, .on[NOTICE_QUOTA] = on_quota, .report = report, \
+	.deinit = deinit
+
 const struct analysis cgroups_analysis = {
-	.topic = &cgroups_topic,
+	COUNTING_BY_CGROUP,
 	.events = "notes on cgroups and limits",
 	.needs = KINDS(EV_KNOWN_CGROUP, EV_CGROUP_MOVE),
 	.is_rarely_recorded = true,
-	.parts = PARTS(&delays_part, &quotas_part, &pressure_part, &machine_part),
-	.tables = TABLES({ &cgroups_table, VIEW_MAIN, true }),
 	.panels = (const struct panel[]){ { 0 } },
 	.findings = FINDINGS(
 		{ "throttled_cgroup", &cgroups_table, COLUMN(throttled_ns), find_throttled }),
-	.adjust_reading = delays_adjust_reading,
-	.prepare = delays_prepare,
-	.state_size = sizeof(struct cgroup_state),
-	.on[NOTICE_RUN] = on_run,
-	.on[NOTICE_STATE] = on_state,
-	.on[NOTICE_STALL] = on_stall,
-	.on[NOTICE_STEAL] = on_steal,
-	.on[NOTICE_QUOTA] = on_quota,
-	.report = report,
-	.deinit = deinit,
+};
+
+const struct analysis any_cgroups_analysis = {
+	COUNTING_BY_CGROUP,
+	.events = "sched_switch events",
+	.needs = KINDS(EV_SWITCH),
 };

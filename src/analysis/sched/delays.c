@@ -3,9 +3,15 @@
 #include "analysis/sched/open_states.h"
 #include "base/text.h"
 #include "model/core/cpus.h"
+#include "model/devices/block.h"
 #include "model/sched/sleeps.h"
 #include "model/sched/waits.h"
 #include "model/sched/wakes.h"
+
+struct awaited {
+	struct key key; /* the task */
+	struct awaited_notice io;
+};
 
 /* Most sleepers are idle, and a scope's end need not look at those. */
 struct delays {
@@ -16,6 +22,7 @@ struct delays {
 	struct sleep_sites *sites;
 	VEC(task_id) delayed;
 	VEC(uint32_t) places; /* by task: in `delayed`, plus one */
+	KEYED(struct awaited) awaited; /* while open states are shown */
 };
 
 static void take_out(struct delays *delays, task_id task)
@@ -31,6 +38,23 @@ static void take_out(struct delays *delays, task_id task)
 	delays->places.items[task] = 0;
 }
 
+static void put_in(struct delays *delays, task_id task)
+{
+	VEC_PUSH(&delays->delayed, task);
+	delays->places.items[task] = (uint32_t)delays->delayed.count;
+}
+
+static void on_known_state(void *state, const void *notice)
+{
+	const struct life_notice *known = notice;
+
+	if (known_state_of(known->event->note.flags) != KNOWN_BLOCKED &&
+	    !holds_of_sleep(((struct delays *)state)->holds, known->task))
+		return;
+	take_out(state, known->task);
+	put_in(state, known->task);
+}
+
 static void on_switch(void *state, const void *notice)
 {
 	struct delays *delays = state;
@@ -40,10 +64,8 @@ static void on_switch(void *state, const void *notice)
 	take_out(delays, change->next);
 	take_out(delays, change->prev);
 	if (leaving == LEAVES_BLOCKED ||
-	    (leaving == LEAVES_SLEEPING && holds_of_sleep(delays->holds, change->prev))) {
-		VEC_PUSH(&delays->delayed, change->prev);
-		delays->places.items[change->prev] = (uint32_t)delays->delayed.count;
-	}
+	    (leaving == LEAVES_SLEEPING && holds_of_sleep(delays->holds, change->prev)))
+		put_in(delays, change->prev);
 }
 
 static void init(void *state)
@@ -69,6 +91,7 @@ const struct model_part delays_part = {
 	.state_size = sizeof(struct delays),
 	.init = init,
 	.on[NOTICE_SWITCH] = on_switch,
+	.on[NOTICE_OF(EV_KNOWN_STATE)] = on_known_state,
 	.deinit = deinit,
 };
 
@@ -97,6 +120,23 @@ struct clipper {
 	void *context;
 };
 
+/* A sleep that goes on has no waker to explain it, but the task may have I/O under way. */
+static void explain_by_open_io(struct delays *delays, struct delay *delay)
+{
+	uint32_t at = KEYED_FIND(&delays->awaited, delay->task, 0);
+	struct sleep_site site = sleep_sites_last(delays->sites, delay->task);
+
+	if (at == MAP_MISSING || (site.frames && site.function && site.kind != SLEEP_IO))
+		return;
+
+	const struct awaited_notice *io = &delays->awaited.items[at].io;
+	delay->hold = io->is_held ? holds_io(delays->holds, delay->task, 0, io->device) : NULL;
+	delay->cause = io->is_held ? CAUSE_THROTTLED : CAUSE_DISK;
+	delay->detail = io->is_held ? delay->hold->text
+				    : wakes_name_disk(model_use(delays->model, &wakes_part),
+						      io->device);
+}
+
 static void clip(void *context, const struct delay *whole)
 {
 	const struct clipper *clipper = context;
@@ -112,6 +152,8 @@ static void clip(void *context, const struct delay *whole)
 		    (!delay.hold ||
 		     task_awaits_work(model_task(clipper->scope->model, delay.task))))
 			return;
+		if (!delay.hold && !delay.other && clipper->delays->awaited.count)
+			explain_by_open_io(clipper->delays, &delay);
 		if (!delay.hold && delay.cause != CAUSE_DISK)
 			delay.cause = sleep_sites_last(clipper->delays->sites, delay.task).kind ==
 						      SLEEP_LOCK
@@ -137,11 +179,24 @@ void delays_visit(const struct scope *scope, const void *state_notice, delay_vis
 		sleeps_divide(clipper.delays->sleeps, state, clip, &clipper);
 }
 
+static void on_awaited(void *state, const void *notice)
+{
+	struct delays *delays = state;
+	const struct awaited_notice *io = notice;
+	struct awaited *awaited = KEYED_AT(&delays->awaited, io->task, 0);
+
+	if (!awaited->io.is_held)
+		awaited->io = *io;
+}
+
 void delays_show_open(const struct scope *scope, listener *listen, void *state)
 {
-	const struct delays *delays = model_use(scope->model, &delays_part);
+	struct delays *delays = model_use(scope->model, &delays_part);
 
 	VEC_FOR_EACH(task, &delays->delayed)
 		open_states_include(scope, *task);
+	if (delays->delayed.count)
+		block_show_awaited(model_use(scope->model, &block_part), on_awaited, delays);
 	open_states_show(scope, 0, listen, state);
+	KEYED_FREE(&delays->awaited);
 }

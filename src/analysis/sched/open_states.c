@@ -39,6 +39,7 @@ static const struct model_part watch_part = {
 	.on[NOTICE_RUN] = on_run,
 	.on[NOTICE_SWITCH] = on_switch,
 	.on[NOTICE_WAKE] = on_life,
+	.on[NOTICE_OF(EV_KNOWN_STATE)] = on_life,
 	.on[NOTICE_DEATH] = on_life,
 	.deinit = deinit,
 };

@@ -126,22 +126,15 @@ struct limit_sum {
 	size_t rows, longest_row;
 };
 
-/* A container's path can fill several lines. */
-static void add_setter(struct buffer *into, const char *path)
-{
-	CLEANUP(buffer_deinit) struct buffer name = { 0 };
-
-	cgroup_add_name(&name, path);
-	buffer_format(into, " of %s", strchr(buffer_text(&name), ':') ? buffer_text(&name) : path);
-}
-
 static void add_limit(struct buffer *into, const struct throttle_row *row)
 {
 	buffer_add_text(into, cell_to_text(row->limit));
 	if (row->value.type)
 		buffer_format(into, " %s", cell_to_text(row->value));
-	if (row->limit_cgroup.type)
-		add_setter(into, cell_to_text(row->limit_cgroup));
+	if (!row->limit_cgroup.type)
+		return;
+	buffer_add_text(into, " of ");
+	cgroup_add_short_path(into, cell_to_text(row->limit_cgroup));
 }
 
 static struct limit_sum worst_limit(const struct table *table, enum hold_kind kind)

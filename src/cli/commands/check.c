@@ -1,23 +1,12 @@
 #include "query/check/check.h"
-#include "read/container/recode.h"
 
-#include "analysis/engine/latency.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "cli/driver/answer.h"
-#include "query/check/blind_spots.h"
-
-#define MOST_RULES_BYTES MIB
-
-struct rule_source {
-	const char *text;
-	bool is_path;
-};
+#include "cli/driver/rules.h"
 
 struct check_settings {
 	struct report_settings report;
-	VEC(struct rule_source) sources;
-	const char *baseline_path;
+	struct rule_settings rules;
 };
 
 static void check_settings_deinit(void *opaque)
@@ -25,42 +14,7 @@ static void check_settings_deinit(void *opaque)
 	struct check_settings *settings = opaque;
 
 	report_settings_deinit(&settings->report);
-	VEC_FREE(&settings->sources);
-}
-
-static struct error *add_rule(void *settings, const char *value)
-{
-	VEC_PUSH(&((struct check_settings *)settings)->sources,
-		 (struct rule_source){ value, false });
-	return NULL;
-}
-
-static struct error *add_rules_file(void *settings, const char *value)
-{
-	VEC_PUSH(&((struct check_settings *)settings)->sources,
-		 (struct rule_source){ value, true });
-	return NULL;
-}
-
-static struct error *read_rules(const struct check_settings *settings, rule_list *rules)
-{
-	CLEANUP(text_list_deinit) text_list paths = { 0 };
-
-	period_request_list_paths(&settings->report.request.window.periods, &paths);
-
-	const text_list *periods = paths.count ? &paths : NULL;
-	VEC_FOR_EACH(source, &settings->sources) {
-		CLEANUP(buffer_deinit) struct buffer content = { 0 };
-
-		if (!source->is_path) {
-			TRY(error_wrap(rule_parse(source->text, periods, rules), "--rule '%s'",
-				       source->text));
-			continue;
-		}
-		TRY(read_users_text(source->text, MOST_RULES_BYTES, &content));
-		TRY(rules_parse_file(source->text, content.data, content.size, periods, rules));
-	}
-	return rules->count ? NULL : error_usage("give a --rule, or a file of --rules");
+	VEC_FREE(&settings->rules.sources);
 }
 
 static struct error *check_inputs(const struct check_settings *settings, const rule_list *rules,
@@ -69,11 +23,9 @@ static struct error *check_inputs(const struct check_settings *settings, const r
 	bool is_saved = path_is_saved_result(path), uses_baseline = false, uses_periods = false;
 
 	VEC_FOR_EACH(rule, rules) {
-		if (rule->uses_baseline && !settings->baseline_path)
-			return error_usage("the rule '%s' needs --baseline", rule->text);
 		if (((rule->needs_original || rule->is_on_periods) && is_saved) ||
 		    (rule->is_on_periods && rule->uses_baseline &&
-		     path_is_saved_result(settings->baseline_path)))
+		     path_is_saved_result(settings->rules.baseline_path)))
 			return error_usage(
 				"the rule '%s' needs the trace itself: a saved result has "
 				"only the tables and columns of kblame-result(5)",
@@ -84,50 +36,9 @@ static struct error *check_inputs(const struct check_settings *settings, const r
 	if (settings->report.request.window.periods.set && !uses_periods)
 		return error_usage("--period is given, but no rule speaks of a table of periods, "
 				   "as 'periods.max_ns < 5ms' does");
-	if (settings->baseline_path && !uses_baseline)
-		return error_usage("--baseline is given, but no rule speaks of the baseline");
-	if (uses_baseline && text_equal(path, "-") && text_equal(settings->baseline_path, "-"))
+	if (uses_baseline && text_equal(path, "-") && text_equal(settings->rules.baseline_path, "-"))
 		return error_usage("only one of the two can be standard input");
 	return NULL;
-}
-
-/* Only a ceiling on every duration can be judged by the longest alone. */
-static bool needs_whole_list(const struct rule *rule)
-{
-	const struct table_offer *offer = find_offer(rule->table->name, NULL);
-
-	return offer && offer->view == VIEW_TOP &&
-	       (rule->aggregate != EACH_ROW || rule->filters.count ||
-		!text_equal(rule->column, COLUMN(duration_ns)) ||
-		(rule->relation != RELATION_BELOW && rule->relation != RELATION_AT_MOST));
-}
-
-static struct error *load_for_rules(const char *path, const struct report_settings *settings,
-				    const rule_list *rules, bool is_baseline, struct result *ret)
-{
-	spec_list wanted = { 0 };
-
-	VEC_FOR_EACH(rule, rules) {
-		if (is_baseline && !rule->uses_baseline)
-			continue;
-		VEC_PUSH(&wanted, rule->table);
-		if (rule_witness(rule))
-			VEC_PUSH(&wanted, rule_witness(rule));
-	}
-
-	struct error *error = result_load(path, settings, &wanted, ret);
-	VEC_FREE(&wanted);
-	return error;
-}
-
-static struct error *load_baseline(const struct check_settings *settings, const rule_list *rules,
-				   struct result *ret)
-{
-	struct report_settings borrowed = settings->report;
-
-	/* Those are of another boot. */
-	borrowed.request.symbol_files = (struct symbol_files){ 0 };
-	return load_for_rules(settings->baseline_path, &borrowed, rules, true, ret);
 }
 
 static struct error *run_check(struct invocation *invocation)
@@ -146,20 +57,19 @@ static struct error *run_check(struct invocation *invocation)
 	TRY(answer_check_options(&answer, &settings->report));
 	TRY(plan_periods(&settings->report.request, settings->report.request.window.periods.set,
 			 false));
-	TRY(read_rules(settings, &rules));
+	TRY(rules_read(&settings->rules, "rule", &settings->report, &rules));
+	if (!rules.count)
+		return error_usage("give a --rule, or a file of --rules");
 	TRY(check_inputs(settings, &rules, path));
-	VEC_FOR_EACH(rule, &rules)
-		if (needs_whole_list(rule))
-			settings->report.request.bounds.top_rows = SIZE_MAX;
-	if (settings->baseline_path) {
-		TRY(load_baseline(settings, &rules, &baseline));
-		result_add_warnings(&baseline, settings->baseline_path, &answer.warnings);
+	if (settings->rules.baseline_path) {
+		TRY(rules_load_baseline(&settings->rules, &settings->report, &rules, &baseline));
+		result_add_warnings(&baseline, settings->rules.baseline_path, &answer.warnings);
 	}
-	TRY(load_for_rules(path, &settings->report, &rules, false, &result));
+	TRY(rules_load_input(path, &settings->report, &rules, &result));
 	TRY(results_check_options(&settings->report,
 				  result.is_from_trace || baseline.is_from_trace));
 	result_add_warnings(&result, path, &answer.warnings);
-	if (settings->baseline_path)
+	if (settings->rules.baseline_path)
 		result_warn_of_unlike_scopes(&baseline, &result, &answer.warnings);
 
 	VEC_FOR_EACH(rule, &rules)
@@ -185,10 +95,10 @@ static void list_tables(spec_list *into)
 /* clang-format off */
 static const struct option_group rule_options = { "Rules", OPTIONS(
 	{ "rule", 0, "RULE", "TABLE[COLUMN=GLOB,...].COLUMN, then <, <=, >, >=, == or !=, and a limit",
-	  add_rule, 0 },
-	{ "rules", 0, "FILE", "a rule on each line; # starts a comment", add_rules_file, 0 },
+	  option_rule, offsetof(struct check_settings, rules) },
+	{ "rules", 0, "FILE", "a rule on each line; # starts a comment", option_rules_file, offsetof(struct check_settings, rules) },
 	{ "baseline", 0, "INPUT", "the trace, boot or saved result that 'baseline' stands for",
-	  option_text, offsetof(struct check_settings, baseline_path) }) };
+	  option_text, offsetof(struct check_settings, rules.baseline_path) }) };
 
 const struct command check_command = {
 	"check",

@@ -8,16 +8,21 @@
 #include "read/perf/counters.h"
 
 #define SUGGESTED_GROWTH 4
+/* The events of `top` and `watch`. */
+#define LIGHT "light"
 
 struct kind_set record_kinds_of_command(const char *command)
 {
+	const struct topic *topic = topic_named(text_equal(command, LIGHT) ? "top" : command);
 	struct kind_set kinds = NO_KINDS;
 
+	if (topic && topic->records)
+		return *topic->records;
 	for (const struct analysis *const *analysis = analyses; *analysis; analysis++)
 		if (text_equal((*analysis)->topic->name, command)) {
 			kinds_add(&kinds, analysis_kinds(*analysis));
 			kinds_add(&kinds, (*analysis)->may_read);
-		} else if (analysis_serves(*analysis, topic_named(command))) {
+		} else if (analysis_serves(*analysis, topic)) {
 			kinds_add(&kinds,
 				  kinds_without(analysis_kinds(*analysis), (*analysis)->may_read));
 		}
@@ -38,9 +43,10 @@ static void list_topics(enum topic_recording least, enum topic_recording most, t
 	}
 }
 
-static void list_analyses(const struct command *command, text_list *into)
+void record_list_analyses(const struct command *command, text_list *into)
 {
 	list_topics(RECORD_IF_NAMED, RECORD_WITH_TASKS_ONLY, into);
+	VEC_PUSH(into, memory_copy_text(LIGHT));
 	VEC_PUSH(into, memory_copy_text("all"));
 }
 
@@ -53,11 +59,11 @@ static void add_left_out(struct buffer *help)
 		buffer_format(help, "%s%s", *name, name == &VEC_LAST(&names) ? ")" : ", ");
 }
 
-static struct error *parse_analyses(void *target, const char *value)
+struct error *record_parse_analyses(void *target, const char *value)
 {
 	CLEANUP(text_list_deinit) text_list names = { 0 }, known = { 0 };
 
-	list_analyses(NULL, &known);
+	record_list_analyses(NULL, &known);
 	text_split(value, ',', &names);
 	VEC_FOR_EACH(name, &names) {
 		if (text_equal(*name, "all"))
@@ -153,9 +159,11 @@ static struct error *check_options(const struct record_settings *settings)
 	return NULL;
 }
 
-static void tell_plainly(const char *message)
+void record_spare_probes(struct kind_set *kinds)
 {
-	tell("%s", message);
+	/* Only an analysis that follows descriptors is worth those. */
+	kinds->has[EV_SYSCALL_DETAIL] &= kinds->has[EV_KNOWN_FD];
+	kinds->has[EV_KILLABLE_SLEEP] &= !kinds->has[EV_SLEEP_SITE];
 }
 
 static void complete_request(struct record_settings *settings)
@@ -173,13 +181,27 @@ static void complete_request(struct record_settings *settings)
 		request->user_stacks |= request->stacks &&
 					!kinds_overlap(kinds, KINDS(EV_SLAB_ALLOC, EV_PAGE_ALLOC));
 	}
-	/* Only an analysis that follows descriptors is worth the probes. */
-	request->kinds.has[EV_SYSCALL_DETAIL] &= request->kinds.has[EV_KNOWN_FD];
+	record_spare_probes(&request->kinds);
 	request->kinds.has[EV_FUTEX_OWNER] |=
 		request->stacks && request->kinds.has[EV_KNOWN_FUTEX_WAIT];
 	request->kinds.has[EV_ARGUMENTS] = request->arguments;
 	request->path = request->path ?: settings->uses_lttng ? "kblame-trace" : "kblame.data";
 	request->tell = tell_plainly;
+}
+
+static void tell_of_distortion(const struct record_settings *settings, struct own_cost cost)
+{
+	CLEANUP(buffer_deinit) struct buffer span = { 0 };
+
+	if (cost.cost_ns < LEAST_NOTABLE_COST_NS)
+		return;
+	add_duration(&span, cost.span_ns);
+	tell("recording took at least %" PRIu64 "%% of a CPU for %s, which may have distorted the "
+	     "result: what causes many events was slowed the most%s",
+	     cost.cost_ns * 100 / cost.span_ns, buffer_text(&span),
+	     settings->request.kinds.has[EV_SYSCALL_ENTRY] || settings->request.kinds.has[EV_IRQ_ENTRY]
+		     ? "; '--for " LIGHT "' costs less"
+		     : "");
 }
 
 static void tell_result(const struct record_request *request, const struct record_result *result)
@@ -238,6 +260,7 @@ struct error *record_command_line(struct record_settings *settings, char *const 
 	*ret_status = result.exit_status;
 	if (result.has_trace)
 		tell_result(request, &result);
+	tell_of_distortion(settings, result.cost);
 	return error || settings->omits_summary ? error : print_summary(request->path);
 }
 
@@ -251,8 +274,8 @@ static struct error *run(struct invocation *invocation)
 
 /* clang-format off */
 static const struct option_group what_options = { "What to record", OPTIONS(
-	{ "for", 0, "LIST", "such as cpu,io,why, or all (default: all but ",
-	  parse_analyses, AT(analyses), .list_choices = list_analyses, .end_help = add_left_out },
+	{ "for", 0, "LIST", "such as cpu,io,why, light or all (default: all but ",
+	  record_parse_analyses, AT(analyses), .list_choices = record_list_analyses, .end_help = add_left_out },
 	{ "duration", 0, "DURATION", "stop after this long, such as 10s", option_positive_duration,
 	  AT(request.duration_ns) },
 	{ "pid", 0, "LIST", "running processes to report on, in place of a command", parse_pids,

@@ -35,11 +35,6 @@ static struct error *check_options(const struct sample_request *request)
 	return NULL;
 }
 
-static void tell_plainly(const char *message)
-{
-	tell("%s", message);
-}
-
 static struct error *collect(const struct sample_request *request, struct sample_result *result)
 {
 	CLEANUP(collector_freep) struct collector *collector = NULL;

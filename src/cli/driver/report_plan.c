@@ -1,4 +1,5 @@
 /* Which analyses and tables a command line asks for, and whether its options fit them. */
+#include "analysis/sched/cgroups.h"
 #include "analysis/sched/cpu.h"
 #include "base/nearest.h"
 #include "base/text.h"
@@ -222,12 +223,29 @@ static bool wants_findings(const struct report_settings *settings)
 	return !settings->format->has_one_table;
 }
 
+static struct error *plan_metrics(struct report_settings *settings)
+{
+	struct request *request = &settings->request;
+
+	if (settings->table_names.count || settings->sort_columns.count || settings->has_limit ||
+	    settings->wide || settings->save_path || request->window.periods.set ||
+	    (settings->has_grouping && !(request->by && request->by->is_cgroup)))
+		return error_usage("--format openmetrics has its own series, by cgroup, so it goes with "
+				   "none of --table, --sort, --limit, --wide, --by, --period and --save");
+	request->by = NULL;
+	VEC_PUSH(&request->plan.analyses, &any_cgroups_analysis);
+	VEC_PUSH(&request->plan.tables, &cgroups_table);
+	return NULL;
+}
+
 struct error *report_plan(struct report_settings *settings, const char *command)
 {
 	struct request *request = &settings->request;
 
 	settings->format = settings->format ?: &text_format;
 	request->jobs = request->jobs ?: available_cpus();
+	if (settings->format == &openmetrics_format)
+		return plan_metrics(settings);
 	request->bounds.top_rows = settings->has_limit ? settings->limit : USUAL_TOP_ROWS;
 	/* A command may have chosen among analyses that the registry does not list. */
 	if (!request->plan.analyses.count)

@@ -42,25 +42,23 @@ static void loader_deinit(struct loader *loader)
 	source_free(loader->source);
 }
 
-static void keep_tables(struct loader *loader, bool wants_findings)
+void result_take_report(struct result *result, struct report *report, const struct outcome *outcome,
+			const spec_list *wanted, bool with_findings)
 {
-	CLEANUP(report_deinit) struct report held = loader->report;
-	struct report *report = &held;
-
-	loader->report = (struct report){ 0 };
 	VEC_FOR_EACH(table, &report->tables)
 		table_derive(*table);
-	if (wants_findings) {
-		struct table *findings = findings_for_rules(report, &loader->outcome);
+	if (with_findings) {
+		struct table *findings = findings_for_rules(report, outcome);
 
 		VEC_PUSH(&report->tables, findings);
-		loader->result->has_findings_of_path = path_ranks_findings(loader->outcome.path);
+		result->has_findings_of_path = path_ranks_findings(outcome->path);
 	}
 	VEC_FOR_EACH(table, &report->tables) {
-		result_add_table(loader->result, *table, report->end_ns - report->begin_ns);
-		if (loader->wanted && spec_list_has(loader->wanted, (*table)->spec))
-			VEC_PUSH(&loader->result->originals, TAKE(*table));
+		result_add_table(result, *table, report->end_ns - report->begin_ns);
+		if (wanted && spec_list_has(wanted, (*table)->spec))
+			VEC_PUSH(&result->originals, TAKE(*table));
 	}
+	report_deinit(report);
 }
 
 static bool wants_offer(const struct loader *loader, const struct analysis *analysis,
@@ -110,7 +108,7 @@ static struct error *run_pass(struct loader *loader, const struct analysis *alon
 			&loader->outcome));
 	if (wants_path && loader->path.goal)
 		TRY(digest_path(loader->source, &request, &loader->path, &loader->outcome, NULL));
-	keep_tables(loader, wants_findings);
+	result_take_report(loader->result, &loader->report, &loader->outcome, loader->wanted, wants_findings);
 	return NULL;
 }
 

@@ -11,6 +11,9 @@
  */
 struct error *result_load(const char *path, const struct report_settings *settings,
 			  const spec_list *wanted, struct result *ret);
+/* Takes the report's tables into a result, and keeps the originals of those that are wanted. */
+void result_take_report(struct result *result, struct report *report, const struct outcome *outcome,
+			const spec_list *wanted, bool with_findings);
 /* Fails on an option for traces, unless some input was one. */
 struct error *results_check_options(const struct report_settings *settings, bool has_trace);
 bool path_is_saved_result(const char *path);

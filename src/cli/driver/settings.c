@@ -77,10 +77,12 @@ static void add_groupings(struct buffer *help)
 
 static struct error *parse_grouping(void *target, const char *value)
 {
+	struct report_settings *settings = target;
 	CLEANUP(text_list_deinit) text_list names = { 0 };
 
 	list_groupings(NULL, &names);
-	*(const struct grouping **)target = grouping_named(value);
+	settings->request.by = grouping_named(value);
+	settings->has_grouping = true;
 	return text_list_has(&names, value) ? NULL : error_none_of("is none of", &names);
 }
 
@@ -211,12 +213,19 @@ void report_settings_deinit(void *opaque)
 #define WIDE_OPTION \
 	{ "wide", 0, NULL, "in text, every column and nothing shortened", option_flag, AT(wide) }
 
-const struct option_group output_options = { "Output", OPTIONS(
-	FORMAT_OPTION, TABLE_OPTION,
-	LIMIT_OPTION("rows per table; 0 is all (default: 10 in text, or all; logs are whole)"),
-	{ "sort", 0, "COL[,COL]", "order by JSON column names; +COL is rising, -COL falling",
-	  option_list, AT(sort_columns), .list_choices = list_column_names },
-	WIDE_OPTION) };
+#define TABLE_OPTIONS \
+	TABLE_OPTION, \
+	LIMIT_OPTION("rows per table; 0 is all (default: 10 in text, or all; logs are whole)"), \
+	{ "sort", 0, "COL[,COL]", "order by JSON column names; +COL is rising, -COL falling", \
+	  option_list, AT(sort_columns), .list_choices = list_column_names }, \
+	WIDE_OPTION
+
+const struct option_group output_options = { "Output", OPTIONS(FORMAT_OPTION, TABLE_OPTIONS) };
+
+const struct option_group metric_output_options = { "Output", OPTIONS(
+	{ "format", 0, "FORMAT", "text (default), json, lami, openmetrics, or one table as jsonl or csv",
+	  parse_format, AT(format), .choices = "text json jsonl csv lami openmetrics" },
+	TABLE_OPTIONS) };
 
 const struct option_group log_output_options = { "Output", OPTIONS(
 	FORMAT_OPTION, TABLE_OPTION, LIMIT_OPTION("stop after so many rows (default: all)"),
@@ -234,11 +243,13 @@ const struct option_group query_output_options = { "Output", OPTIONS(
 	  AT(request.window.interval_ns) }
 #define TID_OPTION { "tid", 0, "LIST", "only these threads", parse_ids, AT(request.filters.tids) }
 #define PID_OPTION { "pid", 0, "LIST", "only these processes", parse_ids, AT(request.filters.pids) }
-#define COMMAND_OPTIONS \
+#define NAME_OPTIONS \
 	{ "comm", 0, "LIST", "only tasks whose last name matches one of these globs", option_list, \
 	  AT(request.filters.comms) }, \
 	{ "cgroup", 0, "LIST", "only what is done in or below these cgroups: globs of paths or names", \
-	  option_list, AT(request.filters.cgroups) }, \
+	  option_list, AT(request.filters.cgroups) }
+#define COMMAND_OPTIONS \
+	NAME_OPTIONS, \
 	{ "all-tasks", 0, NULL, "not only the command that 'kblame record' ran", option_flag, \
 	  AT(request.filters.all_tasks) }
 #define CPU_OPTION \
@@ -259,8 +270,11 @@ const struct option_group process_selection_options = { "Selection", OPTIONS(
 const struct option_group result_selection_options = { "Selection, in each trace", OPTIONS(
 	WINDOW_OPTIONS, COMMAND_OPTIONS) };
 
+const struct option_group live_selection_options = { "Selection", OPTIONS(
+	INTERVAL_OPTION, TID_OPTION, PID_OPTION, NAME_OPTIONS, CPU_OPTION) };
+
 const struct option_group grouping_options = { "Grouping", OPTIONS(
-	{ "by", 0, "WHAT", "a row per thread (default)", parse_grouping, AT(request.by),
+	{ "by", 0, "WHAT", "a row per thread (default)", parse_grouping, 0,
 	  .list_choices = list_groupings, .end_help = add_groupings }) };
 
 const struct option_group latency_options = { "Latencies", OPTIONS(

@@ -9,7 +9,7 @@ struct report_settings {
 	struct request request;
 	const struct format *format; /* NULL is text */
 	text_list table_names, sort_columns;
-	bool has_limit;
+	bool has_limit, has_grouping;
 	size_t limit;
 	bool wide, strict;
 	bool measures_periods; /* which otherwise cut the trace into windows */
@@ -26,15 +26,16 @@ void report_settings_deinit(void *settings);
 struct error *option_limit(void *target, const char *value);
 
 /* A command lists only the options that it can honour, so some groups come in several forms. */
-extern const struct option_group output_options, log_output_options, query_output_options;
+extern const struct option_group output_options, metric_output_options, log_output_options, query_output_options;
 extern const struct option_group selection_options, path_selection_options,
-	one_window_selection_options, process_selection_options, result_selection_options;
+	one_window_selection_options, process_selection_options, result_selection_options, live_selection_options;
 extern const struct option_group grouping_options, latency_options, reading_options, lami_options;
 extern const struct option_group symbol_options, page_size_options, period_options,
 	period_window_options;
 
-#define USUAL_OPTIONS \
-	&selection_options, &period_window_options, &output_options, &reading_options, &lami_options
+#define USUAL_OPTIONS_WITH(output) \
+	&selection_options, &period_window_options, output, &reading_options, &lami_options
+#define USUAL_OPTIONS USUAL_OPTIONS_WITH(&output_options)
 
 /* Works out the period options, and checks that they fit. */
 struct error *plan_periods(struct request *request, bool measures, bool is_probe);

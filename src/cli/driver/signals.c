@@ -12,6 +12,7 @@
 /* A signal handler has nowhere else to find these. */
 static const char *volatile forgiving_words;
 static volatile sig_atomic_t is_stop_asked;
+static void (*volatile restore_terminal)(void) = progress_bar_erase;
 
 static void say(int fd, const char *text)
 {
@@ -23,7 +24,7 @@ static void stop_now(int number)
 {
 	bool had_temporaries = temporaries_sweep();
 
-	progress_bar_erase();
+	restore_terminal();
 	if (number == SIGINT && forgiving_words) {
 		say(STDOUT_FILENO, forgiving_words);
 		_exit(STATUS_SUCCESS);
@@ -41,7 +42,7 @@ static void out_of_memory(void)
 	while (atomic_flag_test_and_set(&is_ending))
 		pause();
 	temporaries_sweep();
-	progress_bar_erase();
+	restore_terminal();
 	say(STDERR_FILENO, "kblame: out of memory\n");
 	_exit(STATUS_BAD_INPUT);
 }
@@ -84,6 +85,11 @@ void signals_init(void)
 void forgive_interrupt(const char *last_words)
 {
 	forgiving_words = last_words;
+}
+
+void set_terminal_restorer(void (*restore)(void))
+{
+	restore_terminal = restore;
 }
 
 const volatile sig_atomic_t *defer_stop(void)

@@ -24,7 +24,7 @@ static const char *setting(const char *name)
 	return value && *value ? value : NULL;
 }
 
-static bool is_capable_terminal(int fd)
+bool is_capable_terminal(int fd)
 {
 	return isatty(fd) && !text_equal(setting("TERM") ?: "", "dumb");
 }
@@ -59,6 +59,11 @@ void tell(const char *format, ...)
 	BUFFER_ADD_VARIADIC(&message, format);
 	add_printable(&line, buffer_text(&message));
 	fprintf(stderr, "kblame: %s\n", buffer_text(&line));
+}
+
+void tell_plainly(const char *message)
+{
+	tell("%s", message);
 }
 
 void tell_warnings(const warning_list *warnings, bool only_damage)

@@ -7,11 +7,14 @@
 #define PROGRESS_PERIOD_NS (100 * NS_PER_MS)
 unsigned available_cpus(void);
 
+/* A terminal that can do more than print lines. */
+bool is_capable_terminal(int fd);
 bool stderr_has_colour(void);
 struct style style_for_stdout(void);
 
 /* "kblame: " and a printable line on standard error. */
 void tell(const char *format, ...) PRINTF_LIKE(1, 2);
+void tell_plainly(const char *message);
 void tell_warnings(const warning_list *warnings, bool only_damage);
 
 /* On a terminal only, and only once the work has lasted a moment. */

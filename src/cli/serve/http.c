@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/library.h"
 #include "base/text.h"
-#include "cli/serve/errand.h"
+#include "cli/driver/errand.h"
 #include "cli/serve/guard.h"
 #include "output/escape.h"
 

@@ -2,7 +2,7 @@
 microhttpd = dependency('libmicrohttpd', version: '>= 0.9.71', required: get_option('microhttpd'))
 if microhttpd.found()
   dependencies += microhttpd.partial_dependency(compile_args: true, includes: true)
-  sources += files('errand.c', 'guard.c', 'http.c')
+  sources += files('guard.c', 'http.c')
 else
   sources += files('http_absent.c')
 endif

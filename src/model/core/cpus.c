@@ -144,6 +144,34 @@ static void on_cpu_state(void *state, const void *notice)
 	cpu->is_offline = !fields->is_online;
 }
 
+/* A CPU that never switches shows its task in no other way. */
+static void on_known_state(void *state, const void *notice)
+{
+	struct model *model = state;
+	const struct event *event = notice;
+	enum known_state known = known_state_of(event->note.flags);
+	uint32_t number = MIN(event->note.flags >> KNOWN_STATE_BITS, NO_CPU);
+	task_id id = tasks_find(&model->tasks, event->note.pid);
+	struct task *task = model_task(model, id);
+	struct cpu *cpu = &model->cpus[number];
+
+	if (!id || task->is_dead)
+		return;
+	if (number != NO_CPU && !task->has_run)
+		task->cpu = (uint16_t)number;
+	if (number != NO_CPU && !cpu->has_switched &&
+	    (known == KNOWN_RUNNING || known == KNOWN_OFFLINE)) {
+		cpu->is_offline = known == KNOWN_OFFLINE;
+		cpu->running = cpu->is_offline ? TASK_UNKNOWN : id;
+		cpu->running_prio = NO_PRIORITY;
+		cpu->running_since_ns = model->now_ns;
+		task->has_run = cpu->has_switched = true;
+		set_current(cpu, cpu->running, NO_TID);
+	}
+	if (task_is_thread(id))
+		model_notify(model, NOTICE_OF(EV_KNOWN_STATE), &(struct life_notice){ id, event });
+}
+
 /* Returns whether the run is known to be prev's. */
 static bool end_run(struct model *model, const struct event *event, task_id prev)
 {
@@ -283,6 +311,7 @@ void cpus_attach(struct model *model)
 	for (uint32_t number = 0; is_filtered && number < MOST_CPUS; number++)
 		model->cpus[number].has_switched = true;
 	model_listen(model, EV_CPU_STATE, on_cpu_state, model);
+	model_listen(model, EV_KNOWN_STATE, on_known_state, model);
 	model_listen(model, EV_SWITCH,
 		     model->info->recording.has_subject_only ? on_switch_of_subject
 		     : is_filtered			     ? on_filtered_switch

@@ -71,6 +71,13 @@ void *model_use(const struct model *model, const struct model_part *part)
 	return state;
 }
 
+void model_forget_past(struct model *model)
+{
+	VEC_FOR_EACH(instance, &model->parts)
+		if (instance->part->forget_past)
+			instance->part->forget_past(instance->state);
+}
+
 void model_listen(struct model *model, int kind, listener *listen, void *state)
 {
 	struct subscription subscription = { listen, state };

@@ -51,6 +51,8 @@ struct model_part {
 	/* By the kinds of events that it handles, and is given as notices, and by those of notices.
 	 */
 	listener *on[NOTICE_KIND_COUNT];
+	/* In a live run, between scopes: nobody will ask about the time so far. */
+	void (*forget_past)(void *state);
 	void (*deinit)(void *state);
 };
 
@@ -142,6 +144,8 @@ void *model_add(struct model *model, const struct model_part *part);
 void *model_use(const struct model *model, const struct model_part *part);
 /* The part's state, or NULL if it has not been made. */
 void *model_find(const struct model *model, const struct model_part *part);
+
+void model_forget_past(struct model *model);
 
 /* With a kind of event, it becomes the handler. */
 void model_listen(struct model *model, int kind, listener *listen, void *state);

@@ -201,6 +201,12 @@ void team_plan_work(struct team *team, struct pass_work *into)
 	}
 }
 
+void team_forget_past(struct team *team)
+{
+	for (size_t i = 0; i < team->model_count; i++)
+		model_forget_past(team->models[i]);
+}
+
 static bool comes_first(const struct anomaly_count *a, const struct anomaly_count *b)
 {
 	return (COMPARE(a->first_ns, b->first_ns) ?: strcmp(a->anomaly->code, b->anomaly->code)) <

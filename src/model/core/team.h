@@ -38,6 +38,8 @@ struct model *team_model(struct team *team, const struct model_part *const *part
 /* The steps that feed its models, for the parts and listeners that they have now. */
 void team_plan_work(struct team *team, struct pass_work *into);
 
+void team_forget_past(struct team *team);
+
 typedef VEC(struct anomaly_count) anomaly_list;
 
 /* Of all its models, in the order in which they first occurred. */

@@ -27,6 +27,9 @@ bool block_totals_are_known(const struct block *block, struct kind_set recorded)
 /* Shows each request that is in a device, as a notice without an event. */
 void block_show_open(struct block *block, listener *show, void *context);
 
+/* Shows what threads have submitted that is in a device, or that io.max holds back. */
+void block_show_awaited(struct block *block, listener *show, void *context);
+
 struct entered_write block_last_entered_write(const struct block *block, cgroup_id cgroup);
 
 /* Files are another strand's, so shares have no paths unless a part that has both calls this. */

@@ -32,6 +32,12 @@ struct block_notice {
 	uint64_t served_from_ns; /* until then it queued, above the device or in it; 0 if unknown */
 };
 
+struct awaited_notice {
+	task_id task;
+	uint32_t device;
+	bool is_held; /* by io.max */
+};
+
 enum block_step {
 	STEP_SUBMIT,
 	STEP_MERGE,

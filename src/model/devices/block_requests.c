@@ -282,6 +282,22 @@ void block_show_open(struct block *block, listener *show, void *context)
 	}
 }
 
+void block_show_awaited(struct block *block, listener *show, void *context)
+{
+	VEC_FOR_EACH(transfer, &block->transfers.all) {
+		bool is_in_device = transfer->place.is_request && transfer->sectors &&
+				    !transfer->is_overtaken &&
+				    block->model->now_ns < transfer->begin_ns + LONGEST_REQUEST_NS;
+
+		if (transfer->serial && (transfer->is_held || is_in_device) &&
+		    task_is_thread(transfer->submitter) &&
+		    !model_gap_since(block->model, transfer->begin_ns))
+			show(context, &(struct awaited_notice){ transfer->submitter,
+								transfer->place.device,
+								transfer->is_held });
+	}
+}
+
 /* One with no issue is taken to be from before the trace, and so ahead of all others. */
 static struct block_turn take_turn(struct block *block, const struct transfer *request,
 				   const struct block_notice *told)

@@ -175,17 +175,26 @@ static void init(void *state)
 	store->hints = memory_new(TRACK_HINTS, sizeof(*store->hints));
 }
 
-static void deinit(void *state)
+/* The tracks of a live run are dropped at the same time. */
+static void empty(void *state)
 {
 	struct track_store *store = state;
+	size_t budget_bytes = store->spill.budget_bytes;
 
 	spill_deinit(&store->spill);
-	free(store->cache);
-	free(store->hints);
+	store->spill = (struct spill){ budget_bytes };
+	free(TAKE(store->cache));
+}
+
+static void deinit(void *state)
+{
+	empty(state);
+	free(((struct track_store *)state)->hints);
 }
 
 const struct model_part track_store_part = {
 	.state_size = sizeof(struct track_store),
 	.init = init,
+	.forget_past = empty,
 	.deinit = deinit,
 };

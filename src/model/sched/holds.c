@@ -14,6 +14,7 @@ struct sleeper {
 	cgroup_id reclaimer; /* whose memory.high it last reclaimed for, as it does before a penalty
 			      */
 	bool is_below_limit; /* the machine's for dirty pages, at its last pause */
+	bool has_just_reclaimed; /* for memory.high, since it last fell asleep */
 };
 
 struct known_hold {
@@ -229,30 +230,57 @@ static void on_switch(void *state, const void *notice)
 	const struct switch_notice *change = notice;
 	cgroup_id cgroup = model_task(holds->model, change->prev)->cgroup;
 
-	if (cgroup)
-		VEC_REACH(&holds->sleepers, change->prev)->freezer =
-			change->event->sched_switch.leaving == LEAVES_SLEEPING
-				? lowest_over(holds, cgroup, LIMIT_FREEZE)
-				: 0;
+	if (!cgroup)
+		return;
+
+	struct sleeper *sleeper = VEC_REACH(&holds->sleepers, change->prev);
+	enum leaving leaving = change->event->sched_switch.leaving;
+	sleeper->freezer = leaving == LEAVES_SLEEPING ? lowest_over(holds, cgroup, LIMIT_FREEZE) : 0;
+	sleeper->has_just_reclaimed &= leaving == LEAVES_RUNNABLE;
+}
+
+static void on_known_state(void *state, const void *notice)
+{
+	struct holds *holds = state;
+	const struct life_notice *known = notice;
+
+	if (known_state_of(known->event->note.flags) == KNOWN_SLEEPING)
+		VEC_REACH(&holds->sleepers, known->task)->freezer = lowest_over(
+			holds, model_task(holds->model, known->task)->cgroup, LIMIT_FREEZE);
 }
 
 /* The machine's own limit slows nobody before half of it is dirty. */
 static void on_dirty_pause(void *state, const void *notice)
 {
 	struct holds *holds = state;
-	const struct dirty_pause_fields *pause = &((const struct event *)notice)->dirty_pause;
+	const struct event *event = notice;
 
 	VEC_REACH(&holds->sleepers, holds->model->current)->is_below_limit =
-		pause->dirty < pause->machine_limit / 2;
+		event->dirty_pause.dirty < event->dirty_pause.machine_limit / 2;
+	/* Other tracers take the event without a filter, also where there is no pause. */
+	if (holds->model->info->recording.recorder_pids.count)
+		sleep_sites_expect(holds->sites, event->cpu, "balance_dirty_pages");
+}
+
+static void on_killable_sleep(void *state, const void *notice)
+{
+	struct holds *holds = state;
+
+	if (VEC_REACH(&holds->sleepers, holds->model->current)->has_just_reclaimed)
+		sleep_sites_expect(holds->sites, ((const struct event *)notice)->cpu,
+				   "mem_cgroup_handle_over_high");
 }
 
 static void on_stall(void *state, const void *notice)
 {
 	const struct stall_notice *stall = notice;
 
-	if (stall->kind == STALL_CGROUP_RECLAIM && stall->limit == LIMIT_MEMORY_HIGH)
-		VEC_REACH(&((struct holds *)state)->sleepers, stall->task)->reclaimer =
-			stall->cgroup;
+	if (stall->kind != STALL_CGROUP_RECLAIM || stall->limit != LIMIT_MEMORY_HIGH)
+		return;
+
+	struct sleeper *sleeper = VEC_REACH(&((struct holds *)state)->sleepers, stall->task);
+	sleeper->reclaimer = stall->cgroup;
+	sleeper->has_just_reclaimed = true;
 }
 
 static void on_setting(void *state, const void *notice)
@@ -288,6 +316,8 @@ const struct model_part holds_part = {
 	.init = init,
 	.on[EV_SETTING] = on_setting,
 	.on[EV_DIRTY_PAUSE] = on_dirty_pause,
+	.on[EV_KILLABLE_SLEEP] = on_killable_sleep,
+	.on[NOTICE_OF(EV_KNOWN_STATE)] = on_known_state,
 	.on[NOTICE_STALL] = on_stall,
 	.on[NOTICE_SWITCH] = on_switch,
 	.deinit = deinit,

@@ -56,7 +56,7 @@ static void init(void *state)
 	queues->store = model_use(queues->model, &track_store_part);
 }
 
-static void deinit(void *state)
+static void drop_runs(void *state)
 {
 	struct queues *queues = state;
 
@@ -70,5 +70,6 @@ const struct model_part queues_part = {
 	.state_size = sizeof(struct queues),
 	.init = init,
 	.on[NOTICE_RUN] = on_run,
-	.deinit = deinit,
+	.forget_past = drop_runs,
+	.deinit = drop_runs,
 };

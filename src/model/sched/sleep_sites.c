@@ -58,6 +58,7 @@ struct known_site {
 
 struct timed_sleep {
 	uint64_t time_ns, caller;
+	const char *function; /* in place of the caller */
 };
 
 struct sleep_sites {
@@ -68,14 +69,19 @@ struct sleep_sites {
 	VEC(struct timed_sleep) timed; /* by CPU: the last that its task set out on */
 };
 
-/* Without what the compiler adds, such as ".isra.0". NULL if it has no symbol. */
-static const char *function_at(struct sleep_sites *sites, uint64_t address)
+/* Without what the compiler adds, such as ".isra.0". */
+static const char *plain_name(struct sleep_sites *sites, const char *name)
 {
-	const char *name = symbols_find(*sites->model->symbols, address).name;
 	CLEANUP(freep)
 	char *plain = name ? memory_format("%.*s", (int)strcspn(name, "."), name) : NULL;
 
 	return model_keep_text(sites->model, plain);
+}
+
+/* NULL if it has no symbol. */
+static const char *function_at(struct sleep_sites *sites, uint64_t address)
+{
+	return plain_name(sites, symbols_find(*sites->model->symbols, address).name);
 }
 
 static bool is_among(const char *function, const char *list)
@@ -97,13 +103,14 @@ static void take_function(struct sleep_site *site, const char *function)
 			site->kind = own_rules[i].kind;
 }
 
-static void name_site(struct sleep_sites *sites, struct sleep_site *site)
+/* With no frames, `sole` stands for them. */
+static void name_site(struct sleep_sites *sites, struct sleep_site *site, const char *sole)
 {
 	size_t best = ARRAY_SIZE(rules);
 	bool is_blind = false;
 
-	for (size_t at = 0; at < site->frame_count; at++) {
-		const char *function = function_at(sites, site->frames[at]);
+	for (size_t at = 0; at < (sole ? 1 : site->frame_count); at++) {
+		const char *function = sole ?: function_at(sites, site->frames[at]);
 
 		/* One that lies further out would be a guess. */
 		is_blind |= !function && at;
@@ -129,7 +136,7 @@ static struct sleep_site site_of(struct sleep_sites *sites, intern_id id)
 			(struct sleep_site){ stack.bytes, stack.size_bytes / sizeof(uint64_t) };
 		known->is_named = true;
 		if (*sites->model->symbols)
-			name_site(sites, &known->site);
+			name_site(sites, &known->site, NULL);
 	}
 	return known->site;
 }
@@ -137,6 +144,23 @@ static struct sleep_site site_of(struct sleep_sites *sites, intern_id id)
 struct sleep_site sleep_sites_last(struct sleep_sites *sites, task_id task)
 {
 	return site_of(sites, task < sites->by_task.count ? sites->by_task.items[task] : 0);
+}
+
+void sleep_sites_name(struct sleep_sites *sites, task_id task, const char *function)
+{
+	intern_id id = intern_text(&sites->stacks, function);
+	struct known_site *known = VEC_REACH(&sites->by_stack, id);
+
+	if (!known->is_named)
+		name_site(sites, &known->site, plain_name(sites, function));
+	known->is_named = true;
+	*VEC_REACH(&sites->by_task, task) = id;
+}
+
+void sleep_sites_expect(struct sleep_sites *sites, uint32_t cpu, const char *function)
+{
+	*VEC_REACH(&sites->timed, cpu) =
+		(struct timed_sleep){ sites->model->now_ns, .function = function };
 }
 
 struct sleep_site sleep_sites_of_event(struct sleep_sites *sites, const struct event *event)
@@ -170,13 +194,16 @@ static void on_switch(void *state, const void *notice)
 
 	if (cpu < sites->timed.count) {
 		timed = sites->timed.items[cpu];
-		sites->timed.items[cpu].caller = 0;
+		sites->timed.items[cpu] = (struct timed_sleep){ 0 };
 	}
+
+	bool was_on_way = sleeps && sites->model->now_ns - timed.time_ns < LONGEST_WAY_TO_SLEEP_NS;
 	if (sleeps && stack && stack->count)
 		*VEC_REACH(&sites->by_task, change->prev) = intern_bytes(
 			&sites->stacks, stack->items, (size_t)stack->count * sizeof(uint64_t));
-	else if (sleeps && timed.caller &&
-		 sites->model->now_ns - timed.time_ns < LONGEST_WAY_TO_SLEEP_NS)
+	else if (was_on_way && timed.function)
+		sleep_sites_name(sites, change->prev, timed.function);
+	else if (was_on_way && timed.caller)
 		*VEC_REACH(&sites->by_task, change->prev) =
 			intern_bytes(&sites->stacks, &timed.caller, sizeof(timed.caller));
 	else if (change->prev < sites->by_task.count)

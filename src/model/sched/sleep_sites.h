@@ -20,7 +20,7 @@ enum sleep_kind {
 	SLEEP_IO_COST,
 };
 
-/* All zero if the switch had no stack. Its pointers last as long as the model. */
+/* All zero if nothing tells. Its pointers last as long as the model. */
 struct sleep_site {
 	const uint64_t *frames; /* innermost first */
 	size_t frame_count;
@@ -35,5 +35,8 @@ extern const struct model_part sleep_sites_part;
 
 /* Of the task's last switch-out. A part that uses this one hears of a switch after it. */
 struct sleep_site sleep_sites_last(struct sleep_sites *sites, task_id task);
+/* Where there is no stack, these say in which function the task sleeps: now, or at once. */
+void sleep_sites_name(struct sleep_sites *sites, task_id task, const char *function);
+void sleep_sites_expect(struct sleep_sites *sites, uint32_t cpu, const char *function);
 /* By the stack of the event in hand, such as the start of a wait for a lock. */
 struct sleep_site sleep_sites_of_event(struct sleep_sites *sites, const struct event *event);

@@ -38,6 +38,21 @@ static void on_block(void *state, const void *notice)
 	sleeps->released_ns = MAX(sleeps->released_ns, done->released_ns);
 }
 
+/* The recorder asks the kernel where long sleepers are. One may have moved on meanwhile. */
+static void on_known_state(void *state, const void *notice)
+{
+	struct sleeps *sleeps = state;
+	const struct life_notice *known = notice;
+	const char *function = model_at(sleeps->model, known->event->note.text);
+	struct state_notice open = states_last(model_use(sleeps->model, &states_part), known->task,
+					       sleeps->model->now_ns + 1);
+
+	if (function && *function && open.state == STATE_BLOCKED &&
+	    open.begin_ns == known->event->note.number &&
+	    !sleep_sites_last(sleeps->sites, known->task).function)
+		sleep_sites_name(sleeps->sites, known->task, function);
+}
+
 /* Writers are slowed to the pace of write-back, and so in the end by whatever limits that. */
 static const struct holdback *behind_dirty_pages(struct sleeps *sleeps, const struct delay *sleep)
 {
@@ -143,5 +158,6 @@ const struct model_part sleeps_part = {
 	.state_size = sizeof(struct sleeps),
 	.init = init,
 	.on[NOTICE_BLOCK] = on_block,
+	.on[NOTICE_OF(EV_KNOWN_STATE)] = on_known_state,
 	.deinit = deinit,
 };

@@ -175,6 +175,29 @@ static void on_known_task(void *state, const void *notice)
 		!known->event->known_task.name_is_hint;
 }
 
+static void on_known_state(void *state, const void *notice)
+{
+	static const enum task_state states_by_note[] = { [KNOWN_RUNNING] = STATE_RUNNING,
+							  [KNOWN_PREEMPTED] = STATE_RUNNABLE,
+							  [KNOWN_WOKEN] = STATE_SLEEPING,
+							  [KNOWN_SLEEPING] = STATE_SLEEPING,
+							  [KNOWN_BLOCKED] = STATE_BLOCKED };
+	struct states *states = state;
+	const struct life_notice *known = notice;
+	const struct note_fields *note = &known->event->note;
+	struct thread *thread = VEC_REACH(&states->threads, known->task);
+
+	if (thread->state || thread->is_woken || thread->since_ns ||
+	    known_state_of(note->flags) >= ARRAY_SIZE(states_by_note))
+		return;
+	send(&(struct outlet){ states->model }, known->task, STATE_UNKNOWN, &thread->since_ns,
+	     MIN(note->number, states->model->now_ns));
+	thread->state = states_by_note[known_state_of(note->flags)];
+	thread->is_woken = known_state_of(note->flags) == KNOWN_WOKEN;
+	thread->woken_ns = thread->since_ns;
+	thread->was_seen_leaving = thread->is_listed = true;
+}
+
 static void on_run(void *state, const void *notice)
 {
 	struct states *states = state;
@@ -390,12 +413,14 @@ static void on_death(void *state, const void *notice)
 	send_unseen(states, task, thread_of(states, task));
 }
 
-/* As when only some CPUs were recorded: a woken task can run there without a trace. */
+/* As when another tracer took only some CPUs: a woken task can run there without a trace. */
 static bool has_silent_cpu(const struct model *model)
 {
+	const struct recording *recording = &model->info->recording;
+
 	for (uint32_t cpu = 0; cpu < MIN(model->info->machine.cpu_count, MOST_CPUS); cpu++)
 		if (!model->cpus[cpu].has_switched)
-			return !model->info->recording.has_subject_only;
+			return !recording->has_subject_only && !recording->recorder_pids.count;
 	return coverage_lacks_switches(&model->info->coverage);
 }
 
@@ -430,12 +455,19 @@ static void copy_state(void *last, const void *notice)
 	*(struct state_notice *)last = *(const struct state_notice *)notice;
 }
 
-bool states_open_wait(const struct states *states, task_id task, uint64_t end_ns,
-		      struct wait_notice *ret)
+struct state_notice states_last(const struct states *states, task_id task, uint64_t end_ns)
 {
 	struct state_notice last = { 0 };
 
 	states_show_open_of(states, task, end_ns, copy_state, &last);
+	return last;
+}
+
+bool states_open_wait(const struct states *states, task_id task, uint64_t end_ns,
+		      struct wait_notice *ret)
+{
+	struct state_notice last = states_last(states, task, end_ns);
+
 	if (last.state != STATE_RUNNABLE)
 		return false;
 
@@ -589,6 +621,7 @@ const struct model_part states_part = {
 	.on[NOTICE_SWITCH] = on_switch,
 	.on[NOTICE_WAKE] = on_wake,
 	.on[NOTICE_KNOWN_TASK] = on_known_task,
+	.on[NOTICE_OF(EV_KNOWN_STATE)] = on_known_state,
 	.on[NOTICE_FORK] = on_fork,
 	.on[NOTICE_DEATH] = on_death,
 	.deinit = deinit,

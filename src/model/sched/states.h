@@ -57,6 +57,8 @@ struct outlook states_outlook(const struct states *states, task_id task, uint64_
 /* For one task, and without foresight. */
 void states_show_open_of(const struct states *states, task_id task, uint64_t end_ns,
 			 listener *listen, void *state);
+/* The last of those, or a zeroed one. */
+struct state_notice states_last(const struct states *states, task_id task, uint64_t end_ns);
 /* Whether the task is known to wait for a CPU at end_ns. The notice has the CPU where it last ran.
  */
 bool states_open_wait(const struct states *states, task_id task, uint64_t end_ns,

@@ -97,7 +97,7 @@ static void on_packet(void *state, const void *notice)
 	}
 }
 
-static const char *name_disk(struct wakes *wakes, uint32_t device)
+const char *wakes_name_disk(const struct wakes *wakes, uint32_t device)
 {
 	const char *name = block_device_name(wakes->block, device);
 	char number[32];
@@ -151,7 +151,7 @@ static void explain(struct wakes *wakes, const struct event *event, task_id acto
 	if (clue_is_current(wakes, clue, actor, interrupt, event->cpu)) {
 		wake->cause = clue->cause;
 		wake->request = clue->request;
-		wake->detail = clue->cause == CAUSE_DISK ? name_disk(wakes, clue->request.device)
+		wake->detail = clue->cause == CAUSE_DISK ? wakes_name_disk(wakes, clue->request.device)
 							 : clue->interface;
 	} else if (interrupt) {
 		wake->cause = cause_of_interrupt(interrupt);

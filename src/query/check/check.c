@@ -67,7 +67,8 @@ struct checker {
 	struct side now, before;
 	struct table *verdicts, *violations;
 	size_t rows, failed_rows;
-	struct reading worst;
+	struct reading worst, best;
+	bool has_no_match;
 };
 
 static bool find_side(const struct rule *rule, const struct result *result, struct side *ret)
@@ -183,7 +184,9 @@ static void record(struct checker *checker, struct reading reading)
 	    (reading.holds == checker->worst.holds ? reading.excess > checker->worst.excess
 						   : !reading.holds))
 		checker->worst = reading;
-	if (reading.holds)
+	if (reading.holds && (!checker->best.holds || reading.excess < checker->best.excess))
+		checker->best = reading;
+	if (reading.holds || !checker->violations)
 		return;
 	TABLE_ADD(checker->violations, violation_row,
 		  .number = cell_unsigned(checker->verdicts->row_count + 1),
@@ -303,6 +306,8 @@ static void fail_for_no_match(struct checker *checker)
 			return;
 		}
 	}
+	checker->has_no_match = true;
+
 	CLEANUP(freep)
 	char *reason =
 		memory_format("no row matches and has a value%s", nearest_value(checker).hint);
@@ -409,14 +414,35 @@ static bool take_side(struct checker *checker, const struct result *result, bool
 	return false;
 }
 
+static void check(struct checker *checker, const struct result *result,
+		  const struct result *baseline)
+{
+	const struct rule *rule = checker->rule;
+
+	if (take_side(checker, result, false) &&
+	    (!rule->uses_baseline || take_side(checker, baseline, true)))
+		(rule->aggregate == EACH_ROW ? check_each_row : check_aggregate)(checker);
+}
+
+struct rule_match find_match(const struct rule *rule, const struct result *result,
+			     const struct result *baseline)
+{
+	CLEANUP(table_freep) struct table *texts = table_new(&verdicts_table);
+	struct checker checker = { rule, .verdicts = texts };
+
+	check(&checker, result, baseline);
+
+	bool is_hindered = !checker.rows && !checker.has_no_match && checker.worst.reason;
+	return (struct rule_match){ checker.now.table, checker.best.row, checker.best.value,
+				    is_hindered ? memory_copy_text(checker.worst.reason) : NULL };
+}
+
 bool check_rule(const struct rule *rule, const struct result *result, const struct result *baseline,
 		struct table *verdicts, struct table *violations)
 {
 	struct checker checker = { rule, .verdicts = verdicts, .violations = violations };
 
-	if (take_side(&checker, result, false) &&
-	    (!rule->uses_baseline || take_side(&checker, baseline, true)))
-		(rule->aggregate == EACH_ROW ? check_each_row : check_aggregate)(&checker);
+	check(&checker, result, baseline);
 
 	const struct reading *worst = &checker.worst;
 	TABLE_ADD(verdicts, verdict_row, .number = cell_unsigned(verdicts->row_count + 1),

@@ -24,7 +24,9 @@ struct error *window_refill(struct window *window, uint64_t offset, size_t size_
 	CLEANUP(file_deinit) struct file file = window->file;
 
 	window->file = (struct file){ 0 };
-	if (!file.path)
+	if (window->memory)
+		file.size_bytes = window->memory->size;
+	else if (!file.path)
 		TRY(file_open(window->path, &file));
 
 	uint64_t left_bytes = offset < file.size_bytes ? file.size_bytes - offset : 0;
@@ -33,7 +35,10 @@ struct error *window_refill(struct window *window, uint64_t offset, size_t size_
 	window->offset = offset;
 	window->bytes.size = 0;
 	buffer_reserve(&window->bytes, wanted + LOAD_SLACK_BYTES);
-	TRY(file_read(&file, offset, window->bytes.data, wanted, &window->bytes.size));
+	if (!window->memory)
+		TRY(file_read(&file, offset, window->bytes.data, wanted, &window->bytes.size));
+	else if (wanted)
+		buffer_add(&window->bytes, window->memory->data + offset, wanted);
 	memset(window->bytes.data + window->bytes.size, 0, LOAD_SLACK_BYTES);
 	if (window->stays_open) {
 		window->file = file;

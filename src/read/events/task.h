@@ -8,6 +8,28 @@
 /* In its flags: they were read for a snapshot, so after any exec that the trace has. */
 #define ARGUMENTS_ARE_LATE 1
 
+/*
+ * What thread `pid` was doing before its first event. number: since when, or 0; flags: an enum
+ * known_state, and above it the CPU; text: the kernel's function in which it is blocked, if known.
+ */
+#define NOTE_STATE 19
+#define KNOWN_STATE_BITS 8
+
+/* These numbers are stored. */
+enum known_state {
+	KNOWN_RUNNING = 1,
+	KNOWN_PREEMPTED,
+	KNOWN_WOKEN,
+	KNOWN_SLEEPING,
+	KNOWN_BLOCKED,
+	KNOWN_OFFLINE, /* of the CPU, and of no thread */
+};
+
+static inline enum known_state known_state_of(uint32_t flags)
+{
+	return flags % (1 << KNOWN_STATE_BITS);
+}
+
 /* One fork can be announced in all three ways. */
 enum fork_source {
 	FORK_FROM_SCHEDULER = 1,
@@ -90,6 +112,7 @@ struct known_task_fields {
 	EVENT(EV_EXIT, "sched", "sched_process_exit", SUBJECT_EVENT(), \
 	      PRINTED({ "comm=%n pid=%d%*", "comm pid" })) \
 	EVENT(EV_ARGUMENTS, .note = NOTE_ARGUMENTS) \
+	EVENT(EV_KNOWN_STATE, .note = NOTE_STATE) \
 	/* One that existed before the trace began. */ \
 	EVENT(EV_KNOWN_TASK, .lttng = "lttng_statedump_process_state", \
 	      .blank.known_task = { .pid = NO_TID, .ppid = NO_TID }, \

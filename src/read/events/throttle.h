@@ -49,6 +49,9 @@ struct dirty_pause_fields {
 	EVENT(EV_SETTING, .note = NOTE_SETTING) \
 	EVENT(EV_QUOTA_SPENT, QUOTA_PROBE("kblame_throttle", "tg_throttle_down")) \
 	EVENT(EV_QUOTA_REFILLED, QUOTA_PROBE("kblame_unthrottle", "tg_unthrottle_up")) \
+	/* Without stacks, this shows the penalty for memory.high. Few others sleep this way. */ \
+	EVENT(EV_KILLABLE_SLEEP, .reads = "kblame_killable_sleep", .traits = IS_PROBE, \
+	      PROBED_AT({ "schedule_timeout_killable", "ticks=$arg1:u64" })) \
 	EVENT(EV_DIRTY_PAUSE, "writeback", "balance_dirty_pages", .filter = "pause > 0", \
 	      FIELDS(NEEDED("limit", event.dirty_pause.machine_limit, SLOT_64), \
 		     NEEDED("dirty", event.dirty_pause.dirty, SLOT_64)))

@@ -10,6 +10,7 @@ struct noted_reader {
 	struct reader reader;
 	struct reader *events;
 	struct cursor notes;
+	bool has_gone_on;
 };
 
 struct note_producer {
@@ -35,7 +36,7 @@ void notes_add(struct buffer *notes, struct note note)
 	note_encode(notes, note);
 }
 
-static bool next_note(struct cursor *in, struct note *ret)
+bool note_next(struct cursor *in, struct note *ret)
 {
 	if (!in->left_bytes)
 		return false;
@@ -72,7 +73,7 @@ void note_decode(struct cursor in, uint64_t time_ns, struct kind_set wanted, str
 {
 	struct note note;
 
-	if (next_note(&in, &note))
+	if (note_next(&in, &note))
 		add_by_rule(&note, time_ns, &wanted, chunk);
 }
 
@@ -80,6 +81,10 @@ static void add_event(const struct note *note, struct kind_set kinds, struct chu
 {
 	bool is_directory = note->kind == NOTE_DIRECTORY;
 
+	if ((note->kind == NOTE_BEGIN || note->kind == NOTE_END) && note->number <= INT64_MAX) {
+		chunk->first_ns = MIN(chunk->first_ns, note->number);
+		chunk->last_ns = MAX(chunk->last_ns, note->number);
+	}
 	add_by_rule(note, 0, &kinds, chunk);
 	if (note->kind == NOTE_DISK && kinds.has[EV_KNOWN_DISK])
 		chunk_add_sideband(chunk, EV_KNOWN_DISK, 0, NO_CPU)->block = (struct block_fields){
@@ -102,7 +107,7 @@ static struct error *fill(struct producer *producer, struct chunk *chunk)
 	struct note note;
 
 	while (!chunk_is_full(chunk) && !chunk->is_last) {
-		chunk->is_last = !next_note(&notes->in, &note);
+		chunk->is_last = !note_next(&notes->in, &note);
 		if (!chunk->is_last)
 			add_event(&note, notes->kinds, chunk);
 	}
@@ -133,6 +138,16 @@ static struct error *find_spans(struct reader *reader, struct stream_spans *ret)
 	struct reader *events = ((struct noted_reader *)reader)->events;
 
 	return events->find_spans ? events->find_spans(events, ret) : NULL;
+}
+
+static void go_on(struct reader *reader, const struct installment *installment)
+{
+	struct noted_reader *noted = (struct noted_reader *)reader;
+
+	if (noted->has_gone_on)
+		noted->notes.left_bytes = 0;
+	noted->has_gone_on = true;
+	noted->events->go_on(noted->events, installment);
 }
 
 static void free_reader(struct reader *reader)
@@ -187,7 +202,7 @@ void notes_apply(struct trace_info *info, struct reader **reader)
 
 	bool is_readable = in.swap || magic == NOTES_MAGIC;
 	struct cursor first = in;
-	for (struct note note; is_readable && next_note(&in, &note);)
+	for (struct note note; is_readable && note_next(&in, &note);)
 		take_fact(&note, info);
 	if (!is_readable || in.overrun)
 		warn_of_damage(&info->warnings, "damaged_trace",
@@ -197,7 +212,7 @@ void notes_apply(struct trace_info *info, struct reader **reader)
 		return;
 
 	struct noted_reader *noted = NEW(struct noted_reader);
-	*noted = (struct noted_reader){ { start, free_reader, find_spans }, *reader, first };
+	*noted = (struct noted_reader){ { start, free_reader, find_spans, (*reader)->go_on ? go_on : NULL }, *reader, first };
 	*reader = &noted->reader;
 }
 

@@ -25,6 +25,9 @@ enum note_kind {
 	NOTE_DIRECTORY,	  /* pid, text */
 	NOTE_DESCRIPTOR,  /* pid, number, flags, text */
 	NOTE_DISK,	  /* number, text */
+	NOTE_BEGIN = 50,  /* number: the time from which it has all events, though none lie there */
+	NOTE_END,	  /* number: likewise */
+	NOTE_SAVED_AS,	  /* text: the name that `kblame watch` gave the file */
 };
 
 /* Stored as two u32, a u64, a u32, and the text with its NUL. Unknown kinds are skipped. */
@@ -41,6 +44,8 @@ void notes_add(struct buffer *notes, struct note note);
 
 /* For a note from while the recording ran: the body of a record, as in read/perf/cpu_changes.h. */
 void note_encode(struct buffer *into, struct note note);
+/* Takes one that note_encode() wrote. Its text is borrowed. */
+bool note_next(struct cursor *in, struct note *ret);
 void note_decode(struct cursor in, uint64_t time_ns, struct kind_set wanted, struct chunk *chunk);
 
 /* Takes in what info->recording.notes says, and makes the reader tell what existed at the start. */

@@ -141,7 +141,7 @@ enum cutter_state cutter_start(struct cutter *cutter, unsigned member)
 	       (!facts->events_read || cutter->horizon.time_ns < cutter->first_ns))
 		if (!advance_horizon(cutter, member))
 			return CUTTER_AWAITS_CHUNK;
-	facts->begin_ns = facts->events_read ? cutter->first_ns : 0;
+	facts->begin_ns = cutter->first_ns == UINT64_MAX ? 0 : cutter->first_ns;
 	return CUTTER_READY;
 }
 

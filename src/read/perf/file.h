@@ -55,12 +55,15 @@ struct perf_milestone {
 	uint64_t samples, horizon_ns;
 };
 
+struct installment;
+
 /* A run of records. The directory form has one for each thread of the recorder. */
 struct perf_part {
 	char *path;
 	uint64_t offset, end;
 	bool is_unfinished;		       /* more was meant to follow `end` */
 	VEC(struct perf_milestone) milestones; /* empty if round markers give the order */
+	const struct installment *installment;	       /* in place of the file, or NULL */
 };
 
 struct perf_file {

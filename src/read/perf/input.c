@@ -15,6 +15,7 @@ void perf_input_init(struct perf_input *input, const struct perf_file *file,
 {
 	*input = (struct perf_input){ .file = file, .part = part, .offset = part->offset };
 	window_point_at(&input->window, part->path, read_window_bytes(file->parts.count));
+	input->window.memory = part->installment ? &part->installment->records : NULL;
 }
 
 void perf_input_deinit(struct perf_input *input)

@@ -23,6 +23,24 @@ struct error *perf_preface_load(const struct file *file, bool swap, struct trace
 	return file_read_into(file, notes_offset, cursor_u64(&in), &info->recording.notes);
 }
 
+char *perf_preface_saved_name(const struct file *file)
+{
+	CLEANUP(buffer_deinit) struct buffer preface = { 0 }, notes = { 0 };
+	struct note first;
+
+	error_free(file_read_into(file, PERF_PREFACE_OFFSET, sizeof(struct perf_preface), &preface));
+
+	const struct perf_preface *known = (const void *)preface.data;
+	if (preface.size < sizeof(*known) || known->magic != NOTES_MAGIC)
+		return NULL;
+	error_free(file_read_into(file, known->notes_offset, MIN(known->notes_bytes, KIB), &notes));
+
+	struct cursor in = cursor_over(buffer_text(&notes), notes.size, 0, false);
+	return cursor_u64(&in) == NOTES_MAGIC && note_next(&in, &first) && first.kind == NOTE_SAVED_AS
+		       ? memory_copy_text(first.text)
+		       : NULL;
+}
+
 struct error *perf_stored_names_load(const struct file *file, bool swap, struct buffer *into)
 {
 	CLEANUP(buffer_deinit) struct buffer storage = { 0 };

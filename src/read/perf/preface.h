@@ -38,3 +38,6 @@ struct error *perf_stored_names_load(const struct file *file, bool swap, struct 
  * file. */
 struct error *perf_preface_load(const struct file *file, bool swap, struct trace_info *info,
 				uint64_t *feature_list_offset);
+
+/* Its NOTE_SAVED_AS, which comes first, to be freed; or NULL. Only in this machine's byte order. */
+char *perf_preface_saved_name(const struct file *file);

@@ -199,6 +199,11 @@ static void end_chunk(struct perf_records *records, uint64_t first_offset, struc
 
 		chunk->horizon_ns = MAX(chunk->horizon_ns, horizon_ns);
 	}
+	/* The pass moves what came late, or was noted later, to the nearer edge. */
+	if (records->part->installment) {
+		chunk->first_ns = records->part->installment->begin_ns;
+		chunk->last_ns = MAX(records->part->installment->end_ns, chunk->first_ns + 1) - 1;
+	}
 	chunk->bytes_read = records->input.offset - first_offset;
 	if (records->input.zstd || records->decoder.in_pid_namespace || records->at_end)
 		progress->piece_count = 0;
@@ -261,7 +266,7 @@ struct producer *perf_records_new(const struct perf_classes *classes, const stru
 	records->producer = (struct producer){ fill, free_records,
 					       .has_deep_rounds = classes->file->parts.count == 1 };
 	/* The parts of a directory keep the threads busy as they are. */
-	if (classes->file->parts.count == 1 && perf_can_guess(classes)) {
+	if (classes->file->parts.count == 1 && !part->installment && perf_can_guess(classes)) {
 		records->producer.guess = guess;
 		records->producer.adopt = adopt;
 		records->producer.progress.piece_count =

@@ -221,6 +221,14 @@ static struct error *start(struct reader *reader, const struct read_request *req
 	return NULL;
 }
 
+static void go_on(struct reader *reader, const struct installment *installment)
+{
+	struct perf_part *part = ((struct perf_reader *)reader)->file.parts.items;
+
+	VEC_FREE(&part->milestones);
+	*part = (struct perf_part){ part->path, 0, installment->records.size, .installment = installment };
+}
+
 static void free_reader(struct reader *reader)
 {
 	struct perf_reader *perf = (struct perf_reader *)reader;
@@ -233,7 +241,7 @@ struct error *perf_open(const char *path, struct trace_info *info, struct reader
 {
 	struct perf_reader *perf = NEW(struct perf_reader);
 
-	perf->reader = (struct reader){ start, free_reader };
+	perf->reader = (struct reader){ start, free_reader, .go_on = go_on };
 	perf->info = info;
 	*into = &perf->reader;
 	return perf_file_load(path, &perf->file, info) ?: describe(&perf->file, info);

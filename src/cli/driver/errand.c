@@ -1,4 +1,4 @@
-#include "cli/serve/errand.h"
+#include "cli/driver/errand.h"
 
 #include <fcntl.h>
 #include <signal.h>

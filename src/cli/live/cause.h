@@ -1,0 +1,42 @@
+/* Explains a few seconds of one task: for the key Enter in `top`, and for the texts of `watch`. */
+#pragma once
+
+#include "analysis/engine/run.h"
+#include "output/text/human.h"
+
+/* Whom a row of a table is about. What is unknown matches any task. The texts are its own. */
+struct party {
+	int32_t tid, pid;
+	char *comm, *cgroup;
+	bool has_descendants; /* of the cgroup */
+};
+
+struct party party_of_row(const struct table *table, const struct cell *row);
+void party_deinit(struct party *party);
+
+/* The source must be the recording's only user. Its info's path is that of suggested commands. */
+struct inquiry {
+	struct source *source;
+	uint64_t begin_ns, end_ns;
+	struct style style;
+};
+
+/* The tables that the request plans, of the inquiry's window and all tasks. It frees the plan. */
+struct error *inquiry_gather(const struct inquiry *inquiry, struct request *request,
+			     struct report *ret, struct outcome *outcome);
+
+struct victim {
+	int32_t tid;		   /* NO_TID if none of the party ran or waited */
+	uint64_t first_ns, last_ns; /* of that loss, or else the inquiry's window */
+};
+
+/*
+ * Finds the party's thread that lost most to one culprit, of these CAUSE_BIT()s, and says so in
+ * `words`. If none lost any, it is the one that ran most.
+ */
+struct error *inquiry_find_victim(const struct inquiry *inquiry, const struct party *party,
+				  unsigned causes, struct victim *ret, struct buffer *words);
+
+/* The tables of `why` as text, and its command. `first_step`, unless NULL, gets the longest. */
+struct error *inquiry_add_why(const struct inquiry *inquiry, int32_t tid, size_t rows,
+			      struct buffer *text, struct buffer *first_step);
