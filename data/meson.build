@@ -1,11 +1,14 @@
 # systemd reads units from lib/ under /usr and /usr/local, never from a multiarch folder.
 unit_folder = 'lib/systemd/system'
 
-foreach unit : ['kblame-boot.service', 'kblame-boot-stop.service']
+foreach unit : ['kblame-boot.service', 'kblame-boot-stop.service', 'kblame-watch.service']
   configure_file(
     input: unit + '.in',
     output: unit,
-    configuration: {'sbindir': get_option('prefix') / get_option('sbindir')},
+    configuration: {
+      'bindir': get_option('prefix') / get_option('bindir'),
+      'sbindir': get_option('prefix') / get_option('sbindir'),
+    },
     install_dir: unit_folder,
   )
 endforeach

@@ -32,3 +32,5 @@
 "sched --blame --by cgroup --cgroup /,a*",
 "cgroups --wide",
 "profile",
+"top --by cgroup --interval 1h --table top --table top_culprits",
+"cgroups --format openmetrics",

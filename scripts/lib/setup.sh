@@ -7,14 +7,15 @@ BUILD_TOOLS=(gcc ccache meson ninja-build pkg-config scdoc)
 BUILD_LIBRARIES=(
 	libc6-dev libzstd-dev zlib1g-dev libarchive-dev libjson-c-dev libelf-dev libdw-dev
 	libxxhash-dev libutf8proc-dev libcmocka-dev libmnl-dev libsqlite3-dev libcairo2-dev
-	libmicrohttpd-dev
-	libiberty-dev
+	libmicrohttpd-dev libiberty-dev libncurses-dev
 )
 # shellcheck disable=SC2034 # For the scripts that source this one.
 BUILD_PACKAGES=("${BUILD_TOOLS[@]}" "${BUILD_LIBRARIES[@]}" fonts-dejavu-core)
 
 # babeltrace2 and perf are the independent readers that the tests compare with.
 TEST_PACKAGES=(python3-pytest{,-xdist} protobuf-compiler python3-bt2 babeltrace2 linux-perf trace-cmd)
+# A terminal for `top`, and a strict reader of OpenMetrics.
+TEST_PACKAGES+=(tmux ncurses-base python3-prometheus-client)
 # The original of the lttng-* commands.
 TEST_PACKAGES+=(python3-lttnganalyses)
 

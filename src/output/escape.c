@@ -124,24 +124,31 @@ size_t text_width(const char *text)
 	return width;
 }
 
+void add_start_of(struct buffer *into, const char *text, size_t width)
+{
+	size_t used = 0, room = width - MIN(width, ELLIPSIS_WIDTH);
+	const char *cut = text;
+
+	if (text_width(text) <= width) {
+		buffer_add_text(into, text);
+		return;
+	}
+	for (const char *next = cut; (used += next_width(&next)) <= room;)
+		cut = next;
+	buffer_add(into, text, (size_t)(cut - text));
+	buffer_add_text(into, ELLIPSIS);
+}
+
 void add_shortened(struct buffer *into, const char *text, size_t width)
 {
 	size_t whole = text_width(text), room = width - MIN(width, ELLIPSIS_WIDTH);
-	const char *cut = text;
 
-	if (whole <= width) {
-		buffer_add_text(into, text);
-	} else if (*text == '/') {
-		while (whole > room)
-			whole -= next_width(&cut);
-		buffer_add_text(into, ELLIPSIS);
-		buffer_add_text(into, cut);
-	} else {
-		size_t used = 0;
-
-		for (const char *next = cut; (used += next_width(&next)) <= room;)
-			cut = next;
-		buffer_add(into, text, (size_t)(cut - text));
-		buffer_add_text(into, ELLIPSIS);
+	if (*text != '/' || whole <= width) {
+		add_start_of(into, text, width);
+		return;
 	}
+	while (whole > room)
+		whole -= next_width(&text);
+	buffer_add_text(into, ELLIPSIS);
+	buffer_add_text(into, text);
 }

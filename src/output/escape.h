@@ -21,3 +21,5 @@ void add_data_element(struct buffer *into, const char *id, const char *json);
 size_t text_width(const char *text);
 /* Adds at most `width` columns. A path loses its start, and other text its end, to "...". */
 void add_shortened(struct buffer *into, const char *text, size_t width);
+/* The same, but any text loses its end. */
+void add_start_of(struct buffer *into, const char *text, size_t width);

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 CGROUP, MEMBER, LIMIT, COUNT, CPU_HIERARCHY, NAMESPACE_PID, TASK = range(11, 18)
 STEAL, SPEED, SETTING, MAPPING, REGISTERED_FILE = 20, 21, 25, 30, 31
+STATE, BEGIN, END = 19, 50, 51
 LIMITS = ["cpu.max", "io.max", "memory.high", "memory.max", "cgroup.freeze"]
 CLONE_INTO_CGROUP = 1 << 33
 CGROUP_LAYOUT = "int root; int level; u64 id; __data_loc char[] path"
@@ -137,4 +138,8 @@ def every_event(s):
     s.recorder_note(SETTING, number=1, text="kernel.sched_rt_runtime_us=95 of 100")
     s.recorder_note(MAPPING, True, pid=100, number=0x1000, text="3000 0 800000 c /bin/leader")
     s.recorder_note(REGISTERED_FILE, True, pid=100, number=2, text="/table")
+    for state in range(1, 7):
+        known = {"flags": state, "number": 10, "text": "io_schedule"}
+        s.recorder_note(STATE, True, pid=(100, 102, 0)[state % 3], **known)
+    s.recorder_note(BEGIN, True, number=500).recorder_note(END, True, number=9000)
     return s.after(10).switch(thread)

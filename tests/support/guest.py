@@ -203,7 +203,9 @@ class Guest:
         self.add_file("/script", script)
         self.write_disks()
         self.boot()
-        output_of("tar", "-x", "--no-same-owner", "-f", self.folder / "out.tar", "-C", out)
+        # A clock that counts instructions can run ahead of ours.
+        unpack = "tar", "-x", "--no-same-owner", "--warning=no-timestamp"
+        output_of(*unpack, "-f", self.folder / "out.tar", "-C", out)
         for name in "initramfs", "scratch.img", "out.tar":
             (self.folder / name).unlink()
         assert (out / "status").exists(), (self.folder / "console.log").read_text(errors="replace")

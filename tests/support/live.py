@@ -6,7 +6,8 @@ from support.guest import Guest
 from support.recording import SHELL_FUNCTIONS
 from support.run import BINARY, ROOT
 
-# `watch NAME OPTION...` starts one in the background, as $!, and waits until it is watching.
+# `watch NAME OPTION...` starts one in the background, as $!, and waits until it is watching;
+# `stop NAME PID` ends it.
 # `within CGROUP COMMAND...` runs a command there. `slow_disk NS` makes /dev/nullb0 take that long.
 LIVE_FUNCTIONS = """
 watch() {
@@ -14,6 +15,7 @@ watch() {
     kblame watch "$@" 2>/out/$name.log &
     await grep -q watching /out/$name.log
 }
+stop() { kill $2; finish $1 $2; }
 within() { sh -c 'echo $$ >/sys/fs/cgroup/$0/cgroup.procs; exec "$@"' "$@"; }
 slow_disk() {
     rmmod null_blk

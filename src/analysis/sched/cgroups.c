@@ -166,7 +166,7 @@ static void add_row(struct table *table, const struct scope *scope, const struct
 	/* Other recorders note neither limits nor counters. */
 	bool knows_limits = scope_recorded(scope, EV_SETTING);
 	bool knows_disks = scope_recorded(scope, EV_REQUEST_COMPLETE);
-	bool knows_sleeps = knows_limits && symbols_have_names(scope_symbols(scope));
+	bool knows_sleeps = knows_limits && delays_know_sites(scope);
 	bool knows_penalties = knows_sleeps || scope_recorded(scope, EV_KILLABLE_SLEEP);
 
 	if (cgroup->path)

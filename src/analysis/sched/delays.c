@@ -106,6 +106,11 @@ struct error *delays_prepare(const struct scope *scope)
 	return scope_open_symbols(scope);
 }
 
+bool delays_know_sites(const struct scope *scope)
+{
+	return scope_recorded(scope, EV_SLEEP_SITE) && symbols_have_names(scope_symbols(scope));
+}
+
 /* Its sleep ends with the I/O that it is to finish, but it lost no time to that. */
 static bool task_awaits_work(const struct task *task)
 {

@@ -10,6 +10,9 @@ extern const struct model_part delays_part;
 void delays_adjust_reading(const struct scope *scope, struct read_request *reading);
 struct error *delays_prepare(const struct scope *scope);
 
+/* In a report: whether stacks say where tasks slept, as it takes to tell the kernel's locks. */
+bool delays_know_sites(const struct scope *scope);
+
 /*
  * Visits the delays in a state notice, clipped to the scope. A sleep that a signal could end is
  * none, unless a limit made it. Any other is CAUSE_THROTTLED, _DISK, _LOCK or else _KERNEL.

@@ -178,7 +178,7 @@ static void add_usage(struct table *table, const struct scope *scope, task_id ta
 		  .lost_ns = cell_unsigned(lost_ns), .cpu_wait_ns = LOST(CAUSE_CPU_WAIT, true),
 		  .disk_ns = LOST(CAUSE_DISK, scope_recorded(scope, EV_REQUEST_COMPLETE)),
 		  .throttled_ns = LOST(CAUSE_THROTTLED, scope_recorded(scope, EV_SETTING)),
-		  .lock_ns = LOST(CAUSE_LOCK, symbols_have_names(scope_symbols(scope))),
+		  .lock_ns = LOST(CAUSE_LOCK, delays_know_sites(scope)),
 		  .kernel_ns = LOST(CAUSE_KERNEL, true), .unknown_ns = LOST(CAUSE_UNKNOWN, true),
 		  .reclaim_ns = LOST(CAUSE_RECLAIM, scope_recorded(scope, EV_STALL_END)),
 		  .steal_ns = LOST(CAUSE_STEAL, scope_recorded(scope, EV_STEAL)),

@@ -132,7 +132,8 @@ void console_put(int line, int column, enum ink ink, const char *text)
 		return;
 
 	size_t room = (size_t)(COLS - column);
-	add_shortened(&shown, text, room);
+	if (room >= strlen("...") || text_width(text) <= room)
+		add_start_of(&shown, text, room);
 	buffer_repeat(&shown, " ", room - MIN(room, text_width(buffer_text(&shown))));
 	attrset(attributes_of(ink));
 	mvaddstr(line, column, buffer_text(&shown));

@@ -14,7 +14,7 @@
 #define MOST_NAME_WIDTH 32
 #define LEAST_CULPRIT_WIDTH 22
 #define CULPRITS_IN_DETAIL 3
-/* Losing this share of an interval is alarming. */
+/* Losing this share of an interval is alarming, and under 1% is not worth a look. */
 #define ALARM_PERCENT 10
 
 long screen_page_lines(const struct top_screen *screen)
@@ -84,6 +84,11 @@ static void draw_status(const struct top_screen *screen, struct buffer *words)
 static bool is_alarming(const struct listing *listing, uint64_t lost_ns)
 {
 	return lost_ns >= (listing->report->end_ns - listing->report->begin_ns) / 100 * ALARM_PERCENT;
+}
+
+static bool is_notable(const struct listing *listing, uint64_t lost_ns)
+{
+	return is_alarming(listing, lost_ns * ALARM_PERCENT);
 }
 
 static void draw_answer(const struct top_screen *screen, struct buffer *words)
@@ -228,6 +233,8 @@ static void draw_row(const struct listing *listing, const lanes *shown, const st
 			ink = INK_SELECTED;
 		else if (listing_shows_loss(listing, lane->at) && cell.type && is_alarming(listing, cell.integer))
 			ink = INK_ALARM;
+		else if (lane == &VEC_LAST(shown) && !is_notable(listing, row->culprit_ns.integer))
+			ink = INK_QUIET;
 		console_put(line, left, ink, buffer_text(&padded));
 		left += (int)lane->width + 1;
 	}

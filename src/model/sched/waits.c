@@ -47,8 +47,13 @@ static void on_wake(void *state, const void *notice)
 {
 	struct waits *waits = state;
 	const struct life_notice *wake = notice;
+	struct waiter *waiter = VEC_REACH(&waits->waiters, wake->task);
 
-	VEC_REACH(&waits->waiters, wake->task)->is_being_placed = wake->event->kind == EV_WAKING;
+	waiter->is_being_placed = wake->event->kind == EV_WAKING;
+	/* Nothing else tells where a task waits that has not yet been seen to run. */
+	if (UNLIKELY(model_task(waits->model, wake->task)->cpu == NO_CPU) &&
+	    (uint32_t)wake->event->subject.to_cpu < MOST_CPUS)
+		waiter->cpu = (uint16_t)(wake->event->subject.to_cpu + 1);
 }
 
 static void on_migrate(void *state, const void *notice)

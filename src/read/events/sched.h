@@ -29,7 +29,8 @@ struct switch_fields {
 #define SWITCH_NAMES "prev_comm prev_pid prev_prio prev_state next_comm next_pid next_prio"
 
 #define WAKE_EVENT \
-	SUBJECT_EVENT(FIELD("success", event.subject.succeeded, SLOT_32)), \
+	SUBJECT_EVENT(FIELD("success", event.subject.succeeded, SLOT_32), \
+		      FIELD("target_cpu", event.subject.to_cpu, SLOT_32)), \
 	PRINTED({ "comm=%n pid=%d prio=%d success=%d%*", "comm pid prio success" }, \
 		{ "comm=%n pid=%d prio=%d%*", "comm pid prio" }, \
 		{ "%n:%d [%d] success=%d CPU:%d%*", "comm pid prio success target_cpu" }, \

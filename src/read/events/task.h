@@ -70,7 +70,7 @@ struct known_task_fields {
 };
 
 /* clang-format off */
-#define SUBJECT_BLANK .blank.subject = { .tid = NO_TID, .pid = NO_TID, .succeeded = 1 }
+#define SUBJECT_BLANK .blank.subject = { .tid = NO_TID, .pid = NO_TID, .succeeded = 1, .to_cpu = -1 }
 
 #define SUBJECT_EVENT(...) \
 	SUBJECT_BLANK, FIELDS(NEEDED("tid pid", event.subject.tid, SLOT_32), \

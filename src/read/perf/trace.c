@@ -45,6 +45,9 @@ static void describe_tracepoint(struct perf_file *file, struct perf_attribute *a
 		return;
 	}
 	coverage_declare(&info->coverage, tracepoint_kind(&file->formats, format));
+	if (tracepoint_kind(&file->formats, format) == EV_SWITCH &&
+	    attribute->sample_type & PERF_SAMPLE_CALLCHAIN)
+		coverage_declare(&info->coverage, EV_SLEEP_SITE);
 	if (earlier != MAP_MISSING) {
 		struct perf_attribute *other = &file->attributes.items[earlier];
 		/* It may have stacks or counters. */
