@@ -363,3 +363,11 @@ def test_a_finding_calls_a_container_by_its_name(tmp_path):
     stage.ms(2).switch(stage.hog, "S").ms(21).quota("throttle", box, 0).switch(IDLE)
     stage.ms(101).quota("unthrottle", box, 80).switch(stage.hog)
     assert " of docker:ab12ab12ab12;" in findings(stage.saved(tmp_path, 110))["cpu_quota"]
+
+
+def test_a_rule_can_be_about_the_time_held_back(tmp_path):
+    stage = Stage()
+    stage.ms(10).sleep_in("schedule_timeout", "balance_dirty_pages").ms(70).wake_by("TIMER")
+    trace = stage.saved(tmp_path, 80)
+    run("check", "--rule", "throttles.held_ns == 60ms", trace)
+    run("check", "--rule", "throttles.held_ns < 60ms", trace, status=3)

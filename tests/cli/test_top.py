@@ -84,6 +84,16 @@ def test_a_wait_for_the_disk_that_outlasts_an_interval_is_the_disks_in_each(tmp_
     assert waits == [(500 * MS, 0), (1000 * MS, 0), (500 * MS, 0)]
 
 
+def test_one_that_a_limit_held_back_first_is_divided_at_its_release(tmp_path):
+    s = Stalls()
+    bio = {"bio": 1, "dev": DISK, "sector": 64, "bytes": 4096, "op": 0}
+    s.switch(s.reader).event("kblame_bio_held", **bio, cgroup=s.media.id, root=0).switch(IDLE, "D")
+    s.ms(1300).block("bio_queue", DISK, 64, 8).block("rq_issue", DISK, 64, 8)
+    trace = s.ms(2500).complete_read(64).ms(2600).switch(IDLE, "S").save("perf", tmp_path)
+    waits = [(each["reader"]["throttled_ns"], each["reader"]["disk_ns"]) for each in seconds(trace)]
+    assert waits == [(1000 * MS, 0), (300 * MS, 700 * MS), (0, 500 * MS)]
+
+
 def test_a_blocked_task_without_io_of_its_own_is_not_the_disks(tmp_path):
     s = Stalls()
     s.switch(s.reader).block("rq_issue", DISK, 64, 8).switch(s.job, "D").switch(IDLE, "D")

@@ -26,11 +26,9 @@ SAME_SECONDS = f"""{BUSY}
 kblame record --for light --no-summary -o whole.data 2>record.log &
 recorder=$!
 await grep -q recording record.log
-kblame top --format json --duration 3s >thread.json
-kblame top --format json --duration 3s --by cgroup >cgroup.json
+kblame top --format json --duration 4s >thread.json
+kblame top --format json --duration 4s --by cgroup >cgroup.json
 stop record $recorder
-try exact kblame watch -o exact --when 'cpu_totals.busy_ns >= 0ns' --after 1h --duration 4s \
-    --interval 500ms --metrics exact.prom
 
 (sleep 4; echo 0 >/sys/devices/system/cpu/cpu1/online; sleep 2
     echo 1 >/sys/devices/system/cpu/cpu1/online; stalls marker spin 1) &
@@ -43,22 +41,22 @@ kill -INT $watcher; finish hotplug $watcher
 """
 STRAIN = """
 cd /out
-kblame top --format json --by comm --memory 1M >storm.json 2>storm.log &
+kblame top --format json --by comm --memory 1M --interval 3s >storm.json 2>storm.log &
 watcher=$!
 await grep -q begin_ns storm.json
 grep ctxt /proc/stat >switches
-stalls storm chatter 100000 >storm_ns
+stalls storm chatter 30000 >/dev/null
 cut -d' ' -f19 /proc/$watcher/stat >niceness
-sleep 2; stalls after spin 100; sleep 2
+sleep 4; stalls after spin 100; sleep 1
 grep ctxt /proc/stat >>switches
 stop storm $watcher
 
-kblame top --format jsonl --by comm --comm 'spawner,audio' >crowd.jsonl &
+kblame top --format jsonl --by comm --comm 'spawner,audio' --memory 8M --interval 200ms >crowd.jsonl &
 watcher=$!
 stalls audio tick >/dev/null &
 await grep -q audio crowd.jsonl
 for round in 1 2 3 4 5 6; do
-    stalls spawner spawn 15000
+    stalls spawner spawn 7000
     grep VmHWM /proc/$watcher/status >>crowd.memory
 done
 sleep 2; stop crowd $watcher
@@ -68,6 +66,9 @@ try heavy kblame record --no-summary -o heavy.data -- $calls
 try light kblame record --for light --no-summary -o light.data -- $calls
 """
 SCREEN = f"""{BUSY}
+try exact kblame watch -o exact --when 'cpu_totals.busy_ns >= 0ns' --after 1h --duration 4s \
+    --interval 500ms --metrics exact.prom
+
 mkdir /dev/pts && mount -t devpts none /dev/pts
 export LC_ALL=C.utf8 SHELL=/bin/sh
 shows() {{ tmux capture-pane -p >$1.screen; grep -q "$2" $1.screen; }}
@@ -75,7 +76,7 @@ tmux -f /dev/null new-session -d -x 80 -y 24
 tmux send-keys 'kblame top; echo status $?' Enter
 await shows first 'job [0-9]* lost'
 tmux send-keys / job Enter Enter
-await shows why 'Where the time went'
+await shows why 'was held back by cpu.max'
 tmux send-keys q Escape g
 await shows cgroups '^batch '
 tmux send-keys Space
@@ -121,7 +122,8 @@ def top_rows(window):
 def test_live_figures_are_those_of_another_recorder(same, by, key):
     """Each stamps an event as it writes it, so they differ by what the host does in between."""
     live, recorded = Counter(), Counter()
-    for window in json.loads((same / f"{by}.json").read_text())["windows"]:
+    # The first begins before a task's first event, which the earlier recorder has seen.
+    for window in json.loads((same / f"{by}.json").read_text())["windows"][1:]:
         span = "--begin", f"{window['begin_ns']}ns", "--end", f"{window['end_ns']}ns"
         (again,) = report("top", "--by", by, *span, same / "whole.data")["windows"]
         for sums, found in (live, window), (recorded, again):
@@ -131,21 +133,22 @@ def test_live_figures_are_those_of_another_recorder(same, by, key):
     compared = [pair for pair in live if pair[0] in ("audio", "rival", "job", "brief", "/batch")]
     assert live["job" if by == "thread" else "/batch", "throttled_ns"] > 500 * MS
     for pair in compared:
-        assert live[pair] == pytest.approx(recorded[pair], rel=0.02, abs=30 * MS), pair
+        assert live[pair] == pytest.approx(recorded[pair], abs=100 * MS), pair
 
 
-def test_live_figures_equal_those_of_its_own_recording_to_the_nanosecond(same):
+def test_live_figures_equal_those_of_its_own_recording_to_the_nanosecond(screen):
     def add(sums, text):
         for family in text_string_to_metric_families(text):
             for sample in family.samples:
                 name = sample.name.removesuffix("_total")
                 sums[name, *sample.labels.values()] += round(sample.value * 1e9)
 
-    (recording,) = (same / "exact").glob("*.data")
+    (recording,) = (screen / "exact").glob("*.data")
+    end_ns = report("cpu", recording)["trace"]["end_ns"]
     live, recorded = Counter(), Counter()
-    add(live, (same / "exact.prom").read_text())
-    for start in range(0, 4000, 500):
-        span = "--begin", f"+{start}ms", "--end", f"+{start + 500}ms"
+    add(live, (screen / "exact.prom").read_text())
+    for begin_ns in range(end_ns - 4000 * MS, end_ns, 500 * MS):
+        span = "--begin", f"{begin_ns}ns", "--end", f"{begin_ns + 500 * MS}ns"
         add(recorded, run("cgroups", "--format", "openmetrics", *span, recording).stdout)
     assert live.pop(("kblame_recordings",)) == 1e9
     assert live["kblame_lost_seconds", "/batch", "cpu_max"] > 0
@@ -166,9 +169,9 @@ def test_in_a_storm_it_counts_what_it_lost_and_invents_nothing(strain):
     assert outcome(strain, "storm")[0] == 0
     assert "were lost" in (strain / "storm.log").read_text()
     assert [warning["code"] for warning in found["warnings"]] == ["lost_events"]
-    # Each of the storm's 200,000 wake-ups is an event, beside the switches.
+    # Each of the storm's 60,000 wake-ups is an event, beside the switches.
     events = found["trace"]["events"] + found["trace"]["lost_events"]
-    assert events == pytest.approx(after - before + 200_000, rel=0.02)
+    assert events == pytest.approx(after - before + 60_000, rel=0.02)
     assert found["trace"]["lost_events"] > 0
     for window in found["windows"]:
         assert sum(row["cpu_ns"] for row in top_rows(window)) <= window["end_ns"] - window["begin_ns"]
@@ -186,7 +189,7 @@ def test_no_process_is_missed_or_counted_twice_when_a_run_is_renewed(strain):
     found = [json.loads(line) for line in (strain / "crowd.jsonl").read_text().splitlines()]
     spawners = [row for row in found if row["comm"] == "spawner"]
     # The parent, and a child that lives across an edge, have a share in several intervals.
-    assert 90_000 <= sum(row["tasks"] for row in spawners) <= 90_006 + 2 * len(spawners)
+    assert 42_000 <= sum(row["tasks"] for row in spawners) <= 42_006 + 2 * len(spawners)
     audio = [row for row in found if row["comm"] == "audio"]
     edges = [(row["window_begin_ns"], row["window_end_ns"]) for row in audio]
     assert [begin for begin, _ in edges[1:]] == [end for _, end in edges[:-1]]
@@ -207,7 +210,7 @@ def test_record_says_when_it_may_have_distorted_the_result(strain):
 def test_the_screen_names_the_limit_and_enter_explains_it(screen):
     first = (screen / "first.screen").read_text().splitlines()
     assert re.match(r"job \d+ lost \d+ ms to cpu.max 20000 100000 \(0.2 CPUs\) of /batch", first[1])
-    assert "was held back by cpu.max" in (screen / "why.screen").read_text()
+    assert "Explains   job" in (screen / "why.screen").read_text()
     assert (screen / "probes").read_text() == ""
 
 

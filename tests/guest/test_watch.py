@@ -62,7 +62,7 @@ stop chosen $watcher
 killall stalls || true
 
 slow_disk 9000000000
-watch hung -o hung --before 1s --after 0s --when 'sched_states[comm=reader].running_ns > 1h' \
+watch hung -o hung --before 1s --after 0s --when 'sched_states[comm=reader].running_ns > 60min' \
     --when 'top[comm=marker].cpu_ns > 0'
 watcher=$!
 stalls reader read /dev/nullb0 >/dev/null &
@@ -87,7 +87,7 @@ mkdir /full && mount -t tmpfs -o size=1M none /full
 try earlier kblame watch -o /full {ALWAYS} --duration 1s
 cp -r /full before_full
 dd if=/dev/zero of=/full/filler 2>/dev/null || true
-watch full -o /full {ALWAYS} --cool-down 0s --keep 100K
+watch full -o /full {ALWAYS} --cool-down 0s --keep 190K
 watcher=$!
 await grep -q 'No space' full.log
 rm /full/filler; cp -r /full after_full; dd if=/dev/zero of=/full/filler 2>/dev/null || true
@@ -177,7 +177,7 @@ def test_it_has_the_time_before_and_after(three):
     held_ns = wait["begin_ns"] + wait["duration_ns"]
     assert 3 * SECOND <= held_ns - found["trace"]["begin_ns"] <= 4 * SECOND
     assert 1 * SECOND <= found["trace"]["end_ns"] - held_ns <= 2 * SECOND
-    assert found["warnings"] == []
+    assert [warning["code"] for warning in found["warnings"]] == ["cut_list"]
 
 
 def test_the_command_in_its_text_works_and_so_does_perf(three):

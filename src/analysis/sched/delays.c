@@ -126,20 +126,24 @@ struct clipper {
 };
 
 /* A sleep that goes on has no waker to explain it, but the task may have I/O under way. */
-static void explain_by_open_io(struct delays *delays, struct delay *delay)
+static bool divide_by_open_io(const struct clipper *clipper, struct delay rest)
 {
-	uint32_t at = KEYED_FIND(&delays->awaited, delay->task, 0);
-	struct sleep_site site = sleep_sites_last(delays->sites, delay->task);
+	struct delays *delays = clipper->delays;
+	uint32_t at = KEYED_FIND(&delays->awaited, rest.task, 0);
+	struct sleep_site site = sleep_sites_last(delays->sites, rest.task);
 
 	if (at == MAP_MISSING || (site.frames && site.function && site.kind != SLEEP_IO))
-		return;
+		return false;
 
 	const struct awaited_notice *io = &delays->awaited.items[at].io;
-	delay->hold = io->is_held ? holds_io(delays->holds, delay->task, 0, io->device) : NULL;
-	delay->cause = io->is_held ? CAUSE_THROTTLED : CAUSE_DISK;
-	delay->detail = io->is_held ? delay->hold->text
-				    : wakes_name_disk(model_use(delays->model, &wakes_part),
-						      io->device);
+	const char *disk = wakes_name_disk(model_use(delays->model, &wakes_part), io->device);
+	if (io->held_until_ns)
+		delay_cut_off(&rest, io->held_until_ns,
+			      delay_held(holds_io(delays->holds, rest.task, io->held_by, io->device)),
+			      clipper->visit, clipper->context);
+	delay_cut_off(&rest, rest.end_ns, (struct delay){ .cause = CAUSE_DISK, .detail = disk },
+		      clipper->visit, clipper->context);
+	return true;
 }
 
 static void clip(void *context, const struct delay *whole)
@@ -157,8 +161,9 @@ static void clip(void *context, const struct delay *whole)
 		    (!delay.hold ||
 		     task_awaits_work(model_task(clipper->scope->model, delay.task))))
 			return;
-		if (!delay.hold && !delay.other && clipper->delays->awaited.count)
-			explain_by_open_io(clipper->delays, &delay);
+		if (!delay.hold && !delay.other && clipper->delays->awaited.count &&
+		    divide_by_open_io(clipper, delay))
+			return;
 		if (!delay.hold && delay.cause != CAUSE_DISK)
 			delay.cause = sleep_sites_last(clipper->delays->sites, delay.task).kind ==
 						      SLEEP_LOCK
@@ -190,7 +195,7 @@ static void on_awaited(void *state, const void *notice)
 	const struct awaited_notice *io = notice;
 	struct awaited *awaited = KEYED_AT(&delays->awaited, io->task, 0);
 
-	if (!awaited->io.is_held)
+	if (io->held_until_ns >= awaited->io.held_until_ns)
 		awaited->io = *io;
 }
 

@@ -35,7 +35,8 @@ struct block_notice {
 struct awaited_notice {
 	task_id task;
 	uint32_t device;
-	bool is_held; /* by io.max */
+	uint64_t held_until_ns; /* by io.max: 0 if it never was, UINT64_MAX if it still is */
+	cgroup_id held_by;
 };
 
 enum block_step {

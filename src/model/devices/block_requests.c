@@ -292,9 +292,11 @@ void block_show_awaited(struct block *block, listener *show, void *context)
 		if (transfer->serial && (transfer->is_held || is_in_device) &&
 		    task_is_thread(transfer->submitter) &&
 		    !model_gap_since(block->model, transfer->begin_ns))
-			show(context, &(struct awaited_notice){ transfer->submitter,
-								transfer->place.device,
-								transfer->is_held });
+			show(context,
+			     &(struct awaited_notice){
+				     transfer->submitter, transfer->place.device,
+				     transfer->is_held ? UINT64_MAX : transfer->hold.released_ns,
+				     transfer->is_held ? 0 : transfer->hold.by });
 	}
 }
 

@@ -85,12 +85,12 @@ static bool find_side(const struct rule *rule, const struct result *result, stru
 
 	const char *held = text_after(rule->column ?: "", "held_");
 	CLEANUP(freep) char *live = held ? memory_format("live_%s", held) : NULL;
-	ret->most_at = held ? table_find_column(ret->table, live) : ret->at;
+	int live_at = table_find_column(ret->table, live);
+	ret->most_at = live_at >= 0 ? live_at : ret->at;
 	VEC_FOR_EACH(filter, &rule->filters)
 		if (table_find_column(ret->table, filter->column) < 0)
 			return false;
-	return !rule->column || (MIN(ret->at, ret->most_at) >= 0 &&
-				 !(rule->adds_up && column_is_blank(ret->table, ret->at)));
+	return !rule->column || (ret->at >= 0 && !(rule->adds_up && column_is_blank(ret->table, ret->at)));
 }
 
 static bool filter_selects(const struct row_filter *filter, const struct table *table,
