@@ -98,7 +98,7 @@ static void observe(const struct record_request *request, const struct inventory
 	CLEANUP(buffer_deinit) struct buffer notes = { 0 };
 
 	observers_open(&observers, request, NULL, NULL);
-	observers_describe(&observers, inventory, &notes);
+	observers_describe(&observers, ALL_OBSERVERS, inventory, &notes);
 	for (int look = 0; look < 2; look++)
 		observers_look(&observers, true);
 }

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "cli/args/command.h"
 #include "mutate.h"
+#include "read/perf/preface.h"
 
 #define SEPARATOR "\n--next file--\n"
 #define SEPARATOR_BYTES (sizeof(SEPARATOR) - 1)
@@ -133,6 +134,16 @@ static void run_command(const char *command_line, char *path)
 	invocation_deinit(&invocation);
 }
 
+/* As `kblame watch` does with the files in its folder. */
+static void peek_at_name(const char *path)
+{
+	CLEANUP(file_deinit) struct file file = { 0 };
+	CLEANUP(error_freep) struct error *error = file_open_to_peek(path, &file);
+
+	if (!error)
+		free(perf_preface_saved_name(&file));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 {
 	struct part parts[MOST_FILES];
@@ -146,6 +157,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 	for (size_t file = 0; file < count; file++)
 		write_file(file, data + parts[file].offset, parts[file].size_bytes);
 	remove_files(count);
+	peek_at_name(first);
 	run_command(command_lines[data[size_bytes - 1] % ARRAY_SIZE(command_lines)],
 		    count > 1 || text_equal(target->file_names[0], "metadata") ? folder : first);
 	return 0;

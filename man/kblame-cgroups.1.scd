@@ -59,7 +59,8 @@ their limits.
 	*memory_throttled_ns*, *dirty_throttled_ns*, *real_time_throttled_ns* and *frozen_ns* to the
 	limits above, whoever set them; and *unknown_ns* while runnable for no known reason. They slept
 	uninterruptibly for *disk_ns*, for the kernel's locks *lock_ns*, and for anything else *kernel_ns*.
-	A sleep that outlasts the window has no waker yet, and counts as the last.
+	A sleep that outlasts the window has no waker yet. It counts as the last, unless I/O of the task's own
+	is under way.
 
 	*reclaim_ns* in stalls for memory and *steal_ns* to a hypervisor overlap the others.
 
@@ -73,4 +74,5 @@ their limits.
 
 # SEE ALSO
 
-*kblame*(1) for the common options, *kblame-why*(1), *kblame-sched*(1), *kblame-pressure*(1)
+*kblame*(1) for the common options, *kblame-why*(1), *kblame-sched*(1), *kblame-pressure*(1),
+*kblame-watch*(1) for *--format openmetrics*

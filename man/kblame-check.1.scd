@@ -138,4 +138,4 @@ NR    VALUE    LIMIT  OF
 
 # SEE ALSO
 
-*kblame*(1) for the common options, *kblame-diff*(1), *kblame-result*(5)
+*kblame*(1) for the common options, *kblame-diff*(1), *kblame-result*(5), *kblame-watch*(1)

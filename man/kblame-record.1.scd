@@ -41,6 +41,10 @@ stored like any other file name.
 	*pages*, *slab*, *leaks*, *pressure*, *locks*, *workqueues*, *why*, or *all*. The default is
 	all but *slab*, *leaks*, *locks* and *workqueues*.
 
+	*light* is what *kblame top* takes: scheduling, limits, disk requests and memory
+	stalls, without system calls, interrupts or stacks. When the events of a recording
+	took a tenth of a CPU or more, kblame says that this may have distorted the result.
+
 *--duration* _TIME_
 	Stop after _TIME_, such as *10s*. A _COMMAND_ that is still running gets
 	SIGTERM.

@@ -128,9 +128,9 @@ within 1%.
 
 ## Output
 
-*--format* *text*|*json*|*jsonl*|*csv*|*lami*
+*--format* *text*|*json*|*jsonl*|*csv*|*lami*|*openmetrics*
 	*jsonl* and *csv* give the rows of one table: the command's first, or the one chosen. See
-	*kblame-json*(5).
+	*kblame-json*(5). *openmetrics* is for *summary*, *cgroups* and *top*: see *kblame-watch*(1).
 
 *--table* _NAME_
 	Only this table. Repeatable. A command's *--help* lists its tables.

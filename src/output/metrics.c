@@ -82,12 +82,12 @@ static void add_number(struct family *family, const char *name, const char *help
 
 static void add_lost_events(struct family *family, uint64_t count)
 {
-	add_number(family, "lost_events", "Events that were dropped, which makes the times too low.",
-		   count);
+	add_number(family, "lost_events",
+		   "Events that were dropped, which makes the times too low.", count);
 }
 
-void add_metrics_as_counters(struct buffer *out, const struct metrics *metrics, uint64_t lost_events,
-			     uint64_t recordings)
+void add_metrics_as_counters(struct buffer *out, const struct metrics *metrics,
+			     uint64_t lost_events, uint64_t recordings)
 {
 	struct family family = { out, true };
 
@@ -103,7 +103,8 @@ static void report(struct printer *printer, const struct report *report)
 	CLEANUP(metrics_deinit) struct metrics metrics = { 0 };
 	struct family family = { &printer->out.pending };
 
-	metrics_add(&metrics, report_find(report, &cgroups_table), report->end_ns - report->begin_ns);
+	metrics_add(&metrics, report_find(report, &cgroups_table),
+		    report->end_ns - report->begin_ns);
 	add_times(&family, &metrics);
 	/* Only the whole trace's count is known. */
 	if (!printer_has_windows(printer))

@@ -7,5 +7,5 @@
 #include "base/buffer.h"
 #include "query/metrics.h"
 
-void add_metrics_as_counters(struct buffer *out, const struct metrics *metrics, uint64_t lost_events,
-			     uint64_t recordings);
+void add_metrics_as_counters(struct buffer *out, const struct metrics *metrics,
+			     uint64_t lost_events, uint64_t recordings);

@@ -7,8 +7,9 @@
 
 const struct format *format_named(const char *name)
 {
-	static const struct format *const formats[] = { &text_format, &json_format, &jsonl_format,
-							&csv_format, &lami_format, &openmetrics_format };
+	static const struct format *const formats[] = { &text_format,  &json_format,
+							&jsonl_format, &csv_format,
+							&lami_format,  &openmetrics_format };
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
 		if (text_equal(formats[i]->name, name))

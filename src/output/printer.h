@@ -26,7 +26,8 @@ struct format {
 	void (*report)(struct printer *printer, const struct report *report);
 };
 
-extern const struct format text_format, json_format, jsonl_format, csv_format, lami_format, openmetrics_format;
+extern const struct format text_format, json_format, jsonl_format, csv_format, lami_format,
+	openmetrics_format;
 
 struct printer {
 	/* Set by the caller. */

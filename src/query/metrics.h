@@ -1,4 +1,5 @@
-/* CPU time and lost time by cgroup and cause, added up over reports, in a bounded number of series. */
+/* CPU time and lost time by cgroup and cause, added up over reports, in a bounded number of series.
+ */
 #pragma once
 
 #include "base/table.h"

@@ -57,7 +57,8 @@ static int32_t find_pid(const struct brevity *brevity, const struct unread *ring
 {
 	for (const struct perf_event_header *header; at != ring->head; at += header->size) {
 		header = word_at(ring, at);
-		if (brevity_is_time(brevity, load_u64(word_at(ring, at + sizeof(*header)), false)) ||
+		if (brevity_is_time(brevity,
+				    load_u64(word_at(ring, at + sizeof(*header)), false)) ||
 		    header->type != PERF_RECORD_SAMPLE)
 			continue;
 
@@ -102,7 +103,8 @@ void brevity_complete(struct brevity *brevity, const char *records, size_t size_
 		size_t brief_bytes = brief->header.size;
 
 		at += brief_bytes;
-		if (brief->header.type != PERF_RECORD_SAMPLE || !brevity_is_time(brevity, brief->time_ns)) {
+		if (brief->header.type != PERF_RECORD_SAMPLE ||
+		    !brevity_is_time(brevity, brief->time_ns)) {
 			to = copy_other(brevity, ring->cpu, &brief->header, to);
 			continue;
 		}

@@ -86,7 +86,8 @@ static struct error *open_ring(struct capture *capture, uint32_t cpu)
 	}
 	if (fd < 0)
 		return error_of_opening("the kernel", errno);
-	VEC_PUSH(&capture->rings, (struct ring){ cpu, fd, .samples_have_ip = capture->samples_have_ip });
+	VEC_PUSH(&capture->rings,
+		 (struct ring){ cpu, fd, .samples_have_ip = capture->samples_have_ip });
 	return NULL;
 }
 

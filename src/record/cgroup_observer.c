@@ -443,5 +443,6 @@ static void close_watch(void *state)
 }
 
 const struct observer cgroup_observer = {
-	EV_KNOWN_CGROUP, sizeof(struct cgroup_watch), open_watch, describe, look, close_watch, .is_of_machine = true
+	EV_KNOWN_CGROUP, sizeof(struct cgroup_watch), open_watch, describe, look,
+	close_watch,	 .is_of_machine = true
 };

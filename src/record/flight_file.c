@@ -94,7 +94,8 @@ static void begin_file(const struct flight *flight, const struct flight_file *fi
 	notes_add(&notes, (struct note){ NOTE_BEGIN, .number = first->installment.begin_ns });
 	notes_add(&notes, (struct note){ NOTE_END, .number = last->installment.end_ns });
 	recorder_note_self(recorder, &recorder->inventory, &notes);
-	buffer_add(&notes, first->checkpoint.data + magic_bytes, first->checkpoint.size - magic_bytes);
+	buffer_add(&notes, first->checkpoint.data + magic_bytes,
+		   first->checkpoint.size - magic_bytes);
 	if (names_files(flight)) {
 		recorder_take_inventory(recorder, &now);
 		inventory_keep_unchanged(&now, &recorder->inventory);
@@ -107,7 +108,8 @@ static void begin_file(const struct flight *flight, const struct flight_file *fi
 }
 
 static struct error *write_legs(const struct flight *flight, const struct flight_file *file,
-				const struct leg *first, const struct leg *last, uint64_t *ret_bytes)
+				const struct leg *first, const struct leg *last,
+				uint64_t *ret_bytes)
 {
 	CLEANUP(perf_output_deinit) struct perf_output output = { 0 };
 
@@ -121,7 +123,8 @@ static struct error *write_legs(const struct flight *flight, const struct flight
 		return NULL;
 
 	for (const struct leg *leg = first; leg <= last; leg++) {
-		perf_output_add(&output, leg->installment.records.data, leg->installment.records.size);
+		perf_output_add(&output, leg->installment.records.data,
+				leg->installment.records.size);
 		perf_output_end_round(&output);
 	}
 	if (flight->recorder.wall_clock.jumped_by_ns > first->installment.begin_ns)

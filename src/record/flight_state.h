@@ -1,4 +1,4 @@
-/* What the two files of record/flight.h share. */
+/* What the two sources of record/flight.h share. */
 #pragma once
 
 #include "record/flight.h"

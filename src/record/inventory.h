@@ -9,7 +9,7 @@
 struct listed_task {
 	pid_t tid, pid, ppid;
 	char comm[16];
-	int busy_cpu;	     /* where it is runnable under an ordinary policy, or -1 */
+	int busy_cpu; /* where it is runnable under an ordinary policy, or -1 */
 	bool is_blocked;
 	pid_t ns_pid;	     /* of a process, in its own namespace; else 0 */
 	const char *cgroups; /* the text of its file "cgroup", or NULL */

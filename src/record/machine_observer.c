@@ -266,6 +266,7 @@ static void close_machine(void *state)
 	buffer_deinit(&machine->storage);
 }
 
-const struct observer machine_observer = { EV_STEAL,	 sizeof(struct machine_watch),
-					   open_machine, describe,
-					   look,	 close_machine, .is_of_machine = true };
+const struct observer machine_observer = {
+	EV_STEAL,      sizeof(struct machine_watch), open_machine, describe, look,
+	close_machine, .is_of_machine = true
+};

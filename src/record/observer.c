@@ -31,11 +31,12 @@ void observers_open(struct observers *observers, const struct record_request *re
 	}
 }
 
-void observers_describe(const struct observers *observers, enum observer_choice choice, const struct inventory *inventory,
-			struct buffer *notes)
+void observers_describe(const struct observers *observers, enum observer_choice choice,
+			const struct inventory *inventory, struct buffer *notes)
 {
 	for (size_t i = 0; i < observers->states.count; i++)
-		if (observers->states.items[i] && all[i]->describe && choice & (all[i]->is_of_machine ? OBSERVERS_OF_MACHINE : OBSERVERS_OF_TASKS))
+		if (observers->states.items[i] && all[i]->describe &&
+		    choice & (all[i]->is_of_machine ? OBSERVERS_OF_MACHINE : OBSERVERS_OF_TASKS))
 			all[i]->describe(observers->states.items[i], inventory, notes);
 }
 

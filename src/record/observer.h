@@ -42,8 +42,8 @@ typedef void descriptor_watcher(void *context, int fd);
 
 void observers_open(struct observers *observers, const struct record_request *request,
 		    descriptor_watcher *watch, void *context);
-void observers_describe(const struct observers *observers, enum observer_choice choice, const struct inventory *inventory,
-			struct buffer *notes);
+void observers_describe(const struct observers *observers, enum observer_choice choice,
+			const struct inventory *inventory, struct buffer *notes);
 void observers_look(struct observers *observers, bool is_last);
 void observers_close(struct observers *observers);
 

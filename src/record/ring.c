@@ -89,7 +89,8 @@ static uint64_t scan_records(struct ring *ring, uint64_t tail, uint64_t head, ui
 		} else if (header->type == PERF_RECORD_LOST) {
 			ring->lost_events += word_at(ring, at + LOST_COUNT_AT);
 		} else if (word_at(ring, at + header->size - sizeof(struct record_trailer) +
-						 offsetof(struct record_trailer, time_ns)) >= edge_ns) {
+						 offsetof(struct record_trailer, time_ns)) >=
+			   edge_ns) {
 			break;
 		}
 		at += header->size;
@@ -167,7 +168,8 @@ bool ring_drain_before(struct ring *ring, uint64_t edge_ns, struct buffer *into)
 {
 	uint64_t head = head_of(ring), tail = ring->control->data_tail;
 
-	for (uint64_t until; (until = scan_records(ring, tail, head, edge_ns)) != tail; tail = until) {
+	for (uint64_t until; (until = scan_records(ring, tail, head, edge_ns)) != tail;
+	     tail = until) {
 		take_records(ring, tail, until, head, into);
 		/* Until the room is given back, more may come, and be dropped. */
 		ring->was_full |= ring->size_bytes - (head_of(ring) - tail) < LARGEST_RECORD_BYTES;

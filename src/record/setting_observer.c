@@ -99,6 +99,7 @@ static void close_settings(void *state)
 		free(settings->texts[i]);
 }
 
-const struct observer setting_observer = { EV_SETTING,	  sizeof(struct settings),
-					   open_settings, describe,
-					   look,	  close_settings, .is_of_machine = true };
+const struct observer setting_observer = {
+	EV_SETTING, sizeof(struct settings), open_settings,	   describe,
+	look,	    close_settings,	     .is_of_machine = true
+};

@@ -35,7 +35,7 @@ STAND_INS = {
     r"~/lttng-traces/.*|trace/?|bug-report/": DEMO,
 }
 WRITING_OPTIONS = {"-o", "--output", "--save", "--chart"}
-ONLY_PARSED = {"record", "sample", "lttng-analyses-record", "open"}
+ONLY_PARSED = {"record", "sample", "lttng-analyses-record", "open", "watch"}
 
 
 def words_of(line):

@@ -53,7 +53,11 @@ def test_a_group_has_the_culprit_of_its_sum_and_not_of_its_worst_thread(tmp_path
 
 def test_by_cgroup_another_cgroup_is_the_culprit(trace):
     media = seconds(trace, "--by", "cgroup", key="cgroup")[0]["/media"]
-    assert (media["cpu_wait_ns"], media["culprit"], media["culprit_pid"]) == (450 * MS, "noisy", None)
+    assert (media["cpu_wait_ns"], media["culprit"], media["culprit_pid"]) == (
+        450 * MS,
+        "noisy",
+        None,
+    )
 
 
 def test_a_task_that_moves_counts_in_each_of_its_cgroups(tmp_path):
@@ -133,7 +137,14 @@ def test_a_wait_from_before_a_checkpoint_has_its_whole_length(tmp_path):
     s = Stalls()
     note_state(s, s.hog, RUNNING, 1)
     note_state(s, s.audio, WOKEN, MS // 4)
-    trace = s.at(5 * MS, 0, s.hog).switch(s.audio, "S").waking(s.job).ms(9).switch(IDLE, "S").save("perf", tmp_path)
+    trace = (
+        s.at(5 * MS, 0, s.hog)
+        .switch(s.audio, "S")
+        .waking(s.job)
+        .ms(9)
+        .switch(IDLE, "S")
+        .save("perf", tmp_path)
+    )
     waits = rows_by("comm", "sched_threads", "sched", trace)
     assert waits["audio"]["wakeup_wait_max_ns"] == 5 * MS - MS // 4
 

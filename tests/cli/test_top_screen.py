@@ -39,9 +39,11 @@ def names(lines, column=1):
 def test_the_first_screen_has_the_answer_in_80_by_24(top):
     lines = top().lines()
     assert lines[1] == FIRST_ANSWER
-    assert lines[2].split() == "PID COMM CPU TIME LOST CPU WAIT CHIEF CULPRIT".split()
-    assert lines[3].split() == "100 audio 60.0 ms 450 ms 450 ms hog 200, on its CPU".split()
-    assert lines[4].split() == "200 hog 500 ms".split()
+    assert [" ".join(line.split()) for line in lines[2:5]] == [
+        "PID COMM CPU TIME LOST CPU WAIT CHIEF CULPRIT",
+        "100 audio 60.0 ms 450 ms 450 ms hog 200, on its CPU",
+        "200 hog 500 ms",
+    ]
     assert lines[-2] == f"{FIRST_ANSWER}; 50.0 ms to audio 100, on its CPU"
     assert lines[-1].endswith("q quit")
 

@@ -20,7 +20,9 @@ echo '20000 100000' >/sys/fs/cgroup/batch/cpu.max
 stalls audio tick >/dev/null &
 stalls rival spin 1000000 &
 within batch stalls job spin 1000000 &
-while :; do stalls reader read /dev/vda; within batch stalls brief spin 5; sleep 0.1; done >/dev/null &
+while :; do
+    stalls reader read /dev/vda; within batch stalls brief spin 5; sleep 0.1
+done >/dev/null &
 """
 SAME_SECONDS = f"""{BUSY}
 kblame record --for light --no-summary -o whole.data 2>record.log &
@@ -51,7 +53,7 @@ sleep 4; stalls after spin 100; sleep 1
 grep ctxt /proc/stat >>switches
 stop storm $watcher
 
-kblame top --format jsonl --by comm --comm 'spawner,audio' --memory 8M --interval 200ms >crowd.jsonl &
+kblame top --format jsonl --by comm --comm spawner,audio --memory 8M --interval 200ms >crowd.jsonl &
 watcher=$!
 stalls audio tick >/dev/null &
 await grep -q audio crowd.jsonl
@@ -160,7 +162,9 @@ def test_it_follows_a_cpu_off_and_on_line_and_ctrl_c_ends_its_json(same):
     ran_ns = sum(r["cpu_ns"] for w in windows for r in top_rows(w) if r["comm"] == "returned")
     assert (outcome(same, "hotplug")[0], ran_ns >= 95 * MS) == (0, True)
     for window in windows:
-        assert sum(r["cpu_ns"] for r in top_rows(window)) <= 2 * (window["end_ns"] - window["begin_ns"])
+        assert sum(r["cpu_ns"] for r in top_rows(window)) <= 2 * (
+            window["end_ns"] - window["begin_ns"]
+        )
 
 
 def test_in_a_storm_it_counts_what_it_lost_and_invents_nothing(strain):
@@ -174,7 +178,9 @@ def test_in_a_storm_it_counts_what_it_lost_and_invents_nothing(strain):
     assert events == pytest.approx(after - before + 60_000, rel=0.02)
     assert found["trace"]["lost_events"] > 0
     for window in found["windows"]:
-        assert sum(row["cpu_ns"] for row in top_rows(window)) <= window["end_ns"] - window["begin_ns"]
+        assert (
+            sum(row["cpu_ns"] for row in top_rows(window)) <= window["end_ns"] - window["begin_ns"]
+        )
     ran_ns = sum(r["cpu_ns"] for w in found["windows"] for r in top_rows(w) if r["comm"] == "after")
     assert ran_ns == pytest.approx(100 * MS, rel=0.05)
     assert int((strain / "niceness").read_text()) == 0
@@ -197,7 +203,9 @@ def test_no_process_is_missed_or_counted_twice_when_a_run_is_renewed(strain):
 
 
 def test_record_says_when_it_may_have_distorted_the_result(strain):
-    share = re.search(r"recording took at least (\d+)% of a CPU.*--for light", outcome(strain, "heavy")[1])
+    share = re.search(
+        r"recording took at least (\d+)% of a CPU.*--for light", outcome(strain, "heavy")[1]
+    )
     heavy_ns, light_ns = (
         rows("cpu_threads", "cpu", "--comm", "dd", strain / f"{name}.data")[0]["cpu_ns"]
         for name in ("heavy", "light")

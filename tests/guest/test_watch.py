@@ -1,4 +1,4 @@
-"""`watch` on planted stalls. The guest's clock counts instructions, so quiet minutes pass quickly."""
+"""`watch` on planted stalls. The guest's clock counts instructions, so quiet time passes fast."""
 
 import re
 
@@ -34,7 +34,7 @@ cd /out
 for name in small high slow chosen; do mkdir /sys/fs/cgroup/$name; done
 echo 16M >/sys/fs/cgroup/small/memory.max
 echo 8M >/sys/fs/cgroup/high/memory.high
-echo "$(cat /sys/block/vda/dev) rbps=400000" >/sys/fs/cgroup/slow/io.max
+echo "$(cat /sys/block/nullb0/dev) rbps=400000" >/sys/fs/cgroup/slow/io.max
 quick="--before 1s --after 0s --cool-down 1h"
 
 watch kinds -o kinds $quick --when 'count(oom_kills) > 0' \
@@ -42,7 +42,7 @@ watch kinds -o kinds $quick --when 'count(oom_kills) > 0' \
 watcher=$!
 within small stalls glutton eat 64 || true
 sleep 3; within high timeout 2 stalls swollen eat 16 || true
-sleep 3; within slow dd if=/dev/vda of=/dev/null bs=64k count=16 iflag=direct
+sleep 3; within slow dd if=/dev/nullb0 of=/dev/null bs=64k count=16 iflag=direct
 sleep 3; stop kinds $watcher
 
 watch call -o call $quick --when 'syscalls[syscall=flock].max_ns > 200ms'
@@ -214,7 +214,7 @@ def test_an_oom_kill_and_the_limits_on_memory_and_io(kinds):
     patterns = [
         r"glutton \d+ was killed for lack of memory in small; raise its memory.max of 16.0 MiB",
         r"swollen \d+ lost .* to memory\.high 8388608 \(8.00 MiB\) of /high",
-        r"dd \d+ lost .* to io\.max 254:0 rbps=400000 of /slow",
+        r"dd \d+ lost .* to io\.max \d+:0 rbps=400000 of /slow",
     ]
     assert_match(causes(kinds / "kinds"), patterns)
 
@@ -235,12 +235,14 @@ def test_a_recording_knows_of_a_sleep_from_long_before_it(kinds):
     for window in report("top", "--comm", "reader", recording)["windows"]:
         (reader,) = window["tables"]["top"]["rows"]
         assert reader["lost_ns"] == SECOND
-        assert re.fullmatch(r"a kernel wait in (submit_bio|blk_io|.*direct_IO).*", reader["explanation"])
+        assert re.fullmatch(
+            r"a kernel wait in (submit_bio|blk_io|.*direct_IO).*", reader["explanation"]
+        )
 
 
 def test_the_rest_doubles_while_a_rule_goes_on_holding(shelf):
-    starts = [report("cpu", path)["trace"]["begin_ns"] for path in recordings(shelf / "lasting")]
-    assert [(start - starts[0]) / SECOND for start in starts] == [0, 3, 8, 17, 34]
+    ends = [report("cpu", path)["trace"]["end_ns"] for path in recordings(shelf / "lasting")]
+    assert [(end - ends[0]) / SECOND for end in ends] == [0, 3, 8, 17, 34]
 
 
 def test_it_deletes_its_own_oldest_and_nothing_else(shelf):
@@ -267,7 +269,9 @@ def test_a_full_disk_loses_no_earlier_recording_and_it_goes_on(shelf):
 
     assert len(contents(shelf / "before_full")) == 2
     assert contents(shelf / "before_full") == contents(shelf / "after_full")
-    assert re.search(r"no recording was saved: .*No space(.|\n)*wrote", (shelf / "full.log").read_text())
+    assert re.search(
+        r"no recording was saved: .*No space(.|\n)*wrote", (shelf / "full.log").read_text()
+    )
     assert outcome(shelf, "full")[0] == 1
 
 
@@ -279,7 +283,9 @@ def test_two_cannot_share_a_folder(shelf):
 
 
 def test_sigkill_leaves_no_probe_and_no_file(shelf):
-    assert [(shelf / f"one.{what}").read_text() for what in ("files", "probes", "enabled")] == [""] * 3
+    assert [(shelf / f"one.{what}").read_text() for what in ("files", "probes", "enabled")] == [
+        ""
+    ] * 3
 
 
 def test_if_its_janitors_are_killed_too_nothing_is_enabled_and_the_next_cleans_up(shelf):

@@ -52,7 +52,8 @@ def test_every_command_has_completion(prefix):
 def test_units_name_installed_programs_and_are_not_enabled(stage, prefix):
     units = {path.name: path.read_text() for path in (prefix / "lib/systemd/system").iterdir()}
     programs = re.findall(r"^ExecStart=-?/(\S+)", "".join(units.values()), re.MULTILINE)
-    assert [stage / program for program in programs] == [prefix / "sbin/kblame-collector"] * 2
+    expected = [prefix / "bin/kblame", *[prefix / "sbin/kblame-collector"] * 2]
+    assert sorted(stage / program for program in programs) == expected
     preset = (prefix / "lib/systemd/system-preset/90-kblame.preset").read_text()
     disabled = set(re.findall(r"^disable (.*)", preset, re.MULTILINE))
     assert disabled == {name for name, text in units.items() if "[Install]" in text}

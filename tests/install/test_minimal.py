@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from support.run import BINARY, DEMO, FIXTURES, run
+from support.terminal import Terminal
 
 SLAB = FIXTURES / "perf-kmem-slab.data"
 
@@ -14,7 +15,7 @@ SLAB = FIXTURES / "perf-kmem-slab.data"
 def test_it_links_no_optional_library():
     libraries = subprocess.check_output(["ldd", BINARY], text=True)
     assert "libzstd" in libraries
-    assert re.findall("libarchive|libdw|libelf|libsqlite|libcairo", libraries) == []
+    assert re.findall("libarchive|libdw|libelf|libsqlite|libcairo|libncurses", libraries) == []
 
 
 def test_the_main_job_works():
@@ -45,6 +46,16 @@ def test_what_needs_no_library_is_written(arguments, tmp_path):
 def test_a_missing_feature_is_named(feature, arguments, tmp_path):
     assert f"built without {feature}" in run(*arguments, status=1, cwd=tmp_path).stderr.lower()
     assert list(tmp_path.iterdir()) == []
+
+
+def test_top_prints_reports_but_has_no_screen(tmp_path):
+    assert "CHIEF CULPRIT" in run("top", DEMO).stdout
+    terminal = Terminal(tmp_path, columns=200)
+    try:
+        terminal.start("top", DEMO)
+        assert "built without ncurses" in "".join(terminal.showing("status 1"))
+    finally:
+        terminal.close()
 
 
 def test_a_compressed_trace_is_not_taken_for_damage(tmp_path):

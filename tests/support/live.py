@@ -30,7 +30,7 @@ class LiveGuest(Guest):
     MORE_MODULES = ("null_blk",)
 
     def __init__(self, folder, kernel="6.1", cpus=1, instruction_shift=3, **options):
-        """An instruction takes 2**instruction_shift ns, whatever the host does; None is real time."""
+        """An instruction takes 2**instruction_shift ns on any host. None is real time."""
         super().__init__(folder, kernel, cpus, **options)
         if instruction_shift is not None:
             self.qemu_options = {"-icount": f"shift={instruction_shift},sleep=off"}

@@ -90,9 +90,9 @@ struct topic {
 	bool shows_findings; /* its command gives those of its analyses, as the summary does */
 
 	enum topic_recording recording;
-	const char *recording_option; /* of `record`, if that is not --for and its name */
+	const char *recording_option;	/* of `record`, if that is not --for and its name */
 	const struct kind_set *records; /* if that is less than all that its analyses can use */
-	bool is_seldom_needed;	      /* so the summary does not say how to record it */
+	bool is_seldom_needed;		/* so the summary does not say how to record it */
 	enum topic_export export;
 	/* It looks back or reads every event, which would change the other analyses' numbers. */
 	bool needs_own_pass;

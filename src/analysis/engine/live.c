@@ -37,8 +37,7 @@ static struct error *survey(struct run *run)
 }
 
 struct error *live_run_start(struct source *source, const struct request *request,
-			     uint64_t begin_ns, struct outcome *outcome,
-			     struct live_run **ret)
+			     uint64_t begin_ns, struct outcome *outcome, struct live_run **ret)
 {
 	static const struct run_sink no_sink;
 	CLEANUP(live_run_freep) struct live_run *live = NEW(struct live_run);
@@ -92,8 +91,9 @@ struct error *live_run_feed(struct live_run *live, const struct installment *nex
 	run->outcome->events = pass_facts(run->pass)->events_read;
 	run->outcome->lost_events = run->losses.events;
 	if (run->losses.has_gap)
-		warn_of_damage(&run->outcome->warnings, "lost_events",
-			       "events were lost, so counts are too low, and no duration spans a gap");
+		warn_of_damage(
+			&run->outcome->warnings, "lost_events",
+			"events were lost, so counts are too low, and no duration spans a gap");
 	if (ret)
 		TRY(run_make_report(run, &run->open.items[0], next->end_ns, TASK_UNKNOWN, ret));
 	team_forget_past(run->team);

@@ -16,8 +16,7 @@ struct live_run;
  * The source, the request and *outcome are borrowed.
  */
 struct error *live_run_start(struct source *source, const struct request *request,
-			     uint64_t begin_ns, struct outcome *outcome,
-			     struct live_run **ret);
+			     uint64_t begin_ns, struct outcome *outcome, struct live_run **ret);
 void live_run_free(struct live_run *live);
 
 /*

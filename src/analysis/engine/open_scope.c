@@ -73,7 +73,8 @@ static void plan_task_tables(const struct plan *whole, struct plan *into)
 
 		for (const struct table_offer *offer = (*analysis)->tables; offer && offer->spec;
 		     offer++)
-			if (spec_has_tasks(offer->spec) && (offer->is_ingredient || plan_wants(whole, offer->spec)))
+			if (spec_has_tasks(offer->spec) &&
+			    (offer->is_ingredient || plan_wants(whole, offer->spec)))
 				VEC_PUSH(&into->tables, offer->spec);
 		if (into->tables.count > count_before)
 			VEC_PUSH(&into->analyses, *analysis);

@@ -75,7 +75,8 @@ static struct error *survey(struct run *run)
 	run->survey = team_model(run->team, NULL);
 	run->survey->remembers_broken_runs = true;
 
-	const struct moves *moves = run_needs_moves(run) ? model_add(run->survey, &moves_part) : NULL;
+	const struct moves *moves =
+		run_needs_moves(run) ? model_add(run->survey, &moves_part) : NULL;
 	TRY(run->windowing->look_ahead(run, run->survey, run->end_ns));
 	run->moves = moves && moves->movers.count ? moves : NULL;
 	if (run->scope.is_by_cgroup)

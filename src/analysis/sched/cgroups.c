@@ -68,7 +68,8 @@ static void on_run(void *opaque, const void *notice)
 
 static void count_steal(void *state, const struct robbed_run *run, uint64_t ns)
 {
-	SPARSE_AT(&((struct cgroup_state *)state)->usages, run->cgroup)->by_cause[CAUSE_STEAL] += ns;
+	SPARSE_AT(&((struct cgroup_state *)state)->usages, run->cgroup)->by_cause[CAUSE_STEAL] +=
+		ns;
 }
 
 static void on_steal(void *opaque, const void *notice)
@@ -280,15 +281,14 @@ const struct topic cgroups_topic = {
 	.is_seldom_needed = true,
 };
 
-#define COUNTING_BY_CGROUP                                                          \
-	.topic = &cgroups_topic,                                                    \
-	.parts = PARTS(&delays_part, &quotas_part, &pressure_part, &machine_part), \
-	.tables = TABLES({ &cgroups_table, VIEW_MAIN, true }),                      \
-	.adjust_reading = delays_adjust_reading, .prepare = delays_prepare,         \
-	.state_size = sizeof(struct cgroup_state), .on[NOTICE_RUN] = on_run,        \
-	.on[NOTICE_STATE] = on_state, .on[NOTICE_STALL] = on_stall,                 \
-	.on[NOTICE_STEAL] = on_steal, .on[NOTICE_QUOTA] = on_quota, .report = report, \
-	.deinit = deinit
+#define COUNTING_BY_CGROUP                                                                        \
+	.topic = &cgroups_topic,                                                                  \
+	.parts = PARTS(&delays_part, &quotas_part, &pressure_part, &machine_part),                \
+	.tables = TABLES({ &cgroups_table, VIEW_MAIN, true }),                                    \
+	.adjust_reading = delays_adjust_reading, .prepare = delays_prepare,                       \
+	.state_size = sizeof(struct cgroup_state), .on[NOTICE_RUN] = on_run,                      \
+	.on[NOTICE_STATE] = on_state, .on[NOTICE_STALL] = on_stall, .on[NOTICE_STEAL] = on_steal, \
+	.on[NOTICE_QUOTA] = on_quota, .report = report, .deinit = deinit
 
 const struct analysis cgroups_analysis = {
 	COUNTING_BY_CGROUP,

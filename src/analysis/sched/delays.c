@@ -21,7 +21,7 @@ struct delays {
 	struct holds *holds;
 	struct sleep_sites *sites;
 	VEC(task_id) delayed;
-	VEC(uint32_t) places; /* by task: in `delayed`, plus one */
+	VEC(uint32_t) places;	       /* by task: in `delayed`, plus one */
 	KEYED(struct awaited) awaited; /* while open states are shown */
 };
 
@@ -138,9 +138,10 @@ static bool divide_by_open_io(const struct clipper *clipper, struct delay rest)
 	const struct awaited_notice *io = &delays->awaited.items[at].io;
 	const char *disk = wakes_name_disk(model_use(delays->model, &wakes_part), io->device);
 	if (io->held_until_ns)
-		delay_cut_off(&rest, io->held_until_ns,
-			      delay_held(holds_io(delays->holds, rest.task, io->held_by, io->device)),
-			      clipper->visit, clipper->context);
+		delay_cut_off(
+			&rest, io->held_until_ns,
+			delay_held(holds_io(delays->holds, rest.task, io->held_by, io->device)),
+			clipper->visit, clipper->context);
 	delay_cut_off(&rest, rest.end_ns, (struct delay){ .cause = CAUSE_DISK, .detail = disk },
 		      clipper->visit, clipper->context);
 	return true;

@@ -74,9 +74,10 @@ static void charge(struct top_state *state, task_id task, enum cause cause, cons
 		culprit = TASK_UNKNOWN;
 	}
 
-	struct charge *entry = KEYED_AT(
-		&state->charges, (uint64_t)task << 32 | model_task(state->scope->model, culprit)->leader,
-		(uint64_t)(uintptr_t)detail << 4 | cause);
+	struct charge *entry =
+		KEYED_AT(&state->charges,
+			 (uint64_t)task << 32 | model_task(state->scope->model, culprit)->leader,
+			 (uint64_t)(uintptr_t)detail << 4 | cause);
 	entry->detail = detail;
 	entry->cause = cause;
 	entry->first_ns = entry->ns ? entry->first_ns : end_ns - MIN(ns, end_ns);
@@ -136,8 +137,9 @@ static const char *name_limit(struct model *model, const struct stall_notice *st
 		return NULL;
 
 	CLEANUP(freep)
-	char *text = memory_format("memory.%s of %s", stall->limit == LIMIT_MEMORY_MAX ? "max" : "high",
-				   cgroups_at(&model->tasks.cgroups, stall->cgroup)->path);
+	char *text =
+		memory_format("memory.%s of %s", stall->limit == LIMIT_MEMORY_MAX ? "max" : "high",
+			      cgroups_at(&model->tasks.cgroups, stall->cgroup)->path);
 	return model_keep_text(model, text);
 }
 
@@ -170,8 +172,8 @@ static void add_usage(struct table *table, const struct scope *scope, task_id ta
 {
 	const uint64_t *by_cause = usage->by_cause;
 	uint64_t lost_ns = by_cause[CAUSE_CPU_WAIT] + by_cause[CAUSE_DISK] +
-			   by_cause[CAUSE_THROTTLED] + by_cause[CAUSE_LOCK] + by_cause[CAUSE_KERNEL] +
-			   by_cause[CAUSE_UNKNOWN];
+			   by_cause[CAUSE_THROTTLED] + by_cause[CAUSE_LOCK] +
+			   by_cause[CAUSE_KERNEL] + by_cause[CAUSE_UNKNOWN];
 
 #define LOST(cause, is_known) cell_if((is_known) || by_cause[cause], cell_unsigned(by_cause[cause]))
 	TABLE_ADD(table, top_row, TASK_CELLS(scope, task), .cpu_ns = cell_unsigned(usage->cpu_ns),
@@ -194,14 +196,17 @@ static void add_charge(struct table *table, const struct scope *scope, const str
 	const struct cgroup *cgroup = cgroups_at(&scope->names->cgroups, culprit->cgroup);
 	CLEANUP(buffer_deinit) struct buffer name = { 0 };
 
-	if (scope->is_by_cgroup && cgroup->depth && culprit->cgroup != scope_task(scope, task)->cgroup)
+	if (scope->is_by_cgroup && cgroup->depth &&
+	    culprit->cgroup != scope_task(scope, task)->cgroup)
 		cgroup_add_name(&name, cgroup->path);
 	TABLE_ADD(table, top_culprit_row, TASK_CELLS(scope, task), .ns = cell_unsigned(entry->ns),
-		  .first_ns = cell_unsigned(entry->first_ns), .last_ns = cell_unsigned(entry->last_ns),
+		  .first_ns = cell_unsigned(entry->first_ns),
+		  .last_ns = cell_unsigned(entry->last_ns),
 		  .cause = cell_text(cause_name(entry->cause)), .detail = cell_text(entry->detail),
 		  .culprit = cell_if(id, cell_text(name.size ? buffer_text(&name) : culprit->comm)),
-		  .culprit_pid = cell_if(task_is_thread(id) && !name.size,
-					 cell_id(culprit->pid == NO_TID ? culprit->tid : culprit->pid)));
+		  .culprit_pid =
+			  cell_if(task_is_thread(id) && !name.size,
+				  cell_id(culprit->pid == NO_TID ? culprit->tid : culprit->pid)));
 }
 
 static void report(void *opaque)
@@ -298,9 +303,11 @@ static void explain(struct buffer *words, const struct top_culprit_row *row)
 	} else if (is_cause(row, CAUSE_UNKNOWN)) {
 		buffer_add_text(words, "unknown");
 	} else if (culprit) {
-		buffer_add_text(words, is_cause(row, CAUSE_LOCK) ? ", with a lock" : ", which woke it");
+		buffer_add_text(words,
+				is_cause(row, CAUSE_LOCK) ? ", with a lock" : ", which woke it");
 	} else {
-		buffer_format(words, "%s%s%s", is_cause(row, CAUSE_LOCK) ? "a lock" : "a kernel wait",
+		buffer_format(words, "%s%s%s",
+			      is_cause(row, CAUSE_LOCK) ? "a lock" : "a kernel wait",
 			      detail ? " in " : "", detail ?: "");
 	}
 }

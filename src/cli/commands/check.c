@@ -36,7 +36,8 @@ static struct error *check_inputs(const struct check_settings *settings, const r
 	if (settings->report.request.window.periods.set && !uses_periods)
 		return error_usage("--period is given, but no rule speaks of a table of periods, "
 				   "as 'periods.max_ns < 5ms' does");
-	if (uses_baseline && text_equal(path, "-") && text_equal(settings->rules.baseline_path, "-"))
+	if (uses_baseline && text_equal(path, "-") &&
+	    text_equal(settings->rules.baseline_path, "-"))
 		return error_usage("only one of the two can be standard input");
 	return NULL;
 }

@@ -199,7 +199,8 @@ static void tell_of_distortion(const struct record_settings *settings, struct ow
 	tell("recording took at least %" PRIu64 "%% of a CPU for %s, which may have distorted the "
 	     "result: what causes many events was slowed the most%s",
 	     cost.cost_ns * 100 / cost.span_ns, buffer_text(&span),
-	     settings->request.kinds.has[EV_SYSCALL_ENTRY] || settings->request.kinds.has[EV_IRQ_ENTRY]
+	     settings->request.kinds.has[EV_SYSCALL_ENTRY] ||
+			     settings->request.kinds.has[EV_IRQ_ENTRY]
 		     ? "; '--for " LIGHT "' costs less"
 		     : "");
 }

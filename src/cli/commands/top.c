@@ -17,7 +17,8 @@ static void top_settings_deinit(void *opaque)
 	text_list_deinit(&settings->feed.analyses);
 }
 
-static struct error *print_interval(struct live_feed *feed, struct printer *printer, struct report *report)
+static struct error *print_interval(struct live_feed *feed, struct printer *printer,
+				    struct report *report)
 {
 	if (feed->outcome.lost_events)
 		feed_tell_losses(feed->outcome.lost_events);
@@ -59,7 +60,8 @@ static struct error *fit_to_trace(struct top_settings *settings)
 	struct window_request *window = &settings->report.request.window;
 
 	if (settings->feed.analyses.count || settings->feed.memory_bytes)
-		return error_usage("--for and --memory apply to the running system, not to a trace");
+		return error_usage(
+			"--for and --memory apply to the running system, not to a trace");
 	if (!settings->feed.duration_ns)
 		return NULL;
 	if (window->end.kind)
@@ -78,8 +80,9 @@ static struct error *fit_to_running_system(struct top_settings *settings)
 
 	if (report->request.window.begin.kind || report->request.window.end.kind || report->arch ||
 	    symbols->kallsyms || symbols->vmlinux || symbols->symfs || report->lami.wants_test)
-		return error_usage("--begin, --end, --arch, --test-compatibility and the options for "
-				   "symbols apply to a trace; give one, or use --duration");
+		return error_usage(
+			"--begin, --end, --arch, --test-compatibility and the options for "
+			"symbols apply to a trace; give one, or use --duration");
 	/* It shares the machine with what it measures. */
 	report->request.jobs = report->request.jobs ?: 1;
 	return NULL;
@@ -98,8 +101,8 @@ static struct error *run_top(struct invocation *invocation)
 	struct request *request = &settings->report.request;
 	const char *path = invocation->operands.items[0];
 	/* Several expositions in a row are no OpenMetrics file. */
-	bool is_one_window =
-		settings->report.format == &openmetrics_format && (path || settings->feed.duration_ns);
+	bool is_one_window = settings->report.format == &openmetrics_format &&
+			     (path || settings->feed.duration_ns);
 
 	if (invocation->operands.count > 1)
 		return error_usage("one trace at a time: '%s' comes after '%s'",

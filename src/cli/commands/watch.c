@@ -68,18 +68,21 @@ static struct error *check_options(const struct invocation *invocation)
 	const struct watch_settings *settings = invocation->settings;
 
 	if (invocation->operands.count)
-		return error_usage("'%s': it watches the running system; 'kblame check' takes a trace",
-				   *invocation->operands.items);
+		return error_usage(
+			"'%s': it watches the running system; 'kblame check' takes a trace",
+			*invocation->operands.items);
 	if (settings->rules.sources.count && (!settings->folder || !*settings->folder))
 		return error_usage("give -o DIR, for the recordings");
 	if (settings->rules.sources.count)
 		return NULL;
 	if (!settings->metrics_path)
 		return error_usage("give a rule with --when, or a file for --metrics");
-	if (settings->folder || settings->command || settings->keep_bytes || settings->before.is_given ||
-	    settings->after.is_given || settings->cool_down.is_given || settings->rules.baseline_path)
-		return error_usage("without --when, no recording is saved, so the options for those "
-				   "have no use");
+	if (settings->folder || settings->command || settings->keep_bytes ||
+	    settings->before.is_given || settings->after.is_given || settings->cool_down.is_given ||
+	    settings->rules.baseline_path)
+		return error_usage(
+			"without --when, no recording is saved, so the options for those "
+			"have no use");
 	return NULL;
 }
 
@@ -125,7 +128,8 @@ static void write_metrics(struct watcher *watcher)
 	add_metrics_as_counters(&text, &watcher->metrics, watcher->feed.lost_events,
 				watcher->saver.saved_count);
 
-	CLEANUP(error_freep) struct error *error = write_whole_file(watcher->settings->metrics_path, &text);
+	CLEANUP(error_freep)
+	struct error *error = write_whole_file(watcher->settings->metrics_path, &text);
 	if (error && !watcher->metrics_have_failed)
 		tell("the metrics are not current: %s", error->message);
 	watcher->metrics_have_failed = error;
@@ -166,9 +170,9 @@ static struct flight_file span_of_incident(const struct watcher *watcher)
 	}
 
 	/* It may have held from its interval's start. */
-	uint64_t held_ns = incident->hits.items->end_ns -
-			   MIN(incident->hits.items->end_ns,
-			       watcher->feed.request->window.interval_ns);
+	uint64_t held_ns =
+		incident->hits.items->end_ns -
+		MIN(incident->hits.items->end_ns, watcher->feed.request->window.interval_ns);
 	file.begin_ns = MIN(held_ns - MIN(held_ns, before_ns), file.core_begin_ns);
 	file.end_ns = add_saturating(file.core_end_ns, watcher->triggers.after_ns);
 	return file;
@@ -183,7 +187,8 @@ static void save_if_due(struct watcher *watcher)
 
 	struct flight_file file = span_of_incident(watcher);
 	feed->pinned_ns = MAX(file.begin_ns, 1);
-	if (saver_is_busy(&watcher->saver) || (feed->outcome.end_ns < file.end_ns && !feed->is_over))
+	if (saver_is_busy(&watcher->saver) ||
+	    (feed->outcome.end_ns < file.end_ns && !feed->is_over))
 		return;
 	saver_start(&watcher->saver, feed->flight, file, &watcher->incident);
 	incident_deinit(&watcher->incident);
@@ -201,7 +206,8 @@ static struct error *take_turn(struct watcher *watcher)
 		tell_losses(watcher, &report);
 		if (watcher->settings->metrics_path)
 			count_metrics(watcher, &report);
-		triggers_check(&watcher->triggers, &report, &watcher->feed.outcome, &watcher->incident);
+		triggers_check(&watcher->triggers, &report, &watcher->feed.outcome,
+			       &watcher->incident);
 	}
 	save_if_due(watcher);
 	return NULL;

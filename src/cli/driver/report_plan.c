@@ -230,8 +230,9 @@ static struct error *plan_metrics(struct report_settings *settings)
 	if (settings->table_names.count || settings->sort_columns.count || settings->has_limit ||
 	    settings->wide || settings->save_path || request->window.periods.set ||
 	    (settings->has_grouping && !(request->by && request->by->is_cgroup)))
-		return error_usage("--format openmetrics has its own series, by cgroup, so it goes with "
-				   "none of --table, --sort, --limit, --wide, --by, --period and --save");
+		return error_usage(
+			"--format openmetrics has its own series, by cgroup, so it goes with "
+			"none of --table, --sort, --limit, --wide, --by, --period and --save");
 	request->by = NULL;
 	VEC_PUSH(&request->plan.analyses, &any_cgroups_analysis);
 	VEC_PUSH(&request->plan.tables, &cgroups_table);

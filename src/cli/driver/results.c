@@ -108,7 +108,8 @@ static struct error *run_pass(struct loader *loader, const struct analysis *alon
 			&loader->outcome));
 	if (wants_path && loader->path.goal)
 		TRY(digest_path(loader->source, &request, &loader->path, &loader->outcome, NULL));
-	result_take_report(loader->result, &loader->report, &loader->outcome, loader->wanted, wants_findings);
+	result_take_report(loader->result, &loader->report, &loader->outcome, loader->wanted,
+			   wants_findings);
 	return NULL;
 }
 

@@ -9,7 +9,8 @@
 
 struct error *option_rule(void *settings, const char *value)
 {
-	VEC_PUSH(&((struct rule_settings *)settings)->sources, (struct rule_source){ value, false });
+	VEC_PUSH(&((struct rule_settings *)settings)->sources,
+		 (struct rule_source){ value, false });
 	return NULL;
 }
 

@@ -26,9 +26,11 @@ void report_settings_deinit(void *settings);
 struct error *option_limit(void *target, const char *value);
 
 /* A command lists only the options that it can honour, so some groups come in several forms. */
-extern const struct option_group output_options, metric_output_options, log_output_options, query_output_options;
+extern const struct option_group output_options, metric_output_options, log_output_options,
+	query_output_options;
 extern const struct option_group selection_options, path_selection_options,
-	one_window_selection_options, process_selection_options, result_selection_options, live_selection_options;
+	one_window_selection_options, process_selection_options, result_selection_options,
+	live_selection_options;
 extern const struct option_group grouping_options, latency_options, reading_options, lami_options;
 extern const struct option_group symbol_options, page_size_options, period_options,
 	period_window_options;

@@ -69,8 +69,9 @@ struct error *inquiry_gather(const struct inquiry *inquiry, struct request *requ
 	request->jobs = 1;
 	request->bounds.top_rows = request->bounds.top_rows ?: USUAL_TOP_ROWS;
 
-	struct error *error = analyses_run(inquiry->source, request,
-					   &(struct run_sink){ ret, .report = take_report }, outcome);
+	struct error *error =
+		analyses_run(inquiry->source, request,
+			     &(struct run_sink){ ret, .report = take_report }, outcome);
 	plan_deinit(&request->plan);
 	return error;
 }
@@ -204,7 +205,8 @@ struct error *inquiry_add_why(const struct inquiry *inquiry, int32_t tid, size_t
 	}
 	add_command(text, inquiry, tid, &outcome);
 
-	const struct why_cause_row *step = table_row_if_any(report_find(&report, &why_causes_table), 0);
+	const struct why_cause_row *step =
+		table_row_if_any(report_find(&report, &why_causes_table), 0);
 	if (step && first_step) {
 		add_duration(first_step, step->ns.integer);
 		buffer_format(first_step, ", %s", step->explanation.text);

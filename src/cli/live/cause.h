@@ -26,7 +26,7 @@ struct error *inquiry_gather(const struct inquiry *inquiry, struct request *requ
 			     struct report *ret, struct outcome *outcome);
 
 struct victim {
-	int32_t tid;		   /* NO_TID if none of the party ran or waited */
+	int32_t tid;		    /* NO_TID if none of the party ran or waited */
 	uint64_t first_ns, last_ns; /* of that loss, or else the inquiry's window */
 };
 

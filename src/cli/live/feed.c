@@ -52,7 +52,8 @@ static struct error *start_run(struct live_feed *feed, struct report *ret)
 	TRY(live_run_start(feed->source, feed->request, flight_begin_ns(feed->flight),
 			   &feed->outcome, &feed->run));
 	for (size_t at = 0; at < count; at++)
-		TRY(live_run_feed(feed->run, flight_at(feed->flight, at), at + 1 == count ? ret : NULL));
+		TRY(live_run_feed(feed->run, flight_at(feed->flight, at),
+				  at + 1 == count ? ret : NULL));
 	return NULL;
 }
 

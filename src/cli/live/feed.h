@@ -54,7 +54,8 @@ struct error *feed_start(struct live_feed *feed, const struct feed_settings *set
 void feed_deinit(struct live_feed *feed);
 
 /* Waits once, as flight_wait(). If an interval has ended, *ret has tables. */
-struct error *feed_wait(struct live_feed *feed, const int *fds, size_t fd_count, struct report *ret);
+struct error *feed_wait(struct live_feed *feed, const int *fds, size_t fd_count,
+			struct report *ret);
 void feed_tell_losses(uint64_t lost_events);
 /* After the request has changed. It reports on the last interval again, if there was one. */
 struct error *feed_restart(struct live_feed *feed, struct report *ret);

@@ -21,7 +21,8 @@ static const struct {
 	{ "*.unknown_ns", CAUSE_BIT(CAUSE_UNKNOWN) },
 	{ "*.kernel_ns *.lock_ns", CAUSE_BIT(CAUSE_KERNEL) | CAUSE_BIT(CAUSE_LOCK) },
 	{ "throttle*.* *throttled_ns *.quota_wait_ns *.frozen_ns", HELD_BACK },
-	{ "*.reclaim_ns pressure_*.* stall_*.* cgroup_reclaim.*", CAUSE_BIT(CAUSE_RECLAIM) | HELD_BACK },
+	{ "*.reclaim_ns pressure_*.* stall_*.* cgroup_reclaim.*",
+	  CAUSE_BIT(CAUSE_RECLAIM) | HELD_BACK },
 	{ "top.lost_ns top.culprit_ns top_culprits.* *.uninterruptible_ns", ANY_CAUSE },
 	{ "sched_*.*", CAUSE_BIT(CAUSE_CPU_WAIT) | CAUSE_BIT(CAUSE_UNKNOWN) | HELD_BACK },
 	{ "disk*.*", CAUSE_BIT(CAUSE_DISK) | HELD_BACK },
@@ -29,7 +30,8 @@ static const struct {
 
 static bool is_about(const struct rule *rule, const char *subjects)
 {
-	CLEANUP(freep) char *subject = memory_format("%s.%s", rule->table->name, rule->column ?: "");
+	CLEANUP(freep)
+	char *subject = memory_format("%s.%s", rule->table->name, rule->column ?: "");
 
 	return text_in_globs(subject, subjects);
 }
@@ -42,15 +44,16 @@ static unsigned causes_of(const struct rule *rule)
 	return 0;
 }
 
-void incident_add(struct incident *incident, const struct rule *rule, const struct rule_match *match,
-		  uint64_t begin_ns, uint64_t end_ns)
+void incident_add(struct incident *incident, const struct rule *rule,
+		  const struct rule_match *match, uint64_t begin_ns, uint64_t end_ns)
 {
 	struct hit hit = { rule, begin_ns, end_ns, time(NULL), match->value };
 	int syscall_at = match->row ? spec_find_subject(rule->table, NAMES_SYSCALL) : -1;
 	struct buffer name = { 0 };
 
 	/* A latency counts where it ends. */
-	if (rule->unit == UNIT_NS && !rule->is_rate && !is_about(rule, "top*.* cgroups.* throttle*.*"))
+	if (rule->unit == UNIT_NS && !rule->is_rate &&
+	    !is_about(rule, "top*.* cgroups.* throttle*.*"))
 		hit.begin_ns -= MIN(begin_ns, (uint64_t)cell_to_double(match->value));
 	if (match->row && rule->table->shape != SHAPE_TOTALS) {
 		add_row_name(&name, match->table, match->row);
@@ -62,7 +65,8 @@ void incident_add(struct incident *incident, const struct rule *rule, const stru
 				     match->table, rule->table->columns[syscall_at].name)]));
 	hit.party = party_of_row(match->table, match->row);
 	/* A limit holds back those below its cgroup too. */
-	hit.party.has_descendants = is_about(rule, "cgroups.throttled_ns cgroups.subtree_* cgroup_*.*");
+	hit.party.has_descendants =
+		is_about(rule, "cgroups.throttled_ns cgroups.subtree_* cgroup_*.*");
 	VEC_PUSH(&incident->hits, hit);
 }
 
@@ -90,11 +94,13 @@ static void add_reading(struct buffer *text, const struct hit *hit)
 	char moment[64];
 	struct tm fields;
 
-	if (value.type == CELL_REAL && hit->rule->unit != UNIT_RATIO && hit->rule->unit != UNIT_REAL)
+	if (value.type == CELL_REAL && hit->rule->unit != UNIT_RATIO &&
+	    hit->rule->unit != UNIT_REAL)
 		value = cell_signed((int64_t)value.real);
 	strftime(moment, sizeof(moment), "%F %T %Z", localtime_r(&hit->wall_time, &fields));
 	buffer_format(&words, "%s, with ", moment);
-	add_human_cell(&words, &(struct style){ 0 }, &(struct column){ .unit = hit->rule->unit }, value);
+	add_human_cell(&words, &(struct style){ 0 }, &(struct column){ .unit = hit->rule->unit },
+		       value);
 	buffer_format(&words, "%s%s%s", hit->rule->is_rate ? " a second" : "",
 		      hit->row_name ? " for " : "", hit->row_name ?: "");
 	add_line(text, "Rule   ", hit->rule->text);
@@ -177,7 +183,8 @@ static struct error *find_cause(struct inquiry *inquiry, const struct hit *hit,
 	unsigned causes = causes_of(hit->rule);
 	struct victim victim;
 	TRY(inquiry_find_victim(inquiry, &hit->party, causes, &victim, cause));
-	/* If nobody lost time in the way that the rule is about, who ran most is beside the point. */
+	/* If nobody lost time in the way that the rule is about, who ran most is beside the point.
+	 */
 	if (victim.tid == NO_TID || (causes && !cause->size))
 		return NULL;
 	inquiry->begin_ns = victim.first_ns;
@@ -194,8 +201,9 @@ static struct error *add_caveats(struct source *source, struct buffer *text)
 
 	TRY(source_holds_any(source, KINDS(EV_LOSS), 1, &has_gaps));
 	if (has_gaps)
-		buffer_add_text(text, "\nEvents were lost in these seconds, so times can be too low; "
-				      "'kblame info' lists the gaps.\n");
+		buffer_add_text(text,
+				"\nEvents were lost in these seconds, so times can be too low; "
+				"'kblame info' lists the gaps.\n");
 	return NULL;
 }
 
@@ -216,7 +224,8 @@ struct error *incident_explain(const struct incident *incident, const char *path
 		if (error || !cause.size) {
 			cause.size = 0;
 			buffer_format(&cause, "unknown: %s",
-				      error ? error->message : "no task is seen to lose time to it");
+				      error ? error->message
+					    : "no task is seen to lose time to it");
 		}
 		buffer_add_text(text, text->size ? "\n" : "");
 		add_reading(text, hit);

@@ -20,8 +20,8 @@ struct incident {
 	VEC(struct hit) hits;
 };
 
-void incident_add(struct incident *incident, const struct rule *rule, const struct rule_match *match,
-		  uint64_t begin_ns, uint64_t end_ns);
+void incident_add(struct incident *incident, const struct rule *rule,
+		  const struct rule_match *match, uint64_t begin_ns, uint64_t end_ns);
 void incident_deinit(struct incident *incident);
 
 /* `path` is where the recording lies, and `final_path` where it will. */

@@ -40,7 +40,8 @@ void saver_deinit(struct saver *saver)
 
 static void give_up(struct saver *saver, struct error *error)
 {
-	tell("the rule '%s' held, but no recording was saved: %s", saver->rule->text, error->message);
+	tell("the rule '%s' held, but no recording was saved: %s", saver->rule->text,
+	     error->message);
 	error_free(error);
 	saver->has_failed = true;
 	drop_incident(saver);
@@ -87,15 +88,18 @@ void saver_start(struct saver *saver, const struct flight *flight, struct flight
 /* Names reach the command as arguments, and never as a part of its text. */
 static void run_command(struct saver *saver)
 {
-	char *const words[] = { "sh", "-c", (char *)saver->command, "sh", saver->recording_path,
-				saver->text_path, NULL };
+	char *const words[] = {
+		"sh", "-c", (char *)saver->command, "sh", saver->recording_path, saver->text_path,
+		NULL
+	};
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	sigset_t none;
 	pid_t pid;
 
 	if (saver->running_commands.count == MOST_RUNNING_COMMANDS) {
-		tell("--exec is not run, as %d earlier commands have not ended", MOST_RUNNING_COMMANDS);
+		tell("--exec is not run, as %d earlier commands have not ended",
+		     MOST_RUNNING_COMMANDS);
 		return;
 	}
 	setenv("KBLAME_RECORDING", saver->recording_path, true);

@@ -33,7 +33,8 @@ static void remove_unfinished(const char *folder)
 		CLEANUP(freep) char *path = memory_format("%s/%s", folder, entry->d_name);
 		struct stat status;
 		CLEANUP(freep)
-		char *name = text_after(entry->d_name, PENDING_PREFIX) ? given_name(path, &status) : NULL;
+		char *name = text_after(entry->d_name, PENDING_PREFIX) ? given_name(path, &status)
+								       : NULL;
 
 		if (name)
 			unlink(path);
@@ -81,7 +82,8 @@ char *unused_stem(const char *folder, const char *prefix, time_t moment)
 	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", gmtime_r(&moment, &fields));
 
 	char *stem = memory_format("%s%s%s-%s", folder, slash, prefix, stamp);
-	for (unsigned number = 2; exists(stem, RECORDING_SUFFIX) || exists(stem, TEXT_SUFFIX); number++) {
+	for (unsigned number = 2; exists(stem, RECORDING_SUFFIX) || exists(stem, TEXT_SUFFIX);
+	     number++) {
 		free(stem);
 		stem = memory_format("%s%s%s-%s-%u", folder, slash, prefix, stamp, number);
 	}
@@ -154,7 +156,8 @@ void shelf_make_fit(const struct shelf *shelf, const char *newest_path)
 
 		free(kept->stem);
 		if (total_bytes <= shelf->most_bytes ||
-		    text_equal(basename(recording), basename(newest_path)) || unlink(recording) != 0)
+		    text_equal(basename(recording), basename(newest_path)) ||
+		    unlink(recording) != 0)
 			continue;
 		total_bytes -= kept->size_bytes;
 		if (kept->has_text)

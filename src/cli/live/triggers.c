@@ -73,7 +73,8 @@ void triggers_deinit(struct triggers *triggers)
 /* One long trouble must not push its own first recording off the shelf. */
 static void rest(const struct triggers *triggers, struct trigger *trigger, uint64_t now_ns)
 {
-	uint64_t doubled_ns = MIN(add_saturating(trigger->rest_ns, trigger->rest_ns), LONGEST_REST_NS);
+	uint64_t doubled_ns =
+		MIN(add_saturating(trigger->rest_ns, trigger->rest_ns), LONGEST_REST_NS);
 
 	trigger->rest_ns = MAX(triggers->cool_down_ns, trigger->has_paused ? 0 : doubled_ns);
 	trigger->rests_until_ns =
@@ -107,7 +108,8 @@ void triggers_check(struct triggers *triggers, struct report *report, const stru
 		free(match.obstacle);
 		if (match.value.type == CELL_UNKNOWN) {
 			trigger->has_paused = true;
-		} else if (report->begin_ns >= trigger->rests_until_ns && !has_hit(incident, rule)) {
+		} else if (report->begin_ns >= trigger->rests_until_ns &&
+			   !has_hit(incident, rule)) {
 			incident_add(incident, rule, &match, report->begin_ns, report->end_ns);
 			rest(triggers, trigger, report->end_ns);
 		}

@@ -5,7 +5,7 @@
 #include "cli/live/incident.h"
 
 struct trigger {
-	uint64_t rest_ns;	/* its last rest */
+	uint64_t rest_ns; /* its last rest */
 	uint64_t rests_until_ns;
 	bool has_paused; /* since it last fired, there was an interval in which it did not hold */
 	bool has_warned;

@@ -90,7 +90,8 @@ struct error *console_open(void)
 	set_escdelay(ESCAPE_DELAY_MS);
 	curs_set(0);
 	choose_colours();
-	for (const char *const *name = (const char *const[]){ "sgr0", "rmkx", "cnorm", "rmcup", NULL };
+	for (const char *const *name =
+		     (const char *const[]){ "sgr0", "rmkx", "cnorm", "rmcup", NULL };
 	     *name; name++)
 		add_capability(*name);
 	tcgetattr(STDOUT_FILENO, &console.ours);
@@ -110,12 +111,11 @@ void console_close(void)
 
 static attr_t attributes_of(enum ink ink)
 {
-	static const attr_t plain[] = { [INK_TITLE] = A_BOLD,
-					[INK_QUIET] = A_DIM,
-					[INK_HEADING] = A_UNDERLINE,
-					[INK_SORTED_HEADING] = A_UNDERLINE | A_BOLD,
-					[INK_SELECTED] = A_REVERSE,
-					[INK_ALARM] = A_BOLD };
+	static const attr_t plain[] = {
+		[INK_TITLE] = A_BOLD,	     [INK_QUIET] = A_DIM,
+		[INK_HEADING] = A_UNDERLINE, [INK_SORTED_HEADING] = A_UNDERLINE | A_BOLD,
+		[INK_SELECTED] = A_REVERSE,  [INK_ALARM] = A_BOLD
+	};
 
 	if (console.has_colour && ink == INK_ALARM)
 		return (attr_t)COLOR_PAIR(ink) | A_BOLD;

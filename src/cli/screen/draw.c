@@ -1,4 +1,5 @@
-/* The screen's layout: a status line, the answer, the table, the chosen row's culprits, and keys. */
+/* The screen's layout: a status line, the answer, the table, the chosen row's culprits, and keys.
+ */
 #include <curses.h>
 
 #include "base/text.h"
@@ -48,7 +49,8 @@ static void add_moment(struct buffer *words, const struct top_screen *screen)
 	add_duration(words, report->end_ns - report->begin_ns);
 	if (screen->path) {
 		buffer_format(words, " from +%.3fs",
-			      (double)(report->begin_ns - outcome->trace_begin_ns) / (double)NS_PER_SECOND);
+			      (double)(report->begin_ns - outcome->trace_begin_ns) /
+				      (double)NS_PER_SECOND);
 	} else {
 		strftime(text, sizeof(text), "%T", localtime_r(&moment, &fields));
 		buffer_format(words, " to %s", text);
@@ -71,7 +73,9 @@ static void draw_status(const struct top_screen *screen, struct buffer *words)
 	const struct listing *listing = &screen->listing;
 	bool is_paused = !screen->path && !screen_is_live(screen);
 
-	buffer_add_text(words, is_paused ? "PAUSED  " : screen->next_frame_ns ? "PLAYING  " : "kblame top  ");
+	buffer_add_text(words, is_paused	       ? "PAUSED  "
+			       : screen->next_frame_ns ? "PLAYING  "
+						       : "kblame top  ");
 	if (listing->table) {
 		add_moment(words, screen);
 		buffer_add_text(words, "  ");
@@ -83,7 +87,8 @@ static void draw_status(const struct top_screen *screen, struct buffer *words)
 
 static bool is_alarming(const struct listing *listing, uint64_t lost_ns)
 {
-	return lost_ns >= (listing->report->end_ns - listing->report->begin_ns) / 100 * ALARM_PERCENT;
+	return lost_ns >=
+	       (listing->report->end_ns - listing->report->begin_ns) / 100 * ALARM_PERCENT;
 }
 
 static bool is_notable(const struct listing *listing, uint64_t lost_ns)
@@ -95,8 +100,8 @@ static void draw_answer(const struct top_screen *screen, struct buffer *words)
 {
 	const struct listing *listing = &screen->listing;
 	const struct top_row *worst = NULL;
-	uint64_t lost_events =
-		screen_is_live(screen) ? screen->latest_lost_events : screen->reel.outcome.lost_events;
+	uint64_t lost_events = screen_is_live(screen) ? screen->latest_lost_events
+						      : screen->reel.outcome.lost_events;
 
 	VEC_FOR_EACH(row, &listing->rows)
 		if ((*row)->culprit_ns.type &&
@@ -112,14 +117,15 @@ static void draw_answer(const struct top_screen *screen, struct buffer *words)
 		add_duration(words, worst->culprit_ns.integer);
 		buffer_format(words, " to %s", worst->explanation.text);
 	} else {
-		buffer_add_text(words, !listing->table	  ? "Waiting for the first interval..."
-				       : listing->rows.count ? "Nobody lost time"
+		buffer_add_text(words, !listing->table	      ? "Waiting for the first interval..."
+				       : listing->rows.count  ? "Nobody lost time"
 				       : listing->search.size ? "Nothing matches the search"
-							   : "Nothing ran");
+							      : "Nothing ran");
 	}
 	put_words(1,
-		  lost_events || (worst && is_alarming(listing, worst->culprit_ns.integer)) ? INK_ALARM
-											 : INK_PLAIN,
+		  lost_events || (worst && is_alarming(listing, worst->culprit_ns.integer))
+			  ? INK_ALARM
+			  : INK_PLAIN,
 		  words);
 }
 
@@ -172,11 +178,13 @@ static void choose_lanes(const struct listing *listing, lanes *shown)
 	const struct table *table = listing->table;
 	bool is_by_cgroup = listing->by && listing->by->is_cgroup;
 	size_t id_at = listing->by ? CELL_NUMBER(top_row, pid) : CELL_NUMBER(top_row, tid);
-	size_t name_at = (size_t)table_find_column(table, is_by_cgroup ? COLUMN(name) : COLUMN(comm));
+	size_t name_at =
+		(size_t)table_find_column(table, is_by_cgroup ? COLUMN(name) : COLUMN(comm));
 	uint64_t highest_id = 0;
 
 	VEC_FOR_EACH(row, &listing->rows)
-		highest_id = MAX(highest_id, (*row)->tid.type ? (*row)->tid.integer : (*row)->pid.integer);
+		highest_id = MAX(highest_id,
+				 (*row)->tid.type ? (*row)->tid.integer : (*row)->pid.integer);
 	if (!is_by_cgroup && !(listing->by && listing->by->is_portable))
 		add_lane(shown, table, id_at, highest_id > 99999 ? 7 : 5);
 	add_lane(shown, table, name_at,
@@ -187,7 +195,8 @@ static void choose_lanes(const struct listing *listing, lanes *shown)
 			add_lane(shown, table, at, TIME_WIDTH);
 	for (struct lane *spare; width_of(shown) + LEAST_CULPRIT_WIDTH > (size_t)COLS &&
 				 (spare = least_needed(listing, shown));)
-		memmove(spare, spare + 1, (size_t)(shown->items + --shown->count - spare) * sizeof(*spare));
+		memmove(spare, spare + 1,
+			(size_t)(shown->items + --shown->count - spare) * sizeof(*spare));
 	add_lane(shown, table, CELL_NUMBER(top_row, explanation), 0);
 	VEC_LAST(shown).width = (size_t)COLS;
 }
@@ -202,13 +211,16 @@ static void add_cell(struct buffer *text, const struct listing *listing, const s
 	if (lane->at == CELL_NUMBER(top_row, pid) && !cell.type)
 		cell = row[CELL_NUMBER(top_row, tid)];
 	if (listing->table->is_tree && column->is_indented)
-		buffer_repeat(text, " ", MIN(row[table_find_column(listing->table, COLUMN(depth))].integer, 8));
+		buffer_repeat(
+			text, " ",
+			MIN(row[table_find_column(listing->table, COLUMN(depth))].integer, 8));
 	if (cell.type ? cell.type == CELL_TEXT || cell.integer : !column->may_be_absent)
 		add_human_cell(text, &(struct style){ 0 }, column, cell);
 }
 
 /* With no row, the headings. */
-static void draw_row(const struct listing *listing, const lanes *shown, const struct top_row *row, int line)
+static void draw_row(const struct listing *listing, const lanes *shown, const struct top_row *row,
+		     int line)
 {
 	CLEANUP(buffer_deinit) struct buffer text = { 0 }, padded = { 0 };
 	int left = 0;
@@ -227,11 +239,13 @@ static void draw_row(const struct listing *listing, const lanes *shown, const st
 			buffer_repeat(&padded, " ", lane->width - MIN(lane->width, text.size));
 		add_shortened(&padded, buffer_text(&text), lane->width);
 		if (!row)
-			ink = listing->order && text_equal(listing->order, column->name) ? INK_SORTED_HEADING
-										   : INK_HEADING;
+			ink = listing->order && text_equal(listing->order, column->name)
+				      ? INK_SORTED_HEADING
+				      : INK_HEADING;
 		else if (row == listing_selection(listing))
 			ink = INK_SELECTED;
-		else if (listing_shows_loss(listing, lane->at) && cell.type && is_alarming(listing, cell.integer))
+		else if (listing_shows_loss(listing, lane->at) && cell.type &&
+			 is_alarming(listing, cell.integer))
 			ink = INK_ALARM;
 		else if (lane == &VEC_LAST(shown) && !is_notable(listing, row->culprit_ns.integer))
 			ink = INK_QUIET;
@@ -247,10 +261,13 @@ static void draw_table(struct top_screen *screen)
 	lanes shown = { 0 };
 
 	choose_lanes(listing, &shown);
-	listing->first_shown = MIN(MAX(listing->first_shown + room, listing->selected + 1) - room, listing->selected);
+	listing->first_shown = MIN(MAX(listing->first_shown + room, listing->selected + 1) - room,
+				   listing->selected);
 	draw_row(listing, &shown, NULL, LINES_ABOVE - 1);
-	for (size_t at = listing->first_shown; at < MIN(listing->first_shown + room, listing->rows.count); at++)
-		draw_row(listing, &shown, listing->rows.items[at], LINES_ABOVE + (int)(at - listing->first_shown));
+	for (size_t at = listing->first_shown;
+	     at < MIN(listing->first_shown + room, listing->rows.count); at++)
+		draw_row(listing, &shown, listing->rows.items[at],
+			 LINES_ABOVE + (int)(at - listing->first_shown));
 	VEC_FREE(&shown);
 }
 
@@ -287,7 +304,8 @@ static void draw_last_line(struct top_screen *screen, struct buffer *words)
 	else if (screen->mode == MODE_SEARCH)
 		buffer_format(words, "Search: %s_", buffer_text(search));
 	else if (search->size)
-		buffer_format(words, "Only '%s'  Esc all  Enter why  ? help  q quit", buffer_text(search));
+		buffer_format(words, "Only '%s'  Esc all  Enter why  ? help  q quit",
+			      buffer_text(search));
 	else
 		buffer_format(words, "Enter why  g group  s sort  / search  %s  ? help  q quit",
 			      screen->path	       ? "Left Right step"
@@ -298,7 +316,8 @@ static void draw_last_line(struct top_screen *screen, struct buffer *words)
 
 static void draw_page(const struct top_screen *screen)
 {
-	size_t end = MIN(screen->page.count, screen->page_top + 1 + (size_t)screen_page_lines(screen));
+	size_t end =
+		MIN(screen->page.count, screen->page_top + 1 + (size_t)screen_page_lines(screen));
 
 	console_put(0, 0, INK_TITLE, *screen->page.items);
 	for (size_t at = screen->page_top + 1; at < end; at++)
@@ -316,7 +335,8 @@ void screen_draw(struct top_screen *screen)
 		draw_status(screen, &words);
 		draw_answer(screen, &words);
 	}
-	if (screen->mode != MODE_PAGE && screen->listing.table && LINES > LINES_ABOVE + LINES_BELOW) {
+	if (screen->mode != MODE_PAGE && screen->listing.table &&
+	    LINES > LINES_ABOVE + LINES_BELOW) {
 		draw_table(screen);
 		draw_culprits(&screen->listing, &words);
 	}

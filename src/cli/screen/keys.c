@@ -66,7 +66,8 @@ static struct error *take_in_page(struct top_screen *screen, int key)
 	screen->page_top = (size_t)MIN(MAX((long)screen->page_top + step, 0), last);
 	if (key == 'w')
 		return screen_save(screen);
-	if (key != 'q' && key != ESCAPE && key != KEY_LEFT && key != '?' && key != 'h' && !is_enter(key))
+	if (key != 'q' && key != ESCAPE && key != KEY_LEFT && key != '?' && key != 'h' &&
+	    !is_enter(key))
 		return NULL;
 	errand_deinit(&screen->why);
 	screen->mode = MODE_TABLE;

@@ -17,7 +17,8 @@ void listing_add_name(const struct listing *listing, const struct top_row *row, 
 {
 	struct cell id = row->tid.type ? row->tid : row->pid;
 	struct cell name = listing->by && listing->by->is_cgroup
-				   ? ((const struct cell *)row)[table_find_column(listing->table, COLUMN(name))]
+				   ? ((const struct cell *)
+					      row)[table_find_column(listing->table, COLUMN(name))]
 				   : row->comm;
 
 	buffer_add_text(into, cell_to_text(name) ?: "[unknown]");
@@ -27,8 +28,9 @@ void listing_add_name(const struct listing *listing, const struct top_row *row, 
 
 bool listing_is_same(const struct top_row *row, const struct task_row *other)
 {
-	return row->task.type ? row->task.integer == other->task.integer
-			      : text_equal(cell_to_text(row->comm) ?: "", cell_to_text(other->comm) ?: "");
+	return row->task.type
+		       ? row->task.integer == other->task.integer
+		       : text_equal(cell_to_text(row->comm) ?: "", cell_to_text(other->comm) ?: "");
 }
 
 /* It outlasts a change of name, and of the run that numbers the tasks. */
@@ -73,7 +75,8 @@ void listing_arrange(struct listing *listing, struct report *report)
 	TABLE_FOR_EACH(top_row, row, listing->table) {
 		for (size_t at = FIRST_LOSS; at <= LAST_LOSS; at++)
 			listing->lasting_columns |=
-				(uint64_t)(cell_to_double(((const struct cell *)row)[at]) > 0) << at;
+				(uint64_t)(cell_to_double(((const struct cell *)row)[at]) > 0)
+				<< at;
 		if (!matches_search(listing, row))
 			continue;
 		add_key(row, &key);
@@ -81,8 +84,9 @@ void listing_arrange(struct listing *listing, struct report *report)
 			listing->selected = listing->rows.count;
 		VEC_PUSH(&listing->rows, row);
 	}
-	listing->selected =
-		listing->selected_key.size && listing->rows.count ? MIN(listing->selected, listing->rows.count - 1) : 0;
+	listing->selected = listing->selected_key.size && listing->rows.count
+				    ? MIN(listing->selected, listing->rows.count - 1)
+				    : 0;
 }
 
 const struct top_row *listing_selection(const struct listing *listing)
@@ -94,7 +98,8 @@ void listing_move(struct listing *listing, long rows)
 {
 	if (!listing->rows.count)
 		return;
-	listing->selected = (size_t)MIN(MAX((long)listing->selected + rows, 0), (long)listing->rows.count - 1);
+	listing->selected =
+		(size_t)MIN(MAX((long)listing->selected + rows, 0), (long)listing->rows.count - 1);
 	add_key(listing_selection(listing), &listing->selected_key);
 }
 
@@ -103,9 +108,9 @@ void listing_next_grouping(struct listing *listing)
 	const char *name = listing->by ? listing->by->name : "thread";
 
 	listing->by = grouping_named(text_equal(name, "process")  ? "cgroup"
-				  : text_equal(name, "cgroup") ? "comm"
-				  : text_equal(name, "comm")   ? "thread"
-							       : "process");
+				     : text_equal(name, "cgroup") ? "comm"
+				     : text_equal(name, "comm")	  ? "thread"
+								  : "process");
 	listing->selected_key.size = 0;
 }
 

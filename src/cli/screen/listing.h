@@ -7,13 +7,15 @@ struct listing {
 	const struct grouping *by;
 	const char *order; /* as for table_sort(); NULL for the table's own */
 	struct buffer search;
-	uint64_t lasting_columns; /* a bit for each cause that has had a value, so that none flickers */
+	uint64_t lasting_columns; /* a bit for each cause that has had a value, so that none
+				     flickers */
 
 	struct report *report; /* borrowed, or NULL before the first */
 	struct table *table;
 	VEC(const struct top_row *) rows;
 	size_t selected, first_shown;
-	struct buffer selected_key; /* empty until the user moves: the selection is then the top row */
+	struct buffer
+		selected_key; /* empty until the user moves: the selection is then the top row */
 };
 
 void listing_deinit(struct listing *listing);
@@ -29,6 +31,7 @@ void listing_next_order(struct listing *listing, int step);
 bool listing_shows_loss(const struct listing *listing, size_t column);
 
 /* "nginx 812", or a cgroup's name. */
-void listing_add_name(const struct listing *listing, const struct top_row *row, struct buffer *into);
+void listing_add_name(const struct listing *listing, const struct top_row *row,
+		      struct buffer *into);
 /* Whether a row of top_culprits is about this one. */
 bool listing_is_same(const struct top_row *row, const struct task_row *other);

@@ -44,7 +44,8 @@ static struct error *keep_if_near(void *context, struct report *report)
 
 bool reel_has_at_hand(const struct reel *reel, size_t number)
 {
-	return reel->frames.count && MIN(number, reel->count - 1) - reel->first < reel->frames.count;
+	return reel->frames.count &&
+	       MIN(number, reel->count - 1) - reel->first < reel->frames.count;
 }
 
 struct error *reel_frame(struct reel *reel, const struct request *request, size_t *number,
@@ -56,7 +57,8 @@ struct error *reel_frame(struct reel *reel, const struct request *request, size_
 		reel_forget_frames(reel);
 		reel->first = reel->count = 0;
 		TRY(analyses_run(reel->source, request,
-				 &(struct run_sink){ &winding, .report = keep_if_near }, &reel->outcome));
+				 &(struct run_sink){ &winding, .report = keep_if_near },
+				 &reel->outcome));
 	}
 	*number = MIN(*number, reel->count - 1);
 	*ret = &reel->frames.items[*number - reel->first];

@@ -7,9 +7,9 @@
 #pragma once
 
 #include "cli/driver/errand.h"
+#include "cli/screen/listing.h"
 #include "cli/screen/reel.h"
 #include "cli/screen/screen.h"
-#include "cli/screen/listing.h"
 
 enum screen_mode {
 	MODE_TABLE,
@@ -26,8 +26,8 @@ struct top_screen {
 	uint64_t latest_lost_events;
 
 	struct reel reel;
-	int past_fd;	     /* the reel's file, while paused */
-	size_t frame;	     /* of the reel */
+	int past_fd;		/* the reel's file, while paused */
+	size_t frame;		/* of the reel */
 	uint64_t next_frame_ns; /* while a trace plays; else 0 */
 
 	struct listing listing;

@@ -1,23 +1,24 @@
 #include "model/sched/census.h"
 
-#include "read/info/notes.h"
 #include "model/sched/sleep_sites.h"
 #include "model/sched/waits.h"
+#include "read/info/notes.h"
 
 static void note_state(struct buffer *notes, int32_t tid, enum known_state state, uint32_t cpu,
 		       uint64_t since_ns, const char *function)
 {
-	note_encode(notes, (struct note){ NOTE_STATE, tid, since_ns, cpu << KNOWN_STATE_BITS | state,
-					  function });
+	note_encode(notes, (struct note){ NOTE_STATE, tid, since_ns,
+					  cpu << KNOWN_STATE_BITS | state, function });
 }
 
 static void note_member(const struct model *model, int32_t tid, uint32_t hierarchy,
 			cgroup_id cgroup, struct buffer *notes)
 {
 	if (cgroup)
-		note_encode(notes,
-			    (struct note){ NOTE_CGROUP_MEMBER, tid, .flags = hierarchy,
-					   .text = cgroups_at(&model->tasks.cgroups, cgroup)->path });
+		note_encode(
+			notes,
+			(struct note){ NOTE_CGROUP_MEMBER, tid, .flags = hierarchy,
+				       .text = cgroups_at(&model->tasks.cgroups, cgroup)->path });
 }
 
 static void note_identity(const struct model *model, const struct task *task, struct buffer *notes)

@@ -235,7 +235,8 @@ static void on_switch(void *state, const void *notice)
 
 	struct sleeper *sleeper = VEC_REACH(&holds->sleepers, change->prev);
 	enum leaving leaving = change->event->sched_switch.leaving;
-	sleeper->freezer = leaving == LEAVES_SLEEPING ? lowest_over(holds, cgroup, LIMIT_FREEZE) : 0;
+	sleeper->freezer =
+		leaving == LEAVES_SLEEPING ? lowest_over(holds, cgroup, LIMIT_FREEZE) : 0;
 	sleeper->has_just_reclaimed &= leaving == LEAVES_RUNNABLE;
 }
 

@@ -151,8 +151,9 @@ static void explain(struct wakes *wakes, const struct event *event, task_id acto
 	if (clue_is_current(wakes, clue, actor, interrupt, event->cpu)) {
 		wake->cause = clue->cause;
 		wake->request = clue->request;
-		wake->detail = clue->cause == CAUSE_DISK ? wakes_name_disk(wakes, clue->request.device)
-							 : clue->interface;
+		wake->detail = clue->cause == CAUSE_DISK
+				       ? wakes_name_disk(wakes, clue->request.device)
+				       : clue->interface;
 	} else if (interrupt) {
 		wake->cause = cause_of_interrupt(interrupt);
 		wake->detail = wake->cause == CAUSE_INTERRUPT ? interrupt->name : NULL;

@@ -90,7 +90,8 @@ static bool find_side(const struct rule *rule, const struct result *result, stru
 	VEC_FOR_EACH(filter, &rule->filters)
 		if (table_find_column(ret->table, filter->column) < 0)
 			return false;
-	return !rule->column || (ret->at >= 0 && !(rule->adds_up && column_is_blank(ret->table, ret->at)));
+	return !rule->column ||
+	       (ret->at >= 0 && !(rule->adds_up && column_is_blank(ret->table, ret->at)));
 }
 
 static bool filter_selects(const struct row_filter *filter, const struct table *table,

@@ -15,7 +15,7 @@ struct rule_match {
 	const struct table *table; /* the result's, as is the row */
 	const struct cell *row;	   /* NULL for a sum or a count */
 	struct cell value;	   /* unknown if it holds for none */
-	char *obstacle; /* why the result could not show a match, or NULL; to be freed */
+	char *obstacle;		   /* why the result could not show a match, or NULL; to be freed */
 };
 
 struct rule_match find_match(const struct rule *rule, const struct result *result,

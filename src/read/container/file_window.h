@@ -11,7 +11,7 @@
 struct window {
 	const char *path; /* not owned */
 	size_t usual_bytes;
-	bool stays_open; /* its owner may set it */
+	bool stays_open;	     /* its owner may set it */
 	const struct buffer *memory; /* and this, which then stands for the file */
 	struct file file;
 	uint64_t offset;     /* in the file, of bytes.data */

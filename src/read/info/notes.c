@@ -212,7 +212,9 @@ void notes_apply(struct trace_info *info, struct reader **reader)
 		return;
 
 	struct noted_reader *noted = NEW(struct noted_reader);
-	*noted = (struct noted_reader){ { start, free_reader, find_spans, (*reader)->go_on ? go_on : NULL }, *reader, first };
+	*noted = (struct noted_reader){
+		{ start, free_reader, find_spans, (*reader)->go_on ? go_on : NULL }, *reader, first
+	};
 	*reader = &noted->reader;
 }
 

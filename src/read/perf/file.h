@@ -63,7 +63,7 @@ struct perf_part {
 	uint64_t offset, end;
 	bool is_unfinished;		       /* more was meant to follow `end` */
 	VEC(struct perf_milestone) milestones; /* empty if round markers give the order */
-	const struct installment *installment;	       /* in place of the file, or NULL */
+	const struct installment *installment; /* in place of the file, or NULL */
 };
 
 struct perf_file {

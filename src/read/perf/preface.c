@@ -28,7 +28,8 @@ char *perf_preface_saved_name(const struct file *file)
 	CLEANUP(buffer_deinit) struct buffer preface = { 0 }, notes = { 0 };
 	struct note first;
 
-	error_free(file_read_into(file, PERF_PREFACE_OFFSET, sizeof(struct perf_preface), &preface));
+	error_free(
+		file_read_into(file, PERF_PREFACE_OFFSET, sizeof(struct perf_preface), &preface));
 
 	const struct perf_preface *known = (const void *)preface.data;
 	if (preface.size < sizeof(*known) || known->magic != NOTES_MAGIC)
@@ -36,7 +37,8 @@ char *perf_preface_saved_name(const struct file *file)
 	error_free(file_read_into(file, known->notes_offset, MIN(known->notes_bytes, KIB), &notes));
 
 	struct cursor in = cursor_over(buffer_text(&notes), notes.size, 0, false);
-	return cursor_u64(&in) == NOTES_MAGIC && note_next(&in, &first) && first.kind == NOTE_SAVED_AS
+	return cursor_u64(&in) == NOTES_MAGIC && note_next(&in, &first) &&
+			       first.kind == NOTE_SAVED_AS
 		       ? memory_copy_text(first.text)
 		       : NULL;
 }

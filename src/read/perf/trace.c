@@ -229,7 +229,8 @@ static void go_on(struct reader *reader, const struct installment *installment)
 	struct perf_part *part = ((struct perf_reader *)reader)->file.parts.items;
 
 	VEC_FREE(&part->milestones);
-	*part = (struct perf_part){ part->path, 0, installment->records.size, .installment = installment };
+	*part = (struct perf_part){ part->path, 0, installment->records.size,
+				    .installment = installment };
 }
 
 static void free_reader(struct reader *reader)

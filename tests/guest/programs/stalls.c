@@ -9,7 +9,8 @@
  *	stalls NAME hold FILE MS	computes while it holds the file's lock
  *	stalls NAME lock FILE		waits for that lock
  *	stalls NAME spawn COUNT		starts so many processes, which end at once
- *	stalls NAME chatter COUNT	two processes wake each other so often; prints how long that took
+ *	stalls NAME chatter COUNT	two processes wake each other so often; prints how long that
+ *took
  */
 #include <err.h>
 #include <fcntl.h>
@@ -82,8 +83,8 @@ static void spawn(long count)
 	static _Alignas(16) char stack[16384];
 
 	while (count--)
-		if (waitpid(clone(end_at_once, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD,
-				  NULL),
+		if (waitpid(clone(end_at_once, stack + sizeof(stack),
+				  CLONE_VM | CLONE_VFORK | SIGCHLD, NULL),
 			    NULL, 0) < 0)
 			err(1, "clone");
 }
@@ -108,8 +109,8 @@ static void chatter(long count)
 
 static void eat(long mib)
 {
-	if (mmap(NULL, (size_t)mib << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1,
-		 0) == MAP_FAILED)
+	if (mmap(NULL, (size_t)mib << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
+		 -1, 0) == MAP_FAILED)
 		err(1, "mmap");
 }
 
@@ -121,7 +122,8 @@ int main(int argc, char **argv)
 	const char *what = argv[2];
 	long number = strtol(argv[argc - 1], NULL, 10);
 	prctl(PR_SET_NAME, argv[1]);
-	if (!strcmp(what, "preempt") && sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 50 }))
+	if (!strcmp(what, "preempt") &&
+	    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 50 }))
 		err(1, "sched_setscheduler");
 	if (!strcmp(what, "hold") || !strcmp(what, "lock"))
 		lock(argv[3]);

@@ -1,3 +1,4 @@
+/* A flight while it is under way: its events, cut at each edge, and its checkpoints. */
 #include <unistd.h>
 
 #include "base/text.h"
@@ -116,11 +117,11 @@ static void open_gap_if_overflowed(struct flight *flight, struct ring *ring, boo
 	uint64_t untold = ring->was_full || is_last ? capture_untold_losses(capture, ring) : 0;
 
 	if (untold || (ring->was_full && !capture->counts_losses))
-		sideband_add_loss(is_last ? untold : 0,
-				  (struct record_trailer){ -1, -1, clock_now_ns(CLOCK_MONOTONIC),
-							   ring->cpu,
-							   .id = *capture->events.items->ids.items },
-				  &flight->filling.installment.records);
+		sideband_add_loss(
+			is_last ? untold : 0,
+			(struct record_trailer){ -1, -1, clock_now_ns(CLOCK_MONOTONIC), ring->cpu,
+						 .id = *capture->events.items->ids.items },
+			&flight->filling.installment.records);
 	ring->was_full = false;
 }
 
@@ -172,10 +173,12 @@ static void wait_until(struct flight *flight, uint64_t due_ns, const int *fds, s
 
 	recorder->subject.passing_fds = fds;
 	recorder->subject.passing_fd_count = fd_count;
-	if (recorder_wait(recorder, (int)((left_ns + NS_PER_MS - 1) / NS_PER_MS)) != SUBJECT_IS_OVER)
+	if (recorder_wait(recorder, (int)((left_ns + NS_PER_MS - 1) / NS_PER_MS)) !=
+	    SUBJECT_IS_OVER)
 		return;
 	flight->end_ns = MIN(flight->end_ns, clock_now_ns(CLOCK_MONOTONIC));
-	flight->filling.installment.end_ns = MIN(flight->filling.installment.end_ns, flight->end_ns);
+	flight->filling.installment.end_ns =
+		MIN(flight->filling.installment.end_ns, flight->end_ns);
 }
 
 enum flight_news flight_wait(struct flight *flight, const int *fds, size_t fd_count)

@@ -1,3 +1,4 @@
+/* What the screen shows, and the loop that keeps it current. */
 #include <curses.h>
 #include <poll.h>
 #include <sys/mman.h>
@@ -54,7 +55,8 @@ struct error *screen_show_frame(struct top_screen *screen, size_t frame)
 
 static struct error *write_past(const struct top_screen *screen, const char *path, int fd)
 {
-	return flight_write(screen->feed.flight, &(struct flight_file){ path, fd, .end_ns = UINT64_MAX });
+	return flight_write(screen->feed.flight,
+			    &(struct flight_file){ path, fd, .end_ns = UINT64_MAX });
 }
 
 struct error *screen_pause(struct top_screen *screen)
@@ -78,7 +80,8 @@ struct error *screen_resume(struct top_screen *screen)
 {
 	if (screen->path) {
 		screen->next_frame_ns = clock_now_ns(CLOCK_MONOTONIC) + FRAME_NS;
-		return screen->frame + 1 == screen->reel.count ? screen_show_frame(screen, 0) : NULL;
+		return screen->frame + 1 == screen->reel.count ? screen_show_frame(screen, 0)
+							       : NULL;
 	}
 	drop_past(screen);
 	listing_arrange(&screen->listing, &screen->latest);
@@ -122,7 +125,9 @@ static struct error *answer(void *context, struct buffer *text)
 	TRY(inquiry_find_victim(&question->inquiry, &question->party, ANY_CAUSE, &victim, &words));
 	add_printable(text, words.size ? buffer_text(&words) : "It lost no time");
 	buffer_add_text(text, "\n\n");
-	return victim.tid == NO_TID ? NULL : inquiry_add_why(&question->inquiry, victim.tid, WHY_ROWS, text, NULL);
+	return victim.tid == NO_TID
+		       ? NULL
+		       : inquiry_add_why(&question->inquiry, victim.tid, WHY_ROWS, text, NULL);
 }
 
 struct error *screen_ask_why(struct top_screen *screen)
@@ -135,9 +140,10 @@ struct error *screen_ask_why(struct top_screen *screen)
 	const struct report *shown = screen->listing.report;
 	uint64_t begin_ns = MIN(shown->begin_ns, shown->end_ns - MIN(shown->end_ns, WHY_NS));
 	struct question question = { { NULL, begin_ns, shown->end_ns },
-				     party_of_row(screen->listing.table, (const struct cell *)row) };
-	question.inquiry.style = (struct style){ .unicode = style_for_stdout().unicode,
-						 .columns = (size_t)COLS };
+				     party_of_row(screen->listing.table,
+						  (const struct cell *)row) };
+	question.inquiry.style =
+		(struct style){ .unicode = style_for_stdout().unicode, .columns = (size_t)COLS };
 	screen->resumes_after_page = screen_is_live(screen);
 
 	struct error *error = screen_pause(screen);
@@ -186,8 +192,8 @@ static struct error *save_as(const struct top_screen *screen, const char *path)
 struct error *screen_save(struct top_screen *screen)
 {
 	if (screen->path || !flight_count(screen->feed.flight)) {
-		buffer_add_text(&screen->message,
-				screen->path ? "This is a recording already" : "There is no past yet");
+		buffer_add_text(&screen->message, screen->path ? "This is a recording already"
+							       : "There is no past yet");
 		return NULL;
 	}
 
@@ -221,12 +227,14 @@ static struct error *wait_for_frame(struct top_screen *screen, const int *fds, s
 	uint64_t due_ns = screen->next_frame_ns;
 
 	poll(polled, count,
-	     due_ns ? (int)((due_ns - MIN(due_ns, clock_now_ns(CLOCK_MONOTONIC))) / NS_PER_MS + 1) : -1);
+	     due_ns ? (int)((due_ns - MIN(due_ns, clock_now_ns(CLOCK_MONOTONIC))) / NS_PER_MS + 1)
+		    : -1);
 	if (!due_ns || clock_now_ns(CLOCK_MONOTONIC) < due_ns)
 		return NULL;
 	TRY(screen_show_frame(screen, screen->frame + 1));
-	screen->next_frame_ns =
-		screen->frame + 1 < screen->reel.count ? clock_now_ns(CLOCK_MONOTONIC) + FRAME_NS : 0;
+	screen->next_frame_ns = screen->frame + 1 < screen->reel.count
+					? clock_now_ns(CLOCK_MONOTONIC) + FRAME_NS
+					: 0;
 	return NULL;
 }
 
@@ -286,7 +294,8 @@ struct error *screen_run(struct report_settings *settings, const struct feed_set
 	plan_add_table(&request->plan, &top_culprits_table);
 	screen.listing.by = request->by;
 	screen.listing.order = settings->sort_columns.count ? order : NULL;
-	TRY(path ? open_trace(&screen, settings) : feed_start(&screen.feed, feed, feed_kinds(feed)));
+	TRY(path ? open_trace(&screen, settings)
+		 : feed_start(&screen.feed, feed, feed_kinds(feed)));
 	TRY(console_open());
 	screen_draw(&screen);
 	while (!screen.is_done)
