@@ -65,7 +65,11 @@ Left, Right, Home, End
 *--memory* _SIZE_
 	For the events that are kept. The default is 32M for each CPU and at least 64M, but no more than a
 	sixteenth of the memory. A busy machine's past is then shorter. Each CPU also has a buffer of 4 MiB.
-	What overflows that is counted as lost, and no task ever waits for kblame.
+	An interval's events must fit in those and a quarter of _SIZE_. The rest are counted as lost, and no
+	task ever waits for kblame.
+
+*--kallsyms* _FILE_, *--vmlinux* _FILE_
+	For a trace: names for the kernel's frames. See *kblame-slab*(1).
 
 *--format openmetrics*
 	Time lost by cgroup and cause: see *kblame-watch*(1). With _TRACE_ or *--duration*, and without

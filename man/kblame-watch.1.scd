@@ -44,6 +44,9 @@ selects no row does not hold. One that takes a whole recording, such as on *why*
 A wait, call or request counts in the interval where it ends, with its whole length. Sums such as
 *lost_ns* are those of one interval.
 
+The text names the selected thread that lost most in the way that the rule is about, and its culprit. For a
+rule that is about no wait, such as one on interrupts, the cause can be unknown.
+
 # OPTIONS
 
 *--when* _RULE_, *--rules* _FILE_, *--baseline* _INPUT_
@@ -98,7 +101,7 @@ counters since the start, whose names end in *\_total*, in the text format of Pr
 	Those saved; only with *--metrics*.
 
 At most 100 cgroups have series. The rest, and any whose path is over 512 bytes, are *[other]*. One that has
-been idle for five minutes gives way to a new one.
+been idle for five minutes gives way to a new one. *[unknown]* has the moments of a task before its cgroup is known.
 
 # SYSTEMD
 

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 #include "base/janitor.h"
 #include "base/text.h"
@@ -88,6 +89,13 @@ void temporary_free(char *path)
 	remove_tree(path);
 	*slot_holding(path) = '\0';
 	free(path);
+}
+
+void temporaries_disown(void)
+{
+	if (janitor.pid)
+		close(janitor.socket);
+	janitor = (struct janitor){ 0 };
 }
 
 bool temporaries_sweep(void)

@@ -16,3 +16,5 @@ void temporary_free(char *path);
 
 /* The process's last act. Safe in a signal handler. False if it never had a temporary path. */
 bool temporaries_sweep(void);
+/* In a forked copy: those so far stay the parent's, and new ones get a janitor of their own. */
+void temporaries_disown(void);

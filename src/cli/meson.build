@@ -34,6 +34,7 @@ sources += files(
   'driver/signals.c',
   'driver/terminal.c',
   'live/cause.c',
+  'live/exporter.c',
   'live/feed.c',
   'live/incident.c',
   'live/saver.c',

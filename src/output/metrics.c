@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "analysis/sched/cgroups.h"
 #include "output/printer.h"
 
 struct family {
@@ -98,18 +97,25 @@ void add_metrics_as_counters(struct buffer *out, const struct metrics *metrics,
 	buffer_add_text(out, "# EOF\n");
 }
 
+void add_metrics_as_gauges(struct buffer *out, const struct metrics *metrics,
+			   const uint64_t *lost_events)
+{
+	struct family family = { out };
+
+	add_times(&family, metrics);
+	if (lost_events)
+		add_lost_events(&family, *lost_events);
+	buffer_add_text(out, "# EOF\n");
+}
+
 static void report(struct printer *printer, const struct report *report)
 {
 	CLEANUP(metrics_deinit) struct metrics metrics = { 0 };
-	struct family family = { &printer->out.pending };
 
-	metrics_add(&metrics, report_find(report, &cgroups_table),
-		    report->end_ns - report->begin_ns);
-	add_times(&family, &metrics);
+	metrics_add_report(&metrics, report);
 	/* Only the whole trace's count is known. */
-	if (!printer_has_windows(printer))
-		add_lost_events(&family, printer->outcome->lost_events);
-	buffer_add_text(family.out, "# EOF\n");
+	add_metrics_as_gauges(&printer->out.pending, &metrics,
+			      printer_has_windows(printer) ? NULL : &printer->outcome->lost_events);
 }
 
 const struct format openmetrics_format = { "openmetrics", .has_one_table = true, .report = report };

@@ -7,5 +7,8 @@
 #include "base/buffer.h"
 #include "query/metrics.h"
 
+/* `lost_events` is NULL if their number is unknown. */
+void add_metrics_as_gauges(struct buffer *out, const struct metrics *metrics,
+			   const uint64_t *lost_events);
 void add_metrics_as_counters(struct buffer *out, const struct metrics *metrics,
 			     uint64_t lost_events, uint64_t recordings);

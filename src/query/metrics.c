@@ -2,6 +2,7 @@
 
 #include "analysis/sched/cgroups.h"
 #include "base/text.h"
+#include "query/arrange.h"
 #include "query/portable.h"
 
 #define LONGEST_LABEL_BYTES 512
@@ -55,9 +56,12 @@ static struct cgroup_series *series_of(struct metrics *metrics, const char *cgro
 	return series;
 }
 
-void metrics_add(struct metrics *metrics, const struct table *cgroups, uint64_t span_ns)
+void metrics_add_report(struct metrics *metrics, const struct report *report)
 {
-	metrics->observed_ns += span_ns;
+	struct table *cgroups = report_find(report, &cgroups_table);
+
+	table_arrange(cgroups, NULL, 0);
+	metrics->observed_ns += report->end_ns - report->begin_ns;
 	TABLE_SCAN(cgroup_row, row, cgroups) {
 		CLEANUP(freep) char *label = text_as_utf8(cell_to_text(row->cgroup) ?: "[unknown]");
 		struct cgroup_series *series = series_of(metrics, label);

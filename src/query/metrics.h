@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/table.h"
+#include "analysis/engine/run.h"
 
 #define MOST_METRIC_CGROUPS 100
 #define METRIC_CAUSE_COUNT 13
@@ -23,6 +23,6 @@ struct metrics {
 
 const char *metric_cause_name(unsigned cause);
 
-/* The table `cgroups` of a window of that length, largest first. Those get the free series. */
-void metrics_add(struct metrics *metrics, const struct table *cgroups, uint64_t span_ns);
+/* It must have the table `cgroups`. The largest of those get the free series. */
+void metrics_add_report(struct metrics *metrics, const struct report *report);
 void metrics_deinit(struct metrics *metrics);

@@ -42,6 +42,8 @@ bool flight_wants_census(const struct flight *flight);
 void flight_add_census(struct flight *flight, const struct buffer *census);
 /* Drops what no file from that time on needs, and more if memory is short. */
 void flight_keep_from(struct flight *flight, uint64_t begin_ns);
+/* What flight_begin_ns() would be after that. There must have been an installment. */
+uint64_t flight_would_keep_from(const struct flight *flight, uint64_t begin_ns);
 
 /* Writes a perf.data without events, with which all kept installments can be read. */
 struct error *flight_write_start(const struct flight *flight, int fd);

@@ -257,7 +257,7 @@ void flight_add_census(struct flight *flight, const struct buffer *census)
 }
 
 /* A quarter of the memory is for the installment that is being filled. */
-void flight_keep_from(struct flight *flight, uint64_t begin_ns)
+static size_t first_to_keep(const struct flight *flight, uint64_t begin_ns)
 {
 	uint64_t kept_bytes = 0, most_bytes = flight->recorder.request->past_bytes / 4 * 3;
 	size_t first = flight->kept.count;
@@ -274,6 +274,20 @@ void flight_keep_from(struct flight *flight, uint64_t begin_ns)
 		if (leg->installment.begin_ns <= begin_ns)
 			break;
 	}
+	return first;
+}
+
+uint64_t flight_would_keep_from(const struct flight *flight, uint64_t begin_ns)
+{
+	return flight->kept.items[first_to_keep(flight, begin_ns)].installment.begin_ns;
+}
+
+void flight_keep_from(struct flight *flight, uint64_t begin_ns)
+{
+	size_t first = first_to_keep(flight, begin_ns);
+
+	if (!first)
+		return;
 	for (size_t at = 0; at < first; at++)
 		leg_deinit(&flight->kept.items[at]);
 	flight->kept.count -= first;

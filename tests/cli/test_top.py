@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from support.cgroups import BEGIN, END, STATE, STEAL
+from support.cgroups import BEGIN, END, OPEN_CALL, OPEN_REQUEST, STATE, STEAL
 from support.run import DEMO, FIXTURES, report, rows, rows_by, run
 from support.scenario import IDLE
 from support.stalls import DISK, MS, Stalls
@@ -147,6 +147,21 @@ def test_a_wait_from_before_a_checkpoint_has_its_whole_length(tmp_path):
     )
     waits = rows_by("comm", "sched_threads", "sched", trace)
     assert waits["audio"]["wakeup_wait_max_ns"] == 5 * MS - MS // 4
+
+
+def test_so_have_a_request_and_a_call(tmp_path):
+    s = Stalls()
+    since = {"pid": s.reader.tid, "number": MS // 4}
+    note_state(s, s.reader, BLOCKED, MS // 2)
+    s.recorder_note(OPEN_REQUEST, True, **since, flags=DISK, text="40 8 0")
+    s.recorder_note(OPEN_CALL, True, **since, text="3 ffffffff 0 0 0 0 read")
+    s.at(5 * MS).complete_read(64).at(6 * MS).syscall_exit(4096, "read").syscall("getpid")
+    trace = s.block("rq_issue", DISK, 0, 8).switch(IDLE, "S").save("perf", tmp_path)
+    request = rows("disk_top", "io", "--top", trace)[0]
+    assert (request["comm"], request["duration_ns"]) == ("reader", 5 * MS - MS // 4)
+    calls = rows_by("syscall", "syscalls", "syscalls", trace)
+    assert calls["read"]["max_ns"] == 6 * MS - MS // 4
+    assert rows("io_threads", "io", trace)[0]["read_bytes"] == 4096
 
 
 def test_a_function_that_was_looked_up_too_late_names_no_later_sleep(tmp_path):

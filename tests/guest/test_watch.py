@@ -61,13 +61,60 @@ sleep 1; stalls second preempt 600; sleep 2
 stop chosen $watcher
 killall stalls || true
 
-slow_disk 9000000000
-watch hung -o hung --before 1s --after 0s --when 'sched_states[comm=reader].running_ns > 60min' \
-    --when 'top[comm=marker].cpu_ns > 0'
+mkdir /frozen && mount -t ext4 /dev/vda /frozen && fsfreeze --freeze /frozen
+watch hung -o hung --before 1s --after 0s --when 'top[comm=marker].cpu_ns > 0'
 watcher=$!
-stalls reader read /dev/nullb0 >/dev/null &
+stalls writer lock /frozen/new &
 sleep 6; stalls marker spin 1; sleep 2
 stop hung $watcher
+fsfreeze --unfreeze /frozen
+"""
+HARD_CASES = """
+cd /out
+mkdir /sys/fs/cgroup/batch /sys/fs/cgroup/chosen
+echo '5000 100000' >/sys/fs/cgroup/batch/cpu.max
+quick="--before 1s --after 0s --cool-down 1h"
+late='sched_threads[comm=audio].wakeup_wait_max_ns > 100ms'
+
+slow_disk 1200000000
+within batch stalls job spin 100000 &
+watch beside -o beside $quick --when 'disks.service_max_ns > 1s' --when 'irqs.max_ns > 1us'
+watcher=$!
+sleep 2; stalls reader read /dev/nullb0 >/dev/null; sleep 2
+stop beside $watcher; killall stalls
+
+watch twin -o twin $quick --cgroup /chosen --when 'syscalls[syscall=flock].max_ns > 200ms'
+watcher=$!
+flock /tmp/outer sleep 1.5 &
+sleep 0.1; stalls app lock /tmp/outer &
+sleep 0.7; flock /tmp/inner sleep 0.7 &
+sleep 0.1; within chosen sh -c 'echo $$ >twin.pid; exec stalls app lock /tmp/inner'
+sleep 2; stop twin $watcher
+
+# So many new tasks have the run renewed, when both waits are older than what is kept.
+slow_disk 30000000000; echo 60000 >/sys/block/nullb0/queue/io_timeout
+watch long -o long $quick --when 'disks.service_max_ns > 2s' \
+    --when 'syscalls[syscall=flock].max_ns > 2s'
+watcher=$!
+flock /tmp/long sleep 36 &
+stalls reader read /dev/nullb0 >/dev/null &
+sleep 1; stalls waiter lock /tmp/long &
+waiter=$!
+sleep 8; stalls spawner spawn 9000
+wait $waiter; sleep 2; stop long $watcher
+
+stalls audio tick >/dev/null &
+mkdir /frozen && mount -t ext4 /dev/vda /frozen
+watch tight -o tight --memory 4M --after 1h --metrics /frozen/file.prom --when "$late"
+watcher=$!
+kblame top --memory 4M --format openmetrics --duration 16s >sum.prom &
+summer=$!
+sleep 2; fsfreeze --freeze /frozen; sleep 6
+stalls hog preempt 400
+for second in $(seq 8); do stalls chat chatter 1500 >/dev/null; sleep 1; done
+ls tight >while_frozen
+fsfreeze --unfreeze /frozen
+wait $summer; stop tight $watcher
 """
 ALWAYS = "--before 0s --after 0s --when 'cpu_totals.busy_ns >= 0ns'"
 SHELF = f"""
@@ -127,6 +174,13 @@ def three(request, tmp_path_factory):
 @pytest.fixture(scope="module", params=["6.1", "6.12"])
 def kinds(request, tmp_path_factory):
     return LiveGuest(tmp_path_factory.mktemp("guest"), request.param).run(OTHER_KINDS)
+
+
+@pytest.fixture(scope="module")
+def hard(tmp_path_factory):
+    guest = LiveGuest(tmp_path_factory.mktemp("guest"), "6.12")
+    guest.add_program("flock")
+    return guest.run(HARD_CASES)
 
 
 @pytest.fixture(scope="module")
@@ -232,12 +286,44 @@ def test_only_chosen_tasks_trigger_it(kinds):
 
 def test_a_recording_knows_of_a_sleep_from_long_before_it(kinds):
     (recording,) = recordings(kinds / "hung")
-    for window in report("top", "--comm", "reader", recording)["windows"]:
-        (reader,) = window["tables"]["top"]["rows"]
-        assert reader["lost_ns"] == SECOND
-        assert re.fullmatch(
-            r"a kernel wait in (submit_bio|blk_io|.*direct_IO).*", reader["explanation"]
-        )
+    for window in report("top", "--comm", "writer", recording)["windows"]:
+        (writer,) = window["tables"]["top"]["rows"]
+        assert writer["lost_ns"] == SECOND
+        assert writer["explanation"] == "a kernel wait in percpu_rwsem_wait"
+
+
+def test_a_cause_must_fit_its_rule(hard):
+    """A quota holds another task back all the while, and neither has to do with interrupts."""
+    assert_match(
+        causes(hard / "beside"), ["unknown: .*", r"reader \d+ lost 1\.20 s to disk nullb0"]
+    )
+
+
+def test_the_victim_is_among_the_chosen_tasks(hard):
+    pid = (hard / "twin.pid").read_text().strip()
+    assert_match(causes(hard / "twin"), [rf"app {pid} spent [56]\d\d ms in flock\..*"])
+
+
+def test_waits_that_outlast_the_past_and_a_run_have_their_whole_length(hard):
+    disk, call = recordings(hard / "long")
+    assert rows("disks", "io", disk)[0]["service_max_ns"] == pytest.approx(30 * SECOND, rel=0.001)
+    (flock,) = (row for row in rows("syscalls", "syscalls", call) if row["syscall"] == "flock")
+    assert flock["max_ns"] == pytest.approx(35 * SECOND, rel=0.02)
+    assert_match(
+        causes(hard / "long"),
+        ["reader .* to disk nullb0", r"waiter \d+ spent 3\d\.\d s in flock.*"],
+    )
+    assert "It began before the recording" in disk.with_suffix(".txt").read_text()
+
+
+def test_short_of_memory_and_with_its_metrics_stuck_it_still_saves_the_stall(hard):
+    assert len((hard / "while_frozen").read_text().split()) == 2
+    assert_match(causes(hard / "tight"), [r"audio \d+ lost (39|40)\d ms to hog \d+, on its CPU"])
+
+
+def test_one_exposition_can_cover_more_than_fits_in_memory(hard):
+    assert "kblame_observed_seconds 16.000000000" in (hard / "sum.prom").read_text()
+    assert "kblame_lost_events 0" in (hard / "sum.prom").read_text()
 
 
 def test_the_rest_doubles_while_a_rule_goes_on_holding(shelf):

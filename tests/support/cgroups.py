@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 CGROUP, MEMBER, LIMIT, COUNT, CPU_HIERARCHY, NAMESPACE_PID, TASK = range(11, 18)
 STEAL, SPEED, SETTING, MAPPING, REGISTERED_FILE = 20, 21, 25, 30, 31
-STATE, BEGIN, END = 19, 50, 51
+STATE, OPEN_REQUEST, OPEN_CALL, BEGIN, END = 19, 22, 23, 50, 51
 LIMITS = ["cpu.max", "io.max", "memory.high", "memory.max", "cgroup.freeze"]
 CLONE_INTO_CGROUP = 1 << 33
 CGROUP_LAYOUT = "int root; int level; u64 id; __data_loc char[] path"
@@ -141,5 +141,7 @@ def every_event(s):
     for state in range(1, 7):
         known = {"flags": state, "number": 10, "text": "io_schedule"}
         s.recorder_note(STATE, True, pid=(100, 102, 0)[state % 3], **known)
+    s.recorder_note(OPEN_REQUEST, True, pid=100, number=300, flags=8 << 20, text="40 8 0")
+    s.recorder_note(OPEN_CALL, True, pid=102, number=200, text="3 ffffffff 0 0 0 0 read")
     s.recorder_note(BEGIN, True, number=500).recorder_note(END, True, number=9000)
     return s.after(10).switch(thread)

@@ -3,6 +3,7 @@
 #include "cli/commands/record.h"
 #include "cli/driver/report.h"
 #include "cli/screen/screen.h"
+#include "output/metrics.h"
 
 struct top_settings {
 	struct report_settings report;
@@ -30,19 +31,43 @@ static struct error *print_interval(struct live_feed *feed, struct printer *prin
 	return stream_error(&printer->out);
 }
 
+/* The events of all that time would not fit in memory, so its seconds are added up. */
+static struct error *print_sum(struct live_feed *feed, struct printer *printer)
+{
+	CLEANUP(metrics_deinit) struct metrics metrics = { 0 };
+
+	while (!feed->is_over) {
+		CLEANUP(report_deinit) struct report report = { 0 };
+
+		TRY(feed_wait(feed, NULL, 0, &report));
+		if (report.tables.count)
+			metrics_add_report(&metrics, &report);
+	}
+	if (feed->lost_events)
+		feed_tell_losses(feed->lost_events);
+	add_metrics_as_gauges(&printer->out.pending, &metrics, &feed->lost_events);
+	stream_flush(&printer->out);
+	return stream_error(&printer->out);
+}
+
 static struct error *print_live(struct top_settings *settings, int *ret_status)
 {
 	struct report_settings *report_settings = &settings->report;
 	CLEANUP(feed_deinit) struct live_feed feed = { &report_settings->request };
 	CLEANUP(printer_deinit) struct printer printer = { 0 };
 	CLEANUP(freep) char *order = report_order(report_settings);
+	struct window_request *window = &report_settings->request.window;
+	bool is_one_window = !window->interval_ns;
 
+	window->interval_ns = window->interval_ns ?: USUAL_LIVE_INTERVAL_NS;
 	TRY(report_plan(report_settings, "top"));
 	TRY(report_check_order(report_settings, &(struct trace_info){ 0 }));
 	printer = report_printer(report_settings);
 	printer.outcome = &feed.outcome;
 	printer.order = order;
 	TRY(feed_start(&feed, &settings->feed, feed_kinds(&settings->feed)));
+	if (is_one_window)
+		TRY(print_sum(&feed, &printer));
 	while (!feed.is_over) {
 		CLEANUP(report_deinit) struct report report = { 0 };
 

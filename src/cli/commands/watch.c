@@ -1,18 +1,16 @@
 #include "analysis/sched/cgroups.h"
 #include "base/text.h"
 #include "cli/commands/record.h"
+#include "cli/live/exporter.h"
 #include "cli/live/feed.h"
 #include "cli/live/saver.h"
 #include "cli/live/triggers.h"
-#include "output/metrics.h"
 #include "output/whole_file.h"
-#include "query/arrange.h"
 
 #define USUAL_BEFORE_NS (10 * NS_PER_SECOND)
 #define USUAL_AFTER_NS (2 * NS_PER_SECOND)
 #define USUAL_COOL_DOWN_NS (10 * NS_PER_SECOND)
 #define USUAL_KEEP_BYTES (1024 * MIB)
-#define METRICS_EVERY_NS (5 * NS_PER_SECOND)
 #define LOSSES_TOLD_EVERY_NS (60 * NS_PER_SECOND)
 
 struct given_duration {
@@ -44,9 +42,8 @@ struct watcher {
 	struct triggers triggers;
 	struct incident incident; /* that waits for the time after it, or for the saver */
 	struct saver saver;
-	struct metrics metrics;
-	uint64_t next_metrics_ns, next_loss_ns, told_lost_events;
-	bool metrics_have_failed;
+	struct exporter exporter;
+	uint64_t next_loss_ns, told_lost_events;
 };
 
 static void watcher_deinit(struct watcher *watcher)
@@ -55,7 +52,7 @@ static void watcher_deinit(struct watcher *watcher)
 	feed_deinit(&watcher->feed);
 	triggers_deinit(&watcher->triggers);
 	incident_deinit(&watcher->incident);
-	metrics_deinit(&watcher->metrics);
+	exporter_deinit(&watcher->exporter);
 }
 
 static uint64_t given_or(struct given_duration duration, uint64_t usual_ns)
@@ -109,6 +106,8 @@ static struct error *start(struct watcher *watcher)
 	if (settings->metrics_path)
 		plan_add_table(&request->plan, &cgroups_table);
 	TRY(plan_output(settings->metrics_path));
+	watcher->triggers.filters = &request->filters;
+	watcher->exporter.path = settings->metrics_path;
 	watcher->feed.request = request;
 	watcher->feed.past_ns = add_saturating(given_or(settings->before, USUAL_BEFORE_NS),
 					       request->window.interval_ns);
@@ -119,32 +118,6 @@ static struct error *start(struct watcher *watcher)
 	tell_cost(asked, kinds);
 	tell("watching%s", settings->feed.duration_ns ? "" : "; press Ctrl-C to stop");
 	return NULL;
-}
-
-static void write_metrics(struct watcher *watcher)
-{
-	CLEANUP(buffer_deinit) struct buffer text = { 0 };
-
-	add_metrics_as_counters(&text, &watcher->metrics, watcher->feed.lost_events,
-				watcher->saver.saved_count);
-
-	CLEANUP(error_freep)
-	struct error *error = write_whole_file(watcher->settings->metrics_path, &text);
-	if (error && !watcher->metrics_have_failed)
-		tell("the metrics are not current: %s", error->message);
-	watcher->metrics_have_failed = error;
-}
-
-static void count_metrics(struct watcher *watcher, const struct report *report)
-{
-	struct table *cgroups = report_find(report, &cgroups_table);
-
-	table_arrange(cgroups, NULL, 0);
-	metrics_add(&watcher->metrics, cgroups, report->end_ns - report->begin_ns);
-	if (report->end_ns < watcher->next_metrics_ns)
-		return;
-	watcher->next_metrics_ns = report->end_ns + METRICS_EVERY_NS;
-	write_metrics(watcher);
 }
 
 static void tell_losses(struct watcher *watcher, const struct report *report)
@@ -187,8 +160,11 @@ static void save_if_due(struct watcher *watcher)
 
 	struct flight_file file = span_of_incident(watcher);
 	feed->pinned_ns = MAX(file.begin_ns, 1);
-	if (saver_is_busy(&watcher->saver) ||
-	    (feed->outcome.end_ns < file.end_ns && !feed->is_over))
+
+	/* The time after is not worth the stall itself. */
+	bool is_due = feed->outcome.end_ns >= file.end_ns || feed->is_over ||
+		      feed_will_drop(feed, file.core_begin_ns);
+	if (!is_due || saver_is_busy(&watcher->saver))
 		return;
 	saver_start(&watcher->saver, feed->flight, file, &watcher->incident);
 	incident_deinit(&watcher->incident);
@@ -204,8 +180,10 @@ static struct error *take_turn(struct watcher *watcher)
 	saver_go_on(saver, watcher->feed.is_over);
 	if (report.tables.count) {
 		tell_losses(watcher, &report);
-		if (watcher->settings->metrics_path)
-			count_metrics(watcher, &report);
+		watcher->exporter.lost_events = watcher->feed.lost_events;
+		watcher->exporter.recordings = saver->saved_count;
+		if (watcher->exporter.path)
+			exporter_add(&watcher->exporter, &report);
 		triggers_check(&watcher->triggers, &report, &watcher->feed.outcome,
 			       &watcher->incident);
 	}
@@ -222,12 +200,13 @@ static struct error *run(struct invocation *invocation)
 	while (!watcher.feed.is_over)
 		TRY(take_turn(&watcher));
 	saver_go_on(&watcher.saver, true);
-	if (watcher.settings->metrics_path)
-		write_metrics(&watcher);
+	watcher.exporter.recordings = watcher.saver.saved_count;
+	if (watcher.exporter.path)
+		exporter_finish(&watcher.exporter);
 	/* From here on, a signal ends us at once. */
 	flight_free(TAKE(watcher.feed.flight));
 	saver_await_commands(&watcher.saver);
-	if (watcher.saver.has_failed || watcher.metrics_have_failed)
+	if (watcher.saver.has_failed || watcher.exporter.has_failed)
 		invocation->status = STATUS_BAD_INPUT;
 	return NULL;
 }

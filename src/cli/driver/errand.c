@@ -1,12 +1,14 @@
 #include "cli/driver/errand.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/temporary.h"
 #include "cli/args/command.h"
 
 #define READ_BYTES (64 * KIB)
@@ -16,7 +18,6 @@ static void give_up(void)
 	_exit(STATUS_BAD_INPUT);
 }
 
-/* It must not sweep away the parent's temporary files, however it ends. */
 static void run(errand_work *work, void *context, int fd)
 {
 	struct buffer output = { 0 };
@@ -26,8 +27,10 @@ static void run(errand_work *work, void *context, int fd)
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	memory_set_exhausted_handler(give_up);
+	temporaries_disown();
 
 	const struct error *error = work(context, &output);
+	temporaries_sweep();
 	if (!error)
 		_exit(write_all(fd, output.data, output.size) ? STATUS_SUCCESS : STATUS_BAD_INPUT);
 	write_all(fd, error->message, strlen(error->message));
@@ -80,6 +83,14 @@ bool errand_collect(struct errand *errand, struct error **ret_error)
 		*ret_error = error_new("%s", errand->output.size ? buffer_text(&errand->output)
 								 : "out of memory");
 	return true;
+}
+
+bool errand_has_ended(struct errand *errand, bool waits, struct error **ret_error)
+{
+	while (errand->pid && poll(&(struct pollfd){ errand->fd, POLLIN }, 1, waits ? -1 : 0) > 0)
+		if (errand_collect(errand, ret_error))
+			return true;
+	return false;
 }
 
 void errand_deinit(struct errand *errand)

@@ -18,5 +18,7 @@ typedef struct error *errand_work(void *context, struct buffer *into);
 struct error *errand_start(errand_work *work, void *context, struct errand *ret);
 /* True once it has ended. *ret_error is then the work's, or else `output` is whole. */
 bool errand_collect(struct errand *errand, struct error **ret_error);
+/* As errand_collect(), with all that is readable. False if it has not started. */
+bool errand_has_ended(struct errand *errand, bool waits, struct error **ret_error);
 /* Ends it if it still runs. */
 void errand_deinit(struct errand *errand);

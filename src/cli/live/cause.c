@@ -20,6 +20,11 @@ static struct cell cell_named(const struct table *table, const struct cell *row,
 	return at < 0 ? cell_unknown() : row[at];
 }
 
+const char *text_in_row(const struct table *table, const struct cell *row, const char *column)
+{
+	return cell_to_text(cell_named(table, row, column));
+}
+
 static int32_t id_in(struct cell cell)
 {
 	return cell.type == CELL_UNKNOWN ? NO_TID : (int32_t)cell.integer;
@@ -32,9 +37,9 @@ struct party party_of_row(const struct table *table, const struct cell *row)
 
 	if (party.tid != NO_TID || party.pid != NO_TID)
 		return party;
-	text_replace(&party.comm, cell_to_text(cell_named(table, row, COLUMN(comm))));
+	text_replace(&party.comm, text_in_row(table, row, COLUMN(comm)));
 	if (!party.comm)
-		text_replace(&party.cgroup, cell_to_text(cell_named(table, row, COLUMN(cgroup))));
+		text_replace(&party.cgroup, text_in_row(table, row, COLUMN(cgroup)));
 	return party;
 }
 
@@ -42,6 +47,8 @@ void party_deinit(struct party *party)
 {
 	free(party->comm);
 	free(party->cgroup);
+	free(party->disk);
+	free(party->limits);
 }
 
 static bool is_in_cgroup(const struct party *party, const char *path)
@@ -84,6 +91,20 @@ static bool is_among_causes(const struct top_culprit_row *row, unsigned causes)
 	return false;
 }
 
+/* A disk's detail is "254:0 (vda)", or the number alone. A limit's starts with its name. */
+static bool fits_detail(const struct party *party, const struct top_culprit_row *row)
+{
+	const char *detail = cell_to_text(row->detail) ?: "";
+
+	if (party->limits && is_among_causes(row, CAUSE_BIT(CAUSE_THROTTLED)))
+		return text_in_globs(detail, party->limits);
+	if (!party->disk || !is_among_causes(row, CAUSE_BIT(CAUSE_DISK)))
+		return true;
+
+	CLEANUP(freep) char *name = memory_format("(%s)", party->disk);
+	return text_equal(detail, party->disk) || strstr(detail, name);
+}
+
 static const struct top_culprit_row *largest_charge(const struct table *charges,
 						    const struct party *party, unsigned causes)
 {
@@ -91,7 +112,7 @@ static const struct top_culprit_row *largest_charge(const struct table *charges,
 
 	TABLE_FOR_EACH(top_culprit_row, row, charges)
 		if (party_has(party, TASK_OF(row)) && is_among_causes(row, causes) &&
-		    (!largest || row->ns.integer > largest->ns.integer))
+		    fits_detail(party, row) && (!largest || row->ns.integer > largest->ns.integer))
 			largest = row;
 	return largest;
 }
@@ -103,42 +124,59 @@ static void add_charge(struct buffer *words, const struct top_culprit_row *row)
 	buffer_format(words, " to %s", row->explanation.text);
 }
 
-/* A waker's own loss is told if it accounts for most of the wait. */
-static void add_chain(struct buffer *words, const struct table *charges,
-		      const struct top_culprit_row *row)
+static bool was_woken_by_task(const struct top_culprit_row *row)
 {
-	add_charge(words, row);
-	for (int hop = 0; hop < MOST_HOPS && row->culprit_pid.type &&
-			  is_among_causes(row, CAUSE_BIT(CAUSE_KERNEL) | CAUSE_BIT(CAUSE_LOCK));
-	     hop++) {
+	return row->culprit_pid.type &&
+	       is_among_causes(row, CAUSE_BIT(CAUSE_KERNEL) | CAUSE_BIT(CAUSE_LOCK));
+}
+
+/* A waker's own loss is told if it accounts for most of the wait. */
+static void add_wakers(struct buffer *words, const struct table *charges,
+		       const struct top_culprit_row *row)
+{
+	for (int hop = 0; hop < MOST_HOPS && was_woken_by_task(row); hop++) {
 		const struct top_culprit_row *next = largest_charge(
 			charges, &(struct party){ NO_TID, id_in(row->culprit_pid) }, ANY_CAUSE);
 
-		if (!next || next == row || next->ns.integer < row->ns.integer / 2)
+		if (!next || id_in(next->tid) == id_in(row->tid) ||
+		    next->ns.integer < row->ns.integer / 2)
 			return;
 		buffer_add_text(words, "; ");
 		add_charge(words, row = next);
 	}
 }
 
+static struct error *gather_top(const struct inquiry *inquiry, const struct filters *filters,
+				struct report *ret)
+{
+	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
+	struct request request = { 0 };
+
+	if (filters)
+		request.filters = *filters;
+	plan_add_table(&request.plan, &top_table);
+	plan_add_table(&request.plan, &top_culprits_table);
+	return inquiry_gather(inquiry, &request, ret, &outcome);
+}
+
 struct error *inquiry_find_victim(const struct inquiry *inquiry, const struct party *party,
 				  unsigned causes, struct victim *ret, struct buffer *words)
 {
-	CLEANUP(outcome_deinit) struct outcome outcome = { 0 };
-	CLEANUP(report_deinit) struct report report = { 0 };
-	struct request request = { 0 };
+	CLEANUP(report_deinit) struct report report = { 0 }, of_all = { 0 };
 	uint64_t most_ns = 0;
 
-	plan_add_table(&request.plan, &top_table);
-	plan_add_table(&request.plan, &top_culprits_table);
-	TRY(inquiry_gather(inquiry, &request, &report, &outcome));
+	TRY(gather_top(inquiry, party->filters, &report));
 
-	const struct table *charges = report_find(&report, &top_culprits_table);
-	const struct top_culprit_row *charge = largest_charge(charges, party, causes);
+	const struct top_culprit_row *charge =
+		largest_charge(report_find(&report, &top_culprits_table), party, causes);
 	if (charge) {
 		*ret = (struct victim){ id_in(charge->tid), charge->first_ns.integer,
 					charge->last_ns.integer };
-		add_chain(words, charges, charge);
+		add_charge(words, charge);
+		if (!was_woken_by_task(charge))
+			return NULL;
+		TRY(gather_top(inquiry, NULL, &of_all));
+		add_wakers(words, report_find(&of_all, &top_culprits_table), charge);
 		return NULL;
 	}
 	*ret = (struct victim){ NO_TID, inquiry->begin_ns, inquiry->end_ns };

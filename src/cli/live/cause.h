@@ -4,15 +4,25 @@
 #include "analysis/engine/run.h"
 #include "output/text/human.h"
 
-/* Whom a row of a table is about. What is unknown matches any task. The texts are its own. */
+/* Whom and what a row of a table is about. What is unknown matches any. The texts are its own. */
 struct party {
 	int32_t tid, pid;
 	char *comm, *cgroup;
-	bool has_descendants; /* of the cgroup */
+	bool has_descendants;	       /* of the cgroup */
+	const struct filters *filters; /* under which the row was made, or NULL */
+	char *disk;
+	char *limits; /* globs */
 };
+
+static inline bool party_names_tasks(const struct party *party)
+{
+	return party->tid != NO_TID || party->pid != NO_TID || party->comm || party->cgroup;
+}
 
 struct party party_of_row(const struct table *table, const struct cell *row);
 void party_deinit(struct party *party);
+/* NULL unless the row has such a column, with a text. */
+const char *text_in_row(const struct table *table, const struct cell *row, const char *column);
 
 /* The source must be the recording's only user. Its info's path is that of suggested commands. */
 struct inquiry {
@@ -21,7 +31,7 @@ struct inquiry {
 	struct style style;
 };
 
-/* The tables that the request plans, of the inquiry's window and all tasks. It frees the plan. */
+/* The tables that the request plans, of the inquiry's window. It frees the plan. */
 struct error *inquiry_gather(const struct inquiry *inquiry, struct request *request,
 			     struct report *ret, struct outcome *outcome);
 

@@ -9,7 +9,7 @@
 
 #define LEAST_INTERVAL_NS (10 * NS_PER_MS)
 #define LEAST_MEMORY_BYTES MIB
-/* A new run is fed this much again, so that it knows of the requests and calls under way. */
+/* A new run is fed this much again, for what no checkpoint tells, such as a bio on its way. */
 #define LEAST_PAST_NS (5 * NS_PER_SECOND)
 
 struct kind_set feed_kinds(const struct feed_settings *settings)
@@ -60,7 +60,7 @@ static struct error *start_run(struct live_feed *feed, struct report *ret)
 struct error *feed_start(struct live_feed *feed, const struct feed_settings *settings,
 			 struct kind_set kinds)
 {
-	uint64_t interval_ns = feed->request->window.interval_ns ?: UINT64_MAX;
+	uint64_t interval_ns = feed->request->window.interval_ns;
 
 	if (interval_ns < LEAST_INTERVAL_NS)
 		return error_usage("--interval is at least 10ms on the running system");
@@ -79,22 +79,33 @@ struct error *feed_start(struct live_feed *feed, const struct feed_settings *set
 	return start_run(feed, NULL);
 }
 
-static void look_after_past(struct live_feed *feed, uint64_t now_ns)
+static void take_census(struct live_feed *feed)
 {
-	uint64_t from_ns = now_ns - MIN(now_ns, MAX(feed->past_ns, LEAST_PAST_NS));
+	CLEANUP(buffer_deinit) struct buffer census = { 0 };
 
-	if (flight_wants_census(feed->flight)) {
-		CLEANUP(buffer_deinit) struct buffer census = { 0 };
+	live_run_take_census(feed->run, &census);
+	flight_add_census(feed->flight, &census);
+}
 
-		live_run_take_census(feed->run, &census);
-		flight_add_census(feed->flight, &census);
-	}
-	flight_keep_from(feed->flight, MIN(from_ns, feed->pinned_ns ?: UINT64_MAX));
+static uint64_t wanted_from_ns(const struct live_feed *feed)
+{
+	uint64_t now_ns = feed->outcome.end_ns;
+
+	return MIN(now_ns - MIN(now_ns, MAX(feed->past_ns, LEAST_PAST_NS)),
+		   feed->pinned_ns ?: UINT64_MAX);
+}
+
+bool feed_will_drop(const struct live_feed *feed, uint64_t time_ns)
+{
+	return flight_would_keep_from(feed->flight, wanted_from_ns(feed)) >
+	       MAX(time_ns, flight_begin_ns(feed->flight));
 }
 
 struct error *feed_wait(struct live_feed *feed, const int *fds, size_t fd_count, struct report *ret)
 {
-	/* Not before now, as the last report's caller may have looked at its source. */
+	/* Not before now, as the last report's caller may have had use for the past and the source.
+	 */
+	flight_keep_from(feed->flight, wanted_from_ns(feed));
 	if (live_run_is_worn(feed->run))
 		TRY(start_run(feed, NULL));
 
@@ -107,7 +118,8 @@ struct error *feed_wait(struct live_feed *feed, const int *fds, size_t fd_count,
 	feed->events += feed->outcome.events;
 	feed->lost_events += feed->outcome.lost_events;
 	ret->is_last = feed->is_over = news == FLIGHT_IS_OVER;
-	look_after_past(feed, last->end_ns);
+	if (flight_wants_census(feed->flight))
+		take_census(feed);
 	return NULL;
 }
 
@@ -116,8 +128,8 @@ void feed_tell_losses(uint64_t lost_events)
 	CLEANUP(buffer_deinit) struct buffer count = { 0 };
 
 	add_count(&count, lost_events);
-	tell("warning: %s events came faster than they could be taken, and were lost; figures are "
-	     "too low meanwhile",
+	tell("warning: %s events found no room, and were lost, so figures are too low meanwhile; "
+	     "more --memory or a shorter --interval can help",
 	     buffer_text(&count));
 }
 

@@ -56,6 +56,8 @@ void feed_deinit(struct live_feed *feed);
 /* Waits once, as flight_wait(). If an interval has ended, *ret has tables. */
 struct error *feed_wait(struct live_feed *feed, const int *fds, size_t fd_count,
 			struct report *ret);
+/* Whether the next wait would drop some of what is kept from that time on. */
+bool feed_will_drop(const struct live_feed *feed, uint64_t time_ns);
 void feed_tell_losses(uint64_t lost_events);
 /* After the request has changed. It reports on the last interval again, if there was one. */
 struct error *feed_restart(struct live_feed *feed, struct report *ret);

@@ -10,8 +10,10 @@ struct hit {
 	uint64_t begin_ns, end_ns; /* from where the latency began, if the rule is about one */
 	time_t wall_time;
 	struct cell value;
-	char *row_name; /* NULL for a total, a sum or a count */
-	char *syscall;	/* if the row names one */
+	unsigned causes;	  /* the CAUSE_BIT()s of the losses that explain it */
+	uint64_t latest_begin_ns; /* the trouble had begun by then */
+	char *row_name;		  /* NULL for a total, a sum or a count */
+	char *syscall;		  /* if the row names one */
 	struct party party;
 };
 
@@ -21,11 +23,12 @@ struct incident {
 };
 
 void incident_add(struct incident *incident, const struct rule *rule,
-		  const struct rule_match *match, uint64_t begin_ns, uint64_t end_ns);
+		  const struct rule_match *match, const struct filters *filters, uint64_t begin_ns,
+		  uint64_t end_ns);
 void incident_deinit(struct incident *incident);
 
 /* `path` is where the recording lies, and `final_path` where it will. */
 struct error *incident_explain(const struct incident *incident, const char *path,
-			       const char *final_path, struct buffer *text);
+			       const char *final_path, uint64_t kept_from_ns, struct buffer *text);
 /* Of such a text, for a line of the log. To be freed. */
 char *incident_first_cause(const char *text);

@@ -1,7 +1,6 @@
 #include "cli/live/saver.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -22,18 +21,9 @@ struct error *saver_open(struct saver *saver, const char *folder, uint64_t most_
 	return shelf_open(folder, most_bytes, &saver->shelf);
 }
 
-static void drop_incident(struct saver *saver)
-{
-	errand_deinit(&saver->errand);
-	pending_file_deinit(&saver->recording);
-	saver->recording = (struct pending_file){ 0 };
-	free(TAKE(saver->recording_path));
-	free(TAKE(saver->text_path));
-}
-
 void saver_deinit(struct saver *saver)
 {
-	drop_incident(saver);
+	errand_deinit(&saver->errand);
 	shelf_close(&saver->shelf);
 	VEC_FREE(&saver->running_commands);
 }
@@ -44,54 +34,79 @@ static void give_up(struct saver *saver, struct error *error)
 	     error->message);
 	error_free(error);
 	saver->has_failed = true;
-	drop_incident(saver);
 }
 
 struct job {
+	const struct shelf *shelf;
 	const struct flight *flight;
-	struct flight_file file;
+	struct flight_file span;
 	const struct incident *incident;
 };
 
-static struct error *write_and_explain(void *context, struct buffer *text)
+static struct error *write_recording(const struct job *job, const char *path,
+				     struct pending_file *ret)
+{
+	struct flight_file file = job->span;
+
+	TRY(open_private_file(path, ret));
+	file.path = path;
+	file.saved_as = basename(path);
+	file.fd = ret->fd;
+	file.most_bytes = MAX(job->shelf->most_bytes, TEXT_BYTES + 1) - TEXT_BYTES;
+	TRY(flight_write(job->flight, &file));
+	return fsync(file.fd) == 0 ? NULL : error_from_errno(path);
+}
+
+/* It answers with the two paths and the cause, each ending in a NUL. Older files go only last. */
+static struct error *save(void *context, struct buffer *answer)
 {
 	const struct job *job = context;
-	CLEANUP(freep) char *path = path_of_fd(job->file.fd);
+	CLEANUP(freep)
+	char *stem = unused_stem(job->shelf->folder, "stall", job->incident->hits.items->wall_time);
+	CLEANUP(freep) char *recording_path = memory_format("%s" RECORDING_SUFFIX, stem);
+	CLEANUP(freep) char *text_path = memory_format("%s" TEXT_SUFFIX, stem);
+	CLEANUP(pending_file_deinit) struct pending_file recording = { 0 }, text_file = { 0 };
+	CLEANUP(buffer_deinit) struct buffer text = { 0 };
 
-	TRY(flight_write(job->flight, &job->file));
-	if (fsync(job->file.fd) != 0)
-		return error_from_errno(job->file.path);
-	return incident_explain(job->incident, path, job->file.path, text);
+	TRY(write_recording(job, recording_path, &recording));
+
+	CLEANUP(freep) char *pending_path = path_of_fd(recording.fd);
+	TRY(incident_explain(job->incident, pending_path, recording_path,
+			     flight_begin_ns(job->flight), &text));
+	TRY(open_private_file(text_path, &text_file));
+	if (!write_all(text_file.fd, text.data, text.size) || fsync(text_file.fd) != 0)
+		return error_from_errno(text_path);
+	/* A text without its recording would never be known as ours. */
+	TRY(pending_file_commit(&recording));
+
+	struct error *error = pending_file_commit(&text_file);
+	if (error) {
+		unlink(recording_path);
+		return error;
+	}
+	shelf_make_fit(job->shelf, recording_path);
+
+	CLEANUP(freep) char *cause = incident_first_cause(buffer_text(&text));
+	buffer_format(answer, "%s%c%s%c%s", recording_path, 0, text_path, 0, cause);
+	return NULL;
 }
 
 void saver_start(struct saver *saver, const struct flight *flight, struct flight_file span,
 		 const struct incident *incident)
 {
-	CLEANUP(freep)
-	char *stem = unused_stem(saver->shelf.folder, "stall", incident->hits.items->wall_time);
-	struct job job = { flight, span, incident };
+	struct error *error = errand_start(
+		save, &(struct job){ &saver->shelf, flight, span, incident }, &saver->errand);
 
 	saver->rule = incident->hits.items->rule;
-	saver->recording_path = memory_format("%s" RECORDING_SUFFIX, stem);
-	saver->text_path = memory_format("%s" TEXT_SUFFIX, stem);
-
-	struct error *error = open_private_file(saver->recording_path, &saver->recording);
-	job.file.path = saver->recording_path;
-	job.file.saved_as = basename(saver->recording_path);
-	job.file.fd = saver->recording.fd;
-	job.file.most_bytes = MAX(saver->shelf.most_bytes, TEXT_BYTES + 1) - TEXT_BYTES;
-	error = error ?: errand_start(write_and_explain, &job, &saver->errand);
 	if (error)
 		give_up(saver, error);
 }
 
 /* Names reach the command as arguments, and never as a part of its text. */
-static void run_command(struct saver *saver)
+static void run_command(struct saver *saver, char *recording_path, char *text_path)
 {
-	char *const words[] = {
-		"sh", "-c", (char *)saver->command, "sh", saver->recording_path, saver->text_path,
-		NULL
-	};
+	char *const words[] = { "sh",	   "-c", (char *)saver->command, "sh", recording_path,
+				text_path, NULL };
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	sigset_t none;
@@ -102,8 +117,8 @@ static void run_command(struct saver *saver)
 		     MOST_RUNNING_COMMANDS);
 		return;
 	}
-	setenv("KBLAME_RECORDING", saver->recording_path, true);
-	setenv("KBLAME_TEXT", saver->text_path, true);
+	setenv("KBLAME_RECORDING", recording_path, true);
+	setenv("KBLAME_TEXT", text_path, true);
 	setenv("KBLAME_RULE", saver->rule->text, true);
 	sigemptyset(&none);
 	posix_spawnattr_init(&attributes);
@@ -121,29 +136,15 @@ static void run_command(struct saver *saver)
 		VEC_PUSH(&saver->running_commands, pid);
 }
 
-/* The text is there when its recording appears. Older ones go only after that. */
-static struct error *publish(struct saver *saver)
+static void announce(struct saver *saver)
 {
-	CLEANUP(pending_file_deinit) struct pending_file file = { 0 };
-	struct buffer *text = &saver->errand.output;
-	CLEANUP(freep) char *cause = incident_first_cause(buffer_text(text));
+	char *recording_path = (char *)buffer_text(&saver->errand.output);
+	char *text_path = strchr(recording_path, '\0') + 1;
 
-	TRY(open_private_file(saver->text_path, &file));
-	if (!write_all(file.fd, text->data, text->size))
-		return error_from_errno(saver->text_path);
-	TRY(pending_file_commit(&file));
-
-	struct error *error = pending_file_commit(&saver->recording);
-	if (error) {
-		unlink(saver->text_path);
-		return error;
-	}
 	saver->saved_count++;
-	shelf_make_fit(&saver->shelf, saver->recording_path);
-	tell("wrote %s: %s", saver->recording_path, cause);
+	tell("wrote %s: %s", recording_path, strchr(text_path, '\0') + 1);
 	if (saver->command)
-		run_command(saver);
-	return NULL;
+		run_command(saver, recording_path, text_path);
 }
 
 static void reap_commands(struct saver *saver, int options)
@@ -165,18 +166,16 @@ static void reap_commands(struct saver *saver, int options)
 
 void saver_go_on(struct saver *saver, bool until_idle)
 {
-	reap_commands(saver, WNOHANG);
-	while (saver_is_busy(saver) &&
-	       poll(&(struct pollfd){ saver->errand.fd, POLLIN }, 1, until_idle ? -1 : 0) > 0) {
-		struct error *error = NULL;
+	struct error *error = NULL;
 
-		if (!errand_collect(&saver->errand, &error))
-			continue;
-		error = error ?: publish(saver);
-		if (error)
-			give_up(saver, error);
-		drop_incident(saver);
-	}
+	reap_commands(saver, WNOHANG);
+	if (!errand_has_ended(&saver->errand, until_idle, &error))
+		return;
+	if (error)
+		give_up(saver, error);
+	else
+		announce(saver);
+	errand_deinit(&saver->errand);
 }
 
 void saver_await_commands(struct saver *saver)

@@ -1,6 +1,6 @@
 /*
- * Puts an incident on the shelf, and runs the user's command. A forked copy writes and explains the
- * recording, so that a disk that is stalling does not keep the flight from its rings.
+ * Puts an incident on the shelf, and runs the user's command. A forked copy does all that touches
+ * the folder, so that a disk that is stalling does not keep the flight from its rings.
  *
  * What fails is told, and is no reason to give up the next.
  */
@@ -21,9 +21,7 @@ struct saver {
 
 	/* Of the incident in hand. */
 	struct errand errand;
-	char *recording_path, *text_path;
 	const struct rule *rule;
-	struct pending_file recording;
 };
 
 struct error *saver_open(struct saver *saver, const char *folder, uint64_t most_bytes,

@@ -110,7 +110,8 @@ void triggers_check(struct triggers *triggers, struct report *report, const stru
 			trigger->has_paused = true;
 		} else if (report->begin_ns >= trigger->rests_until_ns &&
 			   !has_hit(incident, rule)) {
-			incident_add(incident, rule, &match, report->begin_ns, report->end_ns);
+			incident_add(incident, rule, &match, triggers->filters, report->begin_ns,
+				     report->end_ns);
 			rest(triggers, trigger, report->end_ns);
 		}
 	}

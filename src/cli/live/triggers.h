@@ -17,6 +17,7 @@ struct triggers {
 	VEC(struct trigger) states;
 	spec_list tables;
 	struct result baseline;
+	const struct filters *filters;
 	uint64_t cool_down_ns, after_ns;
 };
 

@@ -114,6 +114,7 @@ void screen_open_page(struct top_screen *screen, const char *text)
 struct question {
 	struct inquiry inquiry;
 	struct party party;
+	bool is_of_tree;
 };
 
 static struct error *answer(void *context, struct buffer *text)
@@ -123,6 +124,8 @@ static struct error *answer(void *context, struct buffer *text)
 	struct victim victim;
 
 	TRY(inquiry_find_victim(&question->inquiry, &question->party, ANY_CAUSE, &victim, &words));
+	if (question->is_of_tree)
+		buffer_add_text(text, "Of this process alone, without its descendants:\n");
 	add_printable(text, words.size ? buffer_text(&words) : "It lost no time");
 	buffer_add_text(text, "\n\n");
 	return victim.tid == NO_TID
@@ -142,6 +145,8 @@ struct error *screen_ask_why(struct top_screen *screen)
 	struct question question = { { NULL, begin_ns, shown->end_ns },
 				     party_of_row(screen->listing.table,
 						  (const struct cell *)row) };
+	question.is_of_tree = screen->request->by == grouping_named("tree");
+	question.party.filters = &screen->request->filters;
 	question.inquiry.style =
 		(struct style){ .unicode = style_for_stdout().unicode, .columns = (size_t)COLS };
 	screen->resumes_after_page = screen_is_live(screen);
@@ -160,14 +165,12 @@ static void collect_answer(struct top_screen *screen)
 	CLEANUP(error_freep) struct error *error = NULL;
 	CLEANUP(buffer_deinit) struct buffer text = { 0 };
 
-	while (screen->why.pid && poll(&(struct pollfd){ screen->why.fd, POLLIN }, 1, 0) > 0) {
-		if (!errand_collect(&screen->why, &error))
-			continue;
-		if (error)
-			add_printable(&text, error->message);
-		screen_open_page(screen, buffer_text(error ? &text : &screen->why.output));
-		errand_deinit(&screen->why);
-	}
+	if (!errand_has_ended(&screen->why, false, &error))
+		return;
+	if (error)
+		add_printable(&text, error->message);
+	screen_open_page(screen, buffer_text(error ? &text : &screen->why.output));
+	errand_deinit(&screen->why);
 }
 
 static struct error *copy_past(const struct top_screen *screen, const char *path, int fd)

@@ -522,6 +522,35 @@ static void on_exit_event(void *state, const void *notice)
 	close_call(caller, event);
 }
 
+static void on_known_call(void *state, const void *notice)
+{
+	struct calls *calls = state;
+	struct model *model = calls->model;
+	const struct note_fields *note = &((const struct event *)notice)->note;
+	task_id task = tasks_find(&model->tasks, note->pid);
+	char *rest = (char *)model_at(model, note->text) ?: "";
+	struct syscall_fields entry = { .abi = note->flags == ABI_COMPAT ? ABI_COMPAT
+									 : ABI_NATIVE };
+
+	entry.fd = (int32_t)strtoul(rest, &rest, 16);
+	entry.second_fd = (int32_t)strtoul(rest, &rest, 16);
+	entry.flags = (uint32_t)strtoul(rest, &rest, 16);
+	entry.command = (uint32_t)strtoul(rest, &rest, 16);
+	entry.argument = (uint32_t)strtoul(rest, &rest, 16);
+	entry.address = strtoull(rest, &rest, 16);
+	entry.call = call_from_name(rest + strspn(rest, " "));
+	if (!task_is_thread(task) || entry.call >= CALL_COUNT ||
+	    VEC_REACH(&calls->callers, task)->begin_ns)
+		return;
+
+	struct caller *caller = &calls->callers.items[task];
+	*caller = (struct caller){ entry, MIN(note->number, model->now_ns), caller->extras,
+				   FORM_RAW, .is_launched = true };
+
+	struct call_notice call = describe_entry(caller, task, NO_CPU);
+	model_notify(model, NOTICE_CALL_ENTRY, &call);
+}
+
 static void on_fork(void *state, const void *notice)
 {
 	struct calls *calls = state;
@@ -567,6 +596,7 @@ const struct model_part calls_part = {
 	.on[EV_SYSCALL_ENTRY] = on_entry,
 	.on[EV_SYSCALL_EXIT] = on_exit_event,
 	.on[EV_SYSCALL_DETAIL] = on_detail,
+	.on[EV_KNOWN_CALL] = on_known_call,
 	.on[NOTICE_FORK] = on_fork,
 	.on[NOTICE_DEATH] = on_death,
 	.deinit = deinit,

@@ -113,6 +113,7 @@ const struct model_part block_part = {
 	.on[EV_REQUEST_INSERT] = block_on_insert,
 	.on[EV_REQUEST_REMAP] = block_on_request_remap,
 	.on[EV_REQUEST_ISSUE] = block_on_issue,
+	.on[EV_KNOWN_REQUEST] = block_on_known_request,
 	.on[EV_REQUEST_REQUEUE] = block_on_requeue,
 	.on[EV_REQUEST_COMPLETE] = block_on_complete,
 	.deinit = deinit,

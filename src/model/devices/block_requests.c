@@ -357,6 +357,29 @@ void block_on_issue(void *state, const void *notice)
 	enter_device(block, at(block, id));
 }
 
+void block_on_known_request(void *state, const void *notice)
+{
+	struct block *block = state;
+	struct model *model = block->model;
+	const struct note_fields *note = &((const struct event *)notice)->note;
+	char *rest = (char *)model_at(model, note->text) ?: "";
+	struct event issue = { .kind = EV_REQUEST_ISSUE,
+			       .cpu = NO_CPU,
+			       .block.device = note->flags };
+
+	issue.block.sector = strtoull(rest, &rest, 16);
+	issue.block.sectors = (uint32_t)strtoul(rest, &rest, 16);
+	issue.block.operation = (uint8_t)MIN(strtoul(rest, NULL, 16), BLOCK_OTHER);
+	issue.block.flushes = issue.block.operation == BLOCK_FLUSH;
+
+	transfer_id id = transfers_add(&block->transfers, new_request(block, &issue));
+	struct transfer *request = at(block, id);
+	request->submitter = note->pid > 0 ? tasks_find(&model->tasks, note->pid) : TASK_UNKNOWN;
+	request->issue_cpu = NO_CPU;
+	enter_device(block, request);
+	request->begin_ns = MIN(note->number, model->now_ns);
+}
+
 /* One that was under way when the trace began lacks its issue too, and that is no fault. */
 static void end_unseen_request(struct block *block, const struct event *event)
 {

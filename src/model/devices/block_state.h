@@ -79,8 +79,8 @@ static inline struct place place_of(const struct block_fields *fields, bool is_r
 /* clang-format on */
 
 listener block_on_queue, block_on_bio_remap, block_on_split, block_on_merge, block_on_bio_complete;
-listener block_on_insert, block_on_request_remap, block_on_issue, block_on_requeue,
-	block_on_complete;
+listener block_on_insert, block_on_request_remap, block_on_issue, block_on_known_request,
+	block_on_requeue, block_on_complete;
 listener block_on_held, block_on_dirtied, block_on_dropped, block_on_bio_pages,
 	block_on_writeback_edge;
 

@@ -1,5 +1,9 @@
 #include "model/sched/census.h"
 
+#include <inttypes.h>
+
+#include "model/calls/calls.h"
+#include "model/devices/block.h"
 #include "model/sched/sleep_sites.h"
 #include "model/sched/waits.h"
 #include "read/info/notes.h"
@@ -63,6 +67,43 @@ static void note_activity(struct model *model, task_id task, uint64_t now_ns, st
 	}
 }
 
+static void note_call(struct model *model, task_id task, struct buffer *notes)
+{
+	struct call_notice call;
+
+	if (!calls_in_progress(model_use(model, &calls_part), task, &call) ||
+	    call.call >= CALL_COUNT || model_gap_since(model, call.begin_ns))
+		return;
+
+	const struct syscall_fields *entry = call.entry;
+	CLEANUP(freep)
+	char *text = memory_format("%x %x %x %x %x %" PRIx64 " %s", entry->fd, entry->second_fd,
+				   entry->flags, entry->command, entry->argument, entry->address,
+				   call_name(call.call));
+	note_encode(notes, (struct note){ NOTE_OPEN_CALL, model_task(model, task)->tid,
+					  call.begin_ns, entry->abi, text });
+}
+
+struct request_list {
+	const struct model *model;
+	struct buffer *notes;
+};
+
+static void note_request(void *context, const void *notice)
+{
+	const struct request_list *list = context;
+	const struct block_notice *open = notice;
+	const struct task *submitter = model_task(list->model, open->shares->task);
+	CLEANUP(freep)
+	char *text =
+		memory_format("%" PRIx64 " %x %x", open->sector, open->sectors, open->operation);
+
+	if (open->is_lowest)
+		note_encode(list->notes, (struct note){ NOTE_OPEN_REQUEST,
+							submitter->is_dead ? 0 : submitter->tid,
+							open->issued_ns, open->device, text });
+}
+
 void census_take(struct model *model, uint64_t now_ns, struct buffer *notes)
 {
 	for (task_id task = FIRST_THREAD; task < model->tasks.all.count; task++) {
@@ -72,7 +113,10 @@ void census_take(struct model *model, uint64_t now_ns, struct buffer *notes)
 			continue;
 		note_identity(model, known, notes);
 		note_activity(model, task, now_ns, notes);
+		note_call(model, task, notes);
 	}
+	block_show_open(model_use(model, &block_part), note_request,
+			&(struct request_list){ model, notes });
 	for (uint32_t cpu = 0; cpu < MIN(model->info->machine.cpu_count, MOST_CPUS); cpu++) {
 		if (model->cpus[cpu].is_offline)
 			note_state(notes, 0, KNOWN_OFFLINE, cpu, 0, NULL);
@@ -82,6 +126,6 @@ void census_take(struct model *model, uint64_t now_ns, struct buffer *notes)
 }
 
 const struct model_part census_part = {
-	.uses = PARTS(&states_part, &waits_part, &sleep_sites_part),
+	.uses = PARTS(&states_part, &waits_part, &sleep_sites_part, &block_part, &calls_part),
 	.state_size = sizeof(struct model *),
 };

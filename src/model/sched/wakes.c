@@ -36,6 +36,10 @@ struct wakes {
 	const struct works *works;
 	VEC(struct cpu_clues) cpus;
 	VEC(struct wake) by_task;
+	struct {
+		uint32_t device;
+		const char *name, *text;
+	} last_disk;
 };
 
 bool task_runs_interrupts(const struct task *task)
@@ -97,17 +101,21 @@ static void on_packet(void *state, const void *notice)
 	}
 }
 
-const char *wakes_name_disk(const struct wakes *wakes, uint32_t device)
+const char *wakes_name_disk(struct wakes *wakes, uint32_t device)
 {
 	const char *name = block_device_name(wakes->block, device);
 	char number[32];
 
+	if (wakes->last_disk.device == device && wakes->last_disk.name == name)
+		return wakes->last_disk.text;
 	snprintf(number, sizeof(number), "%u:%u", device_major(device), device_minor(device));
-	if (text_equal(name, number))
-		return name;
 
 	CLEANUP(freep) char *both = memory_format("%s (%s)", number, name);
-	return model_keep_text(wakes->model, both);
+	wakes->last_disk.device = device;
+	wakes->last_disk.name = name;
+	wakes->last_disk.text =
+		text_equal(name, number) ? name : model_keep_text(wakes->model, both);
+	return wakes->last_disk.text;
 }
 
 static bool clue_is_current(const struct wakes *wakes, const struct clue *clue, task_id actor,

@@ -39,7 +39,7 @@ extern const struct model_part wakes_part;
 const struct wake *wakes_ending(const struct wakes *wakes, task_id task, uint64_t end_ns);
 
 /* As the detail of CAUSE_DISK. */
-const char *wakes_name_disk(const struct wakes *wakes, uint32_t device);
+const char *wakes_name_disk(struct wakes *wakes, uint32_t device);
 
 /* Whether it is a kernel thread whose job is to run softirqs or interrupt handlers. */
 bool task_runs_interrupts(const struct task *task);

@@ -14,6 +14,12 @@ enum block_operation {
 	BLOCK_OPERATION_COUNT
 };
 
+/*
+ * A request that was in its device before the first event. pid: who submitted it; number: since
+ * when; flags: the device; text: its sector, sectors and enum block_operation, in hexadecimal.
+ */
+#define NOTE_OPEN_REQUEST 22
+
 /* Devices are packed as in the kernel: major << 20 | minor. */
 struct block_fields {
 	uint64_t sector;
@@ -108,6 +114,7 @@ struct block_fields {
 	EVENT(EV_REQUEST_ISSUE, BLOCK_EVENT("block_rq_issue", 0), PRINTED_REQUEST_START) \
 	EVENT(EV_REQUEST_REQUEUE, BLOCK_EVENT("block_rq_requeue", 0), PRINTED_REQUEST_END) \
 	EVENT(EV_REQUEST_COMPLETE, BLOCK_EVENT("block_rq_complete", 0), PRINTED_REQUEST_END) \
+	EVENT(EV_KNOWN_REQUEST, .note = NOTE_OPEN_REQUEST) \
 	EVENT(EV_KNOWN_DISK, .lttng = "lttng_statedump_block_device", \
 	      FIELDS(NEEDED("dev", event.block.device, SLOT_32), \
 		     NEEDED("diskname", event.block.name, SLOT_TEXT)))

@@ -27,6 +27,13 @@ enum call_abi {
 #define NO_RESULT INT64_MIN
 
 /*
+ * The call that thread `pid` was in before its first event. number: since when; flags: its enum
+ * call_abi; text: the members from fd to argument below and the address in hexadecimal, and its
+ * name.
+ */
+#define NOTE_OPEN_CALL 23
+
+/*
  * Arguments by the part they play, whatever their position. On exit, fd and second_fd are the
  * descriptors that pipe or socketpair made.
  */
@@ -167,6 +174,7 @@ struct known_fd_fields {
 					     NEEDED("first", event.syscall.fd, SLOT_32), \
 					     NEEDED("second", event.syscall.second_fd, SLOT_32), \
 					     NEEDED("third", event.syscall.flags, SLOT_32))) \
+	EVENT(EV_KNOWN_CALL, .note = NOTE_OPEN_CALL) \
 	/* One that was open before the trace began. */ \
 	EVENT(EV_KNOWN_FD, .lttng = "lttng_statedump_file_descriptor", .blank.known_fd.pid = NO_TID, \
 	      FIELDS(NEEDED("fd", event.known_fd.fd, SLOT_32), \
