@@ -83,7 +83,7 @@ Left, Right, Home, End
 	*cpu_wait_ns* is runnable while the CPU was another's, or was being woken. *throttled_ns* is held back by one
 	of the limits in *kblame-cgroups*(1), and *unknown_ns* is runnable for no known reason. It slept
 	uninterruptibly for *disk_ns*, for the kernel's locks *lock_ns*, and for anything else *kernel_ns*.
-	Locks can be told apart only with the stacks of *--for why*.
+	Without the stacks of *--for why*, short waits for locks count as the last.
 
 	*reclaim_ns* in stalls for memory and *steal_ns* to a hypervisor overlap the others.
 

@@ -149,7 +149,14 @@ def test_a_wait_from_before_a_checkpoint_has_its_whole_length(tmp_path):
     assert waits["audio"]["wakeup_wait_max_ns"] == 5 * MS - MS // 4
 
 
-def test_so_have_a_request_and_a_call(tmp_path):
+def test_a_stored_recording_of_watch_has_its_stall():
+    readers = [
+        each["reader"] for each in seconds(FIXTURES / "kblame-stall.data") if "reader" in each
+    ]
+    assert sum(row["disk_ns"] for row in readers) == pytest.approx(1500 * MS, abs=MS)
+
+
+def test_a_request_and_a_call_from_before_a_checkpoint_have_their_whole_length(tmp_path):
     s = Stalls()
     since = {"pid": s.reader.tid, "number": MS // 4}
     note_state(s, s.reader, BLOCKED, MS // 2)

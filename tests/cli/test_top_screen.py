@@ -191,3 +191,9 @@ def test_a_trace_without_switches_is_refused_on_the_plain_screen(tmp_path):
         assert "has no sched_switch events" in "".join(terminal.showing("status 1"))
     finally:
         terminal.close()
+
+
+def test_enter_on_a_tree_says_that_it_is_about_one_process(top):
+    terminal = top("--by", "tree")
+    terminal.press("Enter")
+    assert "It lost no time" in terminal.showing("Of this process alone, without its descendants")

@@ -32,10 +32,13 @@ kblame top --format json --duration 4s >thread.json
 kblame top --format json --duration 4s --by cgroup >cgroup.json
 stop record $recorder
 
-(sleep 4; echo 0 >/sys/devices/system/cpu/cpu1/online; sleep 2
-    echo 1 >/sys/devices/system/cpu/cpu1/online; stalls marker spin 1) &
 kblame top --format json >hotplug.json 2>hotplug.log &
 watcher=$!
+await grep -q begin_ns hotplug.json
+echo 0 >/sys/devices/system/cpu/cpu1/online; sleep 2
+echo 1 >/sys/devices/system/cpu/cpu1/online
+# It is recorded again only after a moment.
+sleep 2; taskset 1 stalls marker spin 1
 await grep -q marker hotplug.json
 taskset 2 stalls returned spin 100
 await grep -q returned hotplug.json

@@ -289,7 +289,7 @@ def test_a_recording_knows_of_a_sleep_from_long_before_it(kinds):
     for window in report("top", "--comm", "writer", recording)["windows"]:
         (writer,) = window["tables"]["top"]["rows"]
         assert writer["lost_ns"] == SECOND
-        assert writer["explanation"] == "a kernel wait in percpu_rwsem_wait"
+        assert writer["explanation"] == "a lock in percpu_rwsem_wait"
 
 
 def test_a_cause_must_fit_its_rule(hard):

@@ -229,9 +229,13 @@ def parts_add_up_to_their_whole(subject):
                 found = sum(row[f"{part}_{unit}"] or 0 for part in parts.split())
                 yield from differences(f"{name} of {row['tid']}", found, row[whole] or 0)
         if "cpus" in tables and not is_focused:
+            threads = tables["cpu_threads"]["rows"]
+            # The recorder has a row only if it is named.
+            named = subject.report("cpu", "--comm", "kblame", *window)["tables"]["cpu_threads"]
+            recorder = [row for row in named["rows"] if row not in threads]
             yield from differences(
                 f"cpu_threads {window}",
-                total(tables["cpu_threads"]["rows"], "cpu_ns"),
+                total(threads + recorder, "cpu_ns"),
                 total(tables["cpus"]["rows"], "busy_ns"),
             )
 

@@ -153,6 +153,8 @@ void sleep_sites_name(struct sleep_sites *sites, task_id task, const char *funct
 
 	if (!known->is_named)
 		name_site(sites, &known->site, plain_name(sites, function));
+	/* There is no caller to name in its place. */
+	known->site.function = known->site.function ?: plain_name(sites, function);
 	known->is_named = true;
 	*VEC_REACH(&sites->by_task, task) = id;
 }
