@@ -7,6 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from support.live import LiveGuest
 from support.peers import perf
+from support.promtool import complaints
 from support.recording import outcome
 from support.run import report, rows, run
 
@@ -262,6 +263,10 @@ def test_its_metrics_agree_with_the_kernel(three):
     assert found[lost, "/", "disk"] == pytest.approx(1.5, rel=0.02)
     assert (found["kblame_recordings_total",], found["kblame_lost_events_total",]) == (3, 0)
     assert found["kblame_observed_seconds_total",] > 180
+
+
+def test_its_metrics_pass_promtool(three):
+    assert complaints((three / "three.prom").read_text()) == (0, "")
 
 
 def test_an_oom_kill_and_the_limits_on_memory_and_io(kinds):

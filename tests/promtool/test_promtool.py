@@ -1,18 +1,10 @@
 """The metrics pass Prometheus's own checker."""
 
-import subprocess
-
 import pytest
 
+from support.promtool import complaints
 from support.run import DEMO, FIXTURES, run
 from support.stalls import Stalls
-
-
-def complaints(text):
-    done = subprocess.run(
-        ["promtool", "check", "metrics"], input=text, capture_output=True, text=True, check=False
-    )
-    return done.returncode, done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("trace", [DEMO, FIXTURES / "perf-containers.data"])

@@ -83,13 +83,18 @@ def take_kernel(tree, result, unpack, more_modules=()):
     (result / "vmlinux").write_bytes(unpack(image))
 
 
+def unpack_package(package, scratch):
+    tree = Path(scratch, "tree")
+    output_of("apt-get", "download", "-qq", package, cwd=scratch)
+    output_of("dpkg-deb", "-x", next(Path(scratch).glob("*.deb")), tree)
+    return tree
+
+
 def download_kernel(package, into, more_modules):
     """Takes the kernel and its disk drivers out of the package, which is not installed."""
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        tree, result = Path(scratch, "tree"), Path(scratch, "result")
-        output_of("apt-get", "download", "-qq", package, cwd=scratch)
-        output_of("dpkg-deb", "-x", next(Path(scratch).glob("*.deb")), tree)
-        take_kernel(tree, result, unpack_vmlinux, more_modules)
+        result = Path(scratch, "result")
+        take_kernel(unpack_package(package, scratch), result, unpack_vmlinux, more_modules)
         result.rename(into)
 
 
