@@ -43,7 +43,7 @@ static struct cgroup_series *series_of(struct metrics *metrics, const char *cgro
 		idlest = idlest && idlest->seen_ns <= series->seen_ns ? idlest : series;
 	}
 
-	bool is_full = metrics->named.count == MOST_METRIC_CGROUPS;
+	bool is_full = idlest && metrics->named.count == MOST_METRIC_CGROUPS;
 	if (strlen(cgroup) > LONGEST_LABEL_BYTES ||
 	    (is_full && metrics->observed_ns - idlest->seen_ns < LEAST_IDLE_NS)) {
 		metrics->other.cgroup = metrics->other.cgroup ?: memory_copy_text("[other]");
