@@ -262,17 +262,22 @@ def test_many_children_that_inherit_many_descriptors(capped, tmp_path):
     assert (first["tid"], first["path"]) == (9 + children, "eventfd")
 
 
-def test_blame_in_a_herd(capped, tmp_path):
+@pytest.mark.parametrize(
+    ("command", "table", "tasks"),
+    [("sched", "sched_holders", 10_000), ("top", "top_culprits", 50_000)],
+)
+def test_blame_in_a_herd(capped, tmp_path, command, table, tasks):
     """Each task waits for as many microseconds as there are tasks, behind all before it."""
-    herd = range(10, 10_010)
+    herd = range(10, 10 + tasks)
     wakes = [(9, f"sched_waking: comm=sh pid={tid} prio=120 target_cpu=000") for tid in herd]
     switch = (
         "sched_switch: prev_comm=sh prev_pid={} prev_prio=120 prev_state=S"
         " ==> next_comm=sh next_pid={} next_prio=120"
     ).format
     path = text_trace(tmp_path, wakes + [(tid - 1, switch(tid - 1, tid)) for tid in herd])
-    done = capped("sched", "--table=sched_holders", "--format=json", path)
+    done = capped(command, f"--table={table}", "--format=json", path)
     found = json.loads(done.stdout)
     assert "too_many_holders" in [warning["code"] for warning in found["warnings"]]
-    waited_ns = sum(row["ns"] for row in found["tables"]["sched_holders"]["rows"])
+    window = found.get("windows", [found])[0]
+    waited_ns = sum(row["ns"] for row in window["tables"][table]["rows"])
     assert waited_ns == len(herd) * len(herd) * 1000

@@ -118,12 +118,14 @@ static void on_delay(void *opaque, const struct delay *delay)
 	if (!counts(state, delay->task, delay->cpu))
 		return;
 	state->waiter = delay->task;
-	if (delay->cause == CAUSE_CPU_WAIT)
-		queues_visit_holders(state->queues, delay->cpu, delay->begin_ns, delay->end_ns,
-				     on_holder, state);
-	else
+	if (delay->cause != CAUSE_CPU_WAIT)
 		charge(state, delay->task, delay->cause, delay->detail, other,
 		       delay->end_ns - delay->begin_ns, delay->end_ns);
+	else if (UNLIKELY(state->charges.count >= MOST_CHARGES))
+		on_holder(state, TASK_UNKNOWN, delay->begin_ns, delay->end_ns);
+	else
+		queues_visit_holders(state->queues, delay->cpu, delay->begin_ns, delay->end_ns,
+				     on_holder, state);
 }
 
 static void on_state(void *state, const void *notice)
