@@ -9,6 +9,7 @@
 
 #define HUGE_PAGE_BYTES (2 * MIB)
 #define HUGE_HEAP_BYTES (32 * MIB)
+#define LEAN_HEAP_BLOCK_BYTES (128 * KIB)
 
 static void (*exhausted_handler)(void);
 
@@ -35,6 +36,15 @@ void memory_use_huge_heap(void)
 	uintptr_t end = (uintptr_t)sbrk(0);
 	if (end > begin)
 		madvise((void *)begin, end - begin, MADV_HUGEPAGE);
+#endif
+}
+
+void memory_use_lean_heap(void)
+{
+#ifdef __GLIBC__
+	mallopt(M_MMAP_THRESHOLD, LEAN_HEAP_BLOCK_BYTES);
+	mallopt(M_TOP_PAD, 0);
+	malloc_trim(0);
 #endif
 }
 

@@ -14,6 +14,8 @@ __attribute__((noreturn)) void memory_exhausted(void);
 
 /* Puts the start of the heap on huge pages. Page faults are much of a short run. */
 void memory_use_huge_heap(void);
+/* For a run without end: large blocks are mapped, as the holes that they leave make a heap grow. */
+void memory_use_lean_heap(void);
 
 /* Zeroed. */
 void *memory_new(size_t count, size_t size_bytes) __attribute__((returns_nonnull));

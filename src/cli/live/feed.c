@@ -66,6 +66,7 @@ struct error *feed_start(struct live_feed *feed, const struct feed_settings *set
 		return error_usage("--interval is at least 10ms on the running system");
 	if (settings->memory_bytes && settings->memory_bytes < LEAST_MEMORY_BYTES)
 		return error_usage("--memory is at least 1M");
+	memory_use_lean_heap();
 	record_spare_probes(&kinds);
 	kinds.has[EV_ARGUMENTS] = false;
 	feed->recording = (struct record_request){
