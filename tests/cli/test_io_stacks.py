@@ -276,3 +276,10 @@ def test_a_missed_flush_close_before_another_delays_no_later_one(s, tmp_path, tr
     trace = s.save(tracer, tmp_path)
     assert service_times(trace)[1:] == [100] * 3
     assert anomalies(trace) == {"block_io_without_end": 1}
+
+
+def test_a_bio_that_is_given_up_may_be_the_first_to_name_its_device(s, tmp_path, tracer):
+    s.remap(DM, 8, SDB, 2056).after(121 * SECOND).queue(8).serve(8)
+    trace = s.save(tracer, tmp_path)
+    assert disks(trace, "requests")["8:0"] == (1,)
+    assert anomalies(trace) == {"block_io_without_end": 2}

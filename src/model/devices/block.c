@@ -23,7 +23,9 @@ bool block_totals_are_known(const struct block *block, struct kind_set recorded)
 
 	if (recorded.has[EV_REQUEST_COMPLETE])
 		return true;
-	VEC_FOR_EACH(device, &block->devices.all) {
+	VEC_FOR_EACH(entry, &block->devices.all) {
+		const struct device *device = entry->device;
+
 		if (device->takes_requests || (device->unfollowed_bios && !device->is_followed))
 			return false;
 		has_volume |= device->is_followed;
@@ -78,9 +80,7 @@ static void deinit(void *state)
 	struct block *block = state;
 
 	transfers_deinit(&block->transfers);
-	VEC_FOR_EACH(device, &block->devices.all)
-		service_deinit(&device->service);
-	KEYED_FREE(&block->devices.all);
+	devices_deinit(&block->devices);
 	VEC_FREE(&block->last_remaps);
 	VEC_FREE(&block->shares);
 	VEC_FREE(&block->entered_writes);

@@ -9,6 +9,15 @@
 /* Of partitions that do not fit among their disk's own minor numbers. */
 #define EXTENDED_MAJOR 259
 
+void devices_deinit(struct devices *devices)
+{
+	VEC_FOR_EACH(entry, &devices->all) {
+		service_deinit(&entry->device->service);
+		free(entry->device);
+	}
+	KEYED_FREE(&devices->all);
+}
+
 void devices_set_name(struct devices *devices, uint32_t number, const char *name)
 {
 	struct device *device = devices_at(devices, number);
@@ -43,26 +52,27 @@ const char *devices_name(struct devices *devices, uint32_t number)
 
 enum device_layer devices_layer(struct devices *devices, uint32_t number)
 {
-	struct device device = *devices_at(devices, number);
+	const struct device *device = devices_at(devices, number);
 
-	if (device.takes_requests)
-		return device.has_below || devices_hides_below(devices, number) ? LAYER_VIRTUAL
-										: LAYER_DISK;
-	if (device.takes_bios)
-		return device.is_followed ? LAYER_VOLUME : LAYER_UNFOLLOWED;
+	if (device->takes_requests)
+		return device->has_below || devices_hides_below(devices, number) ? LAYER_VIRTUAL
+										 : LAYER_DISK;
+	if (device->takes_bios)
+		return device->is_followed ? LAYER_VOLUME : LAYER_UNFOLLOWED;
 	if (device_major(number) == EXTENDED_MAJOR ||
-	    (device_major(number) == device_major(device.below) &&
-	     devices_at(devices, device.below)->takes_requests))
+	    (device_major(number) == device_major(device->below) &&
+	     devices_at(devices, device->below)->takes_requests))
 		return LAYER_PARTITION;
 	return LAYER_VOLUME;
 }
 
 const char *devices_below(struct devices *devices, uint32_t number)
 {
-	struct device device = *devices_at(devices, number);
+	const struct device *device = devices_at(devices, number);
 
-	return device.has_below && !device.has_several_below ? devices_name(devices, device.below)
-							     : NULL;
+	return device->has_below && !device->has_several_below
+		       ? devices_name(devices, device->below)
+		       : NULL;
 }
 
 void devices_note_below(struct devices *devices, uint32_t upper, uint32_t lower)

@@ -23,7 +23,6 @@ struct block_share {
 };
 
 struct device {
-	struct key key;
 	const char *name;
 	uint32_t below;
 	bool has_below, has_several_below;
@@ -43,15 +42,26 @@ struct device {
 	struct service service;
 };
 
-struct devices {
-	struct model *model;
-	KEYED(struct device) all;
+struct device_entry {
+	struct key key;
+	struct device *device;
 };
 
-/* The pointer holds until a new device is asked for. */
+struct devices {
+	struct model *model;
+	KEYED(struct device_entry) all;
+};
+
+void devices_deinit(struct devices *devices);
+
+/* A device never moves: nearly any step of a transfer may be the first to name another. */
 static inline struct device *devices_at(struct devices *devices, uint32_t number)
 {
-	return KEYED_AT(&devices->all, number, 0);
+	struct device_entry *entry = KEYED_AT(&devices->all, number, 0);
+
+	if (UNLIKELY(!entry->device))
+		entry->device = NEW(struct device);
+	return entry->device;
 }
 
 void devices_set_name(struct devices *devices, uint32_t number, const char *name);
