@@ -106,6 +106,20 @@ def test_intervals_share_a_spell(tmp_path):
     assert held == counted == [20 * MS, 40 * MS, 20 * MS]
 
 
+@pytest.mark.parametrize("exits", [False, True])
+def test_intervals_of_a_spell_before_many_tasks_are_born(tmp_path, exits):
+    stage = Stage().ms(2990, cpu=1).switch(IDLE).ms(3001, cpu=0)
+    if exits:
+        stage.exit()
+    stage.quota("throttle", stage.pod, 0).switch(stage.hog, "X" if exits else "R")
+    stage.ms(3081).quota("unthrottle", stage.pod, 0 if exits else 80).ms(3090)
+    for tid in range(1000, 9000):
+        stage.waking(stage.fork(tid))
+    windows = report("cgroups", "--interval", "1020ms", stage.saved(tmp_path, 3100))["windows"]
+    counted = [sum(row["throttled_ns"] for row in w["tables"]["cgroups"]["rows"]) for w in windows]
+    assert counted == [0, 0, *([0, 0] if exits else [60 * MS, 20 * MS])]
+
+
 def test_the_first_screen_names_the_quota_and_not_the_cpus(tmp_path):
     stage = Stage({"cpu.max": "20000 100000"})
     for period in range(3):

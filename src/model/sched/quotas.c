@@ -74,7 +74,7 @@ static bool has_waiter(const struct quotas *quotas, cgroup_id cgroup, uint64_t t
 	const struct states *states = model_use(quotas->model, &states_part);
 	struct wait_notice wait;
 
-	for (task_id task = FIRST_THREAD; task < states_task_count(states); task++)
+	for (task_id task = FIRST_THREAD; task < quotas->model->tasks.all.count; task++)
 		for (cgroup_id at = model_task(quotas->model, task)->cgroup; at;
 		     at = parent_of(quotas, at))
 			if (at == cgroup && states_open_wait(states, task, time_ns, &wait))
@@ -141,7 +141,7 @@ static uint64_t oldest_wait_ns(struct quotas *quotas)
 	if (now_ns - quotas->checked_ns < WAITS_CHECKED_EVERY_NS)
 		return quotas->oldest_wait_ns;
 	quotas->checked_ns = quotas->oldest_wait_ns = now_ns;
-	for (task_id task = FIRST_THREAD; task < states_task_count(states); task++)
+	for (task_id task = FIRST_THREAD; task < quotas->model->tasks.all.count; task++)
 		if (states_open_wait(states, task, now_ns, &wait))
 			quotas->oldest_wait_ns = MIN(quotas->oldest_wait_ns, wait.begin_ns);
 	return quotas->oldest_wait_ns;

@@ -45,7 +45,10 @@ extern const struct model_part states_part;
 
 /* Shows each living thread's latest states as if they ended at end_ns. Changes nothing. */
 void states_show_open(const struct states *states, uint64_t end_ns, listener *listen, void *state);
-/* The same in steps, for any of the tasks below states_task_count(). */
+/*
+ * The same in steps, for any of the tasks below states_task_count(). With foresight, the model may
+ * not have met some of those yet.
+ */
 size_t states_task_count(const struct states *states);
 void states_show_task(const struct states *states, task_id task, uint64_t end_ns, listener *listen,
 		      void *state);
