@@ -80,7 +80,7 @@ shows() {{ tmux capture-pane -p >$1.screen; grep -q "$2" $1.screen; }}
 tmux -f /dev/null new-session -d -x 80 -y 24
 tmux send-keys 'kblame top; echo status $?' Enter
 await shows first 'job [0-9]* lost'
-tmux send-keys / job Enter Enter
+tmux send-keys / batch Enter Enter
 await shows why 'was held back by cpu.max'
 tmux send-keys q Escape g
 await shows cgroups '^batch '
